@@ -1,0 +1,1 @@
+"""Speed and quality measurements on the real data. Run each alone: `python -m benchmarks.NAME`."""

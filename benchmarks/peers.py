@@ -1,0 +1,65 @@
+"""gensim and fastText, trained on exactly our tokens with our settings."""
+
+import resource
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.training.orders import baseline_scores, sort_by
+from curriculum.training.settings import EmbeddingSettings
+from curriculum.vectors.vectors import Vectors
+
+
+def shuffled_text(corpus: Corpus) -> Path:
+    """The normalised tokens in the shuffled order of seed 0, one paragraph a line."""
+
+    def write(folder: Path) -> None:
+        words = np.array(corpus.vocabulary.words, dtype=object)[corpus.vocabulary.rows]
+        with (folder / "text.txt").open("w", encoding="utf-8") as stream:
+            for p in sort_by(baseline_scores("shuffled", corpus.lengths, 0), 0):
+                stream.write(" ".join(words[corpus.tokens[corpus.offsets[p] : corpus.offsets[p + 1]]]) + "\n")
+
+    return corpus.workspace.cache.entry("benchmark-text", corpus.key, write) / "text.txt"
+
+
+def train_gensim(corpus: Corpus, settings: EmbeddingSettings) -> tuple[Vectors, float]:
+    """gensim's vectors, and the CPU seconds of its training alone: `corpus_file` mode, one thread, no counting."""
+    from gensim.models import Word2Vec
+
+    text, vocabulary = shuffled_text(corpus), corpus.vocabulary
+    model = Word2Vec(
+        vector_size=settings.dim,
+        window=settings.window,
+        negative=settings.negatives,
+        sample=settings.sample,
+        alpha=settings.lr,
+        min_alpha=settings.lr * (1 - settings.fall),
+        min_count=1,
+        workers=1,
+        seed=0,
+    )
+    model.build_vocab_from_freq(dict(zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)))
+    start = time.process_time()
+    model.train(corpus_file=str(text), total_words=len(corpus.tokens), epochs=settings.epochs or 1)
+    return Vectors(model.wv.index_to_key, model.wv.vectors, corpus.normalisation, "UNK"), time.process_time() - start
+
+
+def fasttext_seconds(corpus: Corpus, settings: EmbeddingSettings) -> float:
+    """CPU seconds of one pass of `fasttext cbow` without subwords, less those of a run that only counts and saves."""
+
+    def run(epochs: int) -> float:
+        options = {"dim": settings.dim, "ws": settings.window, "neg": settings.negatives, "t": settings.sample}
+        options |= {"lr": settings.lr, "epoch": epochs, "thread": 1, "minCount": 1, "maxn": 0, "bucket": 0, "verbose": 0}
+        flags = [part for name, value in options.items() for part in (f"-{name}", str(value))]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["fasttext", "cbow", "-input", text, "-output", f"{folder}/model", *flags], check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    text = shuffled_text(corpus)
+    return run(1) - run(0)

@@ -1,0 +1,1 @@
+"""Curricula and ordered dimensions for word vectors."""

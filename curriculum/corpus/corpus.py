@@ -1,0 +1,114 @@
+"""A tokenised corpus on disk, with its training vocabulary."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.corpus.vocabulary import Vocabulary, read_words
+from curriculum.normalisation import Normalisation
+from curriculum.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Paragraphs of surface tokens, memory-mapped. It pickles as its paths, so workers share one copy of the text."""
+
+    folder: Path
+    vocabulary_folder: Path
+    tokeniser: Tokeniser
+    normalisation: Normalisation
+    min_count: int
+    epochs: int  # the default number of passes
+    checksums: tuple[tuple[str, str], ...]  # (file name, SHA-256)
+    workspace: Workspace
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __len__(self) -> int:
+        """The number of paragraphs."""
+        return len(self.offsets) - 1
+
+    @property
+    def text_key(self) -> str:
+        """Changes when the surface tokens do."""
+        return self.folder.name
+
+    @property
+    def key(self) -> str:
+        """Changes when the surface tokens or the vocabulary do."""
+        return self.vocabulary_folder.name
+
+    @cached_property
+    def tokens(self) -> NDArray[np.int32]:
+        """Indices into `words`, shape [tokens]."""
+        return self._mapped("tokens", np.int32)
+
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        """Paragraph p is `tokens[offsets[p]:offsets[p + 1]]`; shape [paragraphs + 1]."""
+        return self._mapped("offsets", np.int64)
+
+    @cached_property
+    def sentence_starts(self) -> NDArray[np.int64]:
+        """Positions in `tokens`, shape [sentences]. Each paragraph starts a sentence."""
+        return self._mapped("sentence_starts", np.int64)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The surface types: nothing is folded."""
+        return read_words(self.folder)
+
+    @cached_property
+    def word_counts(self) -> NDArray[np.int64]:
+        return self._mapped("word_counts", np.int64)
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        """Tokens in each paragraph, at least one."""
+        return np.diff(self.offsets)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.load(self.vocabulary_folder)
+
+    @cached_property
+    def _text(self) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+        return self._mapped("text", np.uint8), self._mapped("text_offsets", np.int64)
+
+    def text(self, paragraph: int) -> str:
+        """A paragraph as the user's file has it."""
+        text, offsets = self._text
+        return text[offsets[paragraph] : offsets[paragraph + 1]].tobytes().decode()
+
+    def paragraph(self, paragraph: int) -> list[str]:
+        """A paragraph's surface tokens."""
+        words = self.words
+        return [words[token] for token in self.tokens[self.offsets[paragraph] : self.offsets[paragraph + 1]].tolist()]
+
+    def blocks(self, size: int = 2**20) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int64]]]:
+        """Runs of whole paragraphs of about `size` tokens: their tokens, and their offsets into those."""
+        for run in runs_of(self.lengths, size):
+            offsets = self.offsets[run.start : run.stop + 1]
+            yield self.tokens[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+    def _mapped(self, name: str, dtype: type[np.generic]) -> NDArray[Any]:
+        return np.asarray(np.memmap(self.folder / f"{name}.bin", dtype=dtype, mode="r"))
+
+
+def runs_of(lengths: NDArray[np.int64], size: int) -> list[slice]:
+    """Cuts a sequence of lengths into runs that each sum to about `size`."""
+    starts = np.cumsum(lengths) - lengths
+    cuts = [*np.flatnonzero(np.diff(starts // size, prepend=-1)).tolist(), len(lengths)]
+    return [slice(cuts[run], cuts[run + 1]) for run in range(len(cuts) - 1)]
+
+
+def ranges(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """`arange(start, start + length)` for each pair, joined."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

@@ -1,0 +1,164 @@
+"""Reads text once, and leaves it in the cache as a `Corpus`.
+
+Most whitespace-separated chunks repeat. So the text is first stored as chunk ids, each distinct chunk is tokenised
+once, and the chunk ids are then expanded to token ids.
+"""
+
+import itertools
+import os
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum import limits
+from curriculum.cache import fingerprint
+from curriculum.corpus.corpus import Corpus, ranges, runs_of
+from curriculum.corpus.settings import CorpusSettings
+from curriculum.corpus.sources import Paragraph, corpus_files, paragraphs
+from curriculum.corpus.tokeniser import Tokeniser, ends_sentence, is_punctuation
+from curriculum.corpus.vocabulary import Vocabulary, read_words, write_words
+from curriculum.errors import CurriculumError, at_line
+from curriculum.parallel import Pool
+from curriculum.progress import log, progress_bar
+from curriculum.workspace import Workspace
+
+_VERSION = 1  # raise it when the same text and settings would give other tokens or another vocabulary
+_CHUNKS_PER_JOB = 100_000
+_BLOCK = 2**21
+
+
+def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -> Corpus:
+    files = corpus_files(settings, workspace.data)
+    checksums = [workspace.cache.checksum(file) for file in files]
+    tokeniser = Tokeniser(settings.language if settings.tokenizer == "spacy" else None, settings.hyphens == "keep")
+    rules = version("spacy") if tokeniser.language else None
+    reading = (settings.max_tokens, settings.text_field, settings.paragraph_words)
+    folder = workspace.cache.entry(
+        "corpus",
+        fingerprint(_VERSION, checksums, tokeniser, rules, reading),
+        lambda target: _build(target, files, settings, tokeniser, pool),
+    )
+    normalisation, min_count = settings.normalisation, settings.min_count or 1
+
+    def count(target: Path) -> None:
+        counts = np.fromfile(folder / "word_counts.bin", dtype=np.int64)
+        Vocabulary.count(read_words(folder), counts, normalisation, min_count).save(target)
+
+    vocabulary = workspace.cache.entry("vocabulary", fingerprint(folder.name, normalisation, min_count), count)
+    named = tuple(zip(map(str, files), checksums, strict=True))
+    return Corpus(folder, vocabulary, tokeniser, normalisation, min_count, settings.epochs, named, workspace)
+
+
+def _build(folder: Path, files: list[Path], settings: CorpusSettings, tokeniser: Tokeniser, pool: Pool) -> None:
+    log.info(f"Reading {files[0]}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
+    tokeniser("a")  # an unknown language fails here, before the text is read
+    budget = settings.max_tokens or 2**62
+    chunks, chunk_lengths, text_offsets = _read_chunks(folder, paragraphs(files, settings), tokeniser, budget)
+    if not chunks:
+        raise CurriculumError(f"{settings.path or files[0]} is empty. Give text with one paragraph a line.")
+    words, pieces, piece_lengths = _tokenise(chunks, tokeniser, pool)
+    kept = _expand(folder, chunk_lengths, words, pieces, piece_lengths, budget)
+    (folder / "chunks.bin").unlink()
+    text_offsets[: kept + 1].tofile(folder / "text_offsets.bin")
+    os.truncate(folder / "text.bin", int(text_offsets[kept]))
+    write_words(folder, words)
+
+
+def _read_chunks(
+    folder: Path, source: Iterable[Paragraph], tokeniser: Tokeniser, budget: int
+) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """Stores the text and its chunk ids. Returns the distinct chunks, and each paragraph's chunk count and place."""
+    ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+    lengths, text_offsets, total = array("q"), array("q", [0]), 0
+    with (
+        (folder / "chunks.bin").open("wb") as chunk_file,
+        (folder / "text.bin").open("wb") as text_file,
+        progress_bar("Reading", None, " words") as bar,
+    ):
+        for path, line, text in source:
+            chunks = tokeniser.chunks(text)
+            if len(text) > limits.TOKEN_CHARS and max(map(len, chunks)) > limits.TOKEN_CHARS:
+                problem = f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove or split it."
+                raise at_line(path, line, problem)
+            chunk_file.write(array("i", map(ids.__getitem__, chunks)))
+            text_offsets.append(text_offsets[-1] + text_file.write(text.encode()))
+            lengths.append(len(chunks))
+            bar.update(len(chunks))
+            total += len(chunks)
+            if total >= budget:  # a chunk is at least one token
+                break
+    return list(ids), np.asarray(lengths), np.asarray(text_offsets)
+
+
+def _tokenise(
+    chunks: list[str], tokeniser: Tokeniser, pool: Pool
+) -> tuple[list[str], NDArray[np.int32], NDArray[np.int64]]:
+    """The surface words, the token ids of all chunks joined, and each chunk's number of tokens."""
+    batches = [chunks[start : start + _CHUNKS_PER_JOB] for start in range(0, len(chunks), _CHUNKS_PER_JOB)]
+    done = {}
+    with progress_bar("Tokenising", len(chunks), " types") as bar:
+        for position, tokenised in (pool if tokeniser.language else Pool(1)).run(tokeniser.tokens_of_each, batches):
+            done[position] = tokenised
+            bar.update(len(tokenised))
+    ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+    pieces, lengths = array("i"), array("q")
+    for position in range(len(batches)):
+        for joined in done.pop(position):
+            tokens = joined.split(" ")
+            pieces.extend(map(ids.__getitem__, tokens))
+            lengths.append(len(tokens))
+    return list(ids), np.asarray(pieces), np.asarray(lengths)
+
+
+def _expand(
+    folder: Path,
+    chunk_lengths: NDArray[np.int64],
+    words: list[str],
+    pieces: NDArray[np.int32],
+    piece_lengths: NDArray[np.int64],
+    budget: int,
+) -> int:
+    """Writes the tokens, offsets, sentence starts and counts. Returns how many paragraphs fit the budget."""
+    piece_starts = np.cumsum(piece_lengths) - piece_lengths
+    ends, punctuation = np.array([(ends_sentence(word), is_punctuation(word)) for word in words]).T
+    counts = np.zeros(len(words), dtype=np.int64)
+    offsets = [np.zeros(1, dtype=np.int64)]
+    with (
+        (folder / "chunks.bin").open("rb") as chunk_file,
+        (folder / "tokens.bin").open("wb") as token_file,
+        (folder / "sentence_starts.bin").open("wb") as sentence_file,
+    ):
+        for run in runs_of(chunk_lengths, _BLOCK):
+            before = offsets[-1][-1]
+            chunks = np.fromfile(chunk_file, dtype=np.int32, count=chunk_lengths[run].sum())
+            stops = np.cumsum(piece_lengths[chunks])[np.cumsum(chunk_lengths[run]) - 1]
+            fitting = stops[before + stops <= budget]
+            if len(fitting):
+                tokens = pieces[ranges(piece_starts[chunks], piece_lengths[chunks])][: fitting[-1]]
+                token_file.write(tokens.data)
+                sentence_file.write((before + _sentence_starts(ends[tokens], punctuation[tokens], fitting)).data)
+                counts += np.bincount(tokens, minlength=len(words))
+                offsets.append(before + fitting)
+            if len(fitting) < len(stops):
+                break
+    if len(offsets) == 1:
+        raise CurriculumError(f"corpus.max_tokens={budget} is less than the first paragraph. Raise it.")
+    counts.tofile(folder / "word_counts.bin")
+    np.concatenate(offsets).tofile(folder / "offsets.bin")
+    return sum(map(len, offsets)) - 1
+
+
+def _sentence_starts(
+    ends: NDArray[np.bool_], punctuation: NDArray[np.bool_], stops: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """spaCy's sentencizer rule: a sentence starts at the first word after a full stop, or where a paragraph does."""
+    first = np.zeros(len(ends), dtype=bool)
+    first[0] = first[stops[:-1]] = True
+    marks = np.flatnonzero(first | ends | ~punctuation)
+    first[marks[1:][ends[marks[:-1]] & ~ends[marks[1:]]]] = True
+    return np.flatnonzero(first)

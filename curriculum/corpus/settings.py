@@ -1,0 +1,53 @@
+"""The settings under `corpus.`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from curriculum.normalisation import Normalisation
+from curriculum.settings import Count, Settings
+
+LONGEST_PARAGRAPH = 100_000  # words; a longer line is cut
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusSettings(Settings):
+    """Which text to read and how. What is None takes a named corpus's preset, or else the paper's value."""
+
+    prefix = "corpus."
+    name: Literal["sample", "enwiki2015", "text8"] = "sample"
+    path: str | None = None
+    tokenizer: Literal["spacy", "whitespace"] | None = None
+    language: str = "en"
+    lowercase: bool | None = None
+    digits: Literal["fold", "keep"] = "fold"
+    hyphens: Literal["keep", "split"] = "keep"
+    min_count: Count | None = None
+    max_tokens: Count | None = None
+    text_field: str = "text"
+    paragraph_words: Annotated[int, Field(ge=2, le=LONGEST_PARAGRAPH)] = 1000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        presets = {
+            "tokenizer": "whitespace" if self.path is None and self.name == "text8" else "spacy",
+            "lowercase": self.is_sample,
+            "min_count": 3 if self.is_sample else 10,
+        }
+        for name, preset in presets.items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, preset)
+
+    @property
+    def is_sample(self) -> bool:
+        return self.path is None and self.name == "sample"
+
+    @property
+    def epochs(self) -> int:
+        """The default number of passes: the paper's one, except on a sample too small to learn from in one."""
+        return 20 if self.is_sample else 1
+
+    @property
+    def normalisation(self) -> Normalisation:
+        return Normalisation(bool(self.lowercase), self.digits)

@@ -1,0 +1,77 @@
+"""spaCy's tokenising rules, applied to one whitespace-separated chunk at a time."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from curriculum.errors import CurriculumError
+from curriculum.files.text import split_words
+
+# Stripping affixes takes quadratic time, and nothing this long is a word with punctuation around it.
+_LONGEST_CHUNK = 500
+_SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።")
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    """Text is split at whitespace into chunks, and each chunk into tokens. Without a language, a chunk is a token."""
+
+    language: str | None
+    keep_hyphens: bool = True
+
+    def chunks(self, text: str) -> list[str]:
+        return text.split() if self.language else split_words(text)
+
+    def tokens(self, chunk: str) -> list[str]:
+        chunk = unicodedata.normalize("NFC", chunk)
+        return _rules(self.language, self.keep_hyphens)(chunk) if self.language else [chunk]
+
+    def tokens_of_each(self, chunks: list[str]) -> list[str]:
+        """Each chunk's tokens, joined by spaces: strings cross between processes far faster than lists."""
+        return [" ".join(self.tokens(chunk)) for chunk in chunks]
+
+    def __call__(self, text: str) -> list[str]:
+        return [token for chunk in self.chunks(text) for token in self.tokens(chunk)]
+
+
+def ends_sentence(token: str) -> bool:
+    return token in _SENTENCE_ENDS
+
+
+def is_punctuation(token: str) -> bool:
+    return not token[0].isalnum() and all(unicodedata.category(char).startswith("P") for char in token)
+
+
+@cache
+def _rules(language: str, keep_hyphens: bool) -> Callable[[str], list[str]]:
+    import spacy
+
+    try:
+        pipeline = spacy.blank(language)
+    except ImportError as error:
+        raise CurriculumError(
+            f"corpus.language={language}: spaCy cannot tokenise it ({str(error)[:200]}). Give a code such as fr, "
+            "xx for any language, or corpus.tokenizer=whitespace."
+        ) from None
+    pipeline.vocab.lex_attr_getters = {}  # computing shapes and flags is most of the cost of a new word
+    tokenizer = pipeline.tokenizer
+    infixes = getattr(tokenizer, "infix_finditer", None)
+    if keep_hyphens and infixes:
+
+        def infixes_but_hyphens(chunk: str) -> Iterator[Any]:
+            return (match for match in infixes(chunk) if not _joins_words(chunk, match))
+
+        tokenizer.infix_finditer = infixes_but_hyphens
+
+    def tokens(chunk: str) -> list[str]:
+        return [chunk] if infixes and len(chunk) > _LONGEST_CHUNK else [token.text for token in tokenizer(chunk)]
+
+    return tokens
+
+
+def _joins_words(chunk: str, infix: re.Match[str]) -> bool:
+    sides = chunk[infix.start() - 1 : infix.start()] + chunk[infix.end() : infix.end() + 1]
+    return infix[0] in ("-", "‐") and len(sides) == 2 and sides.isalnum() and not sides.isdigit()

@@ -1,0 +1,1 @@
+"""Opening, decoding, fetching and writing files."""

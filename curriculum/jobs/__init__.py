@@ -1,0 +1,1 @@
+"""What each `job=` of the command line does."""

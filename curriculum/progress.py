@@ -1,0 +1,42 @@
+"""The library's log, progress bars and stage timer. Bars appear only when the log shows INFO."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+log = logging.getLogger("curriculum")
+
+
+def progress_bar(description: str, total: int | None, unit: str) -> tqdm:
+    """A bar on standard error. In a log file it is redrawn seldom."""
+    terminal = sys.stderr.isatty()
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        unit_scale=total is None or total > 10_000,
+        leave=False,
+        disable=not log.isEnabledFor(logging.INFO),
+        delay=0.5 if terminal else 5,
+        mininterval=0.2 if terminal else 30,
+        maxinterval=30,
+    )
+
+
+class Stopwatch:
+    """Wall-clock seconds by stage."""
+
+    def __init__(self) -> None:
+        self.seconds = dict.fromkeys(("prepare", "features", "train", "evaluate"), 0.0)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds[name] += time.perf_counter() - start

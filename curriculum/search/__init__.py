@@ -1,0 +1,1 @@
+"""Optimisers that propose feature weights."""

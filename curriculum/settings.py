@@ -1,0 +1,52 @@
+"""Frozen settings that check themselves against their annotations."""
+
+import os
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Annotated, Any, ClassVar, get_type_hints
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from curriculum.errors import CurriculumError
+
+Count = Annotated[int, Field(ge=1, le=2**62)]
+Seed = Annotated[int, Field(ge=0, le=2**62)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Parent of every group of settings. A bad value is reported under its command-line key."""
+
+    prefix: ClassVar[str] = ""
+
+    def __post_init__(self) -> None:
+        for name, (hint, adapter) in _adapters(type(self)).items():
+            value = _plain(getattr(self, name))
+            if isinstance(value, bool) and "bool" not in str(hint):
+                raise self.refusal(name, "it is not a switch, so give a value other than true or false")
+            try:
+                object.__setattr__(self, name, adapter.validate_python(value))
+            except ValidationError as error:
+                raise self.refusal(name, error.errors()[0]["msg"].replace("Input", "it").replace("tuple", "list")) from None
+
+    def refusal(self, name: str, reason: str) -> CurriculumError:
+        """The error for a bad value of one field."""
+        value = getattr(self, name)
+        return CurriculumError(f"{self.prefix}{name}={list(value) if isinstance(value, tuple) else value}: {reason}.")
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+@cache
+def _adapters(settings: type[Settings]) -> dict[str, tuple[Any, TypeAdapter[Any]]]:
+    hints = get_type_hints(settings, include_extras=True)
+    config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+    return {
+        field.name: (hints[field.name], TypeAdapter(hints[field.name], config=config))
+        for field in fields(settings)
+        if not (isinstance(hints[field.name], type) and issubclass(hints[field.name], Settings))
+    }

@@ -1,0 +1,1 @@
+"""Trials, their stored results, and the experiments built from them."""

@@ -1,0 +1,94 @@
+"""The torch backend: draws and updates on the device, a batch at a time, in the curriculum's order.
+
+The host waits for the device once a slice, to learn how many tokens subsampling kept, and never within a step.
+
+Shapes: T tokens in a slice, E examples, C context slots.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from curriculum.models.cbow import CBOW, Batch
+from curriculum.models.draws import keep_probabilities, noise_probabilities
+from curriculum.seeds import derive_seed
+from curriculum.training.settings import SHARING, EmbeddingSettings
+from curriculum.training.text import OrderedText
+
+_SLICE_TOKENS = 2**19
+_MAX_USES = 32
+
+
+class DeviceCorpus:
+    """A corpus and its sampling tables, on the device."""
+
+    def __init__(self, text: OrderedText, settings: EmbeddingSettings, seed: int) -> None:
+        def moved(array: NDArray[np.number]) -> Tensor:
+            # DLPack shares a read-only memory map without complaint, so on a CPU the tokens are not copied.
+            return torch.from_dlpack(array).to(settings.device)
+
+        self.settings, self.total, self.lengths = settings, text.total, moved(text.corpus.lengths)
+        self.tokens, self.offsets = moved(text.corpus.tokens), moved(text.corpus.offsets)
+        self.rows, self.weights = moved(text.vocabulary.rows).long(), moved(text.weights)
+        self.keep = moved(keep_probabilities(text.vocabulary.counts, settings.sample)).float()
+        self.noise = moved(np.cumsum(noise_probabilities(text.vocabulary.counts))[:-1].copy())
+        self.generator = torch.Generator(settings.device).manual_seed(derive_seed(seed, "draws"))
+
+    def batches(self, model: CBOW, order: NDArray[np.int64], tokens: int, read: int) -> Iterator[tuple[Batch, Tensor]]:
+        """The batches of a slice of the order, each with its learning rate. `read` tokens came before the slice."""
+        settings, device = self.settings, self.tokens.device
+        paragraphs = torch.as_tensor(order, device=device)
+        lengths = self.lengths[paragraphs]
+        place = torch.repeat_interleave(lengths, output_size=tokens)  # [T], each token's paragraph within the slice
+        shift = self.offsets[paragraphs] - (lengths.cumsum(0) - lengths)
+        words = self.rows[self.tokens[torch.arange(tokens, device=device) + shift[place]]]
+        kept = self._uniform(tokens) < self.keep[words]
+        company = torch.zeros_like(lengths).index_add_(0, place, kept.long())
+        positions = torch.nonzero(kept & (company[place] > 1))[:, 0]  # [E]; a lone word has no context
+        if not len(positions):
+            return
+        words, place = words[positions], place[positions]
+        context = self._windows(words, place)
+        progress = (read + positions).double() / self.total
+        rates = (settings.lr * (1 - settings.fall * progress)).float()
+        stages, weights = model.stages(progress, self.generator), self.weights[paragraphs][place]
+        for start in range(0, len(words), settings.batch_size):
+            span = slice(start, start + settings.batch_size)
+            size = len(words[span])
+            draws = self._uniform(size // math.gcd(size, SHARING), settings.negatives, dtype=torch.float64)
+            negatives = torch.searchsorted(self.noise, draws)
+            yield Batch(context[span], words[span], negatives, stages[span], weights[span]), rates[start]
+
+    def _windows(self, words: Tensor, place: Tensor) -> Tensor:
+        """Contexts [E, C] of a random radius, within the paragraph."""
+        window = self.settings.window
+        distance = torch.arange(-window, window + 1, device=words.device).abs()
+
+        def around(values: Tensor) -> Tensor:
+            spans = torch.nn.functional.pad(values, (window, window), value=-1).unfold(0, 2 * window + 1, 1)
+            return torch.cat([spans[:, :window], spans[:, window + 1 :]], dim=1)
+
+        distance = torch.cat([distance[:window], distance[window + 1 :]])
+        radius = (self._uniform(len(words), 1) * window).long() + 1
+        return torch.where((distance <= radius) & (around(place) == place[:, None]), around(words), -1)
+
+    def _uniform(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.rand(shape, generator=self.generator, device=self.tokens.device, dtype=dtype)
+
+
+def train_batched(model: CBOW, text: OrderedText, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+    """Trains `model` in place, yielding the number of tokens after each slice."""
+    model.to(settings.device)
+    corpus, read = DeviceCorpus(text, settings, seed), 0
+    slices = text.slices(max(_SLICE_TOKENS, 8 * settings.batch_size))
+    max_uses = _MAX_USES if settings.batch_size > 1 else math.inf
+    for _ in range(text.epochs):
+        for order, tokens in slices:
+            for batch, rate in corpus.batches(model, order, tokens, read):
+                model.step(batch, rate, max_uses=max_uses)
+            read += tokens
+            yield tokens

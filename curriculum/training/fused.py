@@ -1,0 +1,76 @@
+"""The CPU backend: drives the compiled kernel along an order."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.models import draws
+from curriculum.models.cbow import CBOW, aligned_rows, padded
+from curriculum.models.kernel import compile_update
+from curriculum.seeds import generator
+from curriculum.training.settings import EmbeddingSettings
+from curriculum.training.text import OrderedText
+
+SLICE_TOKENS = 2**16
+
+
+class FusedUpdate:
+    """The kernel, bound to a module's own parameters and schedule."""
+
+    def __init__(self, model: CBOW, negatives: int) -> None:
+        schedule = model.schedule
+        shrinks = schedule.l1 is not None
+        self._matrices = (
+            padded(model.inputs),
+            padded(model.outputs),
+            _aligned(schedule.rates),
+            _aligned(schedule.rates if schedule.outputs else np.ones_like(schedule.rates)),
+            _aligned(np.zeros((1, schedule.dim)) if schedule.l1 is None else schedule.l1[None]),
+        )
+        self._update = compile_update(model.inputs.stride(0), negatives, shrinks, shrinks and schedule.outputs)
+
+    def __call__(self, examples: draws.Examples, count: int) -> None:
+        self._update(*self._matrices, examples, count)
+
+
+def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:
+    rows = aligned_rows(*values.shape)
+    rows[:, : values.shape[1]] = values
+    return rows
+
+
+def drawn_examples(
+    model: CBOW, text: OrderedText, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
+) -> Iterator[tuple[draws.Examples, int, int]]:
+    """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
+    vocabulary, odds = text.vocabulary, model.schedule.odds
+    keep = draws.keep_probabilities(vocabulary.counts, settings.sample) * 2**31
+    sampler = draws.Sampler(
+        tokens=text.corpus.tokens,
+        offsets=text.corpus.offsets,
+        lexicon=np.stack([vocabulary.rows.astype(np.uint32), keep.astype(np.uint32)[vocabulary.rows]], axis=1),
+        noise=draws.alias_table(draws.noise_probabilities(vocabulary.counts)),
+        stage_odds=np.empty(0, dtype=np.uint64) if odds is None else draws.alias_table(odds),
+        weights=text.weights,
+        stages=len(model.schedule.rates),
+        window=settings.window,
+        rate=settings.lr,
+        fall=settings.fall,
+        total=text.total,
+    )
+    slices = text.slices(slice_tokens)
+    examples = draws.Examples.empty(max(tokens for _, tokens in slices), settings.negatives)
+    state, read = generator(seed, "draws").integers(2**64, size=3, dtype=np.uint64), 0
+    for _ in range(text.epochs):
+        for order, tokens in slices:
+            yield examples, draws.draw(sampler, order, read, state, examples), tokens
+            read += tokens
+
+
+def train_fused(model: CBOW, text: OrderedText, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+    """Trains `model` in place, yielding the number of tokens after each slice."""
+    update = FusedUpdate(model, settings.negatives)
+    for examples, count, tokens in drawn_examples(model, text, settings, seed):
+        update(examples, count)
+        yield tokens

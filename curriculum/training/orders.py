@@ -1,0 +1,45 @@
+"""Orders of paragraphs. An order is an array of paragraph numbers; text is never rewritten."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from curriculum.seeds import generator
+
+Baseline = Literal["original", "shuffled", "short_first", "long_first"]
+_LAMBDA = 0.5
+
+
+def z_normalise(values: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Zero mean and unit variance. Values that are constant, but for rounding, become zero."""
+    values = values.astype(np.float64)
+    spread = values.std()
+    return (values - values.mean()) / spread if spread > 1e-12 * np.abs(values).max() else np.zeros_like(values)
+
+
+def baseline_scores(order: Baseline, lengths: NDArray[np.int64], seed: int) -> NDArray[np.float64]:
+    """Paragraph scores that sort into one of the paper's baselines."""
+    if order == "shuffled":
+        return generator(seed, "shuffle").random(len(lengths))
+    if order == "original":
+        return -np.arange(len(lengths), dtype=np.float64)
+    return lengths * (1.0 if order == "long_first" else -1.0)
+
+
+def sort_by(scores: NDArray[np.float64], seed: int) -> NDArray[np.int64]:
+    """Paragraphs from the highest score to the lowest, with ties in a seeded random order."""
+    shuffle = generator(seed, "ties").permutation(len(scores))
+    return shuffle[np.argsort(-scores[shuffle], kind="stable")]
+
+
+def top_share(order: NDArray[np.int64], lengths: NDArray[np.int64], share: float) -> NDArray[np.int64]:
+    """The shortest start of an order that holds `share` of its tokens."""
+    tokens = np.cumsum(lengths[order])
+    return order[: np.searchsorted(tokens, share * tokens[-1]) + 1]
+
+
+def loss_weights(scores: NDArray[np.float64]) -> NDArray[np.float32]:
+    """sigmoid(z) + λ for each paragraph (Tsvetkov et al. 2016, section 5)."""
+    return (expit(z_normalise(scores)) + _LAMBDA).astype(np.float32)

@@ -1,0 +1,113 @@
+"""The settings under `embedding.` and `dimensions.`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from curriculum.errors import CurriculumError
+from curriculum.models import schedules
+from curriculum.progress import log
+from curriculum.settings import Count, Settings
+
+Method = Literal[
+    "plain", "nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep", "pca", "prefix_cosine"
+]
+Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+Width = Annotated[int, Field(ge=1, le=2048)]
+SHARING = 16  # examples that share their negatives in the torch backend
+
+SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
+    "nested_dropout": schedules.nested_dropout,
+    "alpha_decay": schedules.alpha_decay,
+    "lambda_growth": schedules.lambda_growth,
+    "linear_sweep": schedules.linear_sweep,
+    "chi2_sweep": schedules.chi2_sweep,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DimensionSettings(Settings):
+    """How the dimensions are ordered. `beta` and `gamma` default to the paper's values for the method."""
+
+    prefix = "dimensions."
+    name: Method = "plain"
+    beta: Annotated[float, Field(gt=0, le=1)] | None = None
+    gamma: Annotated[float, Field(ge=0)] | None = None
+    outputs: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for option in self._options:
+            if option not in inspect.signature(SCHEDULES.get(self.name, schedules.plain)).parameters:
+                raise self.refusal(option, f"dimensions={self.name} has no {option}, so leave it out")
+
+    @property
+    def _options(self) -> dict[str, float]:
+        return {name: value for name, value in (("beta", self.beta), ("gamma", self.gamma)) if value is not None}
+
+    def schedule(self, dim: int) -> schedules.Schedule:
+        return replace(SCHEDULES.get(self.name, schedules.plain)(dim, **self._options), outputs=self.outputs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingSettings(Settings):
+    """How CBOW is trained. The defaults are those of Tsvetkov et al."""
+
+    prefix = "embedding."
+    dim: Width = 100
+    window: Annotated[int, Field(ge=1, le=100)] = 5
+    negatives: Annotated[int, Field(ge=1, le=100)] = 10
+    sample: Annotated[float, Field(ge=0, le=1)] = 1e-4
+    lr: Annotated[float, Field(gt=0)] = 0.05
+    lr_schedule: Literal["linear", "constant"] = "linear"
+    epochs: Count | None = None  # None: the corpus's default
+    weighted_loss: bool = False
+    backend: Literal["auto", "fused", "torch"] = "auto"
+    batch_size: Annotated[int, Field(ge=1, le=2**20)] = 1024
+    device: Device = "cpu"
+    dimensions: DimensionSettings = field(default_factory=DimensionSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backend == "fused" and self.device != "cpu":
+            raise self.refusal("backend", f"the fused kernel cannot run on device={self.device}, so use backend=torch")
+
+    def resolved(self, epochs: int) -> Self:
+        """The settings as they will be run and recorded, with nothing left to choose."""
+        fused = self.backend != "torch" and self.device == "cpu"
+        return replace(
+            self,
+            epochs=self.epochs or epochs,
+            backend="fused" if fused else "torch",
+            batch_size=1 if fused else self.batch_size,
+        )
+
+    @property
+    def fall(self) -> float:
+        """The share of the learning rate that is gone by the end. As in word2vec, a little is always left."""
+        return 1 - 1e-4 if self.lr_schedule == "linear" else 0.0
+
+    def warn_of_untrained_dimensions(self) -> None:
+        """Warns of dimensions whose rate, summed over all passes, is under half of one plain pass's."""
+        passes = self.dimensions.schedule(self.dim).share_of_rate() * (self.epochs or 1)
+        if starved := int(np.sum(passes < 0.5)):
+            log.warning(
+                f"dimensions={self.dimensions.name} leaves {starved} of {self.dim} dimensions nearly untrained: over "
+                f"{self.epochs} pass(es), each gets less than half the learning of one plain pass. "
+                "Raise embedding.epochs, or use dimensions=pca."
+            )
+
+
+def check_device(device: str) -> None:
+    """Refuses a GPU that is not there, rather than falling back to the CPU."""
+    import torch
+
+    if device != "cpu" and torch.cuda.device_count() <= (torch.device(device).index or 0):
+        raise CurriculumError(
+            f"device={device}: PyTorch {torch.__version__} sees {torch.cuda.device_count()} CUDA GPU(s). "
+            "Use device=cpu, or a machine with a GPU and a CUDA build of PyTorch."
+        )

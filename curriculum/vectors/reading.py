@@ -1,0 +1,148 @@
+"""Reading word2vec text and binary, GloVe text, and our own arrays."""
+
+import io
+import itertools
+import json
+import os
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum import limits
+from curriculum.errors import CurriculumError, at_line, excerpt
+from curriculum.files.opening import check_expansion, open_bytes, plain_suffix
+from curriculum.files.tables import number
+from curriculum.files.text import read_lines, split_words
+from curriculum.normalisation import Normalisation
+from curriculum.progress import log
+from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.writing import FORMAT
+
+Table = tuple[list[str], NDArray[np.float32]]
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+
+
+def load_vectors(path: str | os.PathLike[str]) -> Vectors:
+    """Reads a vector file, and the lookup rules in the `.json` of the same name if there is one."""
+    path = Path(path).expanduser()
+    if plain_suffix(path) == ".npz":
+        words, matrix = _read_arrays(path)
+    else:
+        words, matrix = _read_binary(path) if _is_binary(path) else _read_text(path)
+    if not (finite := np.isfinite(matrix).all(axis=1)).all():
+        raise CurriculumError(f"{path}: the vector of {excerpt(words[finite.argmin()])} is not finite. Remove it.")
+    if repeats := len(words) - len(set(words)):
+        log.warning(f"{path} repeats {repeats} word(s). The first vector of each is used.")
+    return Vectors(words, matrix, *_lookup_rules(path))
+
+
+def _lookup_rules(vectors: Path) -> tuple[Normalisation | None, str | None]:
+    path = vectors.with_name(re.sub(r"\.(gz|bz2|xz)$", "", vectors.name)).with_suffix(".json")
+    if not path.is_file():
+        return None, None
+    try:
+        rules = json.loads("\n".join(line for _, line in read_lines(path)))
+        if not isinstance(rules, dict) or "format" not in rules:
+            return None, None  # another program's file
+        _check_version(path, rules["format"])
+        return Normalisation(**rules["normalisation"]) if rules["normalisation"] else None, rules["unknown"]
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise CurriculumError(f"{path} is damaged ({error!r}). Restore it, or remove it for a plain lookup.") from None
+
+
+def _check_version(path: Path, found: object) -> None:
+    if found != FORMAT:
+        raise CurriculumError(f"{path} has format {found}, but this version reads {FORMAT}. Upgrade curriculum.")
+
+
+def _checked_header(path: Path, count: int, dim: int) -> tuple[int, int]:
+    if not (1 <= count <= limits.VECTOR_WORDS and 1 <= dim <= limits.VECTOR_WIDTH):
+        allowed = f"1 to {limits.VECTOR_WORDS:,} words and 1 to {limits.VECTOR_WIDTH:,} dimensions"
+        raise at_line(path, 1, f"it claims {count:,} words of {dim:,} dimensions; the limit is {allowed}. Mend the header.")
+    return count, dim
+
+
+def _is_binary(path: Path) -> bool:
+    with open_bytes(path) as stream:
+        head = stream.read(2**16)
+    header = re.match(rb" *\d{1,18} +(\d{1,18}) *\r?\n", head)
+    if not header:
+        return False
+    first = head[header.end() :].lstrip().splitlines()[:1]
+    numbers = first and re.search(rb"[ \t][-+.,\deE]+[ \t]*$", first[0]) and len(first[0].split()) > int(header[1])
+    return not numbers and (plain_suffix(path) == ".bin" or _CONTROL.search(head) is not None)
+
+
+def _read_binary(path: Path) -> Table:
+    words, values = [], bytearray()  # grown as data arrives: the header is not trusted with an allocation
+    with open_bytes(path) as stream:
+        count, dim = _checked_header(path, *map(int, stream.readline().split()))
+        for position in range(1, count + 1):
+            word = bytearray()
+            while (byte := stream.read(1)) not in (b" ", b"") and len(word) <= limits.TOKEN_CHARS:
+                word += byte
+            row = stream.read(4 * dim)
+            if byte != b" " or len(row) < 4 * dim:
+                raise CurriculumError(f"{path} breaks off at word {position:,} of {count:,}. Copy it again.")
+            words.append(word.lstrip(b"\n").decode(errors="replace"))  # word2vec cuts long words mid-character
+            values += row
+        if stream.read(64).strip():
+            raise CurriculumError(f"{path} holds more than the {count:,} words that its header claims. Mend the header.")
+    return words, np.frombuffer(values, dtype="<f4").reshape(count, dim)
+
+
+def _read_text(path: Path) -> Table:
+    lines = ((line, fields) for line, text in read_lines(path) if (fields := split_words(text)))
+    head = list(itertools.islice(lines, 2))
+    if not head:
+        raise CurriculumError(f"{path} is empty. Give a word2vec or GloVe file.")
+    count, dim = None, len(head[0][1]) - 1
+    if dim == 1 and all(re.fullmatch(r"[0-9]{1,30}", field) for field in head[0][1]):
+        count, dim = _checked_header(path, *map(int, head.pop(0)[1]))
+    elif dim > limits.VECTOR_WIDTH:
+        _checked_header(path, 1, dim)
+    words, values = [], bytearray()
+    for line, fields in itertools.chain(head, lines):
+        # A few GloVe entries hold spaces. A number before the last `dim` is a row too wide instead.
+        if dim == 0 or len(fields) <= dim or (len(fields) > dim + 1 and number(fields[-dim - 1]) is not None):
+            expected = f"expected a word and {dim or 'its'} numbers with spaces between, but found {len(fields)} fields"
+            raise at_line(path, line, f"{expected}. Mend or remove the line.")
+        words.append(" ".join(fields[:-dim]))
+        values += _row(path, line, fields[-dim:]).tobytes()
+    if count is not None and count != len(words):
+        raise at_line(path, 1, f"the header claims {count:,} words but {len(words):,} follow. Copy the file again.")
+    return words, np.frombuffer(values, dtype=np.float32).reshape(len(words), dim)
+
+
+def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        try:
+            return np.array(fields, dtype=np.float32)
+        except ValueError:
+            values = [number(field) for field in fields]
+        if None in values:
+            raise at_line(path, line, f"{excerpt(fields[values.index(None)])} is not a number. Mend or remove the line.")
+        return np.array(values, dtype=np.float32)
+
+
+def _read_arrays(path: Path) -> Table:
+    try:
+        with zipfile.ZipFile(path) as zipped:
+            check_expansion(path, sum(entry.file_size for entry in zipped.infolist()))
+            arrays = {Path(name).stem: _array(zipped.read(name)) for name in zipped.namelist()}
+        _check_version(path, int(arrays["format"]))
+        words = arrays["words"].tobytes().decode().split("\n")
+        return words, (arrays["matrix"] * arrays["scales"]).astype(np.float32).reshape(len(words), -1)
+    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise CurriculumError(f"{path} is not an array file from job=export ({error}). Export it again.") from None
+
+
+def _array(data: bytes) -> NDArray[np.number]:
+    """Unlike `np.load`, this allocates nothing on the header's word, and cannot unpickle."""
+    stream = io.BytesIO(data)
+    np.lib.format.read_magic(stream)
+    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    return np.frombuffer(data, dtype=dtype, offset=stream.tell()).reshape(shape, order="F" if fortran else "C")

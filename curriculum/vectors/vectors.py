@@ -1,0 +1,99 @@
+"""Words, their matrix, and the normalisation that a lookup applies."""
+
+import tempfile
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.errors import CurriculumError
+from curriculum.normalisation import Normalisation
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vectors:
+    """Word vectors. Without a `normalisation`, a word is looked up as written and then lowercased."""
+
+    words: list[str]
+    matrix: NDArray[np.float32]  # [words, dim]
+    normalisation: Normalisation | None = None
+    unknown: str | None = None  # the entry that rare words were trained as
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "matrix", np.asarray(self.matrix, dtype=np.float32))
+        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words):
+            raise CurriculumError(f"{len(self.words)} words need a matrix with a row each, not {self.matrix.shape}.")
+
+    def __repr__(self) -> str:
+        return f"Vectors({len(self):,} words, {self.dim} dimensions)"
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: str) -> bool:
+        return self.row(word) >= 0
+
+    def __getitem__(self, word: str) -> NDArray[np.float32]:
+        if word not in self:
+            raise KeyError(word)
+        return self.matrix[self.row(word)]
+
+    @property
+    def dim(self) -> int:
+        return self.matrix.shape[1]
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        # Backwards, so that the first of two equal words wins.
+        return {unicodedata.normalize("NFC", self.words[row]): row for row in reversed(range(len(self)))}
+
+    def row(self, word: str) -> int:
+        """A word's row in `matrix`, or -1 if it has none."""
+        if word == self.unknown:
+            return self._index.get(word, -1)
+        if self.normalisation:
+            return self._index.get(self.normalisation(word), self._index.get(word, -1))
+        word = unicodedata.normalize("NFC", word)
+        return self._index.get(word, self._index.get(word.lower(), -1))
+
+    def rows(self, words: Iterable[str]) -> NDArray[np.int64]:
+        """Each word's row, or -1."""
+        return np.fromiter(map(self.row, words), dtype=np.int64)
+
+    def cut(self, dim: int | None = None, *, max_words: int | None = None) -> Self:
+        """The first `dim` dimensions of the first `max_words` words."""
+        if dim is not None and not 1 <= dim <= self.dim:
+            raise CurriculumError(f"Vectors of {self.dim} dimensions cannot be cut to {dim}. Ask for 1 to {self.dim}.")
+        words = self.words[:max_words]
+        unknown = self.unknown if self.unknown in words else None
+        return replace(self, words=words, matrix=self.matrix[:max_words, :dim], unknown=unknown)
+
+    def to_embedding(self, *, freeze: bool = True) -> "nn.Embedding":
+        """A copy as a PyTorch layer, to index with `rows`."""
+        import torch
+
+        return torch.nn.Embedding.from_pretrained(torch.tensor(self.matrix), freeze=freeze)
+
+    def to_torchtext(self) -> Any:
+        """A copy as torchtext's `Vectors`, which looks words up as they stand in `words`."""
+        try:
+            from torchtext.vocab import Vectors as TorchtextVectors
+        except ImportError:
+            raise CurriculumError("This needs torchtext. Install it with `pip install torchtext==0.6.0`.") from None
+        import torch
+
+        # torchtext reads only files, misreads width 1 and caches by name. So it gets a stand-in in a fresh folder.
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "stand-in.txt").write_text("word 0 0\n")
+            converted = TorchtextVectors("stand-in.txt", cache=folder)
+        converted.itos, converted.stoi = list(self.words), dict(self._index)
+        converted.vectors, converted.dim = torch.tensor(self.matrix), self.dim
+        return converted

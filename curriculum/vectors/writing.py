@@ -1,0 +1,52 @@
+"""Writing vectors, with a JSON file beside them that says how to look words up."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.errors import CurriculumError
+from curriculum.files.atomic import whole_file, write_json
+from curriculum.vectors.vectors import Vectors
+
+FORMAT = 1
+Precision = Literal["float32", "float16", "int8"]
+_DIGITS = {"float32": 9, "float16": 5, "int8": 3}  # enough to tell any two values of the type apart
+
+
+def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Precision = "float32") -> None:
+    """Writes word2vec binary (`.bin`), NumPy arrays (`.npz`) or word2vec text (any other name)."""
+    path = Path(path)
+    if path.suffix == ".json":
+        raise CurriculumError(f"{path}: that name is for the lookup rules. End it in .txt, .bin or .npz.")
+    if path.suffix == ".bin" and dtype != "float32":
+        raise CurriculumError(f"{path}: word2vec binary holds only float32. For {dtype}, write an array (.npz).")
+    if odd := next((word for word in vectors.words if "\n" in word or (path.suffix == ".bin" and " " in word)), None):
+        raise CurriculumError(f"{path}: this format cannot hold the word {odd!r}. Remove or rename it.")
+    values, scales = _quantised(vectors.matrix, dtype)
+    if not np.isfinite(values).all():
+        raise CurriculumError(f"{path}: the vectors hold values that are not finite as {dtype}, so were not written.")
+    normalisation = asdict(vectors.normalisation) if vectors.normalisation else None
+    write_json(path.with_suffix(".json"), {"format": FORMAT, "normalisation": normalisation, "unknown": vectors.unknown})
+    with whole_file(path) as stream:
+        if path.suffix == ".npz":
+            words = np.frombuffer("\n".join(vectors.words).encode(), dtype=np.uint8)
+            np.savez(stream, format=FORMAT, words=words, matrix=values, scales=scales)
+            return
+        stream.write(f"{len(vectors)} {vectors.dim}\n".encode())
+        template = " ".join([f"%.{_DIGITS[dtype]}g"] * vectors.dim)
+        for word, row in zip(vectors.words, values * scales, strict=True):
+            data = row.astype("<f4").tobytes() if path.suffix == ".bin" else (template % tuple(row.tolist())).encode()
+            stream.write(word.encode() + b" " + data + b"\n")
+
+
+def _quantised(matrix: NDArray[np.float32], dtype: Precision) -> tuple[NDArray[np.number], NDArray[np.float32]]:
+    """Values and scales whose product is the matrix. int8 has a scale for each word, since their norms differ widely."""
+    if dtype != "int8":
+        with np.errstate(over="ignore"):
+            return matrix.astype(dtype), np.ones((1, 1), dtype=np.float32)
+    scales = np.abs(matrix).max(axis=1, keepdims=True) / np.float32(127)
+    return np.rint(matrix / np.where(scales > 0, scales, 1)).astype(np.int8), scales

@@ -1,0 +1,139 @@
+"""The random part of CBOW training, compiled: subsampling, windows, negatives and stages.
+
+Shapes: V words, E examples, K negatives, P paragraphs.
+The generator is SplitMix64 (Steele, Lea and Flood 2014), whose whole state is one counter.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+_LOW = np.uint64(2**32 - 1)
+LOOKAHEAD = 8  # the kernel may read this many examples past the last
+
+
+class Examples(NamedTuple):
+    """Draws for a run of paragraphs. The context of example e is `words[starts[e]:stops[e]]` without e itself."""
+
+    words: NDArray[np.uint32]  # [E], the tokens that subsampling kept
+    starts: NDArray[np.uint32]  # [E]
+    stops: NDArray[np.uint32]  # [E]
+    negatives: NDArray[np.uint32]  # [E, K]
+    stages: NDArray[np.uint32]  # [E]
+    rates: NDArray[np.float32]  # [E]
+    weights: NDArray[np.float32]  # [E]
+
+    @classmethod
+    def empty(cls, capacity: int, negatives: int) -> Self:
+        size = capacity + LOOKAHEAD
+        words, starts, stops, stages = np.zeros((4, size), dtype=np.uint32)
+        rates, weights = np.zeros((2, size), dtype=np.float32)
+        return cls(words, starts, stops, np.zeros((size, negatives), dtype=np.uint32), stages, rates, weights)
+
+
+class Sampler(NamedTuple):
+    """What stays fixed while a corpus is trained."""
+
+    tokens: NDArray[np.int32]  # surface ids
+    offsets: NDArray[np.int64]  # [P + 1]
+    lexicon: NDArray[np.uint32]  # [surface types, 2]: the word, and 2^31 times its chance of being kept
+    noise: NDArray[np.uint64]  # alias table [V]
+    stage_odds: NDArray[np.uint64]  # alias table, or empty where progress sets the stage
+    weights: NDArray[np.float32]  # [P]
+    stages: int
+    window: int
+    rate: float
+    fall: float  # the share of the rate that is gone at the end
+    total: int  # tokens in all passes
+
+
+def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
+    """word2vec's subsampling: √(t/f) + t/f, for relative frequency f. A `sample` of 0 keeps every token."""
+    ratio = sample * counts.sum() / counts
+    return np.minimum(np.sqrt(ratio) + ratio, 1.0) if sample else np.ones(len(counts))
+
+
+def noise_probabilities(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """word2vec's distribution of negatives: count^0.75."""
+    odds = counts**0.75
+    return odds / odds.sum()
+
+
+@njit(cache=True)
+def alias_table(probabilities: NDArray[np.float64]) -> NDArray[np.uint64]:
+    """Walker's alias method. Entry i holds an alias in its high half and, in its low half, the cut-off for keeping i."""
+    mass = probabilities * len(probabilities)
+    table = np.arange(len(mass)).astype(np.uint64) << _HALF | _LOW
+    small, large = list(np.flatnonzero(mass < 1)), list(np.flatnonzero(mass >= 1))
+    while len(small) and len(large):
+        short, tall = small.pop(), large[-1]
+        table[short] = np.uint64(tall) << _HALF | np.uint64(mass[short] * 2.0**32)
+        mass[tall] -= 1 - mass[short]
+        if mass[tall] < 1:
+            small.append(large.pop())
+    return table
+
+
+@njit(inline="always")
+def _random(state: np.uint64) -> np.uint64:
+    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return state ^ state >> np.uint64(31)
+
+
+@njit(inline="always")
+def _below(bits: np.uint64, bound: int) -> np.uint64:
+    return (bits >> _HALF) * np.uint64(np.uint32(bound)) >> _HALF
+
+
+@njit(cache=True, error_model="numpy")
+def _fill_from(table: NDArray[np.uint64], state: np.uint64, out: NDArray[np.uint32]) -> np.uint64:
+    """Draws from an alias table. The lookups have a loop to themselves, so that the arithmetic before them vectorises."""
+    coins = np.empty(len(out), dtype=np.uint32)
+    for i in range(len(out)):
+        bits = _random(state + np.uint64(i + 1) * _STEP)
+        out[i], coins[i] = _below(bits, len(table)), bits & _LOW
+    for i in range(len(out)):
+        entry, slot = table[out[i]], np.uint64(out[i])
+        alias = entry >> _HALF
+        out[i] = alias + (slot - alias) * np.uint64(coins[i] < entry & _LOW)  # a branch would be mispredicted
+    return state + np.uint64(len(out)) * _STEP
+
+
+@njit(cache=True, error_model="numpy")
+def draw(sampler: Sampler, order: NDArray[np.int64], read: int, generator: NDArray[np.uint64], out: Examples) -> int:
+    """Fills `out` from the paragraphs in `order`, and returns the number of examples.
+
+    `read` is the number of tokens before them, and `generator` [3] is advanced in place. Each paragraph continues the
+    same three streams, so the draws do not depend on how the order is sliced.
+    """
+    tokens, lexicon, words, rates, stages = sampler.tokens, sampler.lexicon, out.words, out.rates, out.stages
+    state, count = generator[0], np.uint64(0)
+    per_token = 1.0 / sampler.total
+    for paragraph in order:
+        first = count
+        for token in tokens[sampler.offsets[paragraph] : sampler.offsets[paragraph + 1]]:
+            state += _STEP
+            progress = read * per_token
+            words[count] = lexicon[np.uint32(token), 0]
+            rates[count] = sampler.rate * (1 - sampler.fall * progress)
+            stages[count] = np.int64(progress * sampler.stages)
+            count += np.uint64(_random(state) >> np.uint64(33) < lexicon[np.uint32(token), 1])
+            read += 1
+        if count == first + np.uint64(1):  # a lone word has no context
+            count = first
+        for example in range(np.int64(first), np.int64(count)):
+            state += _STEP
+            radius = 1 + np.int64(_below(_random(state), sampler.window))
+            out.starts[example] = max(np.int64(first), example - radius)
+            out.stops[example] = min(np.int64(count), example + radius + 1)
+            out.weights[example] = sampler.weights[paragraph]
+    generator[0] = state
+    generator[1] = _fill_from(sampler.noise, generator[1], out.negatives[:count].reshape(-1))
+    if len(sampler.stage_odds):
+        generator[2] = _fill_from(sampler.stage_odds, generator[2], stages[:count])
+    return int(np.int64(count))

@@ -1,0 +1,1 @@
+"""Downstream tasks: read the data, fit on vectors, score."""

@@ -1,0 +1,1 @@
+"""Parsers for the file formats of the tasks."""
