@@ -3,7 +3,8 @@
 CORPUS_LINE_CHARS = 2**28  # text8 is one line of 10^8
 LINE_CHARS = 2**22
 TOKEN_CHARS = 100_000
-SENTENCE_TOKENS = 2_000
+SENTENCE_TOKENS = 2_000  # tagged or parsed
+DOCUMENT_TOKENS = 100_000  # classified
 LABELS = 1_000  # a CRF over n labels costs n² a token
 TREE_DEPTH = 500
 VECTOR_WORDS = 50_000_000

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
 from curriculum.normalisation import Normalisation
 from curriculum.workspace import Workspace

@@ -20,7 +20,7 @@ from curriculum.cache import fingerprint
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import Paragraph, corpus_files, paragraphs
-from curriculum.corpus.tokeniser import Tokeniser, ends_sentence, is_punctuation
+from curriculum.tokeniser import Tokeniser, ends_sentence, is_punctuation
 from curriculum.corpus.vocabulary import Vocabulary, read_words, write_words
 from curriculum.errors import CurriculumError, at_line
 from curriculum.parallel import Pool
@@ -35,7 +35,7 @@ _BLOCK = 2**21
 def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -> Corpus:
     files = corpus_files(settings, workspace.data)
     checksums = [workspace.cache.checksum(file) for file in files]
-    tokeniser = Tokeniser(settings.language if settings.tokenizer == "spacy" else None, settings.hyphens == "keep")
+    tokeniser = settings.tokeniser
     rules = version("spacy") if tokeniser.language else None
     reading = (settings.max_tokens, settings.text_field, settings.paragraph_words)
     folder = workspace.cache.entry(

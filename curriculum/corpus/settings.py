@@ -7,6 +7,7 @@ from pydantic import Field
 
 from curriculum.normalisation import Normalisation
 from curriculum.settings import Count, Settings
+from curriculum.tokeniser import Tokeniser
 
 LONGEST_PARAGRAPH = 100_000  # words; a longer line is cut
 
@@ -47,6 +48,10 @@ class CorpusSettings(Settings):
     def epochs(self) -> int:
         """The default number of passes: the paper's one, except on a sample too small to learn from in one."""
         return 20 if self.is_sample else 1
+
+    @property
+    def tokeniser(self) -> Tokeniser:
+        return Tokeniser(self.language if self.tokenizer == "spacy" else None, self.hyphens == "keep")
 
     @property
     def normalisation(self) -> Normalisation:

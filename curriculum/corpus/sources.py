@@ -44,7 +44,7 @@ def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragrap
         Paragraph(path, line, text)
         for path in files
         for line, text in _file_lines(path, settings.text_field)
-        if text and not text.isspace()
+        if text.strip(" \t\r\n\f\v")
     )
     head = list(itertools.islice(lines, 2))
     cut = 0
@@ -83,7 +83,7 @@ def _extracted_lines(lines: Lines) -> Lines:
             title_next = True
         elif title_next:
             title_next = False
-        elif text.strip() not in ("", "</doc>"):
+        elif text.strip(" \t") not in ("", "</doc>"):
             yield line, text
 
 

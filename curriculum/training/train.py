@@ -46,7 +46,8 @@ def train_vectors(
     if not np.abs(matrix).max() < _LARGEST:
         raise DivergedError(f"Training diverged at embedding.lr={settings.lr}, so no vectors were kept. Lower it.")
     unknown = UNKNOWN if UNKNOWN in vocabulary.words else None
-    return rotated(Vectors(vocabulary.words, matrix, corpus.normalisation, unknown), settings.dimensions.name)
+    vectors = Vectors(vocabulary.words, matrix, corpus.normalisation, unknown, corpus.tokeniser)
+    return rotated(vectors, settings.dimensions.name)
 
 
 def rotated(vectors: Vectors, method: str) -> Vectors:

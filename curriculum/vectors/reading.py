@@ -18,6 +18,7 @@ from curriculum.files.tables import number
 from curriculum.files.text import read_lines, split_words
 from curriculum.normalisation import Normalisation
 from curriculum.progress import log
+from curriculum.tokeniser import Tokeniser
 from curriculum.vectors.vectors import Vectors
 from curriculum.vectors.writing import FORMAT
 
@@ -39,16 +40,17 @@ def load_vectors(path: str | os.PathLike[str]) -> Vectors:
     return Vectors(words, matrix, *_lookup_rules(path))
 
 
-def _lookup_rules(vectors: Path) -> tuple[Normalisation | None, str | None]:
+def _lookup_rules(vectors: Path) -> tuple[Normalisation | None, str | None, Tokeniser | None]:
     path = vectors.with_name(re.sub(r"\.(gz|bz2|xz)$", "", vectors.name)).with_suffix(".json")
     if not path.is_file():
-        return None, None
+        return None, None, None
     try:
         rules = json.loads("\n".join(line for _, line in read_lines(path)))
         if not isinstance(rules, dict) or "format" not in rules:
-            return None, None  # another program's file
+            return None, None, None  # another program's file
         _check_version(path, rules["format"])
-        return Normalisation(**rules["normalisation"]) if rules["normalisation"] else None, rules["unknown"]
+        normalisation = Normalisation(**rules["normalisation"]) if rules["normalisation"] else None
+        return normalisation, rules["unknown"], Tokeniser(**rules["tokeniser"]) if rules.get("tokeniser") else None
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise CurriculumError(f"{path} is damaged ({error!r}). Restore it, or remove it for a plain lookup.") from None
 

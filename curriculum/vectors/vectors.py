@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from curriculum.errors import CurriculumError
 from curriculum.normalisation import Normalisation
+from curriculum.tokeniser import Tokeniser
 
 if TYPE_CHECKING:
     from torch import nn
@@ -26,6 +27,7 @@ class Vectors:
     matrix: NDArray[np.float32]  # [words, dim]
     normalisation: Normalisation | None = None
     unknown: str | None = None  # the entry that rare words were trained as
+    tokeniser: Tokeniser | None = None  # how the corpus was split, so that a task can split its text alike
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "matrix", np.asarray(self.matrix, dtype=np.float32))

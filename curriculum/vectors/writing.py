@@ -29,8 +29,13 @@ def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Preci
     values, scales = _quantised(vectors.matrix, dtype)
     if not np.isfinite(values).all():
         raise CurriculumError(f"{path}: the vectors hold values that are not finite as {dtype}, so were not written.")
-    normalisation = asdict(vectors.normalisation) if vectors.normalisation else None
-    write_json(path.with_suffix(".json"), {"format": FORMAT, "normalisation": normalisation, "unknown": vectors.unknown})
+    rules = {
+        "format": FORMAT,
+        "normalisation": asdict(vectors.normalisation) if vectors.normalisation else None,
+        "unknown": vectors.unknown,
+        "tokeniser": asdict(vectors.tokeniser) if vectors.tokeniser else None,
+    }
+    write_json(path.with_suffix(".json"), rules)
     with whole_file(path) as stream:
         if path.suffix == ".npz":
             words = np.frombuffer("\n".join(vectors.words).encode(), dtype=np.uint8)

@@ -23,7 +23,8 @@ class Tokeniser:
     keep_hyphens: bool = True
 
     def chunks(self, text: str) -> list[str]:
-        return text.split() if self.language else split_words(text)
+        """At least one chunk, unless the text is blank: a line of no-break spaces stays a paragraph."""
+        return (text.split() if self.language else []) or split_words(text)
 
     def tokens(self, chunk: str) -> list[str]:
         chunk = unicodedata.normalize("NFC", chunk)

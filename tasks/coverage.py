@@ -1,0 +1,37 @@
+"""Warnings about how a vocabulary meets a task's words, given before any training."""
+
+from collections import defaultdict
+
+from curriculum.progress import log
+from curriculum.tasks.task import Task
+from curriculum.vectors.vectors import Vectors
+
+_LOW = 70  # percent of tokens
+_FREQUENT = 5
+
+
+def check_vocabulary(task: Task, vectors: Vectors) -> list[str]:
+    """Warns of what would blunt the task, and returns remarks for the report. Only the vectors' words are read."""
+    remarks, counts = task.check(vectors), task.words()
+    if not counts:
+        return remarks
+    rows = dict(zip(counts, task.rows(vectors, list(counts)).tolist(), strict=True))
+    missing = [word for word, _ in counts.most_common() if rows[word] < 0]
+    coverage = 100 * (1 - sum(counts[word] for word in missing) / counts.total())
+    if coverage < _LOW:
+        log.warning(
+            f"Low coverage: only {coverage:.0f}% of the words of task={task.name} have vectors; the commonest without "
+            f"are {missing[:5]}. Try corpus.lowercase=true, a lower corpus.min_count, or more text."
+        )
+    if vectors.normalisation and vectors.normalisation.digits == "fold":
+        merged = defaultdict(dict[str, str])
+        for word, count in counts.most_common():
+            # Words that start with a digit (1990s, 3rd) are numbers, which folding is meant to merge.
+            if count >= _FREQUENT and word[0].isalpha() and any(map(str.isdigit, word)):
+                merged[vectors.normalisation(word)].setdefault(word.lower(), word)
+        if groups := [" and ".join(list(words.values())[:2]) for words in merged.values() if len(words) > 1]:
+            log.warning(
+                f"Digit folding gives one vector to frequent words of task={task.name}: {'; '.join(groups[:3])}. "
+                "If they differ in meaning, set corpus.digits=keep."
+            )
+    return remarks

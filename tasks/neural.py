@@ -1,0 +1,152 @@
+"""How the tagger and the parser are fed, trained and run."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from curriculum.corpus.corpus import runs_of
+from curriculum.progress import progress_bar
+from curriculum.seeds import derive_seed, generator
+from curriculum.tasks.sentence_task import SentenceTask
+from curriculum.tasks.splits import Splits
+from curriculum.tasks.task import Fitted, Split
+from curriculum.vectors.vectors import Vectors
+
+_DECODED_TOKENS = 8192
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Settings chosen on dev data."""
+
+    hidden: int
+    batch_tokens: int
+    lr: float
+    dropout: float
+    weight_decay: float = 0.0
+    averaged: float = 0.1  # the weights' moving average looks back over about this share of the steps
+
+
+class NeuralTask(SentenceTask):
+    recipe: Recipe
+
+    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
+        super().__init__(splits)
+        self.epochs, self.fine_tune = epochs, fine_tune
+
+    @abstractmethod
+    def network(self, dim: int) -> nn.Module: ...
+
+    @abstractmethod
+    def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
+        """The summed loss of some training sentences, from their `vectors` [B, T, D] and `mask` [B, T]."""
+
+    @abstractmethod
+    def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[Any]:
+        """An answer for each sentence."""
+
+    @abstractmethod
+    def cells(self, answer: Any, split: Split, sentence: int) -> list[str]:
+        """An answer as the file's format writes it."""
+
+    @abstractmethod
+    def gold(self, split: Split, sentence: int) -> Any: ...
+
+    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+        recipe, rng = self.recipe, generator(seed, "batches")
+        lengths = np.array([len(ids) for ids in self.ids["train"]])
+        steps = [batch for _ in range(self.epochs) for batch in _training_batches(lengths, recipe.batch_tokens, rng)]
+        with torch.random.fork_rng([] if device == "cpu" else [device]), torch.enable_grad():
+            torch.manual_seed(derive_seed(seed, "task"))
+            model = self._model(vectors).to(device)
+            weights = [weight for weight in model.parameters() if weight.requires_grad]
+            optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+            average = [weight.detach().clone() for weight in weights]
+            update_average = get_ema_multi_avg_fn(1 - 1 / max(1, recipe.averaged * len(steps)))
+            with progress_bar(f"Fitting {self.name}", len(steps), "batch") as bar:
+                for step, sentences in enumerate(steps):
+                    done = (step + 1) / (len(steps) + 1)
+                    optimiser.param_groups[0]["lr"] = recipe.lr * min(done / 0.03, 1.1 - done)
+                    inputs, mask = self._inputs(model, "train", sentences)
+                    if recipe.dropout:
+                        inputs = inputs * (torch.rand_like(inputs) >= recipe.dropout) / (1 - recipe.dropout)
+                    optimiser.zero_grad()
+                    (self.loss(model["network"], inputs, mask, sentences) / recipe.batch_tokens).backward()
+                    nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+                    optimiser.step()
+                    update_average(average, weights, step)
+                    bar.update()
+        names = (name for name, weight in model.named_parameters() if weight.requires_grad)
+        return {name: weight.cpu().numpy() for name, weight in zip(names, average, strict=True)}
+
+    def answers(
+        self, fitted: Fitted, vectors: Vectors, split: Split, device: str, batch_tokens: int = _DECODED_TOKENS
+    ) -> list[Any]:
+        """Each sentence's answer. In doubles, so that the rounding that varies with the batch cannot flip a choice."""
+        with torch.random.fork_rng([]):
+            model = self._model(vectors)
+        model.load_state_dict(model.state_dict() | {name: torch.tensor(array) for name, array in fitted.items()})
+        model.to(device, torch.float64).eval()
+        lengths = np.array([len(ids) for ids in self.ids[split]])
+        answers: dict[int, Any] = {}
+        with torch.no_grad():
+            for sentences in _batches(np.argsort(lengths, kind="stable"), lengths, batch_tokens):
+                decoded = self.decode(model["network"], *self._inputs(model, split, sentences))
+                answers.update(zip(sentences.tolist(), decoded, strict=True))
+        return [answers[sentence] for sentence in range(len(lengths))]
+
+    def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
+        def written(answers: Sequence[Any]) -> str:
+            sentences = enumerate(self.data[split])
+            return "".join(sentence.rewritten(self.cells(answers[n], split, n)) for n, sentence in sentences)
+
+        files = {f"{split}{self.data.suffix}": written(self.answers(fitted, vectors, split, device))}
+        if self.data.made_here:  # the user has no file of this split to score against
+            files[f"{split}.gold{self.data.suffix}"] = written([self.gold(split, n) for n in range(len(self.ids[split]))])
+        return files
+
+    def _model(self, vectors: Vectors) -> nn.ModuleDict:
+        table = nn.Embedding.from_pretrained(torch.from_numpy(self._table(vectors)), freeze=not self.fine_tune)
+        return nn.ModuleDict({"table": table, "network": self.network(vectors.dim)})
+
+    def _table(self, vectors: Vectors) -> NDArray[np.float32]:
+        """A standardised vector for each type. A word without one gets the vector of unknown words, or the mean."""
+        rows = self.rows(vectors, self.types)
+        if vectors.unknown:
+            rows[rows < 0] = vectors.row(vectors.unknown)
+        table = vectors.matrix[rows].astype(np.float64)
+        table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12) ** NORM
+        trained = np.unique(np.concatenate(self.ids["train"]))
+        if len(seen := table[trained[rows[trained] >= 0]]):
+            table = (table - seen.mean(axis=0)) / np.maximum(seen.std(axis=0), 1e-12)
+            if WHITE:
+                e, u = np.linalg.eigh(np.cov(table[trained].T)); table = table @ (u * e**(-WHITE/2)) @ u.T; table /= table[trained].std()
+        return (SCALE * table * (rows >= 0)[:, None]).astype(np.float32)
+
+    def _inputs(self, model: nn.ModuleDict, split: str, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
+        ids = padded([self.ids[split][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)
+        return model["table"](ids.clamp(min=0)), ids >= 0
+
+NORM, WHITE, SCALE = 0, 0, 1
+
+def padded(rows: Sequence[NDArray[np.int64]], filler: int) -> Tensor:
+    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler)
+
+
+def _batches(order: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> list[NDArray[np.int64]]:
+    return [order[run] for run in runs_of(lengths[order], tokens)]
+
+
+def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
+    """Batches of sentences of about the same length, in a random order."""
+    tokens = min(tokens, max(int(lengths.sum()) // 200, 1))  # a small treebank still needs enough steps
+    batches = _batches(np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths))), lengths, tokens)
+    return [batches[number] for number in rng.permutation(len(batches))]

@@ -1,0 +1,68 @@
+"""Dependency parsing with the stack-LSTM. Punctuation is scored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from curriculum.models.parser import Parser
+from curriculum.models.transitions import LEFT, RIGHT, SHIFT, Action, oracle, plan
+from curriculum.tasks.neural import NeuralTask, Recipe
+from curriculum.tasks.scores import Scores
+from curriculum.tasks.sentence_task import label_set
+from curriculum.tasks.splits import Splits
+from curriculum.tasks.task import Fitted, Split
+from curriculum.vectors.vectors import Vectors
+
+Arcs = Sequence[tuple[int, str]]  # each word's head and relation
+
+
+class Parsing(NeuralTask):
+    name = "parse"
+    metric = "UAS"
+    recipe = Recipe(hidden=100, batch_tokens=512, lr=0.005, dropout=0.1)
+
+    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
+        super().__init__(splits, epochs, fine_tune)
+        label_set({relation for sentence in splits.train for relation in sentence.labels})
+        sequences = [oracle(sentence.heads, sentence.labels) for sentence in splits.train]
+        seen = {action for actions in sequences for action in actions}
+        if not any(action.kind in (LEFT, RIGHT) for action in seen):  # any sentence must be parsable
+            seen.add(Action(RIGHT, "dep"))
+        self.actions = sorted(seen | {Action(SHIFT)})
+        self._kinds = [action.kind for action in self.actions]
+        number = {action: index for index, action in enumerate(self.actions)}
+        self.plans = [
+            plan(len(sentence.words), [number[action] for action in actions], self._kinds)
+            for sentence, actions in zip(splits.train, sequences, strict=True)
+        ]
+
+    def network(self, dim: int) -> Parser:
+        return Parser(dim, self.recipe.hidden, self._kinds)
+
+    def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
+        return network(vectors[mask], [self.plans[sentence] for sentence in sentences])
+
+    def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[Arcs]:
+        heads, actions = (result.tolist() for result in network.decode(vectors, mask))
+        return [
+            [(heads[row][word], self.actions[actions[row][word]].relation) for word in range(length)]
+            for row, length in enumerate(mask.sum(1).tolist())
+        ]
+
+    def cells(self, answer: Arcs, split: Split, sentence: int) -> list[str]:
+        labelled = len(self.data[split][sentence].frame) > len(answer) + 1
+        return [cell for head, relation in answer for cell in (str(head + 1), relation)[: 1 + labelled]]
+
+    def gold(self, split: Split, sentence: int) -> Arcs:
+        return list(zip(self.data[split][sentence].heads, self.data[split][sentence].labels, strict=True))
+
+    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+        items, labelled = [], 0
+        for sentence, arcs in enumerate(self.answers(fitted, vectors, split, device)):
+            pairs = list(zip(arcs, self.gold(split, sentence), strict=True))
+            items.append((sum(arc[0] == gold[0] for arc, gold in pairs), len(arcs)))
+            labelled += sum(arc == gold for arc, gold in pairs)
+        return self.scores("accuracy", items, vectors, split, las=100 * labelled / sum(words for _, words in items))

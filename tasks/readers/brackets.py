@@ -1,0 +1,78 @@
+"""Bracketed trees: the Penn Treebank's tags, and the Stanford Sentiment Treebank's labels."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from curriculum import limits
+from curriculum.errors import at_line, excerpt
+from curriculum.files.text import read_lines
+from curriculum.tasks.readers.sentence import Sentence, check_length
+
+_TOKEN = re.compile(r"[()]|[^() \t\r\f\v]+")
+_SENTIMENTS = {"0": "negative", "1": "negative", "2": None, "3": "positive", "4": "positive"}
+
+
+class Tree(NamedTuple):
+    line: int
+    tokens: list[str]
+    leaves: list[int]  # the places in `tokens` of the words; each one's tag stands just before it
+
+
+def looks_like_tree(line: str) -> bool:
+    return re.match(r"\s*\(\s*(\(|[^\s()]+\s+\([^\s()]+\s)|\([0-4] [^\s()]+\)|\*x\*", line) is not None
+
+
+def read_trees(path: Path) -> Iterator[Tree]:
+    """Trees may span lines. The parser does not recurse, so depth costs no stack."""
+    tree, depth = Tree(0, [], []), 0
+    for line, text in read_lines(path):
+        if not depth and text.startswith("*x*"):  # the Penn Treebank's copyright banner
+            continue
+        for token in _TOKEN.findall(text):
+            if not depth:
+                if token != "(":
+                    raise at_line(path, line, f"{excerpt(token)} stands outside any tree. Balance the brackets.")
+                tree = Tree(line, [], [])
+            elif token not in "()" and tree.tokens[-1] != "(":
+                if tree.tokens[-2] != "(" or tree.tokens[-1] == ")":
+                    raise at_line(path, line, f"{excerpt(token)} has no tag. Write each word as (TAG word).")
+                tree.leaves.append(len(tree.tokens))
+            tree.tokens.append(token)
+            depth += (token == "(") - (token == ")")
+            if depth > limits.TREE_DEPTH:
+                raise at_line(path, line, f"the tree nests past the limit of {limits.TREE_DEPTH}. Balance the brackets.")
+            if not depth or len(tree.leaves) > limits.SENTENCE_TOKENS:
+                check_length(path, tree.line, [tree.tokens[leaf] for leaf in tree.leaves])
+                if not tree.leaves:
+                    raise at_line(path, tree.line, "this tree has no words. Remove it.")
+                yield tree
+    if depth:
+        raise at_line(path, tree.line, "this tree is never closed. Balance the brackets.")
+
+
+def read_tagged_trees(path: Path) -> list[Sentence]:
+    """Words and their tags, without traces."""
+    sentences = []
+    for _, tokens, leaves in read_trees(path):
+        if leaves := [leaf for leaf in leaves if tokens[leaf - 1] != "-NONE-"]:
+            tags = [tokens[leaf - 1] for leaf in leaves]
+            for leaf in leaves:
+                tokens[leaf - 1] = "\0"
+            frame = (" ".join(tokens).replace("( ", "(").replace(" )", ")") + "\n").split("\0")
+            sentences.append(Sentence([tokens[leaf] for leaf in leaves], tags, frame=frame))
+    return sentences
+
+
+def read_sentiment_trees(path: Path) -> tuple[list[Sentence], int]:
+    """The sentences that are not neutral, and the number that are."""
+    sentences, neutral = [], 0
+    for line, tokens, leaves in read_trees(path):
+        if tokens[1] not in _SENTIMENTS:
+            raise at_line(path, line, f"the tree's label is {excerpt(tokens[1])}. Sentiment trees have labels 0 to 4.")
+        if label := _SENTIMENTS[tokens[1]]:
+            sentences.append(Sentence([tokens[leaf] for leaf in leaves], [label]))
+        else:
+            neutral += 1
+    return sentences, neutral

@@ -1,0 +1,29 @@
+"""A labelled sentence, whatever file it came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from curriculum import limits
+from curriculum.errors import at_line
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    words: Sequence[str]
+    labels: Sequence[str]  # one for the sentence, or a tag or relation for each word
+    heads: Sequence[int] = ()  # from 0; the root's is -1
+    document: str | None = None
+    frame: Sequence[str] = ()  # the file's own text around the answers, to write predictions in its format
+
+    def rewritten(self, answers: Iterable[str]) -> str:
+        """The sentence as its file has it, with other answers."""
+        return "".join(text + answer for text, answer in zip(self.frame, [*answers, ""], strict=True))
+
+
+def check_length(path: Path, line: int, words: Sequence[str], limit: int = limits.SENTENCE_TOKENS) -> None:
+    if len(words) > limit:
+        problem = f"this sentence is longer than the limit of {limit:,} tokens. Split it, or add the missing blank lines."
+        raise at_line(path, line, problem)
+    if max(map(len, words), default=0) > limits.TOKEN_CHARS:
+        raise at_line(path, line, f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove it.")

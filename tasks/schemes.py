@@ -1,0 +1,59 @@
+"""Entity spans, and the tag schemes that write them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+Scheme = Literal["IOB1", "IOB2", "IOBES", "BILOU"]
+_TAG = re.compile(r"O|[BIESLU]-.+")
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+    kind: str
+
+
+def is_entity_tag(tag: str) -> bool:
+    return _TAG.fullmatch(tag) is not None
+
+
+def to_spans(tags: Sequence[str]) -> list[Span]:
+    """The spans of any scheme, by conlleval's lenient reading, which is also seqeval's default."""
+    spans: list[Span] = []
+    open_kind = None
+    for position, tag in enumerate(tags):
+        prefix, kind = tag[0], tag[2:]
+        if prefix in "IEL" and kind == open_kind:
+            spans[-1] = spans[-1]._replace(stop=position + 1)
+        elif prefix != "O":
+            spans.append(Span(position, position + 1, kind))
+        open_kind = kind if prefix in "BI" else None
+    return spans
+
+
+def to_tags(spans: Iterable[Span], length: int, scheme: Scheme) -> list[str]:
+    tags = ["O"] * length
+    for start, stop, kind in spans:
+        tags[start:stop] = [f"I-{kind}"] * (stop - start)
+        if scheme != "IOB1" or (start and tags[start - 1][2:] == kind):
+            tags[start] = f"B-{kind}"
+        if scheme in ("IOBES", "BILOU"):
+            last, single = "ES" if scheme == "IOBES" else "LU"
+            tags[stop - 1] = f"{last if stop - start > 1 else single}-{kind}"
+    return tags
+
+
+def detect_scheme(sentences: Sequence[Sequence[str]]) -> Scheme:
+    prefixes = {tag[0] for tags in sentences for tag in tags}
+    if prefixes & set("ESLU"):
+        return "IOBES" if prefixes & set("ES") else "BILOU"
+    starts = [tags[span.start][0] for tags in sentences for span in to_spans(tags)]
+    return "IOB1" if starts.count("I") > len(starts) / 2 else "IOB2"
+
+
+def may_follow(previous: str, tag: str) -> bool:
+    """Whether IOBES allows this step. A sentence's edge counts as O."""
+    if previous[0] in "BI":
+        return tag[0] in "IE" and tag[2:] == previous[2:]
+    return tag[0] in "OBS"

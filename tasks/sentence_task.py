@@ -1,0 +1,61 @@
+"""What the tasks on sentences share: their splits as word numbers, and how those words find vectors."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum import limits
+from curriculum.errors import CurriculumError
+from curriculum.tasks.scores import Scores
+from curriculum.tasks.splits import Splits, groups_of
+from curriculum.tasks.task import Split, Task
+from curriculum.vectors.vectors import Vectors
+
+_PENN = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"', "`": "'"}
+
+
+class SentenceTask(Task):
+    def __init__(self, splits: Splits) -> None:
+        self.data = splits
+        numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+        self.ids = {
+            split: [np.array([numbers[word] for word in sentence.words]) for sentence in splits[split]]
+            for split in ("train", "dev", "test")
+        }
+        self.types = list(numbers)
+
+    def rows(self, vectors: Vectors, words: Sequence[str]) -> NDArray[np.int64]:
+        """A word without a vector tries again without Penn escapes, then lowercased, then capitalised: headlines and
+        first words are cased unlike the same words in a corpus."""
+        rows = vectors.rows(words)
+        for position in np.flatnonzero(rows < 0):
+            word = words[position]
+            word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
+            rows[position] = next((row for row in map(vectors.row, (word, word.lower(), word.title())) if row >= 0), -1)
+        return rows
+
+    def words(self) -> Counter[str]:
+        return Counter(word for sentence in (*self.data.train, *self.data.dev) for word in sentence.words)
+
+    def dev_is_test(self) -> bool:
+        dev, test = (sorted(tuple(sentence.words) for sentence in split) for split in (self.data.dev, self.data.test))
+        return dev == test
+
+    def scores(self, reducer: str, items: Sequence[Sequence[float]], vectors: Vectors, split: Split, **details: float) -> Scores:
+        """One row of `items` for each sentence of the split."""
+        known = self.rows(vectors, self.types) >= 0
+        details["coverage"] = 100 * float(known[np.concatenate(self.ids[split])].mean())
+        groups = groups_of([sentence.document for sentence in self.data[split]])
+        return Scores(reducer, np.array([items], dtype=np.float64), groups, details)
+
+
+def label_set(labels: set[str]) -> list[str]:
+    if len(labels) > limits.LABELS:
+        raise CurriculumError(
+            f"task.train has {len(labels):,} different labels, such as {sorted(labels)[:3]}; the limit is "
+            f"{limits.LABELS:,}. Set task.label_column to the right column."
+        )
+    return sorted(labels)

@@ -1,0 +1,45 @@
+"""The settings under `task.`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from curriculum.settings import Count, Seed, Settings
+
+TaskName = Literal["similarity", "sentiment", "ner", "pos", "parse"]
+Column = Count | str | None  # a position from 1, a name in the header, or None to work it out
+
+# The first of each is the default.
+DATASETS = {"sentiment": ("sst",), "ner": ("conll2003", "wnut17"), "pos": ("ewt", "ptb"), "parse": ("ewt",)}
+EPOCHS = {"ner": 3, "pos": 1, "parse": 3}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSettings(Settings):
+    """Which task scores the vectors, and on which data."""
+
+    prefix = "task."
+    name: TaskName | Literal["none"] = "similarity"
+    dataset: str | None = None
+    train: str | None = None
+    dev: str | tuple[str, ...] | None = None
+    test: str | tuple[str, ...] | None = None
+    text_column: Column = None
+    label_column: Column = None
+    tags: Literal["auto", "xpos", "upos"] = "auto"
+    split_seed: Seed = 0
+    epochs: Count | None = None
+    fine_tune: bool = False
+    dims: tuple[Count, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.dataset and self.dataset not in DATASETS.get(self.name, ()):
+            known = ", ".join(DATASETS.get(self.name, ())) or "none"
+            raise self.refusal("dataset", f"the named sets of task={self.name} are: {known}. Give files with task.train=")
+        for option in ("epochs", "fine_tune"):
+            if getattr(self, option) and self.name not in EPOCHS:
+                raise self.refusal(option, "it applies only to task=ner, pos and parse")
+        for split in ("dev", "test"):
+            if isinstance(getattr(self, split), tuple) and self.name != "similarity":
+                raise self.refusal(split, "only task=similarity takes a list, so give one file, folder or glob")
+        object.__setattr__(self, "dims", tuple(sorted(set(self.dims))))

@@ -1,0 +1,72 @@
+"""Train, dev and test sentences: making the splits that are missing, and checking those that are given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.errors import CurriculumError
+from curriculum.progress import log
+from curriculum.seeds import generator
+from curriculum.tasks.readers.sentence import Sentence
+
+SMALL = 200  # items; an accuracy on fewer has a 95% interval wider than ±6 points
+_HELD_OUT = 0.1
+_ENOUGH_DOCUMENTS = 10
+_COMMON_LENGTH = 5  # shorter sentences, such as "Thanks .", repeat by chance
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: Sequence[Sentence]
+    dev: Sequence[Sentence]
+    test: Sequence[Sentence]
+    suffix: str = ".txt"  # of the input files
+    made_here: bool = False
+
+    def __getitem__(self, split: str) -> Sequence[Sentence]:
+        return {"train": self.train, "dev": self.dev, "test": self.test}[split]
+
+
+def groups_of(documents: Sequence[str | None]) -> NDArray[np.int64]:
+    """Each item's document, numbered from 0. Where too few are marked, each item stands alone."""
+    numbers: dict[str | None, int] = {}
+    groups = np.array([numbers.setdefault(document, len(numbers)) for document in documents], dtype=np.int64)
+    return groups if len(numbers) >= _ENOUGH_DOCUMENTS else np.arange(len(documents))
+
+
+def hold_out(sentences: Sequence[Sentence], names: Sequence[str], seed: int, source: str) -> dict[str, list[Sentence]]:
+    """A seeded tenth for each of `names`, and the rest as train. Documents stay whole."""
+    groups = groups_of([sentence.document for sentence in sentences])
+    count = int(groups.max()) + 1
+    size = max(1, round(_HELD_OUT * count))
+    if count <= size * len(names):
+        raise CurriculumError(f"{source} has only {len(sentences)} sentence(s), too few to split. Give more.")
+    part = generator(seed, "split").permutation(count)[groups] // size
+    parts: dict[str, list[Sentence]] = {name: [] for name in ("train", *names)}
+    for sentence, number in zip(sentences, part, strict=True):
+        parts[names[number] if number < len(names) else "train"].append(sentence)
+    unit = "document" if count < len(sentences) else "sentence"
+    sizes = ", ".join(f"{len(chosen):,} {name}" for name, chosen in parts.items())
+    log.warning(f"{source} was split by {unit} (task.split_seed={seed}) into {sizes} sentences.")
+    return parts
+
+
+def warn_of_weak_splits(splits: Splits) -> None:
+    seen = {tuple(sentence.words) for sentence in splits.train}
+    for name in ("dev", "test"):
+        sentences = splits[name]
+        repeated = [sentence for sentence in sentences if tuple(sentence.words) in seen]
+        telling = sum(len(sentence.words) >= _COMMON_LENGTH for sentence in repeated)
+        if telling > 0.02 * len(sentences) or len(repeated) > 0.2 * len(sentences):
+            log.warning(
+                f"{name} overlaps train: {len(repeated):,} of its {len(sentences):,} sentences are there too, which "
+                f"inflates its score. Remove them from task.train or task.{name}."
+            )
+        warn_if_small(name, len(sentences), "sentences")
+
+
+def warn_if_small(split: str, count: int, unit: str) -> None:
+    if count < SMALL:
+        log.warning(f"{split} is very small ({count} {unit}), so its score is mostly noise. Give a larger task.{split}.")

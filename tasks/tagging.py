@@ -1,0 +1,104 @@
+"""Part-of-speech tagging and named entities, on one BiLSTM-CRF."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from curriculum.models.tagger import Tagger
+from curriculum.tasks.neural import NeuralTask, Recipe, padded
+from curriculum.tasks.schemes import detect_scheme, may_follow, to_spans, to_tags
+from curriculum.tasks.scores import Scores
+from curriculum.tasks.sentence_task import label_set
+from curriculum.tasks.splits import Splits
+from curriculum.tasks.task import Fitted, Split
+from curriculum.vectors.vectors import Vectors
+
+
+class PartOfSpeech(NeuralTask):
+    name = "pos"
+    metric = "accuracy"
+    recipe = Recipe(hidden=100, batch_tokens=256, lr=0.01, dropout=0.0)
+
+    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
+        super().__init__(splits, epochs, fine_tune)
+        sequences = [self.learned(sentence.labels) for sentence in splits.train]
+        self.tags = label_set(self.inventory({tag for tags in sequences for tag in tags}))
+        number = {tag: index for index, tag in enumerate(self.tags)}
+        self._targets = [np.array([number[tag] for tag in tags]) for tags in sequences]
+
+    def learned(self, tags: Sequence[str]) -> Sequence[str]:
+        """A file's tags as the model learns them."""
+        return tags
+
+    def inventory(self, seen: set[str]) -> set[str]:
+        return seen
+
+    def allowed(self) -> Tensor:
+        return torch.ones(len(self.tags) + 1, len(self.tags) + 1, dtype=torch.bool)
+
+    def network(self, dim: int) -> Tagger:
+        return Tagger(dim, self.recipe.hidden, self.allowed())
+
+    def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
+        return network(vectors, padded([self._targets[sentence] for sentence in sentences], 0).to(mask.device), mask)
+
+    def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[list[str]]:
+        return [[self.tags[tag] for tag in tags] for tags in network.decode(vectors, mask)]
+
+    def cells(self, answer: Sequence[str], split: Split, sentence: int) -> list[str]:
+        return list(answer)
+
+    def gold(self, split: Split, sentence: int) -> Sequence[str]:
+        return self.data[split][sentence].labels
+
+    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+        pairs = zip(self.answers(fitted, vectors, split, device), self.data[split], strict=True)
+        items = [(sum(map(str.__eq__, tags, sentence.labels)), len(tags)) for tags, sentence in pairs]
+        return self.scores("accuracy", items, vectors, split)
+
+
+class Entities(PartOfSpeech):
+    """Learns IOBES, as Lample et al. do, and writes predictions in the scheme of the file."""
+
+    name = "ner"
+    metric = "F1"
+    recipe = Recipe(hidden=100, batch_tokens=512, lr=0.01, dropout=0.1)
+
+    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
+        super().__init__(splits, epochs, fine_tune)
+        self._schemes = {split: detect_scheme([s.labels for s in splits[split]]) for split in self.splits}
+
+    def learned(self, tags: Sequence[str]) -> Sequence[str]:
+        return to_tags(to_spans(tags), len(tags), "IOBES")
+
+    def inventory(self, seen: set[str]) -> set[str]:
+        return {"O"} | {f"{prefix}-{tag[2:]}" for tag in seen - {"O"} for prefix in "BIES"}
+
+    def allowed(self) -> Tensor:
+        tags = [*self.tags, "O"]
+        return torch.tensor([[may_follow(previous, tag) for tag in tags] for previous in tags])
+
+    def cells(self, answer: Sequence[str], split: Split, sentence: int) -> list[str]:
+        return to_tags(to_spans(answer), len(answer), self._schemes[split])
+
+    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+        items = []
+        for tags, sentence in zip(self.answers(fitted, vectors, split, device), self.data[split], strict=True):
+            predicted, gold = set(to_spans(tags)), set(to_spans(sentence.labels))
+            items.append((len(predicted & gold), len(predicted), len(gold)))
+        return self.scores("f1", items, vectors, split, entity_coverage=self._entity_coverage(vectors, split)[0])
+
+    def check(self, vectors: Vectors) -> list[str]:
+        share, missing = self._entity_coverage(vectors, "dev")
+        commonest = ", ".join(f"{word} ({count})" for word, count in missing.most_common(10)) or "none"
+        return [f"Coverage of entity tokens on dev: {share:.1f}%. Commonest missing: {commonest}."]
+
+    def _entity_coverage(self, vectors: Vectors, split: Split) -> tuple[float, Counter[str]]:
+        words = [word for s in self.data[split] for word, tag in zip(s.words, s.labels, strict=True) if tag != "O"]
+        missing = Counter(word for word, row in zip(words, self.rows(vectors, words), strict=True) if row < 0)
+        return 100 * (1 - missing.total() / max(len(words), 1)), missing

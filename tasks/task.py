@@ -1,0 +1,105 @@
+"""What every task offers, and two tasks made from other things."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.errors import CurriculumError
+from curriculum.tasks.scores import Scores
+from curriculum.vectors.vectors import Vectors
+
+Split = Literal["dev", "test"]
+Fitted = dict[str, NDArray[Any]]  # plain arrays, so that a fitted model can be stored without pickling
+
+
+class Task(ABC):
+    """Fits on vectors and a seed, and then scores a split."""
+
+    name: str
+    metric: str
+    splits: tuple[Split, ...] = ("dev", "test")
+
+    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+        return {}
+
+    @abstractmethod
+    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores: ...
+
+    def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
+        """Files to write, by name."""
+        return {}
+
+    def words(self) -> Counter[str]:
+        """The words of the data that may be looked at before the test: train and dev."""
+        return Counter()
+
+    def rows(self, vectors: Vectors, words: Sequence[str]) -> NDArray[np.int64]:
+        """How this task looks words up: each one's row, or -1."""
+        return vectors.rows(words)
+
+    def check(self, vectors: Vectors) -> list[str]:
+        """Remarks on how a vocabulary suits this task, or an error if it cannot be scored at all."""
+        return []
+
+    def dev_is_test(self) -> bool:
+        return False
+
+
+class FunctionTask(Task):
+    """A user's own function of the vectors, higher being better. It may return one score, or one for each item."""
+
+    name = "custom"
+    metric = "score"
+
+    def __init__(self, dev: Callable[[Vectors], Any], test: Callable[[Vectors], Any] | None = None) -> None:
+        self._functions = {"dev": dev} | ({"test": test} if test else {})
+        self.splits = ("dev", "test") if test else ("dev",)
+
+    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+        items = np.asarray(self._functions[split](vectors), dtype=np.float64).reshape(1, -1, 1)
+        if not (items.size and math.isfinite(items.sum())):
+            raise CurriculumError(f"The {split} scoring function must return finite numbers, not {items.ravel()[:5]}.")
+        return Scores("mean", items, np.arange(items.size))
+
+
+class PrefixTask(Task):
+    """Another task's mean score over the first k dimensions, for several k."""
+
+    def __init__(self, task: Task, dims: Sequence[int]) -> None:
+        self._task, self._dims = task, dims
+        self.name, self.splits = task.name, task.splits
+        self.metric = f"{task.metric}, mean over the first {', '.join(map(str, dims))} dimensions"
+
+    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+        fits = {k: self._task.fit(vectors.cut(k), seed, device) for k in self._dims}
+        return {f"{k}:{name}": array for k, fitted in fits.items() for name, array in fitted.items()}
+
+    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+        parts = [self._task.score(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims]
+        details = parts[-1].details | {f"first_{k}": part.value for k, part in zip(self._dims, parts, strict=True)}
+        return Scores(parts[0].reducer, np.concatenate([part.items for part in parts]), parts[0].groups, details)
+
+    def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
+        files = {k: self._task.predictions(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims}
+        return {f"first_{k}.{name}": text for k in self._dims for name, text in files[k].items()}
+
+    def words(self) -> Counter[str]:
+        return self._task.words()
+
+    def rows(self, vectors: Vectors, words: Sequence[str]) -> NDArray[np.int64]:
+        return self._task.rows(vectors, words)
+
+    def check(self, vectors: Vectors) -> list[str]:
+        return self._task.check(vectors)
+
+    def dev_is_test(self) -> bool:
+        return self._task.dev_is_test()
+
+
+def _part(fitted: Fitted, k: int) -> Fitted:
+    return {name.removeprefix(f"{k}:"): array for name, array in fitted.items() if name.startswith(f"{k}:")}
