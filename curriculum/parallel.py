@@ -1,10 +1,13 @@
 """Running independent pieces of work side by side: in this process, in worker processes, or on a Dask cluster."""
 
+import itertools
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -12,6 +15,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeVar
 
+import cloudpickle
+import loky
 from threadpoolctl import threadpool_limits
 
 from curriculum.errors import CurriculumError
@@ -56,99 +61,79 @@ class Pool:
     """Workers that start when first needed, and are replaced when one dies."""
 
     def __init__(self, workers: int | None = None, executor: ExecutorSettings | None = None) -> None:
-        import loky
-
         self.workers: int = workers or loky.cpu_count()
-        self._settings = executor or ExecutorSettings()
-        self._executor: Any = None
-        if self._settings.name == "dask":
-            self._executor = _dask_client(self._settings.address, self.workers)
+        self._processes: Any = None
+        self._cluster = _dask_client(executor.address, self.workers) if executor and executor.name == "dask" else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        executor, self._executor = self._executor, None
-        if executor and self._settings.name == "dask":
-            executor.close()
-        elif executor:
-            executor.shutdown(kill_workers=True)
+        self._stop_processes()
+        if self._cluster:
+            self._cluster.close()
 
     def run(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[int, Result]]:
-        """Each item's position and result, as they finish."""
-        jobs = deque(enumerate(items))
-        if self._settings.name == "dask":
-            yield from self._run_on_dask(work, jobs)
-        elif self.workers == 1 or len(jobs) == 1 or multiprocessing.current_process().daemon:
-            yield from ((position, work(item)) for position, item in jobs)
-        else:
-            yield from self._run_on_processes(work, jobs)
-
-    def _run_on_processes(
-        self, work: Callable[[Item], Result], jobs: deque[tuple[int, Item]]
-    ) -> Iterator[tuple[int, Result]]:
-        import loky
-
+        """Each item's position and result, as they finish. An item is taken only when a worker is about to be free."""
+        rest = enumerate(items)
+        waiting = deque(itertools.islice(rest, 2))
+        alone = self.workers == 1 or len(waiting) == 1 or multiprocessing.current_process().daemon
+        if alone and not self._cluster:
+            yield from ((position, work(item)) for position, item in itertools.chain(waiting, rest))
+            return
         running: dict[Future[Result], tuple[int, Item]] = {}
         losses = 0
-        while jobs or running:
-            if self._executor is None:
-                self._executor = loky.ProcessPoolExecutor(self.workers, initializer=_follow, initargs=(os.getpid(),))
+        while waiting or running:
             try:
-                while jobs and len(running) <= self.workers:
-                    future = self._executor.submit(work, jobs[0][1])
-                    running[future] = jobs.popleft()
+                while waiting and len(running) <= self._width():
+                    future = self._submit(work, waiting[0][1])
+                    running[future] = waiting.popleft()
+                    waiting.extend(itertools.islice(rest, 1))
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     result = future.result()
                     losses = 0
                     yield running.pop(future)[0], result
-            except BrokenExecutor:
+            except Exception as error:
+                # Dask reruns the work of a lost worker by itself, and raises KilledWorker only when it gives up.
+                given_up = type(error).__name__ == "KilledWorker"
+                if not (given_up or isinstance(error, BrokenExecutor)):
+                    raise
                 losses += 1
-                if losses == _ATTEMPTS:
-                    raise _workers_keep_dying() from None
+                if given_up or losses == _ATTEMPTS:
+                    raise CurriculumError(
+                        "Worker processes keep dying, most often for lack of memory. Lower workers= and run the same "
+                        "command again; finished work is kept."
+                    ) from None
                 log.warning("A worker process died. Its work is being run again.")
-                jobs.extendleft(running.values())
+                waiting.extendleft(running.values())
                 running.clear()
-                self.close()
+                self._stop_processes()
 
-    def _run_on_dask(
-        self, work: Callable[[Item], Result], jobs: deque[tuple[int, Item]]
-    ) -> Iterator[tuple[int, Result]]:
-        import cloudpickle
-        from distributed import KilledWorker, as_completed
+    def _width(self) -> int:
+        return max(self.workers, len(self._cluster.nthreads())) if self._cluster else self.workers
 
-        # As bytes, so that Dask does not search the arguments for tasks of its own.
-        positions = {
-            self._executor.submit(_unpack_and_run, cloudpickle.dumps((work, item)), pure=False): position
-            for position, item in jobs
-        }
-        for future in as_completed(list(positions)):
-            try:
-                yield positions.pop(future), future.result()
-            except KilledWorker:
-                raise _workers_keep_dying() from None
+    def _submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+        if self._cluster:  # as bytes, so that Dask does not search the arguments for tasks of its own
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                return self._cluster.get_executor(pure=False).submit(_unpack_and_run, cloudpickle.dumps((work, item)))
+        if self._processes is None:
+            self._processes = loky.ProcessPoolExecutor(self.workers, initializer=_follow, initargs=(os.getpid(),))
+        return self._processes.submit(work, item)
+
+    def _stop_processes(self) -> None:
+        if self._processes:
+            self._processes.shutdown(kill_workers=True)
+            self._processes = None
 
 
 def _unpack_and_run(package: bytes) -> Any:
-    import cloudpickle
-
     work, item = cloudpickle.loads(package)  # sent by this run's own client, never read from a file
     return work(item)
 
 
-def _workers_keep_dying() -> CurriculumError:
-    return CurriculumError(
-        "Worker processes keep dying, most often for lack of memory. Lower workers= and run the same command again; "
-        "finished work is kept."
-    )
-
-
 def _follow(parent: int) -> None:
     """Makes a worker leave Ctrl-C to its parent, and exit when the parent is killed."""
-    import signal
 
     def watch() -> None:
         while os.getppid() == parent:

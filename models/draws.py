@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOW = np.uint64(2**32 - 1)
+REUSE_GAP = 16  # examples between two uses of a negative: more than a window, so their contexts do not overlap
 LOOKAHEAD = 8  # the kernel may read this many examples past the last
 
 
@@ -40,12 +41,13 @@ class Sampler(NamedTuple):
 
     tokens: NDArray[np.int32]  # surface ids
     offsets: NDArray[np.int64]  # [P + 1]
-    lexicon: NDArray[np.uint32]  # [surface types, 2]: the word, and 2^31 times its chance of being kept
+    lexicon: NDArray[np.uint64]  # [surface types]: the word in the high half, its cut-off for being kept in the low
     noise: NDArray[np.uint64]  # alias table [V]
     stage_odds: NDArray[np.uint64]  # alias table, or empty where progress sets the stage
     weights: NDArray[np.float32]  # [P]
     stages: int
     window: int
+    new: int  # negatives drawn for each example; the rest are reused
     rate: float
     fall: float  # the share of the rate that is gone at the end
     total: int  # tokens in all passes
@@ -105,35 +107,68 @@ def _fill_from(table: NDArray[np.uint64], state: np.uint64, out: NDArray[np.uint
 
 
 @njit(cache=True, error_model="numpy")
+def _fill_negatives(table: NDArray[np.uint64], new: int, state: np.uint64, out: NDArray[np.uint32]) -> np.uint64:
+    """Gives each example of `out` [E, K] `new` fresh negatives, and the newest of the example `REUSE_GAP` before.
+
+    Fetching rows from memory is what limits the kernel, and a row that was used so recently is still in the cache.
+    Each example's negatives are still K independent draws from the table.
+    """
+    count, negatives = out.shape
+    history = (negatives - 1) // new * REUSE_GAP  # drawn again for each slice, which is simpler than keeping them
+    drawn = np.empty((history + count) * new, dtype=np.uint32)
+    _fill_from(table, state, drawn)
+    slots = np.arange(negatives)
+    places = ((history - slots // new * REUSE_GAP) * new + slots % new).astype(np.uint64)
+    for example in range(count):
+        for k in range(negatives):
+            out[example, k] = drawn[places[k] + np.uint64(example * new)]
+    return state + np.uint64(count * new) * _STEP
+
+
+@njit(cache=True, error_model="numpy")
 def draw(sampler: Sampler, order: NDArray[np.int64], read: int, generator: NDArray[np.uint64], out: Examples) -> int:
     """Fills `out` from the paragraphs in `order`, and returns the number of examples.
 
     `read` is the number of tokens before them, and `generator` [3] is advanced in place. Each paragraph continues the
     same three streams, so the draws do not depend on how the order is sliced.
     """
-    tokens, lexicon, words, rates, stages = sampler.tokens, sampler.lexicon, out.words, out.rates, out.stages
-    state, count = generator[0], np.uint64(0)
-    per_token = 1.0 / sampler.total
+    tokens, offsets, lexicon, window = sampler.tokens, sampler.offsets, sampler.lexicon, sampler.window
+    words, starts, stops, _, stages, rates, weights = out
+    # Short, simple loops: the processor overlaps their cache misses, and the compiler vectorises their arithmetic.
+    size = 0
     for paragraph in order:
-        first = count
-        for token in tokens[sampler.offsets[paragraph] : sampler.offsets[paragraph + 1]]:
-            state += _STEP
-            progress = read * per_token
-            words[count] = lexicon[np.uint32(token), 0]
-            rates[count] = sampler.rate * (1 - sampler.fall * progress)
-            stages[count] = np.int64(progress * sampler.stages)
-            count += np.uint64(_random(state) >> np.uint64(33) < lexicon[np.uint32(token), 1])
-            read += 1
-        if count == first + np.uint64(1):  # a lone word has no context
+        first = offsets[paragraph]
+        for i in range(offsets[paragraph + 1] - first):
+            words[np.uint64(size + i)] = tokens[np.uint64(first + i)]
+        size += offsets[paragraph + 1] - first
+    entries = np.empty(size, dtype=np.uint64)
+    for i in range(size):
+        entries[i] = lexicon[words[i]]
+    for i in range(size):  # the low half becomes the window's radius, or 0 for a token that is dropped
+        bits = _random(generator[0] + np.uint64(read + i) * _STEP)
+        radius = (_below(bits, window) + np.uint64(1)) * np.uint64(bits & _LOW <= entries[i] & _LOW)
+        entries[i] = entries[i] & ~_LOW | radius
+
+    places = np.empty(size + 1, dtype=np.uint32)
+    count, token = 0, 0
+    for paragraph in order:
+        first, length = count, offsets[paragraph + 1] - offsets[paragraph]
+        for i in range(token, token + length):
+            places[np.uint64(count)] = i
+            count += entries[np.uint64(i)] & _LOW != 0
+        token += length
+        if count == first + 1:  # a lone word has no context
             count = first
-        for example in range(np.int64(first), np.int64(count)):
-            state += _STEP
-            radius = 1 + np.int64(_below(_random(state), sampler.window))
-            out.starts[example] = max(np.int64(first), example - radius)
-            out.stops[example] = min(np.int64(count), example + radius + 1)
-            out.weights[example] = sampler.weights[paragraph]
-    generator[0] = state
-    generator[1] = _fill_from(sampler.noise, generator[1], out.negatives[:count].reshape(-1))
+        weight = sampler.weights[paragraph]
+        for e in range(np.uint64(first), np.uint64(count)):
+            starts[e], stops[e], weights[e] = first, count, weight
+    rate, fall, stage_count, per_token = sampler.rate, sampler.fall, sampler.stages, 1 / sampler.total
+    for e in range(count):
+        entry, progress = entries[places[e]], (read + np.int64(places[e])) * per_token
+        words[e], reach = entry >> _HALF, np.int64(entry & _LOW)
+        starts[e], stops[e] = max(np.int64(starts[e]), e - reach), min(np.int64(stops[e]), e + reach + 1)
+        rates[e], stages[e] = rate * (1 - fall * progress), np.int64(progress * stage_count)
+    generator[1] = _fill_negatives(sampler.noise, sampler.new, generator[1], out.negatives[:count])
     if len(sampler.stage_odds):
         generator[2] = _fill_from(sampler.stage_odds, generator[2], stages[:count])
-    return int(np.int64(count))
+    return count

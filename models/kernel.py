@@ -25,7 +25,7 @@ _LANES = 16
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _BLOCK, _INT_BLOCK = ir.VectorType(_FLOAT, _LANES), ir.VectorType(_INT, _LANES)
 _FUSE = ("contract",)  # allows multiply-add, but no reordering
-_AHEAD = 2  # examples between prefetching a row and using it
+_AHEAD = 3  # examples between asking memory for a row and using it
 
 
 class Row(types.Type):
@@ -84,16 +84,16 @@ def store(_: Any, matrix: Any, index: Any, row: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def prefetch(_: Any, matrix: Any, index: Any, blocks: Any) -> Any:
-    """Starts moving a row into the second-level cache."""
+def prefetch(_: Any, matrix: Any, index: Any, blocks: Any, level: Any) -> Any:
+    """Starts moving a row into the cache of this level."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for address in _addresses(context, builder, signature, arguments, blocks.literal_value):
-            builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(2), _INT(1)])
+            builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(4 - level.literal_value), _INT(1)])
 
-    return types.void(matrix, index, blocks), generate
+    return types.void(matrix, index, blocks, level), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -193,8 +193,11 @@ Update = Callable[[Matrix, Matrix, Matrix, Matrix, Matrix, Examples, int], None]
 
 
 @cache
-def compile_update(width: int, negatives: int, shrink_inputs: bool, shrink_outputs: bool) -> Update:
-    """The update for one padded width and number of negatives. Fixing them lets the loops unroll."""
+def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, shrink_outputs: bool) -> Update:
+    """The update for one padded width and number of negatives. Fixing them lets the loops unroll.
+
+    The first `new` negatives of an example are not expected to be in the cache. That affects speed alone.
+    """
     blocks, scored = width // _LANES, negatives + 1
     score_blocks = -(-scored // _LANES)
 
@@ -206,22 +209,22 @@ def compile_update(width: int, negatives: int, shrink_inputs: bool, shrink_outpu
         scores = np.zeros(score_blocks * _LANES, dtype=np.float32)
         ids = np.zeros(scored, dtype=np.uint32)
         for e in range(np.uint64(count)):
-            ahead = e + np.uint64(_AHEAD)
+            following, ahead = e + np.uint64(1), e + np.uint64(_AHEAD)
             start, stop, target = np.uint64(starts[e]), np.uint64(stops[e]), words[e]
-            prefetch(inputs, words[e + np.uint64(7)], blocks)
+            prefetch(inputs, words[e + np.uint64(7)], blocks, 1)
             hidden = zeros(blocks)
             for c in range(start, stop - np.uint64(1)):
                 hidden = hidden + load(inputs, words[c + np.uint64(c >= e)], blocks)
             hidden = hidden * (np.float32(1) / np.float32(stop - start - np.uint64(1)))
 
-            prefetch(outputs, words[ahead], blocks)
+            prefetch(outputs, words[ahead], blocks, 2)
             ids[0] = target
             for k in range(negatives):
                 ids[k + 1] = noise[e, k]
             for k in range(scored):
                 scores[k] = total(hidden * load(outputs, ids[k], blocks))
-                if k % 2 == 1:  # spread out, since a burst of prefetches stalls
-                    prefetch(outputs, noise[ahead, k - 1], blocks)
+                if k < new:  # between the sums, since a burst of prefetches stalls
+                    prefetch(outputs, noise[ahead, k], blocks, 2)
             store(scores, 0, sigmoid(load(scores, 0, score_blocks)))
 
             # All errors come from the rows as they were before the example, as with autograd.
@@ -239,8 +242,7 @@ def compile_update(width: int, negatives: int, shrink_inputs: bool, shrink_outpu
                         last &= ids[later] != ids[k]
                     row = soft_threshold(row, load(l1, 0, blocks) * (rates[e] * np.float32(last)))
                 store(outputs, ids[k], row)
-                if k % 2 == 0 and k > 0:
-                    prefetch(outputs, noise[ahead, k - 1], blocks)
+                prefetch(outputs, noise[following, k - 1] if k else words[following], blocks, 1)
             error = error * load(in_rates, stages[e], blocks)
             for c in range(start, stop - np.uint64(1)):
                 word = words[c + np.uint64(c >= e)]
@@ -253,6 +255,6 @@ def compile_update(width: int, negatives: int, shrink_inputs: bool, shrink_outpu
                 store(inputs, word, row)
 
     # Variants under one name would share a cache index, which two compiling processes can corrupt.
-    update.__qualname__ = f"update_{width}_{negatives}_{shrink_inputs:d}{shrink_outputs:d}"
+    update.__qualname__ = f"update_{width}_{negatives}_{new}_{shrink_inputs:d}{shrink_outputs:d}"
     compiled: Update = njit(cache=True, error_model="numpy", nogil=True)(update)
     return compiled

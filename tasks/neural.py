@@ -1,5 +1,6 @@
 """How the tagger and the parser are fed, trained and run."""
 
+import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,9 +62,22 @@ class NeuralTask(SentenceTask):
     def gold(self, split: Split, sentence: int) -> Any: ...
 
     def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
-        recipe, rng = self.recipe, generator(seed, "batches")
-        lengths = np.array([len(ids) for ids in self.ids["train"]])
-        steps = [batch for _ in range(self.epochs) for batch in _training_batches(lengths, recipe.batch_tokens, rng)]
+        return self._train(vectors, self._steps(seed), seed, device)
+
+    def estimate_seconds(self, vectors: Vectors, device: str) -> float:
+        steps, seconds = self._steps(0), []
+        for count in (1, 1, 41):  # the first warms up, and the second times what is not steps
+            start = time.perf_counter()
+            self._train(vectors, steps[:count], 0, device)
+            seconds.append(time.perf_counter() - start)
+        return seconds[1] + (seconds[2] - seconds[1]) * len(steps) / min(40, len(steps))
+
+    def _steps(self, seed: int) -> list[NDArray[np.int64]]:
+        lengths, rng = np.array([len(ids) for ids in self.ids["train"]]), generator(seed, "batches")
+        return [batch for _ in range(self.epochs) for batch in _training_batches(lengths, self.recipe.batch_tokens, rng)]
+
+    def _train(self, vectors: Vectors, steps: list[NDArray[np.int64]], seed: int, device: str) -> Fitted:
+        recipe = self.recipe
         with torch.random.fork_rng([] if device == "cpu" else [device]), torch.enable_grad():
             torch.manual_seed(derive_seed(seed, "task"))
             model = self._model(vectors).to(device)

@@ -1,6 +1,7 @@
 """What every task offers, and two tasks made from other things."""
 
 import math
+import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -33,6 +34,12 @@ class Task(ABC):
     def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
         """Files to write, by name."""
         return {}
+
+    def estimate_seconds(self, vectors: Vectors, device: str) -> float:
+        """How long it takes to fit and score dev."""
+        start = time.perf_counter()
+        self.score(self.fit(vectors, 0, device), vectors, "dev", device)
+        return time.perf_counter() - start
 
     def words(self) -> Counter[str]:
         """The words of the data that may be looked at before the test: train and dev."""
@@ -87,6 +94,9 @@ class PrefixTask(Task):
     def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
         files = {k: self._task.predictions(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims}
         return {f"first_{k}.{name}": text for k in self._dims for name, text in files[k].items()}
+
+    def estimate_seconds(self, vectors: Vectors, device: str) -> float:
+        return len(self._dims) * self._task.estimate_seconds(vectors, device)
 
     def words(self) -> Counter[str]:
         return self._task.words()

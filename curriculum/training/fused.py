@@ -18,7 +18,7 @@ SLICE_TOKENS = 2**16
 class FusedUpdate:
     """The kernel, bound to a module's own parameters and schedule."""
 
-    def __init__(self, model: CBOW, negatives: int) -> None:
+    def __init__(self, model: CBOW, settings: EmbeddingSettings) -> None:
         schedule = model.schedule
         shrinks = schedule.l1 is not None
         self._matrices = (
@@ -28,7 +28,7 @@ class FusedUpdate:
             _aligned(schedule.rates if schedule.outputs else np.ones_like(schedule.rates)),
             _aligned(np.zeros((1, schedule.dim)) if schedule.l1 is None else schedule.l1[None]),
         )
-        self._update = compile_update(model.inputs.stride(0), negatives, shrinks, shrinks and schedule.outputs)
+        self._update = compile_update(model.inputs.stride(0), settings.negatives, settings.new_negatives, shrinks, shrinks and schedule.outputs)
 
     def __call__(self, examples: draws.Examples, count: int) -> None:
         self._update(*self._matrices, examples, count)
@@ -45,16 +45,17 @@ def drawn_examples(
 ) -> Iterator[tuple[draws.Examples, int, int]]:
     """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
     vocabulary, odds = text.vocabulary, model.schedule.odds
-    keep = draws.keep_probabilities(vocabulary.counts, settings.sample) * 2**31
+    keep = draws.keep_probabilities(vocabulary.counts, settings.sample) * (2**32 - 1)
     sampler = draws.Sampler(
         tokens=text.corpus.tokens,
         offsets=text.corpus.offsets,
-        lexicon=np.stack([vocabulary.rows.astype(np.uint32), keep.astype(np.uint32)[vocabulary.rows]], axis=1),
+        lexicon=(np.arange(len(keep), dtype=np.uint64) << np.uint64(32) | keep.astype(np.uint64))[vocabulary.rows],
         noise=draws.alias_table(draws.noise_probabilities(vocabulary.counts)),
         stage_odds=np.empty(0, dtype=np.uint64) if odds is None else draws.alias_table(odds),
         weights=text.weights,
         stages=len(model.schedule.rates),
         window=settings.window,
+        new=settings.new_negatives,
         rate=settings.lr,
         fall=settings.fall,
         total=text.total,
@@ -70,7 +71,7 @@ def drawn_examples(
 
 def train_fused(model: CBOW, text: OrderedText, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each slice."""
-    update = FusedUpdate(model, settings.negatives)
+    update = FusedUpdate(model, settings)
     for examples, count, tokens in drawn_examples(model, text, settings, seed):
         update(examples, count)
         yield tokens

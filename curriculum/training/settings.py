@@ -61,6 +61,7 @@ class EmbeddingSettings(Settings):
     dim: Width = 100
     window: Annotated[int, Field(ge=1, le=100)] = 5
     negatives: Annotated[int, Field(ge=1, le=100)] = 10
+    negative_reuse: Annotated[int, Field(ge=1, le=100)] = 4
     sample: Annotated[float, Field(ge=0, le=1)] = 1e-4
     lr: Annotated[float, Field(gt=0)] = 0.05
     lr_schedule: Literal["linear", "constant"] = "linear"
@@ -85,6 +86,11 @@ class EmbeddingSettings(Settings):
             backend="fused" if fused else "torch",
             batch_size=1 if fused else self.batch_size,
         )
+
+    @property
+    def new_negatives(self) -> int:
+        """How many of an example's negatives the fused backend draws afresh."""
+        return -(-self.negatives // self.negative_reuse)
 
     @property
     def fall(self) -> float:

@@ -22,6 +22,7 @@ from curriculum.training.text import OrderedText
 from curriculum.vectors.vectors import Vectors
 
 VERSION = 1  # raise it when the same inputs would give other vectors; a stored study then refuses to go on
+BACKENDS = {"fused": train_fused, "torch": train_batched}
 _LARGEST = 1e4  # healthy weights stay below about 20
 
 
@@ -36,18 +37,21 @@ def train_vectors(
         vocabulary = _vocabulary_of(corpus, order)
     weights = loss_weights(scores) if settings.weighted_loss else np.ones(len(corpus), dtype=np.float32)
     text = OrderedText(corpus, vocabulary, order, weights, settings.epochs or 1)
-    backend = train_fused if settings.backend == "fused" else train_batched
     with single_threaded(), progress_bar("Training", text.total, " tokens") as bar:
         schedule = settings.dimensions.schedule(settings.dim)
         model = CBOW(len(vocabulary.words), settings.dim, schedule=schedule, seed=derive_seed(seed, "start"))
-        for tokens in backend(model, text, settings, seed):
+        for tokens in BACKENDS[settings.backend](model, text, settings, seed):
             bar.update(tokens)
         matrix = model.inputs.detach().cpu().contiguous().numpy()
     if not np.abs(matrix).max() < _LARGEST:
         raise DivergedError(f"Training diverged at embedding.lr={settings.lr}, so no vectors were kept. Lower it.")
-    unknown = UNKNOWN if UNKNOWN in vocabulary.words else None
-    vectors = Vectors(vocabulary.words, matrix, corpus.normalisation, unknown, corpus.tokeniser)
-    return rotated(vectors, settings.dimensions.name)
+    return rotated(as_vectors(corpus, matrix, vocabulary), settings.dimensions.name)
+
+
+def as_vectors(corpus: Corpus, matrix: NDArray[np.float32], vocabulary: Vocabulary | None = None) -> Vectors:
+    """A matrix with the corpus's words and lookup rules."""
+    words = (vocabulary or corpus.vocabulary).words
+    return Vectors(words, matrix, corpus.normalisation, UNKNOWN if UNKNOWN in words else None, corpus.tokeniser)
 
 
 def rotated(vectors: Vectors, method: str) -> Vectors:
@@ -55,7 +59,7 @@ def rotated(vectors: Vectors, method: str) -> Vectors:
     if method not in ROTATIONS:
         return vectors
     with single_threaded():
-        return replace(vectors, matrix=ROTATIONS[method](vectors.matrix))
+        return replace(vectors, matrix=ROTATIONS[method](vectors.matrix).apply(vectors.matrix))
 
 
 def _vocabulary_of(corpus: Corpus, paragraphs: NDArray[np.int64]) -> Vocabulary:

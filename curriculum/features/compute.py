@@ -1,0 +1,88 @@
+"""Computes features by name, each family cached under just what it depends on."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from curriculum.cache import fingerprint
+from curriculum.corpus.corpus import Corpus
+from curriculum.errors import CurriculumError
+from curriculum.features import diversity, own, prototypicality, simplicity, syntax, titles
+from curriculum.features.family import Family, Inputs
+from curriculum.features.matrix import Features
+from curriculum.features.settings import GROUPS, FeatureSettings
+from curriculum.parallel import Pool, single_threaded
+from curriculum.progress import log
+
+FAMILIES = (*diversity.FAMILIES, *simplicity.FAMILIES, *prototypicality.FAMILIES, *titles.FAMILIES, *syntax.FAMILIES)
+
+
+class FeaturePlan:
+    """Features whose names, lexicons and models have been checked, so that `compute` will not fail late."""
+
+    def __init__(
+        self, corpus: Corpus, settings: FeatureSettings, pool: Pool, functions: Mapping[str, own.FeatureFunction] | None = None
+    ) -> None:
+        self._inputs = inputs = Inputs(corpus, settings, pool)
+        self._functions = dict(map(own.import_function, settings.custom)) | dict(functions or {})
+        self._table = own.read_table(Path(settings.table).expanduser(), len(corpus)) if settings.table else {}
+        self.names = _names(settings, [*self._functions, *self._table])
+        built_in = set(self.names) - set(self._functions) - set(self._table)
+        families = [family for family in FAMILIES if built_in & set(family.names)]
+        lexicons = {name: inputs.checksums(name) for family in families for name in family.lexicons}
+        self._checksums = {path: checksum for files in lexicons.values() for path, checksum in files.items()}
+        self._keys = {
+            family: fingerprint(
+                family.names,
+                family.version,
+                corpus.text_key,
+                family.depends(inputs),
+                [list(lexicons[name].values()) for name in family.lexicons],
+            )
+            for family in families
+        }
+        self.uncached = [family for family, key in self._keys.items() if not corpus.workspace.cache.has("features", key)]
+        for family in self.uncached:
+            family.check(inputs)
+
+    def compute(self) -> Features:
+        corpus = self._inputs.corpus
+        mine = self._table | {name: own.apply_function(name, function, corpus) for name, function in self._functions.items()}
+        values, facts = {}, {}
+        for family, key in self._keys.items():
+            folder = corpus.workspace.cache.entry("features", key, partial(self._build, family))
+            values |= dict(zip(family.names, np.load(folder / "values.npy"), strict=True))
+            facts |= dict.fromkeys(family.names, json.loads((folder / "facts.json").read_text()))
+        values |= mine
+        facts = {name: facts[name] for name in self.names if facts.get(name) and name not in mine}
+        return Features({name: values[name] for name in self.names}, facts, self._checksums)
+
+    def _build(self, family: Family, folder: Path) -> None:
+        log.info(f"Computing {', '.join(family.names)}")
+        with single_threaded():
+            columns = family.compute(self._inputs)
+        np.save(folder / "values.npy", np.ascontiguousarray(columns.values.T))
+        (folder / "facts.json").write_text(json.dumps(columns.facts))
+
+
+def check_names(settings: FeatureSettings) -> None:
+    """The checks that need no corpus."""
+    mine = [own.import_function(reference)[0] for reference in settings.custom]
+    if not settings.table:
+        names = _names(settings, mine)
+        if set(names) & set(syntax.SYNTAX) - set(mine):
+            syntax.pipeline_folder(settings.pipeline)
+
+
+def _names(settings: FeatureSettings, mine: Sequence[str]) -> list[str]:
+    """The chosen features and then the user's own. One of those replaces a built-in feature of the same name."""
+    chosen = [settings.name] if settings.names is None else settings.names
+    names = list(dict.fromkeys([*(name for entry in chosen for name in GROUPS.get(entry, [entry])), *mine]))
+    if unknown := [name for name in names if name not in GROUPS["all"] and name not in mine]:
+        raise CurriculumError(f"There is no feature {unknown[0]}. The features are {', '.join([*GROUPS['all'], *mine])}.")
+    if not names:
+        raise settings.refusal("names", "name at least one feature, or give features.custom or features.table")
+    return names

@@ -1,0 +1,42 @@
+"""Diversity. Sums run over a paragraph's types in the training vocabulary; p is a type's frequency in the corpus."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.features.family import Columns, Family, Inputs
+
+
+def _types_present(corpus: Corpus) -> Iterator[sparse.csr_array]:
+    """Blocks of the 0/1 matrix [paragraphs, vocabulary]."""
+    vocabulary = corpus.vocabulary
+    for tokens, offsets in corpus.blocks():
+        shape = len(offsets) - 1, len(vocabulary.words)
+        present = sparse.csr_array((np.ones(len(tokens)), vocabulary.rows[tokens], offsets), shape)
+        present.sum_duplicates()
+        present.data[:] = 1
+        yield present
+
+
+def _counts(inputs: Inputs) -> Columns:
+    """#types, #types / #tokens, −Σ p ln p, and Σ p²."""
+    corpus = inputs.corpus
+    p = corpus.vocabulary.counts / len(corpus.tokens)
+    terms = np.stack([np.ones_like(p), -p * np.log(p), p**2], axis=1)
+    types, entropy, simpson = np.concatenate([present @ terms for present in _types_present(corpus)]).T
+    return Columns(np.stack([types, types / corpus.lengths, entropy, simpson], axis=1))
+
+
+def _quadratic_entropy(inputs: Inputs) -> Columns:
+    """Σ dᵢⱼ pᵢ pⱼ with d the cosine, which is ‖Σ pᵢ v̂ᵢ‖² and so takes linear time."""
+    corpus = inputs.corpus
+    weighted = inputs.unit_vectors * (corpus.vocabulary.counts / len(corpus.tokens))[:, None]
+    return Columns(np.concatenate([((present @ weighted) ** 2).sum(axis=1) for present in _types_present(corpus)])[:, None])
+
+
+FAMILIES = (
+    Family(("types", "type_token_ratio", "entropy", "simpson"), _counts, lambda inputs: inputs.corpus.key),
+    Family(("quadratic_entropy",), _quadratic_entropy, lambda inputs: inputs.vectors_key),
+)

@@ -1,0 +1,88 @@
+"""Psycholinguistic norms, in the forms that their makers publish, or as any table of words and numbers."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from curriculum.errors import CurriculumError, at_line, excerpt
+from curriculum.files.opening import plain_suffix
+from curriculum.files.tables import Row, find_column, number, read_rows
+from curriculum.files.text import read_lines
+from curriculum.progress import log
+
+_WORD_NAMES = ("word", "words", "lemma", "term", "token")
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_SEED_LABELS = {"A": 0.0, "C": 1.0}  # Tsvetkov et al. 2014: abstract and concrete
+_MRC_WORD = 51  # where the word starts in a line of mrc2.dct
+_MRC_IMAGEABILITY = slice(31, 34)
+
+
+class Norm(NamedTuple):
+    """A kind of rating: the key under `features.` that names its file, and its column's names, the best first."""
+
+    setting: str
+    columns: Sequence[str]
+    alone: bool = True  # whether a table with one column of numbers may be taken to hold it
+
+
+AGE = Norm("aoa", ("AoA_Kup_lem", "Rating.Mean", "AoA_Kup", "AoA", "age of acquisition", "age"))
+SYLLABLES = Norm("aoa", ("Nsyll", "syllables"), alone=False)
+CONCRETENESS = Norm("concreteness", ("Conc.M", "concreteness", "CONC"))
+IMAGEABILITY = Norm("mrc", ("IMAG", "imageability"))
+
+
+def read_norm(path: Path, norm: Norm) -> dict[str, float]:
+    """Each rated word's value. Where a word is listed twice, its first rating stands."""
+    if plain_suffix(path) == ".dct" and norm == IMAGEABILITY:
+        return _read_mrc_dictionary(path)
+    rows = read_rows(path)
+    start, word, column = _layout(path, rows, norm)
+    ratings: dict[str, float] = {}
+    unrated = 0
+    for row in rows[start:]:
+        cell = row.cell(column)
+        value = _SEED_LABELS.get(cell, number(cell)) if norm == IMAGEABILITY else number(cell)
+        if value is None and cell.lower() not in _MISSING:
+            raise at_line(path, row.line, f"{excerpt(cell)} is not a number. Mend it, or leave the cell empty.")
+        if start and len(row.cells) == len(rows[start - 1].cells) + 1 and row.cells[-1].isdigit():
+            raise at_line(path, row.line, "there are more cells than headers. If a decimal comma split one, use points.")
+        if value is None or not row.cell(word):
+            unrated += 1
+        else:
+            ratings.setdefault(row.cell(word), value)
+    if not ratings:
+        raise CurriculumError(f"{path} has no rated words. Check features.{norm.setting}.")
+    if unrated:
+        log.info(f"{path.name}: {len(ratings):,} words have a value for {norm.columns[0]}; {unrated:,} rows have none.")
+    return ratings
+
+
+def _layout(path: Path, rows: list[Row], norm: Norm) -> tuple[int, int, int]:
+    """The index of the first row of data, the word's column and the value's."""
+    for index, row in enumerate(rows[:20]):
+        column = find_column(row.cells, norm.columns)
+        if column is not None and len(row.cells) > 1 and all(number(cell) is None for cell in row.cells):
+            word = find_column(row.cells, _WORD_NAMES)
+            return index + 1, int(column == 0) if word is None else word, column
+    for index, row in enumerate(rows[:20]):
+        if norm.alone and len(row.cells) == 2 and (number(row.cells[1]) is not None or row.cells[1] in _SEED_LABELS):
+            if any(len(later.cells) > 2 for later in rows[index:]):
+                break
+            return index, 0, 1
+    raise CurriculumError(
+        f"{path} has no column named {' or '.join(norm.columns)}. Name the column so, or set features.{norm.setting} "
+        "to a file that has it."
+    )
+
+
+def _read_mrc_dictionary(path: Path) -> dict[str, float]:
+    """The original fixed-width file, in which 0 means unrated."""
+    ratings: dict[str, float] = {}
+    for line, text in read_lines(path):
+        if text.strip():
+            if len(text) <= _MRC_WORD or not re.fullmatch("[0-9]{3}", text[_MRC_IMAGEABILITY]):
+                raise at_line(path, line, "this is not a line of MRC's mrc2.dct. Give that file, or a table.")
+            if value := int(text[_MRC_IMAGEABILITY]):
+                ratings.setdefault(text[_MRC_WORD:].split("|")[0].lower(), value / 100)
+    return ratings

@@ -1,0 +1,125 @@
+"""The simplicity features that need tags and trees, from a spaCy pipeline run over our own tokens."""
+
+import importlib.metadata
+import importlib.util
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from curriculum.cache import fingerprint
+from curriculum.corpus.corpus import Corpus, runs_of
+from curriculum.errors import CurriculumError
+from curriculum.features.family import Columns, Family, Inputs
+from curriculum.features.settings import SYNTAX
+from curriculum.files.opening import expand
+from curriculum.parallel import single_threaded
+from curriculum.progress import progress_bar
+
+SHARD_TOKENS = 100_000
+_VERSION = 1
+_UNUSED = ("ner", "lemmatizer", "trainable_lemmatizer", "senter", "entity_ruler", "entity_linker", "textcat", "spancat")
+# spaCy's English models have their own relations; the others use Universal Dependencies.
+_INSIDE_A_NOUN_PHRASE = ("compound", "flat", "fixed")
+_AUXILIARY = ("aux", "auxpass")
+_PREPOSITION = ("prep", "agent", "dative", "case")
+
+
+def syntax_of(doc: Any) -> tuple[float, ...]:
+    """The features of `SYNTAX` for one annotated paragraph. A phrase is counted by its head word."""
+    verbs = nouns = noun_phrases = verb_phrases = prepositional_phrases = 0
+    for token in doc:
+        tag, relation = token.pos_, token.dep_.split(":")[0]
+        verb = tag in ("VERB", "AUX")
+        verbs += verb
+        nouns += tag in ("NOUN", "PROPN")
+        noun_phrases += tag in ("NOUN", "PROPN", "PRON") and relation not in _INSIDE_A_NOUN_PHRASE
+        verb_phrases += verb and relation not in _AUXILIARY
+        prepositional_phrases += relation in _PREPOSITION[:2] or (tag == "ADP" and relation in _PREPOSITION)
+    depths = [_depth(token) for token in doc if token.head.i == token.i]
+    return verbs / len(doc), nouns / len(doc), sum(depths) / len(depths), noun_phrases, verb_phrases, prepositional_phrases
+
+
+def _depth(root: Any) -> int:
+    """Words on the longest path down from a root."""
+    depth, level = 0, [root]
+    while level:
+        depth, level = depth + 1, [child for token in level for child in token.children]
+    return depth
+
+
+@cache
+def _pipeline(name: str) -> Any:
+    import spacy
+
+    try:
+        pipeline = spacy.load(name, exclude=_UNUSED)
+    except (OSError, ValueError, ImportError, AttributeError) as error:
+        raise CurriculumError(f"features.pipeline={name} could not be loaded ({error}). Name a spaCy pipeline.") from None
+    if "parser" not in pipeline.pipe_names:
+        raise CurriculumError(f"features.pipeline={name} has no parser. Name one that has, such as en_core_web_sm.")
+    return pipeline
+
+
+def pipeline_folder(name: str) -> Path:
+    if Path(name).is_dir():
+        return Path(name)
+    spec = importlib.util.find_spec(name) if name.isidentifier() else None
+    if spec is None or spec.origin is None:
+        raise CurriculumError(
+            f"The syntax features need the spaCy pipeline {name} (features.pipeline). "
+            f"Install it with `python -m spacy download {name}`."
+        )
+    return Path(spec.origin).parent
+
+
+def _pipeline_identity(inputs: Inputs) -> object:
+    files = [file for file in expand(str(pipeline_folder(inputs.settings.pipeline))) if file.suffix != ".pyc"]
+    return _VERSION, importlib.metadata.version("spacy"), [inputs.corpus.workspace.cache.checksum(file) for file in files]
+
+
+@dataclass(frozen=True)
+class _Shard:
+    """A run of paragraphs, annotated and cached as one."""
+
+    corpus: Corpus
+    pipeline: str
+    key: str
+    paragraphs: slice
+
+    def annotate(self) -> Path:
+        return self.corpus.workspace.cache.entry("syntax", self.key, self._build)
+
+    def _build(self, folder: Path) -> None:
+        from spacy.tokens import Doc
+
+        pipeline, corpus = _pipeline(self.pipeline), _resident(self.corpus)
+        paragraphs = range(self.paragraphs.start, self.paragraphs.stop)
+        with single_threaded(), pipeline.memory_zone():  # or the pipeline's vocabulary grows without bound
+            docs = (Doc(pipeline.vocab, words=corpus.paragraph(paragraph)) for paragraph in paragraphs)
+            np.save(folder / "values.npy", np.array([syntax_of(doc) for doc in pipeline.pipe(docs, batch_size=32)]))
+
+
+@lru_cache(maxsize=1)
+def _resident(corpus: Corpus) -> Corpus:
+    """The copy of a corpus that this worker has already loaded the words of."""
+    return corpus
+
+
+def _syntax(inputs: Inputs) -> Columns:
+    corpus, identity, shards = inputs.corpus, _pipeline_identity(inputs), []
+    for run in runs_of(corpus.lengths, SHARD_TOKENS):
+        # Keyed by content, so that a corpus shares its shards with any longer one that starts alike.
+        tokens = corpus.tokens[corpus.offsets[run.start] : corpus.offsets[run.stop]]
+        key = fingerprint(identity, tokens, corpus.lengths[run], [corpus.words[token] for token in np.unique(tokens)])
+        shards.append(_Shard(corpus, inputs.settings.pipeline, key, run))
+    missing = [shard for shard in shards if not corpus.workspace.cache.has("syntax", shard.key)]
+    with progress_bar("Tagging and parsing", len(missing), "shard") as bar:
+        for _ in inputs.pool.run(_Shard.annotate, missing):
+            bar.update()
+    return Columns(np.concatenate([np.load(shard.annotate() / "values.npy") for shard in shards]))
+
+
+FAMILIES = (Family(SYNTAX, _syntax, _pipeline_identity, check=lambda inputs: _pipeline(inputs.settings.pipeline)),)

@@ -1,0 +1,177 @@
+"""The experiments behind Tables 2 to 5 of Tsvetkov et al. 2016, with an interval for each difference."""
+
+import hashlib
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.features.settings import Group
+from curriculum.search.optimisers import Weights
+from curriculum.search.settings import SearchSettings
+from curriculum.seeds import derive_seed
+from curriculum.settings import Settings
+from curriculum.study.confirmation import FIXED_ORDERS, contrast, fresh_seeds, rank_correlation, replicate
+from curriculum.study.interval import Difference, holm
+from curriculum.study.search import Search, winner_of
+from curriculum.study.study import Study
+from curriculum.study.trial import Training, Trial
+from curriculum.tasks.settings import TaskName
+from curriculum.training.settings import EmbeddingSettings
+
+_SELECTED = 0.1
+# Each contrast: the condition, and the one that it is measured against.
+CONTRASTS = {
+    "winner": "shuffled",
+    **dict.fromkeys(FIXED_ORDERS, "shuffled"),
+    "winner, weighted loss": "winner",
+    "winner, top 10%": "random 10%",
+    "winner reversed": "winner",
+    "winner, constant rate": "shuffled, constant rate",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareSettings(Settings):
+    """The settings under `compare.`. Without `tasks` or `features`, those of `task=` and `features=` are used."""
+
+    prefix = "compare."
+    tasks: Annotated[tuple[TaskName, ...], Field(min_length=1)] | None = None
+    features: Annotated[tuple[Group, ...], Field(min_length=1)] | None = None
+    shuffles: Annotated[int, Field(ge=1, le=1000)] = 10
+    controls: tuple[Literal["reversed", "constant_rate"], ...] = ()
+
+
+@dataclass(frozen=True)
+class Cell:
+    dev: float
+    test: float | None
+
+
+@dataclass(frozen=True)
+class TaskComparison:
+    orders: dict[str, Cell]  # Table 2: on the search's seed
+    weights: dict[str, Weights]  # by feature group
+    length_correlations: dict[str, float]  # by feature group
+    best_group: str
+    correlations: dict[str, float]  # Table 4: by pair of groups
+    conditions: dict[str, Cell]  # Tables 3 and 5 and the controls: means over the fresh seeds
+    differences: dict[str, Difference]  # by the first condition of each contrast
+    holm_p_value: float | None = None  # of the winner against shuffles, adjusted over the tasks
+
+
+@dataclass(frozen=True)
+class Comparison:
+    tasks: Sequence[str]
+    groups: Mapping[str, Sequence[str]]  # feature names
+    embedding: EmbeddingSettings
+    search: SearchSettings
+    settings: CompareSettings
+    seed: int
+
+    def workload(self) -> tuple[int, int]:
+        """At most how many trainings there are, and how many fits of each task."""
+        plain = Training({"any": 1.0}, self.embedding, self.seed)
+        conditions = self._conditions(plain).values()
+        seeds, baselines = self.search.confirm_seeds or 1, self.settings.shuffles + len(FIXED_ORDERS)
+        shared = baselines + seeds * sum(isinstance(training.order, str) for training in conditions)
+        fits = baselines + seeds * len(conditions) + len(self.groups) * self.search.trials * self.search.repeats
+        return shared + len(self.tasks) * (fits - shared), fits
+
+    def run(self, study: Study) -> dict[str, TaskComparison]:
+        orders = self._baselines(study)
+        weights: dict[str, dict[str, Weights]] = {task: {} for task in self.tasks}
+        for task, (group, names) in itertools.product(self.tasks, self.groups.items()):
+            winner = winner_of(Search(task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial").run(study))
+            weights[task][group] = winner.weights
+            orders[task][group] = _cell(study, winner.trial, task, winner.dev or 0.0)
+        best = {task: max(self.groups, key=lambda group: orders[task][group].dev) for task in self.tasks}  # noqa: B023
+        conditions = {
+            (task, label): training
+            for task in self.tasks
+            for label, training in self._conditions(Training(weights[task][best[task]], self.embedding, self.seed)).items()
+        }
+        runs = replicate(study, conditions, fresh_seeds(self.seed, self.search.confirm_seeds or 1))
+        distinct = distinct_paragraphs(study.corpus)
+        results = {}
+        for task in self.tasks:
+            scores = {group: study.features.scores(chosen)[distinct] for group, chosen in weights[task].items()}
+            mine = {label: run for (name, label), run in runs.items() if name == task}
+            results[task] = TaskComparison(
+                orders=orders[task],
+                weights=weights[task],
+                length_correlations={group: rank_correlation(scores[group], study.corpus.lengths[distinct]) for group in scores},
+                best_group=best[task],
+                correlations={f"{a}, {b}": rank_correlation(scores[a], scores[b]) for a, b in itertools.combinations(scores, 2)},
+                conditions={label: Cell(fmean(run.dev), fmean(test.value for test in run.test)) for label, run in mine.items()},
+                differences={
+                    label: contrast(mine[label], mine[other], self.seed)
+                    for label, other in CONTRASTS.items()
+                    if label in mine and self.search.confirm_seeds
+                },
+            )
+        if not self.search.confirm_seeds:
+            return results
+        adjusted = holm([result.differences["winner"].p_value for result in results.values()])
+        return {task: replace(results[task], holm_p_value=p) for task, p in zip(results, adjusted, strict=True)}
+
+    def _baselines(self, study: Study) -> dict[str, dict[str, Cell]]:
+        """Trained once for all tasks. Test is scored only for the rows that the table shows."""
+        tasks = tuple(self.tasks)
+        shuffles = [
+            Trial(Training("shuffled", self.embedding, derive_seed(self.seed, "baseline", n)), tasks, f"shuffle {n + 1}", keep=True)
+            for n in range(self.settings.shuffles)
+        ]
+        fixed = [Trial(Training(order, self.embedding, self.seed), tasks, order, test=True) for order in FIXED_ORDERS]
+        trials = [*shuffles, *fixed]
+        outcomes = study.run(trials)
+        cells = {}
+        for task in tasks:
+            dev = np.array([outcome.scores[task, "dev"].value for outcome in outcomes])
+            shuffled = dev[: len(shuffles)]
+            rows = {
+                "shuffled, median": int(np.abs(shuffled - np.median(shuffled)).round(9).argmin()),
+                "shuffled, best": int(shuffled.argmax()),
+                **{trial.label: number for number, trial in enumerate(fixed, len(shuffles))},
+            }
+            cells[task] = {row: _cell(study, trials[number], task, float(dev[number])) for row, number in rows.items()}
+        study.discard(shuffles)
+        return cells
+
+    def _conditions(self, winner: Training) -> dict[str, Training]:
+        assert not isinstance(winner.order, str)
+        shuffled = replace(winner, order="shuffled")
+        conditions = {
+            "winner": winner,
+            "shuffled": shuffled,
+            **{str(order): replace(winner, order=order) for order in FIXED_ORDERS},
+            "winner, weighted loss": replace(winner, embedding=replace(self.embedding, weighted_loss=True)),
+            "winner, top 10%": replace(winner, share=_SELECTED),
+            "random 10%": replace(shuffled, share=_SELECTED),
+        }
+        if "reversed" in self.settings.controls:
+            conditions["winner reversed"] = replace(winner, order={name: -weight for name, weight in winner.order.items()})
+        if "constant_rate" in self.settings.controls:
+            # Half the starting rate: the mean of the falling one, so that both learn as much in all.
+            constant = replace(self.embedding, lr_schedule="constant", lr=self.embedding.lr / 2)
+            conditions["winner, constant rate"] = replace(winner, embedding=constant)
+            conditions["shuffled, constant rate"] = replace(shuffled, embedding=constant)
+        return conditions
+
+
+def _cell(study: Study, trial: Trial, task: str, dev: float) -> Cell:
+    test = study.test(trial, task)
+    return Cell(dev, test.value if test else None)
+
+
+def distinct_paragraphs(corpus: Corpus) -> list[int]:
+    """The first of each set of equal lines."""
+    firsts: dict[bytes, int] = {}
+    for paragraph in range(len(corpus)):
+        firsts.setdefault(hashlib.blake2b(corpus.text(paragraph).encode(), digest_size=16).digest(), paragraph)
+    return list(firsts.values())

@@ -1,0 +1,116 @@
+"""Confirming a winner: training it and its rivals again on seeds that the search never saw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+from curriculum.parallel import single_threaded
+from curriculum.seeds import derive_seed
+from curriculum.study.interval import Difference, paired_difference
+from curriculum.study.search import Candidate, Search, winner_of
+from curriculum.study.study import Study
+from curriculum.study.trial import Training, Trial
+from curriculum.tasks.scores import Scores
+from curriculum.training.orders import Baseline
+
+FIXED_ORDERS: tuple[Baseline, ...] = ("long_first", "short_first", "original")
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """One condition's scores on the fresh seeds."""
+
+    dev: list[float]
+    test: list[Scores]
+
+
+def fresh_seeds(seed: int, count: int) -> list[int]:
+    return [derive_seed(seed, "confirm", number) for number in range(count)]
+
+
+def replicate(
+    study: Study, conditions: Mapping[tuple[str, str], Training], seeds: Sequence[int]
+) -> dict[tuple[str, str], Replicates]:
+    """Runs conditions, by task and label, on each seed. Tasks share the vectors of equal conditions."""
+    trials = {
+        (task, label, seed): Trial(replace(training, seed=seed), (task,), f"{label}, fresh seed {number}", test=True)
+        for number, seed in enumerate(seeds, 1)
+        for (task, label), training in conditions.items()
+    }
+    outcomes = dict(zip(trials, study.run(list(trials.values())), strict=True))
+    return {
+        (task, label): Replicates(
+            [outcomes[task, label, seed].scores[task, "dev"].value for seed in seeds],
+            [outcomes[task, label, seed].scores[task, "test"] for seed in seeds],
+        )
+        for task, label in conditions
+    }
+
+
+def contrast(first: Replicates, second: Replicates, seed: int) -> Difference:
+    with single_threaded():
+        return paired_difference(first.test, second.test, seed)
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    seeds: list[int]
+    winner: Replicates
+    shuffled: Replicates
+    against_shuffles: Difference
+    fixed_dev: dict[str, float]  # on the search's seed
+    best_fixed: str
+    against_best_fixed: Difference
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All that a search found."""
+
+    history: list[Candidate]
+    winner: Candidate
+    test: Scores | None
+    length_correlation: float
+    confirmation: Confirmation | None
+
+    @property
+    def verdict(self) -> str:
+        return self.confirmation.against_shuffles.verdict if self.confirmation else "unconfirmed"
+
+
+def search_and_confirm(study: Study, search: Search) -> Finding:
+    history = search.run(study)
+    winner = winner_of(history)  # frozen here, before any test data is scored
+    test = study.test(winner.trial, search.task)
+    confirmation = _confirm(study, search, winner.trial.training) if test and search.settings.confirm_seeds else None
+    correlation = rank_correlation(study.features.scores(winner.weights), study.corpus.lengths)
+    return Finding(history, winner, test, correlation, confirmation)
+
+
+def _confirm(study: Study, search: Search, winner: Training) -> Confirmation:
+    task, seeds = search.task, fresh_seeds(search.seed, search.settings.confirm_seeds)
+    outcomes = study.run([Trial(replace(winner, order=order), (task,), order) for order in FIXED_ORDERS])
+    fixed = {order: outcome.scores[task, "dev"].value for order, outcome in zip(FIXED_ORDERS, outcomes, strict=True)}
+    best = max(fixed, key=lambda order: fixed[order])
+    conditions = {"winner": winner, "shuffled": replace(winner, order="shuffled"), best: replace(winner, order=best)}
+    runs = replicate(study, {(task, label): training for label, training in conditions.items()}, seeds)
+    won, shuffled = runs[task, "winner"], runs[task, "shuffled"]
+    return Confirmation(
+        seeds=seeds,
+        winner=won,
+        shuffled=shuffled,
+        against_shuffles=contrast(won, shuffled, search.seed),
+        fixed_dev={str(order): dev for order, dev in fixed.items()},
+        best_fixed=best,
+        against_best_fixed=contrast(won, runs[task, best], search.seed),
+    )
+
+
+def rank_correlation(first: NDArray[np.number], second: NDArray[np.number]) -> float:
+    """Spearman's rho, or 0 if either side is constant."""
+    a, b = (ranks - ranks.mean() for ranks in map(rankdata, (first, second)))
+    spread = float(np.sqrt(np.sum(a * a) * np.sum(b * b)))
+    return float(np.sum(a * b)) / spread if spread else 0.0

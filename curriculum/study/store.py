@@ -1,0 +1,146 @@
+"""A study's SQLite file: what it ran on, what was proposed, and each finished trial."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from curriculum.errors import CurriculumError
+from curriculum.search.optimisers import Weights
+from curriculum.study.trial import Outcome, Trial
+from curriculum.tasks.scores import Scores
+
+FORMAT = 1
+FILE = "study.sqlite"
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE identity (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE rounds (search TEXT, first_trial INTEGER, weights TEXT NOT NULL, PRIMARY KEY (search, first_trial));
+CREATE TABLE runs (training TEXT NOT NULL, label TEXT, error TEXT, train_seconds REAL, evaluate_seconds REAL);
+CREATE TABLE scores (
+    training TEXT, task TEXT, split TEXT, label TEXT, value REAL, reducer TEXT, details TEXT,
+    shape TEXT, items BLOB, groups BLOB, PRIMARY KEY (training, task, split)
+);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_MAY_GROW = "search.trials"
+
+
+class Store:
+    """Holds the folder's lock until it is closed. The system releases the lock of a killed process."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = FileLock(folder / ".lock")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise CurriculumError(f"out={folder} is in use by another run. Wait for it, or name another folder.") from None
+        except OSError as error:
+            raise CurriculumError(f"out={folder} cannot be written ({error.strerror}). Name another folder.") from None
+        self._database = sqlite3.connect(folder / FILE)
+        try:
+            self._open()
+        except CurriculumError:
+            self.close()
+            raise
+
+    def _open(self) -> None:
+        with self._transaction() as database:
+            found = database.execute("PRAGMA user_version").fetchone()[0]
+            if found > FORMAT:
+                raise CurriculumError(f"{self.folder / FILE} has format {found}, but this version reads {FORMAT}. Upgrade curriculum.")
+            if not found:
+                database.executescript(_SCHEMA)
+            # A run that failed before it had anything to keep does not bind the folder.
+            if not (self._rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1") or (self.folder / "result.json").exists()):
+                for table in ("identity", "rounds", "runs", "scores"):
+                    database.execute(f"DELETE FROM {table}")
+
+    def close(self) -> None:
+        self._database.close()
+        self._lock.release()
+
+    def check(self, identity: Mapping[str, object]) -> None:
+        """Refuses inputs or settings that differ from those stored."""
+        stored = {name: json.loads(value) for name, value in self._rows("SELECT name, value FROM identity")}
+        changes = [
+            f"{name} was {json.dumps(stored[name])} and is now {json.dumps(value)}"
+            for name, value in json.loads(json.dumps(dict(identity))).items()
+            if name in stored and value != stored[name] and not (name == _MAY_GROW and value > stored[name])
+        ]
+        if changes:
+            raise CurriculumError(
+                f"out={self.folder} holds a run with other inputs or settings: {'; '.join(changes[:8])}. "
+                "Restore them to resume it, or name a new out= folder."
+            )
+
+    def bind(self, identity: Mapping[str, object]) -> None:
+        self.check(identity)
+        with self._transaction() as database:
+            rows = [(name, json.dumps(value)) for name, value in identity.items()]
+            database.executemany("INSERT OR REPLACE INTO identity VALUES (?, ?)", rows)
+
+    def round(self, search: str, first_trial: int) -> list[Weights] | None:
+        rows = self._rows("SELECT weights FROM rounds WHERE search = ? AND first_trial = ?", search, first_trial)
+        return json.loads(rows[0][0]) if rows else None
+
+    def add_round(self, search: str, first_trial: int, weights: list[Weights]) -> list[Weights]:
+        with self._transaction() as database:
+            database.execute("INSERT INTO rounds VALUES (?, ?, ?)", (search, first_trial, json.dumps(weights)))
+        return weights
+
+    def add(self, key: str, label: str, outcome: Outcome) -> None:
+        """Stores a finished run in one transaction. A score that is there already stands."""
+        with self._transaction() as database:
+            run = key, label, outcome.error, outcome.train_seconds, outcome.evaluate_seconds
+            database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
+            for (task, split), scores in outcome.scores.items():
+                summary = scores.value, scores.reducer, json.dumps(scores.details), json.dumps(scores.items.shape)
+                arrays = scores.items.astype("<f8").tobytes(), scores.groups.astype("<i8").tobytes()
+                database.execute(f"INSERT OR IGNORE INTO scores VALUES ({', '.join('?' * 10)})", (key, task, split, label, *summary, *arrays))
+
+    def outcome(self, trial: Trial) -> Outcome:
+        """All that is stored about a trial's training."""
+        key, outcome = trial.training.key, Outcome()
+        query = "SELECT task, split, reducer, details, shape, items, groups FROM scores WHERE training = ?"
+        for task, split, reducer, details, shape, items, groups in self._rows(query, key):
+            items = np.frombuffer(items, "<f8").reshape(json.loads(shape))
+            outcome.scores[task, split] = Scores(reducer, items, np.frombuffer(groups, "<i8"), json.loads(details))
+        outcome.error = self._rows("SELECT max(error) FROM runs WHERE training = ?", key)[0][0]
+        return outcome
+
+    def test_looks(self) -> list[dict[str, Any]]:
+        """Every score that was ever computed on test data in this folder."""
+        rows = self._rows("SELECT task, label, value FROM scores WHERE split = 'test' ORDER BY task, label, value")
+        return [{"task": task, "vectors": label, "test": value} for task, label, value in rows]
+
+    def seconds(self) -> dict[str, float]:
+        train, evaluate = self._rows("SELECT total(train_seconds), total(evaluate_seconds) FROM runs")[0]
+        return {"train": train, "evaluate": evaluate}
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._named_errors():
+            return self._database.execute(query, values).fetchall()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._named_errors(), self._database as database:
+            yield database
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise CurriculumError(
+                f"{self.folder / FILE} cannot be used ({error}). If the disk is full, free some space and run the same "
+                "command again; finished trials are kept. If the file is damaged, name a new out= folder."
+            ) from None

@@ -1,0 +1,93 @@
+"""How well each way of ordering dimensions survives being cut to its first k."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from curriculum.models.rotations import ROTATIONS, Rotation
+from curriculum.settings import Count, Settings
+from curriculum.study.trial import Training, Trial
+from curriculum.tasks.scores import Scores
+from curriculum.tasks.task import Fitted, PrefixTask, Split, Task
+from curriculum.training.settings import SCHEDULES, DimensionSettings, Method
+from curriculum.vectors.vectors import Vectors
+
+Curves = dict[str, dict[int, float]]  # dev scores by method and k
+DIRECT = "direct"  # plain vectors trained at width k
+_WIDTHS = (5, 10, 20, 50, 100, 200)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TruncateSettings(Settings):
+    """The settings under `truncate.`. Plain vectors and their PCA are always shown."""
+
+    prefix = "truncate."
+    methods: tuple[Method | Literal["direct"], ...] | None = None
+    k: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
+
+    def widths(self, dim: int) -> list[int]:
+        if self.k and max(self.k) > dim:
+            raise self.refusal("k", f"the vectors have only {dim} dimensions")
+        return sorted(set(self.k or (*(k for k in _WIDTHS if k < dim), dim)))
+
+    def chosen(self, *, training: bool) -> list[str]:
+        """The methods to show. Without `training`, only those that work on finished vectors are possible."""
+        possible = ["plain", *ROTATIONS, *((DIRECT, *SCHEDULES) if training else ())]
+        if needy := [method for method in self.methods or () if method not in possible]:
+            raise self.refusal("methods", f"{needy[0]} acts during training, so it cannot be applied to vectors=FILE")
+        always = ["plain", "pca", *([DIRECT] if training else [])]
+        return list(dict.fromkeys([*always, *(possible if self.methods is None else self.methods)]))
+
+
+class RotatedTask(Task):
+    """A task that first rotates the vectors, so that one plain training serves every rotation."""
+
+    def __init__(self, task: Task, method: str) -> None:
+        self._task, self._method = task, method
+        self.name, self.metric, self.splits = task.name, task.metric, task.splits
+
+    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+        rotation = dict(ROTATIONS[self._method](vectors.matrix)._asdict())
+        return rotation | self._task.fit(_rotated(vectors, rotation), seed, device)
+
+    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+        return self._task.score(fitted, _rotated(vectors, fitted), split, device)
+
+
+def _rotated(vectors: Vectors, fitted: Fitted) -> Vectors:
+    return replace(vectors, matrix=Rotation(fitted["centre"], fitted["basis"]).apply(vectors.matrix))
+
+
+def truncation_tasks(task: Task, methods: Sequence[str], widths: Sequence[int]) -> dict[str, Task]:
+    """For each method, the task that scores its prefixes."""
+    prefixes = PrefixTask(task, widths)
+    return {
+        method: task if method == DIRECT else RotatedTask(prefixes, method) if method in ROTATIONS else prefixes
+        for method in methods
+    }
+
+
+def truncation_trials(plain: Training, methods: Sequence[str], widths: Sequence[int], given: DimensionSettings) -> list[Trial]:
+    """A trial for each method, and for direct training one for each width. `given` may hold a method's own β and γ."""
+    trials = []
+    for method in methods:
+        if method == DIRECT:
+            narrow = {k: replace(plain, embedding=replace(plain.embedding, dim=k)) for k in widths}
+            trials += [Trial(training, (method,), f"width {k}") for k, training in narrow.items()]
+        elif method in SCHEDULES:
+            dimensions = given if given.name == method else replace(given, name=method, beta=None, gamma=None)  # type: ignore[arg-type]
+            trials.append(Trial(replace(plain, embedding=replace(plain.embedding, dimensions=dimensions)), (method,), method, keep=True))
+        else:
+            trials.append(Trial(plain, (method,), "plain", keep=True))
+    return trials
+
+
+def curve_of(scores: Scores, widths: Sequence[int]) -> dict[int, float]:
+    return {k: scores.details[f"first_{k}"] for k in widths}
+
+
+def best_methods(curves: Curves) -> dict[int, str]:
+    """For each k, the best on dev; of equals, the first."""
+    return {k: max(curves, key=lambda method: curves[method][k]) for k in curves["plain"]}  # noqa: B023
