@@ -1,1 +1,62 @@
-"""Curricula and ordered dimensions for word vectors."""
+"""Curricula and ordered dimensions for word vectors.
+
+The names here are the public API. Each is imported on first use, so importing the package is quick and changes nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from curriculum.api import Evaluation, SearchResult, compute_features, evaluate, find_curriculum, load_corpus, train
+    from curriculum.corpus.corpus import Corpus
+    from curriculum.errors import CurriculumError
+    from curriculum.features.matrix import Features
+    from curriculum.models.cbow import CBOW, Batch
+    from curriculum.search.settings import SearchSettings
+    from curriculum.tasks.settings import TaskSettings
+    from curriculum.training.settings import DimensionSettings, EmbeddingSettings
+    from curriculum.vectors.reading import load_vectors
+    from curriculum.vectors.vectors import Vectors
+    from curriculum.vectors.writing import save_vectors
+
+__all__ = [
+    "CBOW",
+    "Batch",
+    "Corpus",
+    "CurriculumError",
+    "DimensionSettings",
+    "EmbeddingSettings",
+    "Evaluation",
+    "Features",
+    "SearchResult",
+    "SearchSettings",
+    "TaskSettings",
+    "Vectors",
+    "compute_features",
+    "evaluate",
+    "find_curriculum",
+    "load_corpus",
+    "load_vectors",
+    "save_vectors",
+    "train",
+]
+
+_HOMES = {  # the rest are in `api`
+    "CBOW": "models.cbow",
+    "Batch": "models.cbow",
+    "CurriculumError": "errors",
+    "DimensionSettings": "training.settings",
+    "Vectors": "vectors.vectors",
+    "load_vectors": "vectors.reading",
+    "save_vectors": "vectors.writing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'curriculum' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"curriculum.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

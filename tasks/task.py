@@ -56,6 +56,13 @@ class Task(ABC):
     def dev_is_test(self) -> bool:
         return False
 
+    def require_separate_test(self) -> None:
+        if self.dev_is_test():
+            raise CurriculumError(
+                "task.dev and task.test hold identical data, so the winner would be tested on what chose it. "
+                "Give a different test set, or only task.train to have it split."
+            )
+
 
 class FunctionTask(Task):
     """A user's own function of the vectors, higher being better. It may return one score, or one for each item."""

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from curriculum.parallel import single_threaded
+from curriculum.search.settings import SearchSettings
 from curriculum.seeds import derive_seed
 from curriculum.study.interval import Difference, paired_difference
 from curriculum.study.search import Candidate, Search, winner_of
 from curriculum.study.study import Study
 from curriculum.study.trial import Training, Trial
 from curriculum.tasks.scores import Scores
+from curriculum.tasks.task import Task
 from curriculum.training.orders import Baseline
 
 FIXED_ORDERS: tuple[Baseline, ...] = ("long_first", "short_first", "original")
@@ -79,6 +81,12 @@ class Finding:
     @property
     def verdict(self) -> str:
         return self.confirmation.against_shuffles.verdict if self.confirmation else "unconfirmed"
+
+
+def trainings_in(settings: SearchSettings, task: Task) -> int:
+    """Those of a search and of `_confirm`."""
+    confirming = settings.confirm_seeds and "test" in task.splits
+    return settings.trials * settings.repeats + (len(FIXED_ORDERS) + 3 * settings.confirm_seeds if confirming else 0)
 
 
 def search_and_confirm(study: Study, search: Search) -> Finding:

@@ -1,12 +1,14 @@
 """How long a job will take, from short timed samples of its own work on this machine."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.features.family import Family
+from curriculum.features.settings import SYNTAX
 from curriculum.models.cbow import CBOW
 from curriculum.parallel import single_threaded
 from curriculum.tasks.task import Task
@@ -16,6 +18,13 @@ from curriculum.training.text import OrderedText
 from curriculum.training.train import BACKENDS, as_vectors
 
 _SAMPLE_TOKENS = 1_500_000
+# Tokens a second, roughly, on the machine of docs/performance.md.
+_PARSING_SPEED, _FEATURE_SPEED = 10_000, 4_000_000
+
+
+def feature_seconds(corpus: Corpus, families: Sequence[Family], workers: int) -> float:
+    speeds = (_PARSING_SPEED * workers if family.names == SYNTAX else _FEATURE_SPEED for family in families)
+    return sum(len(corpus.tokens) / speed for speed in speeds)
 
 
 def unit_seconds(corpus: Corpus, embedding: EmbeddingSettings, tasks: Mapping[str, Task]) -> tuple[float, dict[str, float]]:

@@ -1,0 +1,141 @@
+# python -m curriculum.run
+# docs/configuration.md describes every key.
+defaults:
+  - _self_
+  - corpus: sample
+  - features: diversity
+  - task: similarity
+  - search: botorch
+  - dimensions: plain
+  - executor: local
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+job: search
+order: shuffled
+weights: null
+weights_from: null
+vectors: null
+runs: null
+seed: 0
+device: cpu
+workers: null
+out: null
+data_dir: null
+cache_dir: null
+dry_run: false
+
+corpus:
+  path: null
+  tokenizer: null
+  language: en
+  lowercase: null
+  digits: fold
+  hyphens: keep
+  min_count: null
+  max_tokens: null
+  text_field: text
+  paragraph_words: 1000
+
+features:
+  names: null
+  custom: []
+  table: null
+  word_lm_order: 3
+  char_lm_order: 5
+  pipeline: en_core_web_sm
+  aoa: null
+  concreteness: null
+  mrc: null
+  titles: null
+  wordnet: null
+
+task:
+  dataset: null
+  train: null
+  dev: null
+  test: null
+  text_column: null
+  label_column: null
+  tags: auto
+  split_seed: 0
+  epochs: null
+  fine_tune: false
+  dims: []
+
+search:
+  trials: 10
+  batch: 2
+  repeats: 1
+  confirm_seeds: 5
+
+dimensions:
+  beta: null
+  gamma: null
+  outputs: true
+
+embedding:
+  dim: 100
+  window: 5
+  negatives: 10
+  negative_reuse: 4
+  sample: 1.0e-4
+  lr: 0.05
+  lr_schedule: linear
+  epochs: null
+  weighted_loss: false
+  backend: auto
+  batch_size: 1024
+
+compare:
+  tasks: null
+  features: null
+  shuffles: 10
+  controls: []
+
+truncate:
+  methods: null
+  k: null
+
+export:
+  dim: null
+  max_words: null
+  dtype: float32
+  format: text
+
+executor:
+  address: null
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${out}
+    subdir: ${hydra.job.num}
+  job:
+    name: curriculum
+    chdir: false
+  help:
+    template: |
+      Learn the order of training text that gives the best word vectors, and test whether the gain is real.
+
+      Usage: python -m curriculum.run [-m] key=value ...    (-m sweeps over comma-separated values)
+
+        job=search     learn a curriculum and confirm it (the default)
+        job=train      train in one order: order=, weights={name:value} or weights_from=RUN
+        job=evaluate   score vectors=FILE
+        job=features   write features.csv
+        job=compare    the tables of Tsvetkov et al. 2016
+        job=truncate   score the first k dimensions, by method
+        job=export     write the sorted corpus, or shrink vectors=FILE
+        job=report     join the runs under runs=FOLDER
+
+      Your own data: corpus.path=TEXT task=sentiment task.train=LABELS.csv
+
+      Choose with group=name (for an experiment, +experiment=name):
+
+      $APP_CONFIG_GROUPS
+      Set with key=value; null takes a preset:
+
+      $CONFIG

@@ -1,0 +1,3 @@
+# python -m curriculum.run dimensions=nested_dropout
+# Each example updates its first k dimensions; beta 0.9.
+name: nested_dropout

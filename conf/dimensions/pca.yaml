@@ -1,0 +1,3 @@
+# python -m curriculum.run dimensions=pca
+# Plain vectors, rotated onto their principal components.
+name: pca

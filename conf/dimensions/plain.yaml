@@ -1,0 +1,3 @@
+# python -m curriculum.run dimensions=plain
+# Dimensions in no order.
+name: plain

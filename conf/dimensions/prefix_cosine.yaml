@@ -1,0 +1,3 @@
+# python -m curriculum.run dimensions=prefix_cosine
+# Plain vectors, rotated so that each prefix keeps their cosines.
+name: prefix_cosine

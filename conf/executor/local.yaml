@@ -1,0 +1,3 @@
+# python -m curriculum.run executor=local
+# Worker processes on this machine.
+name: local

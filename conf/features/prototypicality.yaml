@@ -1,0 +1,3 @@
+# python -m curriculum.run features=prototypicality
+# Seven measures from English lexicons.
+name: prototypicality

@@ -1,0 +1,3 @@
+# python -m curriculum.run search=botorch
+# A Gaussian process, by Ax and BoTorch.
+name: botorch

@@ -1,0 +1,3 @@
+# python -m curriculum.run search=random
+# Uniform random weights.
+name: random

@@ -1,0 +1,3 @@
+# python -m curriculum.run task=sentiment
+# Sentence classification from mean vectors, on the Stanford Sentiment Treebank.
+name: sentiment

@@ -1,0 +1,138 @@
+"""A search's finding, in plain words and as the fields of `result.json`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.report.page import Page
+from curriculum.report.plots import profile_plot, trials_plot, weights_plot
+from curriculum.report.tables import Table, Value
+from curriculum.study.confirmation import Confirmation, Finding
+from curriculum.study.interval import Difference
+from curriculum.study.study import Study
+from curriculum.tasks.scores import Scores
+from curriculum.tasks.task import Task
+from curriculum.training.orders import sort_by
+
+_HEADLINES = {
+    "better": "Verdict: the learned order is better than shuffling.",
+    "worse": "Verdict: the learned order is worse than shuffling.",
+    "no_detectable_difference": "Verdict: no detectable difference between the learned order and shuffling.",
+    "unconfirmed": "Verdict: unconfirmed. The winner has not been tested against shuffling.",
+}
+_LENGTH_SORT = 0.9
+_SHOWN_CHARS = 240
+
+
+def difference_fields(difference: Difference) -> dict[str, Any]:
+    return asdict(difference) | {"verdict": difference.verdict, "limited_by_test_set": difference.limited_by_test_set}
+
+
+def finding_fields(finding: Finding) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "dev": finding.winner.dev,
+        "test": finding.test.value if finding.test else None,
+        "weights": finding.winner.weights,
+        "verdict": finding.verdict,
+        "length_correlation": finding.length_correlation,
+        "trials": [{"weights": trial.weights, "dev": trial.dev, "error": trial.error} for trial in finding.history],
+    }
+    if confirmation := finding.confirmation:
+        fields["confirmation"] = difference_fields(confirmation.against_shuffles) | {
+            "seeds": confirmation.seeds,
+            "winner_test": [scores.value for scores in confirmation.winner.test],
+            "shuffled_test": [scores.value for scores in confirmation.shuffled.test],
+            "winner_dev": confirmation.winner.dev,
+            "shuffled_dev": confirmation.shuffled.dev,
+            "fixed_orders_dev": confirmation.fixed_dev,
+            "best_fixed_order": confirmation.best_fixed,
+            "against_best_fixed_order": difference_fields(confirmation.against_best_fixed),
+        }
+    return fields
+
+
+def finding_summary(finding: Finding, task: Task) -> list[str]:
+    """The headline, and then paragraphs."""
+    winner, history = finding.winner, finding.history
+    failed = sum(candidate.dev is None for candidate in history)
+    lines = [_HEADLINES[finding.verdict]]
+    if finding.confirmation:
+        lines += _confirmation_summary(finding.confirmation)
+    else:
+        remedy = "Set search.confirm_seeds=5" if finding.test else "Give task.test"
+        lines.append(f"The best of several trials looks like a win even when order has no effect. {remedy} to find out.")
+    sort = ", so it is little more than a sort by length" if abs(finding.length_correlation) > _LENGTH_SORT else ""
+    lines.append(
+        f"The winner is trial {history.index(winner) + 1} of {len(history)}{f' ({failed} failed)' if failed else ''}: "
+        f"dev {winner.dev:.2f}{f', test {finding.test.value:.2f}' if finding.test else ''} ({task.name}, {task.metric}). "
+        f"Its rank correlation with paragraph length is {finding.length_correlation:+.2f}{sort}."
+    )
+    return lines
+
+
+def _confirmation_summary(confirmation: Confirmation) -> list[str]:
+    main, fixed = confirmation.against_shuffles, confirmation.against_best_fixed
+    power = f"The smallest effect that this study could reliably have detected is {main.detectable:.2f} points."
+    if main.limited_by_test_set:
+        power += (
+            " The test set is too small for more seeds to help much: no number of them would bring that below "
+            f"{main.detectable_floor:.2f}."
+        )
+    else:
+        power += " More search.confirm_seeds would lower it."
+    return [
+        f"On {len(confirmation.seeds)} fresh seeds, the winner's test score minus a shuffle's is {_interval(main)}. {power}",
+        f"The best fixed order on dev is {confirmation.best_fixed} ({confirmation.fixed_dev[confirmation.best_fixed]:.2f}). "
+        f"Against it, the winner's test difference is {_interval(fixed)}: {fixed.verdict.replace('_', ' ')}.",
+    ]
+
+
+def _interval(difference: Difference) -> str:
+    return f"{difference.mean:+.2f} points (95% interval {difference.low:+.2f} to {difference.high:+.2f})"
+
+
+def finding_page(finding: Finding, study: Study, task: Task, scores: Mapping[str, Scores]) -> Page:
+    headline, *summary = finding_summary(finding, task)
+    weights, confirmation = finding.winner.weights, finding.confirmation
+    order = sort_by(study.features.scores(weights), finding.winner.trial.training.seed)
+    summary.append("Weights: " + ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(weights)) + ".")
+    band, again = (confirmation.shuffled.dev, confirmation.winner.dev) if confirmation else ([], [])
+    rows: list[list[Value]] = [
+        [number, trial.dev, trial.error or ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(trial.weights)[:5])]
+        for number, trial in enumerate(finding.history, 1)
+    ]
+    return Page(
+        headline,
+        summary,
+        [
+            trials_plot([trial.dev for trial in finding.history], band, again, task.metric),
+            weights_plot(weights),
+            profile_plot(study.features.normalised, order),
+            Table("First and last paragraphs", ["place", "text"], ends_of(study.corpus, order)),
+            scores_table(scores, task),
+            Table("All trials", ["trial", "dev", "largest weights"], rows),
+        ],
+        finding.verdict,
+    )
+
+
+def by_size(weights: Mapping[str, float]) -> list[tuple[str, float]]:
+    return sorted(weights.items(), key=lambda item: -abs(item[1]))
+
+
+def ends_of(corpus: Corpus, order: NDArray[np.int64], count: int = 5) -> list[list[Value]]:
+    """The place and the start of the text of an order's first and last paragraphs."""
+    places = sorted({*range(len(order))[:count], *range(len(order))[-count:]})
+    texts = (corpus.text(int(order[place])) for place in places)
+    return [[place + 1, text[:_SHOWN_CHARS] + "…" * (len(text) > _SHOWN_CHARS)] for place, text in zip(places, texts, strict=True)]
+
+
+def scores_table(scores: Mapping[str, Scores], task: Task) -> Table:
+    names = dict.fromkeys(name for split in scores.values() for name in split.details)
+    rows: list[list[Value]] = [[task.metric, *(split.value for split in scores.values())]]
+    rows += [[name.replace("_", " "), *(split.details.get(name) for split in scores.values())] for name in names]
+    return Table(f"Scores and coverage (%): {task.name}", ["", *scores], rows, printed=True)

@@ -1,0 +1,112 @@
+"""The report's plots. They use matplotlib's figures directly, so no backend or global state is touched."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.models import schedules
+
+_ACCENT, _MUTED, _OPPOSITE = "#1f5fa8", "#8a8f98", "#c2571a"
+_STYLE = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    note: str
+    png: bytes
+    file: str | None = None  # if set, it is written as FILE.png
+
+
+def _png(height: float, draw: Callable[[Any], object]) -> bytes:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    stream = io.BytesIO()
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(8, height), layout="constrained")
+        draw(figure)
+        figure.savefig(stream, format="png", dpi=160, metadata={"Software": None})
+    return stream.getvalue()
+
+
+def trials_plot(scores: Sequence[float | None], shuffles: Sequence[float], again: Sequence[float], metric: str) -> Plot:
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        numbers, values = np.arange(1, len(scores) + 1), np.array(scores, dtype=float)
+        if shuffles:
+            axes.axhspan(min(shuffles), max(shuffles), color=_MUTED, alpha=0.2, lw=0, label=f"range of {len(shuffles)} shuffles")
+            axes.plot([len(scores) + 1] * len(again), again, "_", ms=12, color=_OPPOSITE, label="winner on fresh seeds")
+        axes.plot(numbers, values, "o", color=_ACCENT, label="trial")
+        axes.plot(np.nanargmax(values) + 1, np.nanmax(values), "o", ms=12, mfc="none", color=_OPPOSITE, label="winner")
+        axes.set(xlabel="trial", ylabel=f"dev {metric.split(',')[0]}")
+        axes.locator_params(axis="x", integer=True)
+        figure.legend(loc="outside right upper")
+
+    note = "The best of several noisy trials looks good even when order has no effect, so the verdict uses fresh seeds."
+    return Plot("Trials", note, _png(2.6, draw))
+
+
+def weights_plot(weights: Mapping[str, float]) -> Plot:
+    def draw(figure: Any) -> None:
+        axes, names = figure.subplots(), sorted(weights, key=lambda name: abs(weights[name]))
+        values = [weights[name] for name in names]
+        bars = axes.barh(names, values, color=[_ACCENT if value > 0 else _OPPOSITE for value in values])
+        axes.bar_label(bars, fmt="%+.2f", padding=3)
+        axes.axvline(0, color=_MUTED, lw=0.8)
+        axes.set(xlim=(-1.15, 1.15))
+
+    note = "At unit length. A positive weight trains paragraphs with high values first."
+    return Plot("Weights", note, _png(0.6 + 0.24 * len(weights), draw))
+
+
+def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.int64]) -> Plot:
+    def draw(figure: Any) -> None:
+        stretches = np.array_split(order, min(40, len(order)))
+        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+        for axes, (name, values) in zip(grid, features.items(), strict=False):
+            axes.axhline(0, color=_MUTED, lw=0.6)
+            axes.plot(np.linspace(0, 100, len(stretches)), [values[stretch].mean() for stretch in stretches], color=_ACCENT)
+            axes.set_title(name, fontsize=8)
+        for axes in grid[len(features) :]:
+            axes.set_visible(False)
+        figure.supxlabel("% of paragraphs trained", fontsize=9)
+
+    columns = min(5, len(features))
+    rows = -(-len(features) // columns)
+    note = "Each feature's mean, in standard deviations from the corpus's, from the first paragraph to the last."
+    return Plot("Features along the curriculum", note, _png(0.6 + 1.3 * rows, draw))
+
+
+def truncation_plot(curves: Mapping[str, Mapping[int, float]], metric: str) -> Plot:
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        for method, curve in curves.items():
+            axes.plot(list(curve), list(curve.values()), "o--" if method in ("plain", "direct") else "o-", ms=4, label=method)
+        axes.set(xscale="log", xlabel="dimensions kept", ylabel=f"dev {metric}")
+        axes.set_xticks(list(curves["plain"]), map(str, curves["plain"]))
+        axes.minorticks_off()
+        figure.legend(loc="outside right upper")
+
+    return Plot("Score of the first k dimensions", "", _png(3.6, draw), file="truncate")
+
+
+def sweeps_plot(dim: int) -> Plot:
+    def draw(figure: Any) -> None:
+        for axes, sweep in zip(figure.subplots(1, 2, sharey=True), (schedules.linear_sweep, schedules.chi2_sweep), strict=True):
+            for progress in (0.0, 0.2, 0.4, 0.6, 0.8):
+                axes.plot(np.arange(1, dim + 1), sweep(dim).rates[int(progress * dim)], label=f"{progress:.0%} trained")
+            axes.set(title=sweep.__name__, xlabel="dimension")
+        axes.legend()
+
+    return Plot("Sweeping schedules", "Learning-rate multipliers, at the paper's settings.", _png(2.6, draw), file="sweeps")

@@ -1,0 +1,80 @@
+"""Tables as terminal text, Markdown, CSV and LaTeX. Text from a corpus stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from curriculum.files.atomic import write_text
+
+Value = str | int | float | None
+_LATEX = {
+    **{char: "\\" + char for char in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "×": r"$\times$"},
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+    note: str = ""
+    printed: bool = False  # whether the closing summary shows it too
+    file: str | None = None  # if set, it is written as FILE.md, FILE.csv and FILE.tex
+    digits: str = ".2f"
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [not any(isinstance(row[column], str) for row in self.rows) for column in range(len(self.header))]
+
+    def shown(self, value: Value) -> str:
+        if isinstance(value, str):
+            return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", value)
+        return "-" if value is None else format(value, "," if isinstance(value, int) else self.digits)
+
+    def _cells(self) -> list[list[str]]:
+        return [[self.shown(value) for value in row] for row in (self.header, *self.rows)]
+
+    def text(self) -> str:
+        cells, numeric = self._cells(), self.numeric
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = (
+            "  ".join(cell.rjust(n) if right else cell.ljust(n) for cell, n, right in zip(row, widths, numeric, strict=True))
+            for row in cells
+        )
+        return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines)])
+
+    def markdown(self) -> str:
+        header, *rows = ([re.sub(r"[\\`*|<>\[\]&$~]|\b_|_\b", r"\\\g<0>", cell) for cell in row] for row in self._cells())
+        rule = ["---:" if right else "---" for right in self.numeric]
+        body = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+        return f"### {self.title}\n\n{body}" + (f"\n{self.note}\n" if self.note else "")
+
+    def csv(self) -> str:
+        stream = io.StringIO()
+        csv.writer(stream, lineterminator="\n").writerows(map(csv_row, (self.header, *self.rows)))
+        return stream.getvalue()
+
+    def latex(self) -> str:
+        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in self._cells())
+        columns = "".join("r" if right else "l" for right in self.numeric)
+        caption = _latex(f"{self.title}. {self.note}".strip())
+        lines = [r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline"]
+        return "\n".join([*lines, *rows, r"\hline", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}", ""])
+
+    def save(self, folder: Path) -> None:
+        for suffix, content in (("md", self.markdown), ("csv", self.csv), ("tex", self.latex)):
+            write_text(folder / f"{self.file}.{suffix}", content())
+
+
+def csv_row(values: Sequence[Value]) -> list[Value]:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    return [f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]", value) else value for value in values]
+
+
+def _latex(text: str) -> str:
+    return "".join(_LATEX.get(char, char) for char in text)

@@ -1,0 +1,117 @@
+"""The command line: `python -m curriculum.run key=value …`. It turns Hydra's config into settings, and nothing else."""
+
+import logging
+import os
+import shlex
+import sys
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from curriculum.errors import CurriculumError
+
+_GROUPS = ("corpus", "features", "task", "search", "dimensions", "executor", "experiment")
+_LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
+
+
+def run_job(config: DictConfig) -> None:
+    """One job of a run or a sweep. A launcher may call it in another process."""
+    from curriculum.jobs.execute import execute
+    from curriculum.jobs.settings import RunSettings
+
+    runtime = HydraConfig.get()
+    overrides = list(runtime.overrides.task)
+    for key, _, value in (override.partition("=") for override in overrides):
+        if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
+            raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
+    values: Any = OmegaConf.to_container(config, resolve=True)
+    settings = RunSettings.from_mapping(values)
+    out, sweeping = Path(settings.out or _new_folder()).expanduser(), runtime.mode == RunMode.MULTIRUN
+    out = out / str(runtime.job.num) if sweeping else out
+    command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
+    with _console_log():
+        try:
+            print(execute(settings, out, OmegaConf.to_yaml(config, resolve=True), command), flush=True)
+        except CurriculumError as error:
+            if sweeping:  # the sweep goes on, and Hydra keeps only its first error
+                print(f"Job {runtime.job.num} failed: {error}", file=sys.stderr)
+            raise
+        except KeyboardInterrupt:
+            print(f"\nInterrupted. To resume, run the same command with out={settings.out}", file=sys.stderr)
+            raise
+
+
+class _Console(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
+
+
+@contextmanager
+def _console_log() -> Iterator[None]:
+    log, console = logging.getLogger("curriculum"), _Console()
+    level, propagate = log.level, log.propagate
+    log.addHandler(console)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(console)
+        log.setLevel(level)
+        log.propagate = propagate
+
+
+def _new_folder() -> str:
+    return f"outputs/{time.strftime('%Y-%m-%d_%H-%M-%S')}_{uuid.uuid4().hex[:4]}"
+
+
+def _prepared(arguments: list[str]) -> list[str]:
+    """Names the new folder once for a whole sweep, and quotes paths that Hydra's grammar would refuse."""
+    overrides = [place for place, argument in enumerate(arguments) if "=" in argument and not argument.startswith("-")]
+    arguments = list(arguments)
+    sweeping = bool({"-m", "--multirun"} & set(arguments))
+    for place in overrides:
+        key, _, value = arguments[place].partition("=")
+        is_path = key in ("out", "data_dir", "cache_dir", "vectors", "runs", "weights_from") or key.endswith(
+            (".path", ".train", ".dev", ".test", ".table", ".aoa", ".concreteness", ".mrc", ".titles", ".wordnet", "_column")
+        )
+        awkward = not value.isascii() or set(value) & set("=~(),'&;!#")
+        if is_path and awkward and value[0] not in "'\"[" and not (sweeping and "," in value):
+            arguments[place] = key + '="' + value.replace('"', '\\"') + '"'
+    if not any(arguments[place].lstrip("+").startswith("out=") for place in overrides) and sweeping:
+        arguments.insert(overrides[0] if overrides else len(arguments), f"out={_new_folder()}")
+    return arguments
+
+
+def main() -> None:
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
+    sys.argv[1:] = _prepared(sys.argv[1:])
+    try:
+        hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_job)()
+    except CurriculumError as error:
+        sys.exit(f"Error: {error}")
+    except (HydraException, OmegaConfBaseException) as error:
+        message = str(error).split("\n\nConfig search path")[0].split("\nTo append to your config")[0]
+        sys.exit(f"Error: {message}\nSee --help for the settings and their values.")
+    except OSError as error:
+        sys.exit(f"Error: {error}. Mend that and run the same command with the same out=; finished work is kept.")
+    except MemoryError:
+        sys.exit("Error: out of memory. Lower workers=, embedding.dim or corpus.max_tokens.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()
