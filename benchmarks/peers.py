@@ -53,7 +53,15 @@ def fasttext_seconds(corpus: Corpus, settings: EmbeddingSettings) -> float:
 
     def run(epochs: int) -> float:
         options = {"dim": settings.dim, "ws": settings.window, "neg": settings.negatives, "t": settings.sample}
-        options |= {"lr": settings.lr, "epoch": epochs, "thread": 1, "minCount": 1, "maxn": 0, "bucket": 0, "verbose": 0}
+        options |= {
+            "lr": settings.lr,
+            "epoch": epochs,
+            "thread": 1,
+            "minCount": 1,
+            "maxn": 0,
+            "bucket": 0,
+            "verbose": 0,
+        }
         flags = [part for name, value in options.items() for part in (f"-{name}", str(value))]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         with tempfile.TemporaryDirectory() as folder:

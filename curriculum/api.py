@@ -94,7 +94,11 @@ def compute_features(
 
 
 def train(
-    corpus: Corpus, order: Baseline | ArrayLike = "shuffled", *, embedding: EmbeddingSettings | None = None, seed: int = 0
+    corpus: Corpus,
+    order: Baseline | ArrayLike = "shuffled",
+    *,
+    embedding: EmbeddingSettings | None = None,
+    seed: int = 0,
 ) -> Vectors:
     """Trains in a baseline order, or from the highest to the lowest of a score for each paragraph."""
     embedding = _checked(embedding, corpus)
@@ -160,7 +164,9 @@ def find_curriculum(
         scorer, identity = loaded.task, identity | named("task.", loaded.identity)
         scorer.require_separate_test()
     with ExitStack() as resources:
-        store = resources.enter_context(closing(Store(Path(out or resources.enter_context(tempfile.TemporaryDirectory())))))
+        store = resources.enter_context(
+            closing(Store(Path(out or resources.enter_context(tempfile.TemporaryDirectory()))))
+        )
         store.bind(identity | {"job": "search", "seed": seed})
         study = Study(corpus, features, {scorer.name: scorer}, store, resources.enter_context(Pool(workers)))
         finding = search_and_confirm(study, Search(scorer.name, features.names, embedding, search, seed))

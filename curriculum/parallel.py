@@ -68,8 +68,8 @@ class Pool:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._stop_processes()
+    def __exit__(self, error: object, *_: object) -> None:
+        self._stop_processes(kill=error is not None)
         if self._cluster:
             self._cluster.close()
 
@@ -107,7 +107,7 @@ class Pool:
                 log.warning("A worker process died. Its work is being run again.")
                 waiting.extendleft(running.values())
                 running.clear()
-                self._stop_processes()
+                self._stop_processes(kill=True)
 
     def _width(self) -> int:
         return max(self.workers, len(self._cluster.nthreads())) if self._cluster else self.workers
@@ -121,9 +121,9 @@ class Pool:
             self._processes = loky.ProcessPoolExecutor(self.workers, initializer=_follow, initargs=(os.getpid(),))
         return self._processes.submit(work, item)
 
-    def _stop_processes(self) -> None:
+    def _stop_processes(self, *, kill: bool) -> None:
         if self._processes:
-            self._processes.shutdown(kill_workers=True)
+            self._processes.shutdown(kill_workers=kill)
             self._processes = None
 
 
@@ -151,7 +151,12 @@ def _dask_client(address: str | None, workers: int) -> Any:
         raise CurriculumError('executor=dask needs Dask. Install it with `pip install "dask[distributed]"`.') from None
     if address is None:
         return Client(
-            n_workers=workers, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address=None, memory_limit=0
+            n_workers=workers,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            memory_limit=0,
         )
     try:
         client = Client(address, timeout=15)

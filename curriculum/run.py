@@ -85,7 +85,19 @@ def _prepared(arguments: list[str]) -> list[str]:
     for place in overrides:
         key, _, value = arguments[place].partition("=")
         is_path = key in ("out", "data_dir", "cache_dir", "vectors", "runs", "weights_from") or key.endswith(
-            (".path", ".train", ".dev", ".test", ".table", ".aoa", ".concreteness", ".mrc", ".titles", ".wordnet", "_column")
+            (
+                ".path",
+                ".train",
+                ".dev",
+                ".test",
+                ".table",
+                ".aoa",
+                ".concreteness",
+                ".mrc",
+                ".titles",
+                ".wordnet",
+                "_column",
+            )
         )
         awkward = not value.isascii() or set(value) & set("=~(),'&;!#")
         if is_path and awkward and value[0] not in "'\"[" and not (sweeping and "," in value):

@@ -20,14 +20,17 @@ class Settings:
     prefix: ClassVar[str] = ""
 
     def __post_init__(self) -> None:
-        for name, (hint, adapter) in _adapters(type(self)).items():
+        group: type = type(self)
+        for name, (hint, adapter) in _adapters(group).items():
             value = _plain(getattr(self, name))
             if isinstance(value, bool) and "bool" not in str(hint):
                 raise self.refusal(name, "it is not a switch, so give a value other than true or false")
             try:
                 object.__setattr__(self, name, adapter.validate_python(value))
             except ValidationError as error:
-                raise self.refusal(name, error.errors()[0]["msg"].replace("Input", "it").replace("tuple", "list")) from None
+                raise self.refusal(
+                    name, error.errors()[0]["msg"].replace("Input", "it").replace("tuple", "list")
+                ) from None
 
     def refusal(self, name: str, reason: str) -> CurriculumError:
         """The error for a bad value of one field."""
@@ -42,7 +45,7 @@ def _plain(value: object) -> object:
 
 
 @cache
-def _adapters(settings: type[Settings]) -> dict[str, tuple[Any, TypeAdapter[Any]]]:
+def _adapters(settings: Any) -> dict[str, tuple[Any, TypeAdapter[Any]]]:
     hints = get_type_hints(settings, include_extras=True)
     config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
     return {

@@ -27,5 +27,7 @@ class Workspace:
         try:
             cache.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise CurriculumError(f"cache_dir={cache} cannot be made ({error.strerror}). Name another folder.") from None
+            raise CurriculumError(
+                f"cache_dir={cache} cannot be made ({error.strerror}). Name another folder."
+            ) from None
         return cls(Cache(cache), DataFolder(data, cache / "downloads"))

@@ -108,7 +108,11 @@ class CBOW(nn.Module):
         return totals.index_add_(0, ids, amounts)[ids]
 
     def _gathers(self, batch: Batch) -> list[tuple[Tensor, Tensor]]:
-        return [(self.inputs, batch.context.clamp(min=0)), (self.outputs, batch.target), (self.outputs, batch.negatives)]
+        return [
+            (self.inputs, batch.context.clamp(min=0)),
+            (self.outputs, batch.target),
+            (self.outputs, batch.negatives),
+        ]
 
     def _unshared(self, batch: Batch) -> Batch:
         """Nested dropout has a k for each example, so each needs rows of its own to hook."""
@@ -139,7 +143,7 @@ class CBOW(nn.Module):
 
 
 def aligned_rows(rows: int, dim: int) -> NDArray[np.float32]:
-    """Zeros [rows, dim rounded up], each row starting a cache line. NumPy asks for huge pages, which PyTorch does not."""
+    """Zeros [rows, dim rounded up], each row starting a cache line. NumPy asks for huge pages; PyTorch does not."""
     width = -(-dim // ROW_ALIGNMENT) * ROW_ALIGNMENT
     memory = np.zeros(rows * width + ROW_ALIGNMENT, dtype=np.float32)
     start = -(memory.ctypes.data // 4) % ROW_ALIGNMENT

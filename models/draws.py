@@ -67,7 +67,7 @@ def noise_probabilities(counts: NDArray[np.int64]) -> NDArray[np.float64]:
 
 @njit(cache=True)
 def alias_table(probabilities: NDArray[np.float64]) -> NDArray[np.uint64]:
-    """Walker's alias method. Entry i holds an alias in its high half and, in its low half, the cut-off for keeping i."""
+    """Walker's alias method. Entry i holds an alias in its high half, and the cut-off for keeping i in its low."""
     mass = probabilities * len(probabilities)
     table = np.arange(len(mass)).astype(np.uint64) << _HALF | _LOW
     small, large = list(np.flatnonzero(mass < 1)), list(np.flatnonzero(mass >= 1))
@@ -94,7 +94,7 @@ def _below(bits: np.uint64, bound: int) -> np.uint64:
 
 @njit(cache=True, error_model="numpy")
 def _fill_from(table: NDArray[np.uint64], state: np.uint64, out: NDArray[np.uint32]) -> np.uint64:
-    """Draws from an alias table. The lookups have a loop to themselves, so that the arithmetic before them vectorises."""
+    """Draws from an alias table. The lookups have their own loop, so that the arithmetic before them vectorises."""
     coins = np.empty(len(out), dtype=np.uint32)
     for i in range(len(out)):
         bits = _random(state + np.uint64(i + 1) * _STEP)

@@ -91,7 +91,9 @@ def prefetch(_: Any, matrix: Any, index: Any, blocks: Any, level: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for address in _addresses(context, builder, signature, arguments, blocks.literal_value):
-            builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(4 - level.literal_value), _INT(1)])
+            builder.call(
+                function, [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(4 - level.literal_value), _INT(1)]
+            )
 
     return types.void(matrix, index, blocks, level), generate
 
@@ -180,7 +182,9 @@ def sigmoid(_: Any, row: Any) -> Any:
             term = constant(math.log(2) ** n / math.factorial(n))
             series = builder.fadd(builder.fmul(series, rest, flags=_FUSE), term, flags=_FUSE)
         power = builder.bitcast(builder.shl(biased, _INT_BLOCK([23] * _LANES)), _BLOCK)
-        return builder.fdiv(constant(1), builder.fadd(builder.fmul(series, power, flags=_FUSE), constant(1), flags=_FUSE))
+        return builder.fdiv(
+            constant(1), builder.fadd(builder.fmul(series, power, flags=_FUSE), constant(1), flags=_FUSE)
+        )
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.pack_array(builder, [one_block(builder, x) for x in _blocks(builder, arguments[0])])
@@ -204,7 +208,7 @@ def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, sh
     def update(
         inputs: Matrix, outputs: Matrix, in_rates: Matrix, out_rates: Matrix, l1: Matrix, examples: Examples, count: int
     ) -> None:
-        """Trains `inputs` and `outputs` [V, W] in place on `count` examples. The rates are [S, W] and `l1` is [1, W]."""
+        """Trains `inputs` and `outputs` [V, W] in place on `count` examples. Rates are [S, W]; `l1` is [1, W]."""
         words, starts, stops, noise, stages, rates, weights = examples
         scores = np.zeros(score_blocks * _LANES, dtype=np.float32)
         ids = np.zeros(scored, dtype=np.uint32)

@@ -128,7 +128,11 @@ def _joined(plans: Sequence[Plan]) -> tuple[NDArray[np.int64], NDArray[np.int64]
 
     def join(tables: list[NDArray[np.int32]]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
         sizes = np.array([len(table) for table in tables])
-        return np.concatenate(tables).astype(np.int64), np.repeat(np.arange(len(plans)), sizes), np.cumsum(sizes) - sizes
+        return (
+            np.concatenate(tables).astype(np.int64),
+            np.repeat(np.arange(len(plans)), sizes),
+            np.cumsum(sizes) - sizes,
+        )
 
     def renumber_nodes(nodes: NDArray[np.int64], of: NDArray[np.int64]) -> None:
         nodes += np.where(nodes < words[of], first_word[of], first_composition[of] - words[of])

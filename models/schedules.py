@@ -54,7 +54,7 @@ def nested_dropout(dim: int, *, beta: float = 0.9) -> Schedule:
 
 def alpha_decay(dim: int, *, beta: float = 0.95) -> Schedule:
     """Dimension d learns at β^(d−1) times the rate (equation 3)."""
-    return Schedule(beta ** np.arange(dim)[None])
+    return Schedule(beta ** np.arange(dim, dtype=np.float64)[None])
 
 
 def lambda_growth(dim: int, *, beta: float = 0.9, gamma: float = 0.01) -> Schedule:
@@ -69,7 +69,7 @@ def linear_sweep(dim: int, *, beta: float = 0.95) -> Schedule:
 
 
 def chi2_sweep(dim: int) -> Schedule:
-    """Dimension d learns at χ²(d; M+3) / χ²(1; 3), whose peak moves from the first dimension to the last (equation 5)."""
+    """Dimension d learns at χ²(d; M+3) / χ²(1; 3), whose peak moves from first to last (equation 5)."""
     d, m = np.arange(1, dim + 1), np.arange(dim)[:, None]
     return Schedule(np.exp(_log_chi2(d, m + 3) - _log_chi2(np.array(1), np.array(3))))
 

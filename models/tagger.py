@@ -40,7 +40,8 @@ class ConstrainedCRF(CRF):
         # they cancel. Doubles keep a tag alive even when its emission is hundreds of nats below the best.
         peaks = emissions.detach().amax(2, keepdim=True)
         odds, moves = (emissions - peaks).double().exp().unbind(1), self.transitions.double().exp()
-        alphas, scales = [], []
+        alphas: list[Tensor] = []
+        scales = []
         for position, token in enumerate(odds):
             alpha = token * (alphas[-1] @ moves if position else self.start_transitions.double().exp())
             scales.append(alpha.detach().sum(1, keepdim=True))

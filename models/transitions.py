@@ -118,7 +118,9 @@ def plan(words: int, actions: Sequence[int], kinds: Sequence[int]) -> Plan:
     compositions, steps, legal = [], [], []
     for action in actions:
         node, below, _ = stack.cells[stack.top] if stack.size else (0, -1, 0)
-        legal.append(legal_kinds(stack.size, buffer.size, below >= 0 and head_word[stack.cells[below][0]] < head_word[node]))
+        legal.append(
+            legal_kinds(stack.size, buffer.size, below >= 0 and head_word[stack.cells[below][0]] < head_word[node])
+        )
         steps.append((stack.top, buffer.top, action))
         kind = kinds[action]
         if kind == SHIFT:
@@ -135,4 +137,11 @@ def plan(words: int, actions: Sequence[int], kinds: Sequence[int]) -> Plan:
             level.append(max(level[head], level[dependent]) + 1)
             compositions.append((head, dependent, action, level[-1]))
     table = partial(np.array, dtype=np.int32)
-    return Plan(words, table(compositions).reshape(-1, 4), table(stack.cells), table(buffer.cells), table(steps), np.array(legal))
+    return Plan(
+        words,
+        table(compositions).reshape(-1, 4),
+        table(stack.cells),
+        table(buffer.cells),
+        table(steps),
+        np.array(legal),
+    )

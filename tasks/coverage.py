@@ -24,7 +24,7 @@ def check_vocabulary(task: Task, vectors: Vectors) -> list[str]:
             f"are {missing[:5]}. Try corpus.lowercase=true, a lower corpus.min_count, or more text."
         )
     if vectors.normalisation and vectors.normalisation.digits == "fold":
-        merged = defaultdict(dict[str, str])
+        merged: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for word, count in counts.most_common():
             # Words that start with a digit (1990s, 3rd) are numbers, which folding is meant to merge.
             if count >= _FREQUENT and word[0].isalpha() and any(map(str.isdigit, word)):

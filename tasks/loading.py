@@ -78,7 +78,9 @@ def _similarity(settings: TaskSettings, data: DataFolder) -> tuple[Similarity, F
     dev = located(settings.dev or "simlex999")
     named = all(name in _IN_GENSIM or name in catalogue.SIMILARITY for name in dev)
     test = located(settings.test or ("wordsim353" if named else ()))
-    dev_sets, test_sets = ({name: read_pairs(path, settings.label_column) for name, path in split.items()} for split in (dev, test))
+    dev_sets, test_sets = (
+        {name: read_pairs(path, settings.label_column) for name, path in split.items()} for split in (dev, test)
+    )
     return Similarity(dev_sets, test_sets), {"dev": list(dev.values()), "test": list(test.values())}
 
 
@@ -88,7 +90,9 @@ def _pair_file(name: str, data: DataFolder) -> Path:
     if name in catalogue.SIMILARITY:
         return data.find(catalogue.SIMILARITY[name])
     if name.isalnum() and not Path(name).exists():
-        raise CurriculumError(f"{name} is not a file or a named set. The sets: {', '.join(_IN_GENSIM | catalogue.SIMILARITY)}.")
+        raise CurriculumError(
+            f"{name} is not a file or a named set. The sets: {', '.join(_IN_GENSIM | catalogue.SIMILARITY)}."
+        )
     return _data_files(name)[0] if len(_data_files(name)) == 1 else Path(name)
 
 
@@ -102,7 +106,10 @@ def _files(settings: TaskSettings, data: DataFolder) -> Files:
     if dataset == "sst":
         paths = [data.find(catalogue.SST) / "trees" / f"{split}.txt" for split in _COLLINS]
     else:
-        paths = [data.find(file) for file in {"conll2003": catalogue.CONLL2003, "wnut17": catalogue.WNUT17, "ewt": catalogue.EWT}[dataset]]
+        paths = [
+            data.find(file)
+            for file in {"conll2003": catalogue.CONLL2003, "wnut17": catalogue.WNUT17, "ewt": catalogue.EWT}[dataset]
+        ]
     return {split: [path] for split, path in zip(_COLLINS, paths, strict=True)} | given
 
 
@@ -116,7 +123,9 @@ def _data_files(pattern: str) -> list[Path]:
 def _by_section(files: list[Path]) -> Files:
     """Collins's (2002) split of the Wall Street Journal, if these files span it."""
     sections = [int(match[1]) if (match := re.match(r"wsj_(\d\d)\d\d", file.name, re.I)) else -1 for file in files]
-    split = {name: [file for file, n in zip(files, sections, strict=True) if n in span] for name, span in _COLLINS.items()}
+    split = {
+        name: [file for file, n in zip(files, sections, strict=True) if n in span] for name, span in _COLLINS.items()
+    }
     return split if all(split.values()) and -1 not in sections else {"train": files}
 
 

@@ -74,7 +74,9 @@ class NeuralTask(SentenceTask):
 
     def _steps(self, seed: int) -> list[NDArray[np.int64]]:
         lengths, rng = np.array([len(ids) for ids in self.ids["train"]]), generator(seed, "batches")
-        return [batch for _ in range(self.epochs) for batch in _training_batches(lengths, self.recipe.batch_tokens, rng)]
+        return [
+            batch for _ in range(self.epochs) for batch in _training_batches(lengths, self.recipe.batch_tokens, rng)
+        ]
 
     def _train(self, vectors: Vectors, steps: list[NDArray[np.int64]], seed: int, device: str) -> Fitted:
         recipe = self.recipe
@@ -124,7 +126,9 @@ class NeuralTask(SentenceTask):
 
         files = {f"{split}{self.data.suffix}": written(self.answers(fitted, vectors, split, device))}
         if self.data.made_here:  # the user has no file of this split to score against
-            files[f"{split}.gold{self.data.suffix}"] = written([self.gold(split, n) for n in range(len(self.ids[split]))])
+            files[f"{split}.gold{self.data.suffix}"] = written(
+                [self.gold(split, n) for n in range(len(self.ids[split]))]
+            )
         return files
 
     def _model(self, vectors: Vectors) -> nn.ModuleDict:
@@ -132,24 +136,21 @@ class NeuralTask(SentenceTask):
         return nn.ModuleDict({"table": table, "network": self.network(vectors.dim)})
 
     def _table(self, vectors: Vectors) -> NDArray[np.float32]:
-        """A standardised vector for each type. A word without one gets the vector of unknown words, or the mean."""
+        """Each type's vector at unit length, then standardised. A word without one gets that of `UNK`, or the mean."""
         rows = self.rows(vectors, self.types)
         if vectors.unknown:
             rows[rows < 0] = vectors.row(vectors.unknown)
         table = vectors.matrix[rows].astype(np.float64)
-        table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12) ** NORM
+        table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12)
         trained = np.unique(np.concatenate(self.ids["train"]))
         if len(seen := table[trained[rows[trained] >= 0]]):
             table = (table - seen.mean(axis=0)) / np.maximum(seen.std(axis=0), 1e-12)
-            if WHITE:
-                e, u = np.linalg.eigh(np.cov(table[trained].T)); table = table @ (u * e**(-WHITE/2)) @ u.T; table /= table[trained].std()
-        return (SCALE * table * (rows >= 0)[:, None]).astype(np.float32)
+        return (table * (rows >= 0)[:, None]).astype(np.float32)
 
     def _inputs(self, model: nn.ModuleDict, split: str, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
         ids = padded([self.ids[split][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)
         return model["table"](ids.clamp(min=0)), ids >= 0
 
-NORM, WHITE, SCALE = 0, 0, 1
 
 def padded(rows: Sequence[NDArray[np.int64]], filler: int) -> Tensor:
     return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler)

@@ -31,7 +31,7 @@ def f1(items: Array, weights: Array) -> Array:
 
 
 def rho(items: Array, weights: Array) -> Array:
-    """Spearman's rho from (rating, cosine, set), as a mean over the sets. A pair that is not covered has a NaN cosine."""
+    """Spearman's rho from (rating, cosine, set), as a mean over the sets. An uncovered pair has a NaN cosine."""
     results = []
     for number in np.unique(items[:, 2]):
         chosen = np.flatnonzero((items[:, 2] == number) & ~np.isnan(items[:, 1]))

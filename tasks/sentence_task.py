@@ -14,7 +14,17 @@ from curriculum.tasks.splits import Splits, groups_of
 from curriculum.tasks.task import Split, Task
 from curriculum.vectors.vectors import Vectors
 
-_PENN = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"', "`": "'"}
+_PENN = {
+    "-lrb-": "(",
+    "-rrb-": ")",
+    "-lsb-": "[",
+    "-rsb-": "]",
+    "-lcb-": "{",
+    "-rcb-": "}",
+    "``": '"',
+    "''": '"',
+    "`": "'",
+}
 
 
 class SentenceTask(Task):
@@ -31,7 +41,7 @@ class SentenceTask(Task):
         """A word without a vector tries again without Penn escapes, then lowercased, then capitalised: headlines and
         first words are cased unlike the same words in a corpus."""
         rows = vectors.rows(words)
-        for position in np.flatnonzero(rows < 0):
+        for position in np.flatnonzero(rows < 0).tolist():
             word = words[position]
             word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
             rows[position] = next((row for row in map(vectors.row, (word, word.lower(), word.title())) if row >= 0), -1)
@@ -44,7 +54,9 @@ class SentenceTask(Task):
         dev, test = (sorted(tuple(sentence.words) for sentence in split) for split in (self.data.dev, self.data.test))
         return dev == test
 
-    def scores(self, reducer: str, items: Sequence[Sequence[float]], vectors: Vectors, split: Split, **details: float) -> Scores:
+    def scores(
+        self, reducer: str, items: Sequence[Sequence[float]], vectors: Vectors, split: Split, **details: float
+    ) -> Scores:
         """One row of `items` for each sentence of the split."""
         known = self.rows(vectors, self.types) >= 0
         details["coverage"] = 100 * float(known[np.concatenate(self.ids[split])].mean())

@@ -52,7 +52,9 @@ class Sentiment(SentenceTask):
 
     def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
         rows = zip(_classify(fitted, self._means(vectors, split)), self.data[split], strict=True)
-        lines = (f"{self.classes[guess]}\t{sentence.labels[0]}\t{' '.join(sentence.words)}\n" for guess, sentence in rows)
+        lines = (
+            f"{self.classes[guess]}\t{sentence.labels[0]}\t{' '.join(sentence.words)}\n" for guess, sentence in rows
+        )
         return {f"{split}.tsv": "predicted\tlabel\ttext\n" + "".join(lines)}
 
     def _means(self, vectors: Vectors, split: str) -> NDArray[np.float64]:

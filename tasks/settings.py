@@ -35,7 +35,9 @@ class TaskSettings(Settings):
         super().__post_init__()
         if self.dataset and self.dataset not in DATASETS.get(self.name, ()):
             known = ", ".join(DATASETS.get(self.name, ())) or "none"
-            raise self.refusal("dataset", f"the named sets of task={self.name} are: {known}. Give files with task.train=")
+            raise self.refusal(
+                "dataset", f"the named sets of task={self.name} are: {known}. Give files with task.train="
+            )
         for option in ("epochs", "fine_tune"):
             if getattr(self, option) and self.name not in EPOCHS:
                 raise self.refusal(option, "it applies only to task=ner, pos and parse")

@@ -69,4 +69,6 @@ def warn_of_weak_splits(splits: Splits) -> None:
 
 def warn_if_small(split: str, count: int, unit: str) -> None:
     if count < SMALL:
-        log.warning(f"{split} is very small ({count} {unit}), so its score is mostly noise. Give a larger task.{split}.")
+        log.warning(
+            f"{split} is very small ({count} {unit}), so its score is mostly noise. Give a larger task.{split}."
+        )

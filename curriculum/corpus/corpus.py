@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
 from curriculum.normalisation import Normalisation
+from curriculum.tokeniser import Tokeniser
 from curriculum.workspace import Workspace
 
 

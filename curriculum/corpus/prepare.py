@@ -20,11 +20,11 @@ from curriculum.cache import fingerprint
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import Paragraph, corpus_files, paragraphs
-from curriculum.tokeniser import Tokeniser, ends_sentence, is_punctuation
 from curriculum.corpus.vocabulary import Vocabulary, read_words, write_words
 from curriculum.errors import CurriculumError, at_line
 from curriculum.parallel import Pool
 from curriculum.progress import log, progress_bar
+from curriculum.tokeniser import Tokeniser, ends_sentence, is_punctuation
 from curriculum.workspace import Workspace
 
 _VERSION = 1  # raise it when the same text and settings would give other tokens or another vocabulary

@@ -57,7 +57,9 @@ def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragrap
         else:
             yield paragraph
     if cut:
-        log.info(f"Cut {cut} long line(s) into paragraphs of {settings.paragraph_words:,} words (corpus.paragraph_words).")
+        log.info(
+            f"Cut {cut} long line(s) into paragraphs of {settings.paragraph_words:,} words (corpus.paragraph_words)."
+        )
 
 
 def _file_lines(path: Path, text_field: str) -> Lines:
@@ -94,7 +96,9 @@ def _json_lines(path: Path, lines: Lines, field: str) -> Lines:
             column = find_column(list(record), [field])
             value = None if column is None else record.get(field, list(record.values())[column])
             if not isinstance(value, str):
-                problem = f"there is no text under {field!r}; the fields are {list(record)[:10]}. Set corpus.text_field."
+                problem = (
+                    f"there is no text under {field!r}; the fields are {list(record)[:10]}. Set corpus.text_field."
+                )
                 raise at_line(path, line, problem)
             yield from ((line, piece) for piece in re.split(r"\r?\n", value))
 

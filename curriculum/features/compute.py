@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curriculum.cache import fingerprint
 from curriculum.corpus.corpus import Corpus
@@ -24,7 +25,11 @@ class FeaturePlan:
     """Features whose names, lexicons and models have been checked, so that `compute` will not fail late."""
 
     def __init__(
-        self, corpus: Corpus, settings: FeatureSettings, pool: Pool, functions: Mapping[str, own.FeatureFunction] | None = None
+        self,
+        corpus: Corpus,
+        settings: FeatureSettings,
+        pool: Pool,
+        functions: Mapping[str, own.FeatureFunction] | None = None,
     ) -> None:
         self._inputs = inputs = Inputs(corpus, settings, pool)
         self._functions = dict(map(own.import_function, settings.custom)) | dict(functions or {})
@@ -44,14 +49,19 @@ class FeaturePlan:
             )
             for family in families
         }
-        self.uncached = [family for family, key in self._keys.items() if not corpus.workspace.cache.has("features", key)]
+        self.uncached = [
+            family for family, key in self._keys.items() if not corpus.workspace.cache.has("features", key)
+        ]
         for family in self.uncached:
             family.check(inputs)
 
     def compute(self) -> Features:
         corpus = self._inputs.corpus
-        mine = self._table | {name: own.apply_function(name, function, corpus) for name, function in self._functions.items()}
-        values, facts = {}, {}
+        mine = self._table | {
+            name: own.apply_function(name, function, corpus) for name, function in self._functions.items()
+        }
+        values: dict[str, NDArray[np.float64]] = {}
+        facts: dict[str, dict[str, float]] = {}
         for family, key in self._keys.items():
             folder = corpus.workspace.cache.entry("features", key, partial(self._build, family))
             values |= dict(zip(family.names, np.load(folder / "values.npy"), strict=True))
@@ -82,7 +92,9 @@ def _names(settings: FeatureSettings, mine: Sequence[str]) -> list[str]:
     chosen = [settings.name] if settings.names is None else settings.names
     names = list(dict.fromkeys([*(name for entry in chosen for name in GROUPS.get(entry, [entry])), *mine]))
     if unknown := [name for name in names if name not in GROUPS["all"] and name not in mine]:
-        raise CurriculumError(f"There is no feature {unknown[0]}. The features are {', '.join([*GROUPS['all'], *mine])}.")
+        raise CurriculumError(
+            f"There is no feature {unknown[0]}. The features are {', '.join([*GROUPS['all'], *mine])}."
+        )
     if not names:
         raise settings.refusal("names", "name at least one feature, or give features.custom or features.table")
     return names

@@ -33,7 +33,9 @@ def _quadratic_entropy(inputs: Inputs) -> Columns:
     """Σ dᵢⱼ pᵢ pⱼ with d the cosine, which is ‖Σ pᵢ v̂ᵢ‖² and so takes linear time."""
     corpus = inputs.corpus
     weighted = inputs.unit_vectors * (corpus.vocabulary.counts / len(corpus.tokens))[:, None]
-    return Columns(np.concatenate([((present @ weighted) ** 2).sum(axis=1) for present in _types_present(corpus)])[:, None])
+    return Columns(
+        np.concatenate([((present @ weighted) ** 2).sum(axis=1) for present in _types_present(corpus)])[:, None]
+    )
 
 
 FAMILIES = (

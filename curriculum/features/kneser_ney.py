@@ -22,7 +22,9 @@ class KneserNey:
         trie.size = insert(trie.nodes, trie.slots, trie.counts, 1, np.array([self.start], np.int32), np.arange(2), 0)
         for block, offsets in blocks:
             trie.reserve(order * (len(block) + len(offsets)))
-            trie.size = count_ngrams(trie.nodes, trie.slots, trie.counts, trie.size, block, offsets, order, _START, self.end)
+            trie.size = count_ngrams(
+                trie.nodes, trie.slots, trie.counts, trie.size, block, offsets, order, _START, self.end
+            )
         self._estimate()
 
     def _estimate(self) -> None:
@@ -46,7 +48,9 @@ class KneserNey:
             for part in parts:
                 chosen = part.start + np.flatnonzero(trie.nodes[part, LENGTH] == length)
                 context, shorter = trie.nodes[chosen, PREFIX], probability[trie.nodes[chosen, SUFFIX]]
-                probability[chosen] = (trie.counts[chosen] - discount + discount * shorter * self._followers[context]) / totals[context]
+                probability[chosen] = (
+                    trie.counts[chosen] - discount + discount * shorter * self._followers[context]
+                ) / totals[context]
         self._totals, self._log_probability = totals, np.log(probability, out=probability)
 
     def probability(self, context: Sequence[int], symbol: int) -> float:
@@ -62,7 +66,9 @@ class KneserNey:
                 if found := child(nodes, slots, node, symbol):
                     return factor * float(np.exp(self._log_probability[found]))
                 if self._totals[node]:
-                    factor *= self.discounts[nodes[node, LENGTH] + 1] * float(self._followers[node]) / self._totals[node]
+                    factor *= (
+                        self.discounts[nodes[node, LENGTH] + 1] * float(self._followers[node]) / self._totals[node]
+                    )
         return 0.0
 
     def mean_log_probabilities(self, blocks: Iterable[Block]) -> NDArray[np.float64]:
@@ -70,7 +76,8 @@ class KneserNey:
         trie, values = self._trie, self._log_probability
         return np.concatenate(
             [
-                sum_ngrams(trie.nodes, trie.slots, values, block, offsets, self.order, _START, self.end) / (np.diff(offsets) + 1)
+                sum_ngrams(trie.nodes, trie.slots, values, block, offsets, self.order, _START, self.end)
+                / (np.diff(offsets) + 1)
                 for block, offsets in blocks
             ]
         )

@@ -1,10 +1,10 @@
 """The feature matrix, and the paragraph scores that weights give."""
 
+import functools
 import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +32,7 @@ class Features:
     def names(self) -> list[str]:
         return list(self.values)
 
-    @cached_property
+    @functools.cached_property
     def normalised(self) -> dict[str, NDArray[np.float64]]:
         return {name: z_normalise(column) for name, column in self.values.items()}
 
@@ -40,14 +40,16 @@ class Features:
         """wᵀφ for each paragraph, over z-normalised features. The highest is trained first."""
         check_weights(weights, self.names)
         # Column by column in name order: BLAS may round equal rows differently, which would break their tie.
-        return np.sum([weights[name] * self.normalised[name] for name in sorted(weights)], axis=0)
+        return functools.reduce(np.add, (weights[name] * self.normalised[name] for name in sorted(weights)))
 
     def warn(self) -> None:
         """Warns of features that cannot help a search."""
         varying = {name: column for name, column in self.normalised.items() if column.any()}
         for name in self.names:
             if name not in varying:
-                log.warning(f"The feature {name} is constant, so its weight does nothing. Leave it out of features.names.")
+                log.warning(
+                    f"The feature {name} is constant, so its weight does nothing. Leave it out of features.names."
+                )
         for first, second in itertools.combinations(varying, 2):
             if abs(r := float(varying[first] @ varying[second]) / len(varying[first])) > _NEAR_DUPLICATE:
                 log.warning(

@@ -46,7 +46,9 @@ def read_norm(path: Path, norm: Norm) -> dict[str, float]:
         if value is None and cell.lower() not in _MISSING:
             raise at_line(path, row.line, f"{excerpt(cell)} is not a number. Mend it, or leave the cell empty.")
         if start and len(row.cells) == len(rows[start - 1].cells) + 1 and row.cells[-1].isdigit():
-            raise at_line(path, row.line, "there are more cells than headers. If a decimal comma split one, use points.")
+            raise at_line(
+                path, row.line, "there are more cells than headers. If a decimal comma split one, use points."
+            )
         if value is None or not row.cell(word):
             unrated += 1
         else:

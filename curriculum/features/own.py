@@ -67,6 +67,8 @@ def read_table(path: Path, paragraphs: int) -> dict[str, NDArray[np.float64]]:
         numbers = [number(cell) for cell in row.cells]
         if len(numbers) != len(header.cells) or None in numbers:
             found = excerpt(" | ".join(row.cells))
-            raise at_line(path, row.line, f"expected {len(header.cells)} finite number(s) but found {found}. Mend the row.")
+            raise at_line(
+                path, row.line, f"expected {len(header.cells)} finite number(s) but found {found}. Mend the row."
+            )
         values[index] = numbers
     return dict(zip(header.cells, values.T, strict=True))

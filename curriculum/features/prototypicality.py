@@ -32,7 +32,9 @@ def _paragraph_means(corpus: Corpus, values: NDArray[np.float64], unknown: float
     if unknown is None:
         unknown = float(counts[rated] @ values[rated]) / max(int(counts[rated].sum()), 1)
     terms = np.stack([np.where(rated, values, unknown) * counted, counted], axis=1)
-    sums, sizes = np.concatenate([np.add.reduceat(terms[tokens], offsets[:-1]) for tokens, offsets in corpus.blocks()]).T
+    sums, sizes = np.concatenate(
+        [np.add.reduceat(terms[tokens], offsets[:-1]) for tokens, offsets in corpus.blocks()]
+    ).T
     return Columns(np.where(sizes > 0, sums / np.maximum(sizes, 1), unknown)[:, None], facts)
 
 
@@ -101,7 +103,9 @@ def relative_frequencies(
         totals.update(dict.fromkeys(map(category, wordnet.senses[key]), count))
     return np.array(
         [
-            lemmas[sense.lemma, sense.part] / max(totals[category(sense)], 1) if sense and category(sense) is not None else np.nan
+            lemmas[sense.lemma, sense.part] / max(totals[category(sense)], 1)
+            if sense and category(sense) is not None
+            else np.nan
             for sense in senses
         ]
     )
@@ -109,7 +113,9 @@ def relative_frequencies(
 
 def _relative_frequency(inputs: Inputs, category: Callable[[Sense], Hashable]) -> Columns:
     corpus = inputs.corpus
-    return _paragraph_means(corpus, relative_frequencies(corpus.words, corpus.word_counts, inputs.wordnet, category), None)
+    return _paragraph_means(
+        corpus, relative_frequencies(corpus.words, corpus.word_counts, inputs.wordnet, category), None
+    )
 
 
 def _rated_family(name: str, norm: norms.Norm, unknown: float | None) -> Family:

@@ -39,7 +39,14 @@ def syntax_of(doc: Any) -> tuple[float, ...]:
         verb_phrases += verb and relation not in _AUXILIARY
         prepositional_phrases += relation in _PREPOSITION[:2] or (tag == "ADP" and relation in _PREPOSITION)
     depths = [_depth(token) for token in doc if token.head.i == token.i]
-    return verbs / len(doc), nouns / len(doc), sum(depths) / len(depths), noun_phrases, verb_phrases, prepositional_phrases
+    return (
+        verbs / len(doc),
+        nouns / len(doc),
+        sum(depths) / len(depths),
+        noun_phrases,
+        verb_phrases,
+        prepositional_phrases,
+    )
 
 
 def _depth(root: Any) -> int:
@@ -57,7 +64,9 @@ def _pipeline(name: str) -> Any:
     try:
         pipeline = spacy.load(name, exclude=_UNUSED)
     except (OSError, ValueError, ImportError, AttributeError) as error:
-        raise CurriculumError(f"features.pipeline={name} could not be loaded ({error}). Name a spaCy pipeline.") from None
+        raise CurriculumError(
+            f"features.pipeline={name} could not be loaded ({error}). Name a spaCy pipeline."
+        ) from None
     if "parser" not in pipeline.pipe_names:
         raise CurriculumError(f"features.pipeline={name} has no parser. Name one that has, such as en_core_web_sm.")
     return pipeline
@@ -77,7 +86,11 @@ def pipeline_folder(name: str) -> Path:
 
 def _pipeline_identity(inputs: Inputs) -> object:
     files = [file for file in expand(str(pipeline_folder(inputs.settings.pipeline))) if file.suffix != ".pyc"]
-    return _VERSION, importlib.metadata.version("spacy"), [inputs.corpus.workspace.cache.checksum(file) for file in files]
+    return (
+        _VERSION,
+        importlib.metadata.version("spacy"),
+        [inputs.corpus.workspace.cache.checksum(file) for file in files],
+    )
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,10 @@ def _conventionalisation(inputs: Inputs) -> Columns:
     folded = np.array([symbols.setdefault(word.lower(), len(symbols)) for word in corpus.words], dtype=np.int32)
     trie = title_trie(inputs.lexicon("titles"), symbols, corpus.tokeniser)
     counts = np.concatenate(
-        [count_matches(trie.nodes, trie.slots, trie.counts, folded[tokens], offsets) for tokens, offsets in corpus.blocks()]
+        [
+            count_matches(trie.nodes, trie.slots, trie.counts, folded[tokens], offsets)
+            for tokens, offsets in corpus.blocks()
+        ]
     )
     return Columns(counts[:, None].astype(np.float64), {"paragraphs_with_a_title": 100 * float(np.mean(counts > 0))})
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from curriculum.errors import CurriculumError
 
-Int32, Int64 = NDArray[np.int32], NDArray[np.int64]
+Int32 = NDArray[np.int32]
+Int64 = NDArray[np.int64]
 PREFIX, SYMBOL, SUFFIX, LENGTH = range(4)
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -42,10 +43,10 @@ def _slot(nodes: Int32, slots: Int32, prefix: int, symbol: int) -> int:
     """Where a node is, or where it would go."""
     mixed = (np.uint64(prefix) << np.uint64(32) | np.uint64(symbol)) * _SPREAD
     mixed = (mixed ^ mixed >> np.uint64(32)) * _SPREAD
-    slot = np.int64((mixed >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32))
+    slot = int(np.int64((mixed >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32)))
     while slots[slot] and not (nodes[slots[slot], PREFIX] == prefix and nodes[slots[slot], SYMBOL] == symbol):
         slot = slot + 1 if slot + 1 < len(slots) else 0
-    return slot  # type: ignore[return-value]
+    return slot
 
 
 @njit(inline="always")
@@ -69,7 +70,15 @@ def child(nodes: Int32, slots: Int32, prefix: int, symbol: int) -> int:
 
 @njit(cache=True)
 def count_ngrams(
-    nodes: Int32, slots: Int32, counts: Int64, size: int, symbols: Int32, offsets: Int64, order: int, start: int, end: int
+    nodes: Int32,
+    slots: Int32,
+    counts: Int64,
+    size: int,
+    symbols: Int32,
+    offsets: Int64,
+    order: int,
+    start: int,
+    end: int,
 ) -> int:
     """Adds the n-grams of each `start symbols… end`, and returns the new size. `start` is a node, and `end` a symbol.
 
@@ -100,7 +109,14 @@ def count_ngrams(
 
 @njit(cache=True)
 def sum_ngrams(
-    nodes: Int32, slots: Int32, values: NDArray[np.float64], symbols: Int32, offsets: Int64, order: int, start: int, end: int
+    nodes: Int32,
+    slots: Int32,
+    values: NDArray[np.float64],
+    symbols: Int32,
+    offsets: Int64,
+    order: int,
+    start: int,
+    end: int,
 ) -> NDArray[np.float64]:
     """For each sequence that `count_ngrams` has seen, the sum of `values` over the longest n-gram at each place."""
     sums = np.zeros(len(offsets) - 1)

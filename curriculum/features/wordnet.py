@@ -33,7 +33,9 @@ def wordnet_files(path: Path) -> dict[str, Path]:
     """The files that are needed, from a folder or an archive."""
     files = {file.name: file for file in expand(str(path)) if file.name in _FILES}
     if missing := [name for name in _FILES if name not in files]:
-        raise CurriculumError(f"{path} has no {missing[0]}. Set features.wordnet to WordNet's dict folder or its archive.")
+        raise CurriculumError(
+            f"{path} has no {missing[0]}. Set features.wordnet to WordNet's dict folder or its archive."
+        )
     return files
 
 
@@ -61,7 +63,9 @@ class WordNet:
             candidates = [(word, part) for part in ("noun", "verb", "adj", "adv")] + self._irregular.get(word, [])
             candidates += [(word[: -len(old)] + new, part) for part, old, new in _RULES if word.endswith(old)]
             # Nouns of one or two letters are symbols and abbreviations: `a` is not an angstrom, nor `in` an inch.
-            found = [key for key in dict.fromkeys(candidates) if key in self.senses and (len(key[0]) > 2 or key[1] != "noun")]
+            found = [
+                key for key in dict.fromkeys(candidates) if key in self.senses and (len(key[0]) > 2 or key[1] != "noun")
+            ]
             self._memo[word] = sorted(found, key=lambda key: -sum(sense.tagged for sense in self.senses[key]))
         return self._memo[word]
 

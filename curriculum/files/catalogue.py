@@ -34,7 +34,12 @@ TEXT8 = DataFile(
 # Each part is rebuilt from 100 WikiExtractor files; the checksum is that of the rebuilt text.
 ENWIKI_SOURCE = f"{_GITHUB}/jason-feng/wikiVisual/1c0fac92f29f17c1603bfffbe864e0dfdff66897/text"
 ENWIKI_PARTS = tuple(
-    DataFile(f"corpora/enwiki-2015/part-{n}.txt", f"{ENWIKI_SOURCE}/{folder}", checksum, (f"corpora/enwiki-2015/part-{n}.txt.xz",))
+    DataFile(
+        f"corpora/enwiki-2015/part-{n}.txt",
+        f"{ENWIKI_SOURCE}/{folder}",
+        checksum,
+        (f"corpora/enwiki-2015/part-{n}.txt.xz",),
+    )
     for n, folder, checksum in (
         (1, "AA", "53e0d9b7055b3a3a3d19637be5b9d069ae6496957892244e4ba100ac41203f8e"),
         (2, "AB", "d873c8a481bb595d187f660262dd24ec9c569f94c9cab0725527116cd96fea5d"),
@@ -53,14 +58,15 @@ SST = _github(
 CONLL2003 = tuple(
     DataFile(
         f"ner/conll2003/eng.{split}",
-        advice="CoNLL-2003 needs a licence from NIST, so it is never downloaded. For an open set, use task.dataset=wnut17.",
+        advice="CoNLL-2003 needs a licence from NIST, so it is never downloaded. "
+        "For an open set, use task.dataset=wnut17.",
     )
     for split in ("train", "testa", "testb")
 )
 PENN_TREEBANK = DataFile(
     "treebanks/ptb/wsj",
-    advice="The Penn Treebank is sold by the LDC, so it is never downloaded; that folder should hold its wsj_*.mrg files. "
-    "For an open set, use task.dataset=ewt.",
+    advice="The Penn Treebank is sold by the LDC, so it is never downloaded; that folder should hold its "
+    "wsj_*.mrg files. For an open set, use task.dataset=ewt.",
 )
 WNUT17 = _splits(
     "ner/wnut17",

@@ -58,7 +58,9 @@ class DataFolder:
             for name in names:
                 if (folder / name).exists():
                     return folder / name
-        place = f"Put it at {(self.given or self.downloads) / file.path}, or set data_dir= to a folder with {file.path}."
+        place = (
+            f"Put it at {(self.given or self.downloads) / file.path}, or set data_dir= to a folder with {file.path}."
+        )
         if file.url is None:
             raise CurriculumError(f"{file.path} was not found. {place} {file.advice}")
         target = self.downloads / file.path

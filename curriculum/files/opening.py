@@ -93,7 +93,7 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     with ExitStack() as stack:
         with _named_damage(path):
             stream = _open_member(path, stored, stack)
-            buffered = io.BufferedReader(_Guarded(stream, path))
+            buffered: Any = io.BufferedReader(_Guarded(stream, path))
             head = buffered.peek(10)
         for magic, decompress in _COMPRESSIONS.items():
             if re.match(magic, head):

@@ -34,8 +34,8 @@ def read_lines(path: Path, *, limit: int = limits.LINE_CHARS, compose: bool = Tr
 
     A bare CR ends a line only in a file whose lines do not end in LF.
     """
-    number, pieces, held = 1, [], 0
-    ending = None
+    pieces: list[str] = []
+    number, held, ending = 1, 0, None
     try:
         for block in _decoded(path):
             if ending is None and re.search(r"\n|\r.", block):

@@ -59,7 +59,9 @@ def execute(settings: RunSettings, out: Path, config: str, command: str) -> str:
         if looks:
             rows = [list(look.values()) for look in looks]
             page.blocks.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))
-        page.blocks.append(Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f"))
+        page.blocks.append(
+            Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f")
+        )
         page.save(out, warnings.messages, command)
         common = {
             "seconds": seconds,
@@ -86,16 +88,26 @@ def _dry_run_summary(session: Session, workload: Workload) -> str:
     settings, training, fits = session.settings, 0.0, {}
     if settings.vectors:
         with single_threaded():
-            fits = {name: task.estimate_seconds(session.vectors, settings.device) for name, task in session.tasks.items()}
+            fits = {
+                name: task.estimate_seconds(session.vectors, settings.device) for name, task in session.tasks.items()
+            }
     elif workload.trainings:
         training, fits = unit_seconds(session.corpus, settings.training, session.tasks)
     workers = max(1, min(session.pool.workers, workload.trainings))
     if settings.job in ("search", "compare"):
         workers = min(workers, settings.search.batch * settings.search.repeats)
-    seconds = (workload.trainings * training + sum(fits[name] * count for name, count in workload.fits.items())) / workers
+    seconds = (
+        workload.trainings * training + sum(fits[name] * count for name, count in workload.fits.items())
+    ) / workers
     if session.feature_plan:
         seconds += feature_seconds(session.corpus, session.feature_plan.uncached, session.pool.workers)
-    duration = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{seconds:.0f} seconds"
+    duration = (
+        f"{seconds / 3600:.1f} hours"
+        if seconds > 5400
+        else f"{seconds / 60:.0f} minutes"
+        if seconds > 90
+        else f"{seconds:.0f} seconds"
+    )
     return (
         f"Dry run: the inputs passed their checks. job={settings.job} needs {workload.trainings} trainings and "
         f"{sum(workload.fits.values())} task fits.\nEstimated time: about {duration} on {workers} worker(s)."

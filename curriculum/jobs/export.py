@@ -22,7 +22,7 @@ _FILES = {"text": "vectors.txt", "binary": "vectors.bin", "array": "vectors.npz"
 
 
 def export(session: Session) -> JobResult:
-    """With `vectors=FILE`, those vectors. Otherwise the corpus, and newly trained vectors if any `export.` key is set."""
+    """With `vectors=FILE`, those vectors. Otherwise the corpus, and new vectors if any `export.` key is set."""
     settings = session.settings
     session.identity |= named("export.", asdict(settings.export))
     if (settings.export.dim or 0) > session.dim:
@@ -49,7 +49,11 @@ def _export_corpus(session: Session) -> JobResult:
     ranking = sort_by(scores, seed)
     with whole_file(session.out / "corpus.txt") as stream:
         stream.writelines(corpus.text(paragraph).encode() + b"\n" for paragraph in ranking.tolist())
-    write_csv(session.out / "scores.csv", ["paragraph", "score"], zip((ranking + 1).tolist(), scores[ranking].tolist(), strict=True))
+    write_csv(
+        session.out / "scores.csv",
+        ["paragraph", "score"],
+        zip((ranking + 1).tolist(), scores[ranking].tolist(), strict=True),
+    )
     headline = f"Wrote {len(corpus):,} paragraphs in training order to corpus.txt, and their scores to scores.csv."
     ends = Table("First and last paragraphs", ["place", "text"], ends_of(corpus, ranking))
     return JobResult({"order" if isinstance(order, str) else "weights": order}, Page(headline, blocks=[ends]))
@@ -63,6 +67,8 @@ def _export_vectors(session: Session, vectors: Vectors, task: Task | None) -> Jo
     done = f"Wrote {len(exported):,} vectors of {exported.dim} dimensions to {path.name}, size {size:,} bytes"
     result = scored_result(done, score_vectors(session, task, exported) if task else {}, task)
     if options.dtype != "float32" and options.format == "text":
-        result.page.summary.append(f"Text only rounds the values to {options.dtype}. export.format=array is far smaller.")
+        result.page.summary.append(
+            f"Text only rounds the values to {options.dtype}. export.format=array is far smaller."
+        )
     result.fields["export"] = {"file": path.name, "bytes": size, "words": len(exported), "dim": exported.dim}
     return result

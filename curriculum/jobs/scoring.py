@@ -25,7 +25,9 @@ def train(session: Session) -> JobResult:
     order = session.order
     session.begin(Workload(1, dict.fromkeys(session.tasks, 1)))
     study = session.study()
-    trial = Trial(Training(order, settings.training, settings.seed), tuple(session.tasks), "training", test=True, keep=True)
+    trial = Trial(
+        Training(order, settings.training, settings.seed), tuple(session.tasks), "training", test=True, keep=True
+    )
     study.run([trial])
     vectors, scores = save_trial(session, study, trial, task)
     result = scored_result(f"Trained {len(vectors):,} vectors of {vectors.dim} dimensions", scores, task)
@@ -38,7 +40,9 @@ def train(session: Session) -> JobResult:
 def evaluate(session: Session) -> JobResult:
     vectors, task = session.vectors, session.add_task(session.settings.task)
     session.begin(Workload(0, {task.name: 1}))
-    return scored_result(f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions", score_vectors(session, task, vectors), task)
+    return scored_result(
+        f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions", score_vectors(session, task, vectors), task
+    )
 
 
 def optional_task(session: Session) -> Task | None:

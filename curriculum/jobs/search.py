@@ -18,7 +18,9 @@ from curriculum.tasks.settings import TaskSettings
 def search(session: Session) -> JobResult:
     settings = session.settings
     task = session.add_task(settings.task, chooses=True)
-    plan = Search(task.name, session.plan_features(settings.features).names, settings.training, settings.search, settings.seed)
+    plan = Search(
+        task.name, session.plan_features(settings.features).names, settings.training, settings.search, settings.seed
+    )
     session.identity |= named("search.", asdict(settings.search))
     trainings = trainings_in(settings.search, task)
     session.begin(Workload(trainings, {task.name: trainings}))
@@ -36,14 +38,20 @@ def compare(session: Session) -> JobResult:
         if "test" not in task.splits:
             raise CurriculumError(f"job=compare needs test data for task={name}. Give task.test.")
     if settings.task.name not in session.tasks and settings.task != TaskSettings(name=settings.task.name):
-        raise settings.compare.refusal("tasks", f"the task.* settings are for task={settings.task.name}, which is not listed")
+        raise settings.compare.refusal(
+            "tasks", f"the task.* settings are for task={settings.task.name}, which is not listed"
+        )
     if chosen := settings.compare.features:
         groups = {str(group): list(GROUPS[group]) for group in chosen}
         names = session.plan_features(replace(settings.features, names=chosen)).names
         if own := [name for name in names if name not in GROUPS["all"]]:
             groups["own"] = own
     else:
-        groups = {"chosen" if settings.features.names else settings.features.name: session.plan_features(settings.features).names}
+        groups = {
+            "chosen" if settings.features.names else settings.features.name: session.plan_features(
+                settings.features
+            ).names
+        }
     plan = Comparison(list(session.tasks), groups, settings.training, settings.search, settings.compare, settings.seed)
     session.identity |= named("search.", asdict(settings.search)) | named("compare.", asdict(settings.compare))
     trainings, fits = plan.workload()

@@ -85,7 +85,10 @@ class Session:
         settings = self.settings.corpus
         with self.stopwatch.stage("prepare"):
             corpus = prepare_corpus(settings, self.workspace, self.pool)
-        log.info(f"Corpus: {len(corpus):,} paragraphs, {len(corpus.tokens):,} tokens, {len(corpus.vocabulary.words):,} words.")
+        log.info(
+            f"Corpus: {len(corpus):,} paragraphs, {len(corpus.tokens):,} tokens, "
+            f"{len(corpus.vocabulary.words):,} words."
+        )
         self.checksums |= dict(corpus.checksums)
         described = asdict(settings) | {"name": None if settings.path else settings.name}
         del described["path"]
@@ -126,7 +129,9 @@ class Session:
         if chooses:
             loaded.task.require_separate_test()
         self.checksums |= loaded.checksums
-        self.identity |= named(f"task ({settings.name})." if self.settings.job == "compare" else "task.", loaded.identity)
+        self.identity |= named(
+            f"task ({settings.name})." if self.settings.job == "compare" else "task.", loaded.identity
+        )
         self.tasks[settings.name] = loaded.task
         return loaded.task
 

@@ -84,7 +84,11 @@ class RunSettings(Settings):
             raise CurriculumError("order=, weights= and weights_from= each set the order. Give only one of them.")
         if self.order != "shuffled" and self.job not in _JOBS_USING["weights"]:
             raise self.refusal("order", f"job={self.job} does not use it. Set job=train")
-        if self.task.name == "none" and self.job in ("search", "evaluate", "truncate", "compare") and not self.compare.tasks:
+        if (
+            self.task.name == "none"
+            and self.job in ("search", "evaluate", "truncate", "compare")
+            and not self.compare.tasks
+        ):
             raise CurriculumError(f"task=none: job={self.job} needs a task to score with. Name one, or use job=train.")
         _ = self.training
 
@@ -100,7 +104,9 @@ class RunSettings(Settings):
 
 def _built(group: type[Group], values: object) -> Group:
     if not isinstance(values, Mapping):
-        raise CurriculumError(f"{group.prefix[:-1]}={values}: it is a group of settings. Set one, as in {group.prefix}KEY=VALUE.")
+        raise CurriculumError(
+            f"{group.prefix[:-1]}={values}: it is a group of settings. Set one, as in {group.prefix}KEY=VALUE."
+        )
     known = [entry.name for entry in fields(group) if group.prefix + entry.name not in _SET_ELSEWHERE]
     for name in values:
         if name not in known:

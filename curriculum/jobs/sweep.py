@@ -15,7 +15,10 @@ from curriculum.study import store
 
 def report(session: Session) -> JobResult:
     folder = Path(session.settings.runs or "").expanduser()
-    found = {path.parent.relative_to(folder).as_posix(): results.read_result(path) for path in sorted(folder.rglob(results.FILE))}
+    found = {
+        path.parent.relative_to(folder).as_posix(): results.read_result(path)
+        for path in sorted(folder.rglob(results.FILE))
+    }
     runs = {name: result for name, result in found.items() if result.get("job") != "report"}
     if not runs:
         raise CurriculumError(f"runs={folder} holds no finished runs. Name the out= folder of a sweep.")
@@ -33,7 +36,8 @@ def report(session: Session) -> JobResult:
         for name in ranked
     ]
     rows: list[list[Value]] = [
-        [value if key in ("dev", "test") or value is None else str(value) for key, value in entry.items()] for entry in entries
+        [value if key in ("dev", "test") or value is None else str(value) for key, value in entry.items()]
+        for entry in entries
     ]
     note = "Choose by dev. Choosing by test would make the test score too hopeful."
     table = Table("Runs, best on dev first", list(entries[0]), rows, note, printed=True, file="runs")

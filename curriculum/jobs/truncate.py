@@ -26,7 +26,9 @@ def truncate(session: Session) -> JobResult:
     task = session.add_task(settings.task)
     session.identity |= {"truncate.k": widths, "truncate.methods": methods}
     workload = {task.name: len(methods) * len(widths)}
-    curves, test = (_of_file if settings.vectors else _of_trainings)(session, truncation_tasks(task, methods, widths), widths, workload)
+    curves, test = (_of_file if settings.vectors else _of_trainings)(
+        session, truncation_tasks(task, methods, widths), widths, workload
+    )
     best, overall = best_methods(curves), _best_overall(curves)
     rows: list[list[Value]] = [[method, *curve.values()] for method, curve in curves.items()]
     note = "direct is plain CBOW trained at width k. Each score is from one seed, so small gaps may be noise."
@@ -34,7 +36,14 @@ def truncate(session: Session) -> JobResult:
         "Best on dev: " + ", ".join(f"{method} at k={k}" for k, method in best.items()) + ".",
         [f"The best single set of vectors, by its mean over these k, is {overall}."],
         [
-            Table(f"Dev {task.metric} of the first k dimensions", ["k", *map(str, widths)], rows, note, printed=True, file="truncate"),
+            Table(
+                f"Dev {task.metric} of the first k dimensions",
+                ["k", *map(str, widths)],
+                rows,
+                note,
+                printed=True,
+                file="truncate",
+            ),
             truncation_plot(curves, task.metric),
         ],
     )
@@ -48,7 +57,9 @@ def _best_overall(curves: Curves) -> str:
     return max((method for method in curves if method != DIRECT), key=lambda method: fmean(curves[method].values()))
 
 
-def _of_trainings(session: Session, tasks: dict[str, Task], widths: list[int], fits: dict[str, int]) -> tuple[Curves, Scores | None]:
+def _of_trainings(
+    session: Session, tasks: dict[str, Task], widths: list[int], fits: dict[str, int]
+) -> tuple[Curves, Scores | None]:
     settings = session.settings
     plain = Training(session.order, replace(settings.training, dimensions=DimensionSettings()), settings.seed)
     trials = truncation_trials(plain, list(tasks), widths, settings.dimensions)
@@ -68,12 +79,17 @@ def _of_trainings(session: Session, tasks: dict[str, Task], widths: list[int], f
     return curves, test
 
 
-def _of_file(session: Session, tasks: dict[str, Task], widths: list[int], fits: dict[str, int]) -> tuple[Curves, Scores | None]:
+def _of_file(
+    session: Session, tasks: dict[str, Task], widths: list[int], fits: dict[str, int]
+) -> tuple[Curves, Scores | None]:
     session.begin(Workload(0, fits))
     vectors, seed, device = session.vectors, session.settings.seed, session.settings.device
     with session.stopwatch.stage("evaluate"), single_threaded():
         fitted = {method: task.fit(vectors, seed, device) for method, task in tasks.items()}
-        curves = {method: curve_of(task.score(fitted[method], vectors, "dev", device), widths) for method, task in tasks.items()}
+        curves = {
+            method: curve_of(task.score(fitted[method], vectors, "dev", device), widths)
+            for method, task in tasks.items()
+        }
         overall = _best_overall(curves)
         if "test" not in tasks[overall].splits:
             return curves, None

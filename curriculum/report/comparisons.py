@@ -24,7 +24,10 @@ def holm_verdict(result: TaskComparison) -> str:
 def comparison_fields(results: Results) -> dict[str, Any]:
     return {
         task: asdict(result)
-        | {"differences": {label: difference_fields(d) for label, d in result.differences.items()}, "verdict": holm_verdict(result)}
+        | {
+            "differences": {label: difference_fields(d) for label, d in result.differences.items()},
+            "verdict": holm_verdict(result),
+        }
         for task, result in results.items()
     }
 
@@ -39,9 +42,16 @@ def comparison_page(results: Results, study: Study, seed: int, seeds: int) -> Pa
             f"{holm_verdict(result).replace('_', ' ')}{interval}."
         )
     first = next(iter(results.values()))
-    pairs: list[list[Value]] = [[pair, *(result.correlations[pair] for result in results.values())] for pair in first.correlations]
+    pairs: list[list[Value]] = [
+        [pair, *(result.correlations[pair] for result in results.values())] for pair in first.correlations
+    ]
     weights: list[list[Value]] = [
-        [task, group, result.length_correlations[group], ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(chosen))]
+        [
+            task,
+            group,
+            result.length_correlations[group],
+            ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(chosen)),
+        ]
         for task, result in results.items()
         for group, chosen in result.weights.items()
     ]
@@ -50,11 +60,15 @@ def comparison_page(results: Results, study: Study, seed: int, seeds: int) -> Pa
         for task, result in results.items()
         for row in ends_of(study.corpus, sort_by(study.features.scores(result.weights[result.best_group]), seed), 3)
     ]
-    fresh = f"Test scores are means over {seeds or 1} fresh seed(s); low and high bound the 95% interval of the difference."
+    fresh = (
+        f"Test scores are means over {seeds or 1} fresh seed(s); low and high bound the 95% interval of the difference."
+    )
     blocks = [
         _orders(results),
         _winners(results),
-        _contrasts(results, "Fixed orders against shuffles", "fixed_orders", fresh, "long_first", "short_first", "original"),
+        _contrasts(
+            results, "Fixed orders against shuffles", "fixed_orders", fresh, "long_first", "short_first", "original"
+        ),
         _contrasts(results, "Table 3: the weighted loss", "table3", fresh, "winner, weighted loss"),
         Table(
             "Table 4: Spearman correlations between curricula",
@@ -74,7 +88,10 @@ def comparison_page(results: Results, study: Study, seed: int, seeds: int) -> Pa
 
 def _orders(results: Results) -> Table:
     rows: list[list[Value]] = [
-        [order, *(value for result in results.values() for value in (result.orders[order].dev, result.orders[order].test))]
+        [
+            order,
+            *(value for result in results.values() for value in (result.orders[order].dev, result.orders[order].test)),
+        ]
         for order in next(iter(results.values())).orders
     ]
     header = ["order", *(f"{task} {split}" for task in results for split in ("dev", "test"))]
@@ -84,12 +101,22 @@ def _orders(results: Results) -> Table:
 
 def _winners(results: Results) -> Table:
     rows: list[list[Value]] = [
-        [task, result.best_group, d.mean, d.low, d.high, d.detectable, d.p_value, result.holm_p_value, holm_verdict(result)]
+        [
+            task,
+            result.best_group,
+            d.mean,
+            d.low,
+            d.high,
+            d.detectable,
+            d.p_value,
+            result.holm_p_value,
+            holm_verdict(result),
+        ]
         for task, result in results.items()
         if (d := result.differences.get("winner"))
     ]
     header = ["task", "group", "difference", "low", "high", "detectable", "p", "Holm p", "verdict"]
-    note = "Test differences on fresh seeds. The 95% intervals are not adjusted; the verdict follows Holm's p over the tasks."
+    note = "Test differences on fresh seeds. The 95% intervals are unadjusted; the verdict follows Holm's p."
     return Table("Winners against shuffles", header, rows, note, printed=True, file="winners", digits=".3f")
 
 

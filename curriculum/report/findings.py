@@ -64,11 +64,14 @@ def finding_summary(finding: Finding, task: Task) -> list[str]:
         lines += _confirmation_summary(finding.confirmation)
     else:
         remedy = "Set search.confirm_seeds=5" if finding.test else "Give task.test"
-        lines.append(f"The best of several trials looks like a win even when order has no effect. {remedy} to find out.")
+        lines.append(
+            f"The best of several trials looks like a win even when order has no effect. {remedy} to find out."
+        )
     sort = ", so it is little more than a sort by length" if abs(finding.length_correlation) > _LENGTH_SORT else ""
+    test = f", test {finding.test.value:.2f}" if finding.test else ""
     lines.append(
         f"The winner is trial {history.index(winner) + 1} of {len(history)}{f' ({failed} failed)' if failed else ''}: "
-        f"dev {winner.dev:.2f}{f', test {finding.test.value:.2f}' if finding.test else ''} ({task.name}, {task.metric}). "
+        f"dev {winner.dev:.2f}{test} ({task.name}, {task.metric}). "
         f"Its rank correlation with paragraph length is {finding.length_correlation:+.2f}{sort}."
     )
     return lines
@@ -76,6 +79,7 @@ def finding_summary(finding: Finding, task: Task) -> list[str]:
 
 def _confirmation_summary(confirmation: Confirmation) -> list[str]:
     main, fixed = confirmation.against_shuffles, confirmation.against_best_fixed
+    seeds, best = len(confirmation.seeds), confirmation.best_fixed
     power = f"The smallest effect that this study could reliably have detected is {main.detectable:.2f} points."
     if main.limited_by_test_set:
         power += (
@@ -85,8 +89,8 @@ def _confirmation_summary(confirmation: Confirmation) -> list[str]:
     else:
         power += " More search.confirm_seeds would lower it."
     return [
-        f"On {len(confirmation.seeds)} fresh seeds, the winner's test score minus a shuffle's is {_interval(main)}. {power}",
-        f"The best fixed order on dev is {confirmation.best_fixed} ({confirmation.fixed_dev[confirmation.best_fixed]:.2f}). "
+        f"On {seeds} fresh seeds, the winner's test score minus a shuffle's is {_interval(main)}. {power}",
+        f"The best fixed order on dev is {best} ({confirmation.fixed_dev[best]:.2f}). "
         f"Against it, the winner's test difference is {_interval(fixed)}: {fixed.verdict.replace('_', ' ')}.",
     ]
 
@@ -102,7 +106,11 @@ def finding_page(finding: Finding, study: Study, task: Task, scores: Mapping[str
     summary.append("Weights: " + ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(weights)) + ".")
     band, again = (confirmation.shuffled.dev, confirmation.winner.dev) if confirmation else ([], [])
     rows: list[list[Value]] = [
-        [number, trial.dev, trial.error or ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(trial.weights)[:5])]
+        [
+            number,
+            trial.dev,
+            trial.error or ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(trial.weights)[:5]),
+        ]
         for number, trial in enumerate(finding.history, 1)
     ]
     return Page(
@@ -128,7 +136,10 @@ def ends_of(corpus: Corpus, order: NDArray[np.int64], count: int = 5) -> list[li
     """The place and the start of the text of an order's first and last paragraphs."""
     places = sorted({*range(len(order))[:count], *range(len(order))[-count:]})
     texts = (corpus.text(int(order[place])) for place in places)
-    return [[place + 1, text[:_SHOWN_CHARS] + "…" * (len(text) > _SHOWN_CHARS)] for place, text in zip(places, texts, strict=True)]
+    return [
+        [place + 1, text[:_SHOWN_CHARS] + "…" * (len(text) > _SHOWN_CHARS)]
+        for place, text in zip(places, texts, strict=True)
+    ]
 
 
 def scores_table(scores: Mapping[str, Scores], task: Task) -> Table:

@@ -19,7 +19,9 @@ class Page:
     verdict: str = ""
 
     def text(self) -> str:
-        paragraphs = [textwrap.fill(paragraph, 110, break_on_hyphens=False, break_long_words=False) for paragraph in self.summary]
+        paragraphs = [
+            textwrap.fill(paragraph, 110, break_on_hyphens=False, break_long_words=False) for paragraph in self.summary
+        ]
         tables = [block.text() for block in self.blocks if isinstance(block, Table) and block.printed]
         return "\n\n".join([self.headline, *paragraphs, *tables])
 

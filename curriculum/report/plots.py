@@ -45,7 +45,9 @@ def trials_plot(scores: Sequence[float | None], shuffles: Sequence[float], again
         axes = figure.subplots()
         numbers, values = np.arange(1, len(scores) + 1), np.array(scores, dtype=float)
         if shuffles:
-            axes.axhspan(min(shuffles), max(shuffles), color=_MUTED, alpha=0.2, lw=0, label=f"range of {len(shuffles)} shuffles")
+            axes.axhspan(
+                min(shuffles), max(shuffles), color=_MUTED, alpha=0.2, lw=0, label=f"range of {len(shuffles)} shuffles"
+            )
             axes.plot([len(scores) + 1] * len(again), again, "_", ms=12, color=_OPPOSITE, label="winner on fresh seeds")
         axes.plot(numbers, values, "o", color=_ACCENT, label="trial")
         axes.plot(np.nanargmax(values) + 1, np.nanmax(values), "o", ms=12, mfc="none", color=_OPPOSITE, label="winner")
@@ -76,7 +78,9 @@ def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.
         grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
         for axes, (name, values) in zip(grid, features.items(), strict=False):
             axes.axhline(0, color=_MUTED, lw=0.6)
-            axes.plot(np.linspace(0, 100, len(stretches)), [values[stretch].mean() for stretch in stretches], color=_ACCENT)
+            axes.plot(
+                np.linspace(0, 100, len(stretches)), [values[stretch].mean() for stretch in stretches], color=_ACCENT
+            )
             axes.set_title(name, fontsize=8)
         for axes in grid[len(features) :]:
             axes.set_visible(False)
@@ -92,7 +96,9 @@ def truncation_plot(curves: Mapping[str, Mapping[int, float]], metric: str) -> P
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         for method, curve in curves.items():
-            axes.plot(list(curve), list(curve.values()), "o--" if method in ("plain", "direct") else "o-", ms=4, label=method)
+            axes.plot(
+                list(curve), list(curve.values()), "o--" if method in ("plain", "direct") else "o-", ms=4, label=method
+            )
         axes.set(xscale="log", xlabel="dimensions kept", ylabel=f"dev {metric}")
         axes.set_xticks(list(curves["plain"]), map(str, curves["plain"]))
         axes.minorticks_off()
@@ -103,10 +109,14 @@ def truncation_plot(curves: Mapping[str, Mapping[int, float]], metric: str) -> P
 
 def sweeps_plot(dim: int) -> Plot:
     def draw(figure: Any) -> None:
-        for axes, sweep in zip(figure.subplots(1, 2, sharey=True), (schedules.linear_sweep, schedules.chi2_sweep), strict=True):
+        for axes, sweep in zip(
+            figure.subplots(1, 2, sharey=True), (schedules.linear_sweep, schedules.chi2_sweep), strict=True
+        ):
             for progress in (0.0, 0.2, 0.4, 0.6, 0.8):
                 axes.plot(np.arange(1, dim + 1), sweep(dim).rates[int(progress * dim)], label=f"{progress:.0%} trained")
             axes.set(title=sweep.__name__, xlabel="dimension")
         axes.legend()
 
-    return Plot("Sweeping schedules", "Learning-rate multipliers, at the paper's settings.", _png(2.6, draw), file="sweeps")
+    return Plot(
+        "Sweeping schedules", "Learning-rate multipliers, at the paper's settings.", _png(2.6, draw), file="sweeps"
+    )

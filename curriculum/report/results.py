@@ -30,12 +30,16 @@ def read_result(run: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise CurriculumError(f"{path} is not the result of a run. Name a folder that a run has finished in.") from None
     if newer:
-        raise CurriculumError(f"{path} has format {result['format']}, but this version reads {FORMAT}. Upgrade curriculum.")
+        raise CurriculumError(
+            f"{path} has format {result['format']}, but this version reads {FORMAT}. Upgrade curriculum."
+        )
     return result
 
 
 def read_weights(run: Path) -> dict[str, float]:
     weights = read_result(run).get("weights")
-    if not (isinstance(weights, dict) and weights and all(isinstance(value, int | float) for value in weights.values())):
+    if not (
+        isinstance(weights, dict) and weights and all(isinstance(value, int | float) for value in weights.values())
+    ):
         raise CurriculumError(f"weights_from={run} holds no weights. Name the folder of a finished search.")
     return weights

@@ -43,13 +43,17 @@ class Table:
         cells, numeric = self._cells(), self.numeric
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = (
-            "  ".join(cell.rjust(n) if right else cell.ljust(n) for cell, n, right in zip(row, widths, numeric, strict=True))
+            "  ".join(
+                cell.rjust(n) if right else cell.ljust(n) for cell, n, right in zip(row, widths, numeric, strict=True)
+            )
             for row in cells
         )
         return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines)])
 
     def markdown(self) -> str:
-        header, *rows = ([re.sub(r"[\\`*|<>\[\]&$~]|\b_|_\b", r"\\\g<0>", cell) for cell in row] for row in self._cells())
+        header, *rows = (
+            [re.sub(r"[\\`*|<>\[\]&$~]|\b_|_\b", r"\\\g<0>", cell) for cell in row] for row in self._cells()
+        )
         rule = ["---:" if right else "---" for right in self.numeric]
         body = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
         return f"### {self.title}\n\n{body}" + (f"\n{self.note}\n" if self.note else "")

@@ -40,7 +40,9 @@ class RandomSearch:
         return points + [self._random(self.told + number) for number in range(len(points), count)]
 
     def _random(self, trial: int) -> Weights:
-        return dict(zip(self.names, generator(self.seed, "point", trial).uniform(-1, 1, len(self.names)).tolist(), strict=True))
+        return dict(
+            zip(self.names, generator(self.seed, "point", trial).uniform(-1, 1, len(self.names)).tolist(), strict=True)
+        )
 
     def _modelled(self, count: int, seed: int) -> list[Weights]:
         return []
@@ -53,7 +55,7 @@ class TreeParzen(RandomSearch):
         import optuna
 
         space = {name: optuna.distributions.FloatDistribution(-1, 1) for name in self.names}
-        with _quiet("optuna"):
+        with _quiet():
             sampler = optuna.samplers.TPESampler(n_startup_trials=0, constant_liar=True, seed=seed)
             study = optuna.create_study(direction="maximize", sampler=sampler)
             for weights, score in self.history:
@@ -67,12 +69,12 @@ class GaussianProcess(RandomSearch):
     def _modelled(self, count: int, seed: int) -> list[Weights]:
         import torch
 
-        with _quiet("ax"):
+        with _quiet():
             from ax.api.client import Client
             from ax.api.configs import RangeParameterConfig
 
         keys = {name: f"w{number}" for number, name in enumerate(self.names)}  # Ax parses names as expressions
-        with _quiet("ax"), torch.random.fork_rng([]), torch.enable_grad():
+        with _quiet(), torch.random.fork_rng([]), torch.enable_grad():
             torch.manual_seed(seed)
             client = Client(random_seed=seed)
             client.configure_experiment([RangeParameterConfig(key, (-1.0, 1.0), "float") for key in keys.values()])
@@ -91,17 +93,16 @@ class GaussianProcess(RandomSearch):
 
 
 @contextmanager
-def _quiet(library: str) -> Iterator[None]:
+def _quiet() -> Iterator[None]:
     """Hides a library's chatter about a study that exists only for this round."""
-    logger = logging.getLogger(library)
-    handlers, logger.handlers = logger.handlers, [logging.NullHandler()]
-    propagate, logger.propagate = logger.propagate, False
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:
-        logger.handlers, logger.propagate = handlers, propagate
+        logging.disable(before)
 
 
 OPTIMISERS = {"random": RandomSearch, "tpe": TreeParzen, "botorch": GaussianProcess}

@@ -22,4 +22,6 @@ class SearchSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.confirm_seeds == 1:
-            raise self.refusal("confirm_seeds", "one seed cannot show the spread over seeds, so give 2 or more, or 0 to skip")
+            raise self.refusal(
+                "confirm_seeds", "one seed cannot show the spread over seeds, so give 2 or more, or 0 to skip"
+            )

@@ -28,7 +28,7 @@ _SELECTED = 0.1
 # Each contrast: the condition, and the one that it is measured against.
 CONTRASTS = {
     "winner": "shuffled",
-    **dict.fromkeys(FIXED_ORDERS, "shuffled"),
+    **dict.fromkeys(map(str, FIXED_ORDERS), "shuffled"),
     "winner, weighted loss": "winner",
     "winner, top 10%": "random 10%",
     "winner reversed": "winner",
@@ -87,14 +87,18 @@ class Comparison:
         orders = self._baselines(study)
         weights: dict[str, dict[str, Weights]] = {task: {} for task in self.tasks}
         for task, (group, names) in itertools.product(self.tasks, self.groups.items()):
-            winner = winner_of(Search(task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial").run(study))
+            winner = winner_of(
+                Search(task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial").run(study)
+            )
             weights[task][group] = winner.weights
             orders[task][group] = _cell(study, winner.trial, task, winner.dev or 0.0)
-        best = {task: max(self.groups, key=lambda group: orders[task][group].dev) for task in self.tasks}  # noqa: B023
+        best = {task: max(self.groups, key=lambda group: orders[task][group].dev) for task in self.tasks}
         conditions = {
             (task, label): training
             for task in self.tasks
-            for label, training in self._conditions(Training(weights[task][best[task]], self.embedding, self.seed)).items()
+            for label, training in self._conditions(
+                Training(weights[task][best[task]], self.embedding, self.seed)
+            ).items()
         }
         runs = replicate(study, conditions, fresh_seeds(self.seed, self.search.confirm_seeds or 1))
         distinct = distinct_paragraphs(study.corpus)
@@ -105,10 +109,16 @@ class Comparison:
             results[task] = TaskComparison(
                 orders=orders[task],
                 weights=weights[task],
-                length_correlations={group: rank_correlation(scores[group], study.corpus.lengths[distinct]) for group in scores},
+                length_correlations={
+                    group: rank_correlation(scores[group], study.corpus.lengths[distinct]) for group in scores
+                },
                 best_group=best[task],
-                correlations={f"{a}, {b}": rank_correlation(scores[a], scores[b]) for a, b in itertools.combinations(scores, 2)},
-                conditions={label: Cell(fmean(run.dev), fmean(test.value for test in run.test)) for label, run in mine.items()},
+                correlations={
+                    f"{a}, {b}": rank_correlation(scores[a], scores[b]) for a, b in itertools.combinations(scores, 2)
+                },
+                conditions={
+                    label: Cell(fmean(run.dev), fmean(test.value for test in run.test)) for label, run in mine.items()
+                },
                 differences={
                     label: contrast(mine[label], mine[other], self.seed)
                     for label, other in CONTRASTS.items()
@@ -124,7 +134,12 @@ class Comparison:
         """Trained once for all tasks. Test is scored only for the rows that the table shows."""
         tasks = tuple(self.tasks)
         shuffles = [
-            Trial(Training("shuffled", self.embedding, derive_seed(self.seed, "baseline", n)), tasks, f"shuffle {n + 1}", keep=True)
+            Trial(
+                Training("shuffled", self.embedding, derive_seed(self.seed, "baseline", n)),
+                tasks,
+                f"shuffle {n + 1}",
+                keep=True,
+            )
             for n in range(self.settings.shuffles)
         ]
         fixed = [Trial(Training(order, self.embedding, self.seed), tasks, order, test=True) for order in FIXED_ORDERS]
@@ -155,7 +170,9 @@ class Comparison:
             "random 10%": replace(shuffled, share=_SELECTED),
         }
         if "reversed" in self.settings.controls:
-            conditions["winner reversed"] = replace(winner, order={name: -weight for name, weight in winner.order.items()})
+            conditions["winner reversed"] = replace(
+                winner, order={name: -weight for name, weight in winner.order.items()}
+            )
         if "constant_rate" in self.settings.controls:
             # Half the starting rate: the mean of the falling one, so that both learn as much in all.
             constant = replace(self.embedding, lr_schedule="constant", lr=self.embedding.lr / 2)

@@ -27,7 +27,9 @@ def feature_seconds(corpus: Corpus, families: Sequence[Family], workers: int) ->
     return sum(len(corpus.tokens) / speed for speed in speeds)
 
 
-def unit_seconds(corpus: Corpus, embedding: EmbeddingSettings, tasks: Mapping[str, Task]) -> tuple[float, dict[str, float]]:
+def unit_seconds(
+    corpus: Corpus, embedding: EmbeddingSettings, tasks: Mapping[str, Task]
+) -> tuple[float, dict[str, float]]:
     """The seconds of one training, and of one fit of each task."""
     order = sort_by(baseline_scores("shuffled", corpus.lengths, 0), 0)
     sample = top_share(order, corpus.lengths, _SAMPLE_TOKENS / len(corpus.tokens))

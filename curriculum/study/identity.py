@@ -29,4 +29,6 @@ def training_identity(corpus: Corpus, embedding: EmbeddingSettings) -> Identity:
 
 
 def features_identity(features: Features) -> Identity:
-    return {"features": features.names} | {f"feature {name} (values)": fingerprint(v) for name, v in features.values.items()}
+    return {"features": features.names} | {
+        f"feature {name} (values)": fingerprint(v) for name, v in features.values.items()
+    }

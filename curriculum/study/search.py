@@ -43,7 +43,9 @@ class Search:
         optimiser = OPTIMISERS[self.settings.name](self.features, self.seed)
         history: list[Candidate] = []
         while (done := len(history)) < self.settings.trials:
-            points = study.store.round(self.name, done) or study.store.add_round(self.name, done, optimiser.ask(self.settings.batch))
+            points = study.store.round(self.name, done) or study.store.add_round(
+                self.name, done, optimiser.ask(self.settings.batch)
+            )
             points = points[: self.settings.trials - done]
             for point, candidate in zip(points, self._evaluate(study, points, done), strict=True):
                 optimiser.tell(point, candidate.dev)
@@ -54,7 +56,9 @@ class Search:
     def _evaluate(self, study: Study, points: list[Weights], done: int) -> list[Candidate]:
         directions, repeats = [unit_length(point) for point in points], self.settings.repeats
         trials = [
-            Trial(Training(weights, self.embedding, seed), (self.task,), f"{self.name} {number}", keep=seed == self.seed)
+            Trial(
+                Training(weights, self.embedding, seed), (self.task,), f"{self.name} {number}", keep=seed == self.seed
+            )
             for number, weights in enumerate(directions, done + 1)
             for seed in self.seeds
         ]

@@ -42,7 +42,9 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except Timeout:
-            raise CurriculumError(f"out={folder} is in use by another run. Wait for it, or name another folder.") from None
+            raise CurriculumError(
+                f"out={folder} is in use by another run. Wait for it, or name another folder."
+            ) from None
         except OSError as error:
             raise CurriculumError(f"out={folder} cannot be written ({error.strerror}). Name another folder.") from None
         self._database = sqlite3.connect(folder / FILE)
@@ -56,11 +58,15 @@ class Store:
         with self._transaction() as database:
             found = database.execute("PRAGMA user_version").fetchone()[0]
             if found > FORMAT:
-                raise CurriculumError(f"{self.folder / FILE} has format {found}, but this version reads {FORMAT}. Upgrade curriculum.")
+                raise CurriculumError(
+                    f"{self.folder / FILE} has format {found}, but this version reads {FORMAT}. Upgrade curriculum."
+                )
             if not found:
                 database.executescript(_SCHEMA)
             # A run that failed before it had anything to keep does not bind the folder.
-            if not (self._rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1") or (self.folder / "result.json").exists()):
+            if not (
+                self._rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1") or (self.folder / "result.json").exists()
+            ):
                 for table in ("identity", "rounds", "runs", "scores"):
                     database.execute(f"DELETE FROM {table}")
 
@@ -105,7 +111,10 @@ class Store:
             for (task, split), scores in outcome.scores.items():
                 summary = scores.value, scores.reducer, json.dumps(scores.details), json.dumps(scores.items.shape)
                 arrays = scores.items.astype("<f8").tobytes(), scores.groups.astype("<i8").tobytes()
-                database.execute(f"INSERT OR IGNORE INTO scores VALUES ({', '.join('?' * 10)})", (key, task, split, label, *summary, *arrays))
+                database.execute(
+                    f"INSERT OR IGNORE INTO scores VALUES ({', '.join('?' * 10)})",
+                    (key, task, split, label, *summary, *arrays),
+                )
 
     def outcome(self, trial: Trial) -> Outcome:
         """All that is stored about a trial's training."""

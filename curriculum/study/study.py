@@ -42,7 +42,9 @@ class Study:
             if tasks := self._unscored(trial):
                 twin = pending.get(trial.training.key, trial)  # tasks share a training
                 tasks = tuple(dict.fromkeys(tasks + (twin.tasks if twin is not trial else ())))
-                pending[trial.training.key] = replace(twin, tasks=tasks, test=twin.test or trial.test, keep=twin.keep or trial.keep)
+                pending[trial.training.key] = replace(
+                    twin, tasks=tasks, test=twin.test or trial.test, keep=twin.keep or trial.keep
+                )
         self._execute(list(pending.values()))
         outcomes = [self.store.outcome(trial) for trial in trials]
         for trial, outcome in zip(trials, outcomes, strict=True):
@@ -89,8 +91,13 @@ class Study:
                 trial = trials[position]
                 self.store.add(trial.training.key, trial.label, outcome)
                 bar.update()
-                dev = [f"{task} {scores.value:.2f}" for (task, split), scores in outcome.scores.items() if split == "dev"]
-                log.info(f"{trial.label}: " + (f"failed: {outcome.error}" if outcome.error else f"dev {', '.join(dev)}" if dev else "trained"))
+                dev = [
+                    f"{task} {scores.value:.2f}" for (task, split), scores in outcome.scores.items() if split == "dev"
+                ]
+                log.info(
+                    f"{trial.label}: "
+                    + (f"failed: {outcome.error}" if outcome.error else f"dev {', '.join(dev)}" if dev else "trained")
+                )
 
     def _work(self, trials: Sequence[Trial]) -> Iterator[Work]:
         for position, trial in enumerate(trials):

@@ -69,7 +69,9 @@ def truncation_tasks(task: Task, methods: Sequence[str], widths: Sequence[int]) 
     }
 
 
-def truncation_trials(plain: Training, methods: Sequence[str], widths: Sequence[int], given: DimensionSettings) -> list[Trial]:
+def truncation_trials(
+    plain: Training, methods: Sequence[str], widths: Sequence[int], given: DimensionSettings
+) -> list[Trial]:
     """A trial for each method, and for direct training one for each width. `given` may hold a method's own β and γ."""
     trials = []
     for method in methods:
@@ -78,7 +80,14 @@ def truncation_trials(plain: Training, methods: Sequence[str], widths: Sequence[
             trials += [Trial(training, (method,), f"width {k}") for k, training in narrow.items()]
         elif method in SCHEDULES:
             dimensions = given if given.name == method else replace(given, name=method, beta=None, gamma=None)  # type: ignore[arg-type]
-            trials.append(Trial(replace(plain, embedding=replace(plain.embedding, dimensions=dimensions)), (method,), method, keep=True))
+            trials.append(
+                Trial(
+                    replace(plain, embedding=replace(plain.embedding, dimensions=dimensions)),
+                    (method,),
+                    method,
+                    keep=True,
+                )
+            )
         else:
             trials.append(Trial(plain, (method,), "plain", keep=True))
     return trials
@@ -90,4 +99,4 @@ def curve_of(scores: Scores, widths: Sequence[int]) -> dict[int, float]:
 
 def best_methods(curves: Curves) -> dict[int, str]:
     """For each k, the best on dev; of equals, the first."""
-    return {k: max(curves, key=lambda method: curves[method][k]) for k in curves["plain"]}  # noqa: B023
+    return {k: max(curves, key=lambda method: curves[method][k]) for k in curves["plain"]}

@@ -28,7 +28,9 @@ class FusedUpdate:
             _aligned(schedule.rates if schedule.outputs else np.ones_like(schedule.rates)),
             _aligned(np.zeros((1, schedule.dim)) if schedule.l1 is None else schedule.l1[None]),
         )
-        self._update = compile_update(model.inputs.stride(0), settings.negatives, settings.new_negatives, shrinks, shrinks and schedule.outputs)
+        self._update = compile_update(
+            model.inputs.stride(0), settings.negatives, settings.new_negatives, shrinks, shrinks and schedule.outputs
+        )
 
     def __call__(self, examples: draws.Examples, count: int) -> None:
         self._update(*self._matrices, examples, count)

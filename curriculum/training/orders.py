@@ -12,7 +12,7 @@ Baseline = Literal["original", "shuffled", "short_first", "long_first"]
 _LAMBDA = 0.5
 
 
-def z_normalise(values: NDArray[np.floating]) -> NDArray[np.float64]:
+def z_normalise(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Zero mean and unit variance. Values that are constant, but for rounding, become zero."""
     values = values.astype(np.float64)
     spread = values.std()

@@ -48,7 +48,9 @@ def train_vectors(
     return rotated(as_vectors(corpus, matrix, vocabulary), settings.dimensions.name)
 
 
-def as_vectors(corpus: Corpus, matrix: NDArray[np.float32] | None = None, vocabulary: Vocabulary | None = None) -> Vectors:
+def as_vectors(
+    corpus: Corpus, matrix: NDArray[np.float32] | None = None, vocabulary: Vocabulary | None = None
+) -> Vectors:
     """A matrix with the corpus's words and lookup rules. Without one, zeros, to check coverage before training."""
     words = (vocabulary or corpus.vocabulary).words
     matrix = np.zeros((len(words), 1), dtype=np.float32) if matrix is None else matrix

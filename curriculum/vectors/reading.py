@@ -63,7 +63,9 @@ def _check_version(path: Path, found: object) -> None:
 def _checked_header(path: Path, count: int, dim: int) -> tuple[int, int]:
     if not (1 <= count <= limits.VECTOR_WORDS and 1 <= dim <= limits.VECTOR_WIDTH):
         allowed = f"1 to {limits.VECTOR_WORDS:,} words and 1 to {limits.VECTOR_WIDTH:,} dimensions"
-        raise at_line(path, 1, f"it claims {count:,} words of {dim:,} dimensions; the limit is {allowed}. Mend the header.")
+        raise at_line(
+            path, 1, f"it claims {count:,} words of {dim:,} dimensions; the limit is {allowed}. Mend the header."
+        )
     return count, dim
 
 
@@ -92,7 +94,9 @@ def _read_binary(path: Path) -> Table:
             words.append(word.lstrip(b"\n").decode(errors="replace"))  # word2vec cuts long words mid-character
             values += row
         if stream.read(64).strip():
-            raise CurriculumError(f"{path} holds more than the {count:,} words that its header claims. Mend the header.")
+            raise CurriculumError(
+                f"{path} holds more than the {count:,} words that its header claims. Mend the header."
+            )
     return words, np.frombuffer(values, dtype="<f4").reshape(count, dim)
 
 
@@ -126,7 +130,9 @@ def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
         except ValueError:
             values = [number(field) for field in fields]
         if None in values:
-            raise at_line(path, line, f"{excerpt(fields[values.index(None)])} is not a number. Mend or remove the line.")
+            raise at_line(
+                path, line, f"{excerpt(fields[values.index(None)])} is not a number. Mend or remove the line."
+            )
         return np.array(values, dtype=np.float32)
 
 

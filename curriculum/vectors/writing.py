@@ -49,7 +49,7 @@ def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Preci
 
 
 def _quantised(matrix: NDArray[np.float32], dtype: Precision) -> tuple[NDArray[np.number], NDArray[np.float32]]:
-    """Values and scales whose product is the matrix. int8 has a scale for each word, since their norms differ widely."""
+    """Values and scales whose product is the matrix. int8 has a scale for each word, since norms differ widely."""
     if dtype != "int8":
         with np.errstate(over="ignore"):
             return matrix.astype(dtype), np.ones((1, 1), dtype=np.float32)

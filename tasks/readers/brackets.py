@@ -42,7 +42,9 @@ def read_trees(path: Path) -> Iterator[Tree]:
             tree.tokens.append(token)
             depth += (token == "(") - (token == ")")
             if depth > limits.TREE_DEPTH:
-                raise at_line(path, line, f"the tree nests past the limit of {limits.TREE_DEPTH}. Balance the brackets.")
+                raise at_line(
+                    path, line, f"the tree nests past the limit of {limits.TREE_DEPTH}. Balance the brackets."
+                )
             if not depth or len(tree.leaves) > limits.SENTENCE_TOKENS:
                 check_length(path, tree.line, [tree.tokens[leaf] for leaf in tree.leaves])
                 if not tree.leaves:

@@ -45,16 +45,22 @@ class Columns:
         return self.width == _CONLLU_WIDTH and self.numbered
 
     def share(self, column: int, test: Callable[[str], bool]) -> float:
-        return sum(test(token.cells[column]) for tokens in self.sentences for token in tokens) / sum(map(len, self.sentences))
+        return sum(test(token.cells[column]) for tokens in self.sentences for token in tokens) / sum(
+            map(len, self.sentences)
+        )
 
     def column(self, choice: Column, setting: str, default: int) -> int:
         if choice is None:
             choice = default + 1
         if not isinstance(choice, int) or choice > self.width:
-            raise CurriculumError(f"task.{setting}={choice}: {self.path} has columns 1 to {self.width}. Give one of those.")
+            raise CurriculumError(
+                f"task.{setting}={choice}: {self.path} has columns 1 to {self.width}. Give one of those."
+            )
         return choice - 1
 
-    def build(self, word: int, answers: range, parse: Callable[[list[Token]], tuple[list[str], list[int]]]) -> list[Sentence]:
+    def build(
+        self, word: int, answers: range, parse: Callable[[list[Token]], tuple[list[str], list[int]]]
+    ) -> list[Sentence]:
         """Sentences whose labels and heads `parse` reads from the columns `answers`."""
         sentences = []
         for tokens, document in zip(self.sentences, self.documents, strict=True):
@@ -77,7 +83,9 @@ def read_columns(path: Path) -> Columns:
     split = _splitter(separator)
     width = Counter(len(split(text)) for text in data).most_common(1)[0][0]
     if width < 2:
-        raise at_line(path, next(line for line, text in lines if text), "expected a word and its tag, with a tab between.")
+        raise at_line(
+            path, next(line for line, text in lines if text), "expected a word and its tag, with a tab between."
+        )
     columns = Columns(path, separator, width)
     for tokens, document in _sentences(columns, lines, split):
         check_length(path, tokens[0].line, [cell for cell, *_ in (token.cells for token in tokens)])
@@ -160,7 +168,9 @@ def read_tags(path: Path, settings: TaskSettings) -> list[Sentence]:
     default = (_UPOS if settings.tags == "upos" else _XPOS) if columns.is_conllu else min(word + 1, columns.width - 1)
     tag = columns.column(settings.label_column, "label_column", default)
     if columns.share(tag, "_".__eq__) > 0.5:
-        raise CurriculumError(f"{path} has no tags in column {tag + 1}. Set task.tags to upos or xpos, whichever it has.")
+        raise CurriculumError(
+            f"{path} has no tags in column {tag + 1}. Set task.tags to upos or xpos, whichever it has."
+        )
     return columns.build(word, range(tag, tag + 1), lambda tokens: ([token.cells[tag] for token in tokens], []))
 
 
@@ -176,9 +186,13 @@ def read_dependencies(path: Path, settings: TaskSettings) -> list[Sentence]:
     def parse(tokens: list[Token]) -> tuple[list[str], list[int]]:
         for number, (line, cells, _) in enumerate(tokens, 1):
             if numbered and cells[0] != str(number):
-                raise at_line(path, line, f"expected word {number} but found {excerpt(cells[0])}. Is a blank line missing?")
+                raise at_line(
+                    path, line, f"expected word {number} but found {excerpt(cells[0])}. Is a blank line missing?"
+                )
             if not re.fullmatch(r"[0-9]{1,9}", cells[head]) or int(cells[head]) > len(tokens):
-                problem = f"the head {excerpt(cells[head])} is out of range. It must be a number from 0 to {len(tokens)}."
+                problem = (
+                    f"the head {excerpt(cells[head])} is out of range. It must be a number from 0 to {len(tokens)}."
+                )
                 raise at_line(path, line, problem)
         heads = [int(token.cells[head]) - 1 for token in tokens]
         _check_tree(path, tokens, heads)

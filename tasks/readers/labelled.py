@@ -118,9 +118,13 @@ def _named_columns(header: Sequence[str], settings: TaskSettings) -> tuple[int, 
 
 def _table_records(path: Path, rows: list[Row], settings: TaskSettings) -> Iterator[Record]:
     start, (label, text) = _layout(path, rows, settings)
-    width = max(len(rows[start - 1].cells) if start else 0, Counter(len(row.cells) for row in rows).most_common(1)[0][0])
+    width = max(
+        len(rows[start - 1].cells) if start else 0, Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    )
     if start > 1:
-        log.info(f"{path}: the data starts at line {rows[start - 1].line + 1}; what stands above it is a title or header.")
+        log.info(
+            f"{path}: the data starts at line {rows[start - 1].line + 1}; what stands above it is a title or header."
+        )
     for row in rows[start:]:
         if len(row.cells) > width:
             raise at_line(path, row.line, f"expected {width} cells but found {len(row.cells)}. Put the text in quotes.")
@@ -138,13 +142,13 @@ def _layout(path: Path, rows: list[Row], settings: TaskSettings) -> tuple[int, t
         below = Counter(row.cell(label) for row in rows[index + 1 :])
         return rows[index].cell(label) not in below and all(len(split_words(cell)) < 4 for cell in rows[index].cells)
 
+    by_name = isinstance(settings.label_column, str) or isinstance(settings.text_column, str)
     for index in range(first, min(first + _HEADER_ROWS, len(rows))):
         columns = _named_columns(rows[index].cells, settings)
         named = find_column(rows[index].cells, _TEXT_NAMES + _LABEL_NAMES) is not None
-        if columns and (named or isinstance(settings.label_column, str) or isinstance(settings.text_column, str)):
-            if is_header(index, columns[0]) or isinstance(settings.label_column, str):
-                return index + 1, columns
-    if isinstance(settings.label_column, str) or isinstance(settings.text_column, str):
+        if columns and (named or by_name) and (isinstance(settings.label_column, str) or is_header(index, columns[0])):
+            return index + 1, columns
+    if by_name:
         raise at_line(path, rows[first].line, f"the columns you named are not in {rows[first].cells[:10]}. {_CHOOSE}")
     columns = _named_columns([""] * len(rows[first].cells), settings) or _guessed_columns(path, rows[first:])
     if header := is_header(first, columns[0]):

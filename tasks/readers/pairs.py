@@ -35,7 +35,9 @@ def read_pairs(path: Path, rating_column: Column = None) -> list[Pair]:
         value = number(row.cell(rating))
         if value is None or not row.cell(first) or not row.cell(second):
             found = excerpt(" | ".join(row.cells))
-            raise at_line(path, row.line, f"expected two words and a rating, but found {found}. Mend or remove the row.")
+            raise at_line(
+                path, row.line, f"expected two words and a rating, but found {found}. Mend or remove the row."
+            )
         if len(header) > rating and len(row.cells) > len(header) and row.cell(rating + 1).isdigit():
             raise at_line(path, row.line, "a decimal comma seems to have split the rating. Use points, or semicolons.")
         pairs.append(Pair(row.cells[first], row.cells[second], value))
@@ -45,6 +47,11 @@ def read_pairs(path: Path, rating_column: Column = None) -> list[Pair]:
 def _is_data(row: Row) -> bool:
     numbers = sum(number(cell) is not None for cell in row.cells)
     return len(row.cells) >= 3 and numbers > 0 and find_column(row.cells, _FIRST_NAMES) is None
+
+
+def _split_at_comma(rows: list[Row], column: int) -> bool:
+    whole = all(row.cell(column).isdigit() and len(row.cells) <= column + 2 for row in rows)
+    return whole and sum(row.cell(column + 1).isdigit() for row in rows) > len(rows) / 2
 
 
 def _columns(path: Path, header: list[str], rows: list[Row], choice: Column) -> tuple[int, int, int]:
@@ -60,10 +67,9 @@ def _columns(path: Path, header: list[str], rows: list[Row], choice: Column) -> 
     if rating is None and not choice:
         candidates = [column for column in range(width) if numeric[column] and column not in (first, second)]
         rating = next((column for column in candidates if column > second), candidates[0] if candidates else None)
-        if rating is not None and all(row.cell(rating).isdigit() and len(row.cells) <= rating + 2 for row in rows):
-            if sum(row.cell(rating + 1).isdigit() for row in rows) > len(rows) / 2:
-                problem = "two whole numbers follow the words, as if a decimal comma had split the rating."
-                raise at_line(path, rows[0].line, f"{problem} Use points, or set task.label_column.")
+        if rating is not None and _split_at_comma(rows, rating):
+            problem = "two whole numbers follow the words, as if a decimal comma had split the rating."
+            raise at_line(path, rows[0].line, f"{problem} Use points, or set task.label_column.")
     if rating is None:
         raise at_line(path, rows[0].line, "the rating's column was not found. Set task.label_column to its position.")
     return first, second, rating

@@ -23,7 +23,9 @@ class Sentence:
 
 def check_length(path: Path, line: int, words: Sequence[str], limit: int = limits.SENTENCE_TOKENS) -> None:
     if len(words) > limit:
-        problem = f"this sentence is longer than the limit of {limit:,} tokens. Split it, or add the missing blank lines."
+        problem = (
+            f"this sentence is longer than the limit of {limit:,} tokens. Split it, or add the missing blank lines."
+        )
         raise at_line(path, line, problem)
     if max(map(len, words), default=0) > limits.TOKEN_CHARS:
         raise at_line(path, line, f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove it.")

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+MODEL := en_core_web_sm
+
+.PHONY: run test lint
+
+run: .venv/.product
+	$(BIN)/python -m curriculum.run $(ARGS)
+
+test: lint .venv/.model
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p curriculum -p benchmarks
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -c constraints.txt -e .
+	touch $@
+
+.venv/.tools: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --no-compile -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.product
+
+# spaCy's English pipeline is not on PyPI. conda-forge has it, and so has spaCy's own downloader.
+.venv/.model: | .venv/.tools
+	$(BIN)/python -c 'import $(MODEL)' 2>/dev/null \
+	|| { micromamba create -qy -p $(CURDIR)/.venv/model -c conda-forge --no-deps spacy-model-$(MODEL) \
+	     && find .venv/model -type d -name '$(MODEL)*' -prune \
+	        -exec cp -R {} "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" ';' \
+	     && rm -r .venv/model; } \
+	|| $(BIN)/python -m spacy download $(MODEL)
+	$(BIN)/python -c 'import $(MODEL)'
+	touch $@
