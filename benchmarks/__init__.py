@@ -1,1 +1,1 @@
-"""Speed and quality measurements on the real data. Run each alone: `python -m benchmarks.NAME`."""
+"""Measurements of speed, memory and quality on real data: `python -m benchmarks --help`."""

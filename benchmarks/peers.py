@@ -1,13 +1,12 @@
 """gensim and fastText, trained on exactly our tokens with our settings."""
 
-import resource
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measuring import Measured, timed
 from curriculum.corpus.corpus import Corpus
 from curriculum.training.orders import baseline_scores, sort_by
 from curriculum.training.settings import EmbeddingSettings
@@ -26,8 +25,8 @@ def shuffled_text(corpus: Corpus) -> Path:
     return corpus.workspace.cache.entry("benchmark-text", corpus.key, write) / "text.txt"
 
 
-def train_gensim(corpus: Corpus, settings: EmbeddingSettings) -> tuple[Vectors, float]:
-    """gensim's vectors, and the CPU seconds of its training alone: `corpus_file` mode, one thread, no counting."""
+def train_gensim(corpus: Corpus, settings: EmbeddingSettings) -> Measured[Vectors]:
+    """gensim's vectors, and the time of one pass alone: `corpus_file` mode, one thread, no counting."""
     from gensim.models import Word2Vec
 
     text, vocabulary = shuffled_text(corpus), corpus.vocabulary
@@ -43,9 +42,9 @@ def train_gensim(corpus: Corpus, settings: EmbeddingSettings) -> tuple[Vectors, 
         seed=0,
     )
     model.build_vocab_from_freq(dict(zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)))
-    start = time.process_time()
-    model.train(corpus_file=str(text), total_words=len(corpus.tokens), epochs=settings.epochs or 1)
-    return Vectors(model.wv.index_to_key, model.wv.vectors, corpus.normalisation, "UNK"), time.process_time() - start
+    spent = timed(lambda: model.train(corpus_file=str(text), total_words=len(corpus.tokens), epochs=1))
+    vectors = Vectors(model.wv.index_to_key, model.wv.vectors, corpus.normalisation, "UNK")
+    return Measured(vectors, spent.seconds, spent.wall_seconds)
 
 
 def fasttext_seconds(corpus: Corpus, settings: EmbeddingSettings) -> float:
@@ -63,11 +62,9 @@ def fasttext_seconds(corpus: Corpus, settings: EmbeddingSettings) -> float:
             "verbose": 0,
         }
         flags = [part for name, value in options.items() for part in (f"-{name}", str(value))]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(["fasttext", "cbow", "-input", text, "-output", f"{folder}/model", *flags], check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+            command = ["fasttext", "cbow", "-input", str(text), "-output", f"{folder}/model", *flags]
+            return timed(lambda: subprocess.run(command, check=True)).seconds
 
     text = shuffled_text(corpus)
     return run(1) - run(0)

@@ -22,7 +22,7 @@ Arcs = Sequence[tuple[int, str]]  # each word's head and relation
 class Parsing(NeuralTask):
     name = "parse"
     metric = "UAS"
-    recipe = Recipe(hidden=100, batch_tokens=512, lr=0.005, dropout=0.1)
+    recipe = Recipe(hidden=100, batch_tokens=256, lr=0.006, dropout=0.0, weight_decay=0.1)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)

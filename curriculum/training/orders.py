@@ -14,9 +14,8 @@ _LAMBDA = 0.5
 
 def z_normalise(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Zero mean and unit variance. Values that are constant, but for rounding, become zero."""
-    values = values.astype(np.float64)
-    spread = values.std()
-    return (values - values.mean()) / spread if spread > 1e-12 * np.abs(values).max() else np.zeros_like(values)
+    spread = float(values.std())
+    return (values - float(values.mean())) / spread if spread > 1e-12 * np.abs(values).max() else np.zeros_like(values)
 
 
 def baseline_scores(order: Baseline, lengths: NDArray[np.int64], seed: int) -> NDArray[np.float64]:

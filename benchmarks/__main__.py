@@ -1,0 +1,48 @@
+"""Runs benchmarks by name, and prints their tables as Markdown."""
+
+import argparse
+import platform
+import re
+from pathlib import Path
+
+from benchmarks import calibration, features, rotations, search, tasks, training
+from benchmarks.bench import Bench
+from curriculum.workspace import Workspace
+
+TIMED = {
+    "preparing": training.preparing,
+    "training": training.speed,
+    "variants": training.variants,
+    "scaling": training.scaling,
+    "task-cost": tasks.cost,
+    "features": features.cost,
+    "annotation": features.annotation,
+    "search": search.workers,
+}
+UNTIMED = {
+    "backends": training.backends,
+    "task-scores": tasks.scores,
+    "calibration": calibration.table,
+    "rotations": rotations.table,
+}
+
+
+def main() -> None:
+    known = TIMED | UNTIMED
+    parser = argparse.ArgumentParser("python -m benchmarks", description="Run the timed ones on an idle Linux machine.")
+    parser.add_argument("names", nargs="*", help=f"default: the timed ones. Choose from {', '.join(known)}")
+    parser.add_argument("--data-dir", help="default: CURRICULUM_DATA")
+    parser.add_argument("--cache-dir", help="default: CURRICULUM_CACHE, or the user's cache folder")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(known):
+        parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(known)}")
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{model[1] if model else platform.machine()}, Python {platform.python_version()}\n")
+    bench = Bench(Workspace.at(options.data_dir, options.cache_dir))
+    for name in options.names or TIMED:
+        for table in known[name](bench):
+            print(table.markdown(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

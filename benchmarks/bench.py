@@ -1,0 +1,79 @@
+"""What the benchmarks of one run share: corpora, vectors, and the gensim pass that is their unit of cost."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from benchmarks.measuring import Measured, timed
+from benchmarks.peers import train_gensim
+from curriculum.api import train
+from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.prepare import prepare_corpus
+from curriculum.corpus.settings import CorpusSettings
+from curriculum.corpus.sources import corpus_files
+from curriculum.parallel import Pool, single_threaded
+from curriculum.tasks.loading import load_task
+from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.task import Fitted, Task
+from curriculum.tasks.scores import Scores
+from curriculum.training.settings import EmbeddingSettings
+from curriculum.vectors.vectors import Vectors
+from curriculum.workspace import Workspace
+
+WHOLE = CorpusSettings(name="enwiki2015")
+
+
+@dataclass
+class Bench:
+    workspace: Workspace
+    _fits: dict[str, Measured[tuple[Fitted, Scores]]] = field(default_factory=dict)
+
+    def prepared(self, settings: CorpusSettings) -> Corpus:
+        with Pool() as pool:
+            return prepare_corpus(settings, self.workspace, pool)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self.prepared(WHOLE)
+
+    @cached_property
+    def tenth(self) -> Corpus:
+        return self.prepared(CorpusSettings(name="enwiki2015", max_tokens=len(self.corpus.tokens) // 10))
+
+    def quarter(self, **options: Any) -> Corpus:
+        return self.prepared(CorpusSettings(path=str(corpus_files(WHOLE, self.workspace.data)[0]), **options))
+
+    def task(self, **options: Any) -> Task:
+        return load_task(TaskSettings(**options), WHOLE.tokeniser, self.workspace).task
+
+    def men(self, vectors: Vectors) -> float:
+        return self.task(dev="men").score({}, vectors, "dev", "cpu").value
+
+    def trained(self, corpus: Corpus, seed: int = 0, **options: Any) -> Measured[Vectors]:
+        """A shuffled training, timed from sorting to finished vectors once the kernel is compiled."""
+        settings = EmbeddingSettings(**options)
+        train(self._tiny, embedding=settings)
+        return timed(lambda: train(corpus, embedding=settings, seed=seed))
+
+    @cached_property
+    def _tiny(self) -> Corpus:
+        return self.prepared(CorpusSettings(max_tokens=1000))
+
+    @cached_property
+    def fused(self) -> Measured[Vectors]:
+        return self.trained(self.corpus)
+
+    @cached_property
+    def gensim(self) -> Measured[Vectors]:
+        return train_gensim(self.corpus, EmbeddingSettings())
+
+    def fit(self, name: str) -> Measured[tuple[Fitted, Scores]]:
+        """Fitting a task on the fused kernel's vectors and scoring dev, timed once a run."""
+        if name not in self._fits:
+            task, vectors = self.task(name=name), self.fused.result
+            with single_threaded():
+                self._fits[name] = timed(lambda: (fit := task.fit(vectors, 0, "cpu"), task.score(fit, vectors, "dev", "cpu")))
+        return self._fits[name]
+
+    def passes(self, seconds: float) -> float:
+        return seconds / self.gensim.seconds

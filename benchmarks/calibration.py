@@ -1,0 +1,82 @@
+"""How often the confirmation's verdict is wrong, on simulated scores whose true difference is known.
+
+Each system gives each item a latent quality: the item's own, plus how well the system suits that item (item noise),
+plus the run's luck (seed noise). Correctness, spans or a cosine follow from that.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.bench import Bench
+from curriculum.parallel import single_threaded
+from curriculum.report.tables import Table, Value
+from curriculum.study.interval import Difference, paired_difference
+from curriculum.tasks.scores import Scores
+
+NOISES = {"seeds": (0.25, 0.0), "items": (0.0, 0.5), "both": (0.1, 0.5)}
+METRICS = ("accuracy", "f1", "rho")
+_SEEDS = 5
+
+
+@dataclass(frozen=True)
+class Simulation:
+    metric: str
+    noise: str
+    items: int = 300
+
+    def _systems(self, advantage: float, items: int, seeds: int, rng: np.random.Generator) -> list[list[Scores]]:
+        of_seeds, of_items = NOISES[self.noise]
+        shared, ratings, systems = rng.normal(size=items), rng.normal(size=items), []
+        for level in (advantage, 0.0):
+            suited = shared + of_items * rng.normal(size=items)
+            lucks = level + of_seeds * rng.normal(size=seeds)
+            systems.append([self._scores(luck, suited + of_seeds * rng.normal(size=items), ratings) for luck in lucks])
+        return systems
+
+    def _scores(self, level: float, latent: np.ndarray, ratings: np.ndarray) -> Scores:
+        quality, ones = 0.5 + level + latent, np.ones_like(latent)
+        columns = {
+            "accuracy": [quality > 0, ones],
+            "f1": [np.digitize(quality, [-0.5, 0.3]), 2.0 + (quality < -1) - (np.abs(quality + 0.1) < 0.2), 2 * ones],
+            "rho": [ratings, ratings * np.exp(level) + latent, 0 * ones],
+        }[self.metric]
+        return Scores(self.metric, np.stack(columns, axis=1)[None].astype(np.float64), np.arange(len(latent)))
+
+    def studies(self, advantage: float, runs: int, seed: int) -> list[Difference]:
+        rng = np.random.default_rng(seed)
+        with single_threaded():
+            systems = (self._systems(advantage, self.items, _SEEDS, rng) for _ in range(runs))
+            return [paired_difference(first, second, run) for run, (first, second) in enumerate(systems)]
+
+    def advantage_for(self, effect: float) -> float:
+        """The latent advantage whose true effect is this many points, by bisection on a large population."""
+
+        def gain(advantage: float) -> float:
+            first = self._systems(advantage, 4000, 20, np.random.default_rng(0))[0]
+            return fmean(scores.value for scores in first)
+
+        low, high, baseline = 0.0, 3.0, gain(0.0)
+        for _ in range(11):
+            middle = (low + high) / 2
+            low, high = (middle, high) if gain(middle) - baseline < effect else (low, middle)
+        return (low + high) / 2
+
+    def rates(self, runs: int) -> tuple[float, float, float]:
+        """Percent of false `better` and false `worse`, and of `better` at the mean stated detectable effect."""
+        null = self.studies(0.0, runs, 1)
+        verdicts = Counter(study.verdict for study in null)
+        real = self.studies(self.advantage_for(fmean(study.detectable for study in null)), runs, 2)
+        found = sum(study.verdict == "better" for study in real)
+        return 100 * verdicts["better"] / runs, 100 * verdicts["worse"] / runs, 100 * found / runs
+
+
+def table(bench: Bench) -> Iterator[Table]:
+    rows: list[list[Value]] = [
+        [metric, noise, *Simulation(metric, noise).rates(2000)] for metric in METRICS for noise in NOISES
+    ]
+    header = ["metric", "noise", "false better (%)", "false worse (%)", "detectable effect found (%)"]
+    yield Table("Calibration over 2,000 studies a case", header, rows, digits=".1f")

@@ -1,0 +1,58 @@
+"""A whole-corpus search on one worker and on two, and what goes on neither training nor scoring."""
+
+import pickle
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from benchmarks.bench import Bench
+from benchmarks.measuring import timed
+from curriculum.api import compute_features, find_curriculum
+from curriculum.features.matrix import Features
+from curriculum.report.tables import Table, Value
+from curriculum.search.settings import SearchSettings
+from curriculum.study.store import Store
+from curriculum.study.trial import Outcome, Training, Trial, Work, save_arrays
+from curriculum.tasks.task import Task
+from curriculum.training.orders import sort_by
+from curriculum.training.settings import EmbeddingSettings
+
+
+def workers(bench: Bench) -> Iterator[Table]:
+    features, settings = compute_features(bench.corpus), SearchSettings(name="tpe", confirm_seeds=0)
+    search = partial(find_curriculum, bench.corpus, features, "sentiment", search=settings)
+    runs = [timed(partial(search, workers=count)) for count in (1, 2)]
+    rows: list[list[Value]] = [
+        [count, run.wall_seconds, run.seconds, runs[0].wall_seconds / run.wall_seconds, run.result.dev]
+        for count, run in enumerate(runs, 1)
+    ]
+    header = ["workers", "seconds", "CPU seconds", "speed", "winner's dev"]
+    yield Table(f"A sentiment search of {settings.trials} trials", header, rows)
+    rows = []
+    for name in ("similarity", "sentiment", "ner", "pos", "parse"):
+        parts = _overhead(bench, features, bench.task(name=name))
+        rows.append([name, *parts, 100 * sum(parts) / (bench.fused.seconds + bench.fit(name).seconds)])
+    header = ["task", "sorting", "hand-over", "storage", "% of a trial"]
+    yield Table("Overhead of a trial, in CPU seconds", header, rows)
+
+
+def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
+    weights = dict.fromkeys(features.names, 1.0)
+    trial = Trial(Training(weights, EmbeddingSettings(), 0), (task.name,), "trial")
+    fitted, scores = bench.fit(task.name).result
+    with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder))) as store:
+        work = Work(trial, bench.corpus, features.scores(weights), {task.name: task}, Path(folder), "cpu")
+        outcome = Outcome({(task.name, "dev"): scores})
+
+        def hand_over() -> None:
+            received, _ = pickle.loads(pickle.dumps((work, outcome)))
+            received.corpus.vocabulary  # noqa: B018  # a worker loads it again for each trial
+
+        def keep() -> None:
+            save_arrays(Path(folder) / "vectors.npz", {"matrix": bench.fused.result.matrix})
+            save_arrays(Path(folder) / "fitted.npz", fitted)
+            store.add(trial.training.key, trial.label, outcome)
+
+        return [timed(part).seconds for part in (lambda: sort_by(features.scores(weights), 0), hand_over, keep)]

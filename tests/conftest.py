@@ -1,0 +1,140 @@
+"""Shared fixtures. No test may reach beyond this machine, or read the user's cache and data."""
+
+import ipaddress
+import logging
+import os
+import socket
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+
+import curriculum
+from curriculum import run
+from curriculum.report.results import read_result
+from curriculum.workspace import Workspace
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolation(tmp_path_factory):
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *rest, **options):
+        assert host in (None, "localhost") or ipaddress.ip_address(host).is_loopback, f"a test asked for {host}"
+        return resolve(host, *rest, **options)
+
+    root = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", loopback_only)
+        patch.setenv("no_proxy", "*")
+        patch.delenv("CURRICULUM_DATA", raising=False)
+        # pytest-xdist's workers share one cache, as concurrent runs may.
+        patch.setenv("CURRICULUM_CACHE", str((root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "cache"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the real data is not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture
+def workspace():
+    return Workspace.at(None, None)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="file.txt"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def corpus_of(write):
+    def corpus_of(content, name="corpus.txt", **options):
+        return curriculum.load_corpus(write(content, name), **{"min_count": 1, "workers": 1} | options)
+
+    return corpus_of
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory, isolation):
+    """A language of four topics whose words occur together: a corpus, rated pairs, and labelled sentences."""
+    folder, rng = tmp_path_factory.mktemp("toy"), np.random.default_rng(0)
+    topics = [[topic + letter for letter in "abcdefghijkl"] for topic in ("cat", "car", "sun", "law")]
+
+    def line(topic):
+        return " ".join(rng.choice([*topics[topic], "the", "of"], rng.integers(2, 25)))
+
+    (folder / "corpus.txt").write_text("".join(line(n % 4) + "\n" for n in range(600)))
+    (folder / "labels.tsv").write_text("".join(f"topic{n % 4}\t{line(n % 4)}\n" for n in range(400)))
+    words = [word for topic in topics for word in topic]
+    pairs = [f"{a}\t{b}\t{5 * (a[:3] == b[:3]) + rng.random():.3f}\n" for a in words for b in words if a < b]
+    (folder / "dev.tsv").write_text("".join(pairs[0::4]))
+    (folder / "test.tsv").write_text("".join(pairs[1::4]))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_corpus(toy):
+    return curriculum.load_corpus(toy / "corpus.txt", tokenizer="whitespace", workers=1)
+
+
+@pytest.fixture(scope="session")
+def toy_arguments(toy):
+    """Overrides for a search that takes a second."""
+    files = [f"corpus.path={toy}/corpus.txt", f"task.dev={toy}/dev.tsv", f"task.test={toy}/test.tsv"]
+    small = "corpus.tokenizer=whitespace embedding.dim=16 embedding.sample=0 search=random search.trials=4 workers=1"
+    return [*files, *small.split(), "search.confirm_seeds=2"]
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command line in this process, in an empty folder. A refusal raises SystemExit with its message."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HYDRA_FULL_ERROR", "")
+
+    def cli(*arguments):
+        monkeypatch.setattr(sys, "argv", ["curriculum", *map(str, arguments)])
+        capsys.readouterr()
+        handlers = list(logging.root.handlers)
+        try:
+            run.main()
+        finally:
+            logging.root.handlers = handlers
+        return capsys.readouterr()
+
+    return cli
+
+
+@pytest.fixture
+def job(cli, toy_arguments, tmp_path):
+    """Runs a job on the toy language, and returns its result.json."""
+
+    def job(*arguments, out="run"):
+        job.printed = cli(*toy_arguments, f"out={out}", *arguments)
+        return read_result(tmp_path / out)
+
+    return job
