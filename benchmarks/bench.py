@@ -13,9 +13,9 @@ from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import corpus_files
 from curriculum.parallel import Pool, single_threaded
 from curriculum.tasks.loading import load_task
+from curriculum.tasks.scores import Scores
 from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.task import Fitted, Task
-from curriculum.tasks.scores import Scores
 from curriculum.training.settings import EmbeddingSettings
 from curriculum.vectors.vectors import Vectors
 from curriculum.workspace import Workspace
@@ -72,7 +72,9 @@ class Bench:
         if name not in self._fits:
             task, vectors = self.task(name=name), self.fused.result
             with single_threaded():
-                self._fits[name] = timed(lambda: (fit := task.fit(vectors, 0, "cpu"), task.score(fit, vectors, "dev", "cpu")))
+                self._fits[name] = timed(
+                    lambda: (fit := task.fit(vectors, 0, "cpu"), task.score(fit, vectors, "dev", "cpu"))
+                )
         return self._fits[name]
 
     def passes(self, seconds: float) -> float:

@@ -18,7 +18,9 @@ _SEEDS = 5
 
 
 def cost(bench: Bench) -> Iterator[Table]:
-    units = {"training": (bench.fused.seconds, _TRAININGS)} | {name: (bench.fit(name).seconds, _FITS) for name in _TASKS}
+    units = {"training": (bench.fused.seconds, _TRAININGS)} | {
+        name: (bench.fit(name).seconds, _FITS) for name in _TASKS
+    }
     rows: list[list[Value]] = [
         [name, seconds, bench.passes(seconds), count, bench.passes(seconds * count)]
         for name, (seconds, count) in units.items()
@@ -44,7 +46,10 @@ def _parser_speed(bench: Bench) -> Table:
 
     with single_threaded():
         slow, fast = timed(stepwise).seconds, timed(batched).seconds
-    rows: list[list[Value]] = [["step by step", round(words / slow), 1.0], ["batched", round(words / fast), slow / fast]]
+    rows: list[list[Value]] = [
+        ["step by step", round(words / slow), 1.0],
+        ["batched", round(words / fast), slow / fast],
+    ]
     return Table("The parser's loss and gradients", ["", "words/s", "speed"], rows)
 
 

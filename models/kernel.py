@@ -6,6 +6,7 @@ disk cache would miss an edit to code in another. LLVM splits each 16-float bloc
 Shapes: V words, W the width padded to blocks of 16, S stages.
 """
 
+import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -139,20 +140,35 @@ def _row_times(left, right):  # type: ignore[no-untyped-def]
 
 
 @intrinsic
-def total(_: Any, row: Any) -> Any:
-    """The sum of a row, in an order that is the same on every CPU."""
+def fold(_: Any, row: Any) -> Any:
+    """The sum of a row's blocks, as a row of one block."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         value, *rest = _blocks(builder, arguments[0])
         for block in rest:
             value = builder.fadd(block, value, flags=_FUSE)
-        for half in (8, 4, 2, 1):
-            lanes = ir.VectorType(_INT, half)
-            low, high = (builder.shuffle_vector(value, value, lanes(list(range(at, at + half)))) for at in (0, half))
-            value = builder.fadd(low, high)
-        return builder.extract_element(value, _INT(0))
+        return cgutils.pack_array(builder, [value])
 
-    return types.float32(row), generate
+    return Row(1)(row), generate
+
+
+@intrinsic
+def totals(_: Any, row: Any) -> Any:
+    """Lane i is the sum of block i. Blocks are halved in pairs, which takes a third of the work of one at a time."""
+
+    def halved(builder: Any, left: Any, right: Any, half: int) -> Any:
+        lanes = [lane for lane in range(2 * _LANES) if lane // half % 2 == 0]
+        low, high = (builder.shuffle_vector(left, right, _INT_BLOCK([n + at for n in lanes])) for at in (0, half))
+        return builder.fadd(low, high)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        blocks = _blocks(builder, arguments[0])
+        for half in (8, 4, 2, 1):
+            pairs = itertools.zip_longest(blocks[::2], blocks[1::2], fillvalue=_BLOCK(None))
+            blocks = [halved(builder, left, right, half) for left, right in pairs]
+        return cgutils.pack_array(builder, blocks)
+
+    return Row(-(-row.blocks // _LANES))(row), generate
 
 
 @intrinsic
@@ -196,6 +212,13 @@ Matrix = NDArray[np.float32]
 Update = Callable[[Matrix, Matrix, Matrix, Matrix, Matrix, Examples, int], None]
 
 
+@njit(inline="always")
+def fetch(matrix: Matrix, lines: NDArray[np.uint64], turn: int, share: int) -> None:
+    """Asks for one turn's share of some cache lines. Asking for whole rows at once stalls the arithmetic."""
+    for line in range(share):
+        prefetch(matrix, lines[np.uint64(turn * share + line)], 1, 2)
+
+
 @cache
 def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, shrink_outputs: bool) -> Update:
     """The update for one padded width and number of negatives. Fixing them lets the loops unroll.
@@ -204,16 +227,20 @@ def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, sh
     """
     blocks, scored = width // _LANES, negatives + 1
     score_blocks = -(-scored // _LANES)
+    share = -(-(new + 1) * blocks // (3 * scored))  # cache lines to ask for in each turn of the three loops over rows
 
     def update(
         inputs: Matrix, outputs: Matrix, in_rates: Matrix, out_rates: Matrix, l1: Matrix, examples: Examples, count: int
     ) -> None:
         """Trains `inputs` and `outputs` [V, W] in place on `count` examples. Rates are [S, W]; `l1` is [1, W]."""
         words, starts, stops, noise, stages, rates, weights = examples
-        scores = np.zeros(score_blocks * _LANES, dtype=np.float32)
-        ids = np.zeros(scored, dtype=np.uint32)
+        scores, labels = np.zeros((2, score_blocks * _LANES), dtype=np.float32)
+        labels[0] = 1
+        products = np.zeros((scored + 1) * _LANES, dtype=np.float32)
+        products = products[-(np.int64(products.ctypes.data) // 4) % _LANES :]  # aligned
+        ids, wanted = np.zeros(scored, dtype=np.uint32), np.zeros(3 * scored * share, dtype=np.uint64)
         for e in range(np.uint64(count)):
-            following, ahead = e + np.uint64(1), e + np.uint64(_AHEAD)
+            ahead = e + np.uint64(_AHEAD)
             start, stop, target = np.uint64(starts[e]), np.uint64(stops[e]), words[e]
             prefetch(inputs, words[e + np.uint64(7)], blocks, 1)
             hidden = zeros(blocks)
@@ -221,21 +248,25 @@ def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, sh
                 hidden = hidden + load(inputs, words[c + np.uint64(c >= e)], blocks)
             hidden = hidden * (np.float32(1) / np.float32(stop - start - np.uint64(1)))
 
-            prefetch(outputs, words[ahead], blocks, 2)
+            for k in range(new + 1):
+                first = np.uint64(noise[ahead, k - 1] if k else words[ahead]) * np.uint64(blocks)
+                for block in range(blocks):
+                    wanted[k * blocks + block] = first + np.uint64(block)
             ids[0] = target
             for k in range(negatives):
                 ids[k + 1] = noise[e, k]
             for k in range(scored):
-                scores[k] = total(hidden * load(outputs, ids[k], blocks))
-                if k < new:  # between the sums, since a burst of prefetches stalls
-                    prefetch(outputs, noise[ahead, k], blocks, 2)
-            store(scores, 0, sigmoid(load(scores, 0, score_blocks)))
+                store(products, k, fold(hidden * load(outputs, ids[k], blocks)))
+                fetch(outputs, wanted, k, share)
+            predicted = sigmoid(totals(load(products, 0, scored)))
+            store(scores, 0, (load(labels, 0, score_blocks) + predicted * -1.0) * (rates[e] * weights[e]))
 
             # All errors come from the rows as they were before the example, as with autograd.
-            step = rates[e] * weights[e]
             error = zeros(blocks)
             for k in range(scored):
-                scores[k] = step * (np.float32(k == 0) - scores[k]) * np.float32(k == 0 or ids[k] != target)
+                fetch(outputs, wanted, scored + k, share)
+                if k and ids[k] == target:
+                    scores[k] = 0
                 error = error + load(outputs, ids[k], blocks) * scores[k]
             hidden = hidden * load(out_rates, stages[e], blocks)
             for k in range(scored):
@@ -246,7 +277,7 @@ def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, sh
                         last &= ids[later] != ids[k]
                     row = soft_threshold(row, load(l1, 0, blocks) * (rates[e] * np.float32(last)))
                 store(outputs, ids[k], row)
-                prefetch(outputs, noise[following, k - 1] if k else words[following], blocks, 1)
+                fetch(outputs, wanted, 2 * scored + k, share)
             error = error * load(in_rates, stages[e], blocks)
             for c in range(start, stop - np.uint64(1)):
                 word = words[c + np.uint64(c >= e)]

@@ -45,7 +45,9 @@ def test_real_text_gets_spacys_own_tokens_on_any_number_of_workers(data, tmp_pat
 @pytest.mark.parametrize("name", ["corpus.txt", "corpus.jsonl"])
 def test_any_saving_gives_the_same_corpus(corpus_of, saving, name):
     lines = ["Le café était fermé", "null NA # déjà"]
-    saved = lines if name.endswith("txt") else [json.dumps({"id": 1, "Text": line}, ensure_ascii=False) for line in lines]
+    saved = (
+        lines if name.endswith("txt") else [json.dumps({"id": 1, "Text": line}, ensure_ascii=False) for line in lines]
+    )
     corpus = corpus_of(SAVINGS[saving]("\n\n".join(saved) + "\n"), name, tokenizer="whitespace")
     assert tokens(corpus) == [line.split() for line in lines]
     assert unicodedata.normalize("NFC", corpus.text(0)) == lines[0]

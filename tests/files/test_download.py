@@ -56,7 +56,9 @@ def test_offline_names_the_file_its_url_and_its_place(server, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/set"
-        with pytest.raises(CurriculumError, match=f"set.txt could not be downloaded from {url}.*{tmp_path}/mine/set.txt"):
+        with pytest.raises(
+            CurriculumError, match=f"set.txt could not be downloaded from {url}.*{tmp_path}/mine/set.txt"
+        ):
             DataFolder(tmp_path / "mine", tmp_path).find(DataFile("set.txt", url, CHECKSUM))
 
 

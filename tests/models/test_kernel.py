@@ -18,7 +18,10 @@ STEPS = 240
 
 
 def random_model(words, settings, scale):
-    model, rng = CBOW(words, settings.dim, schedule=settings.dimensions.schedule(settings.dim)), np.random.default_rng(1)
+    model, rng = (
+        CBOW(words, settings.dim, schedule=settings.dimensions.schedule(settings.dim)),
+        np.random.default_rng(1),
+    )
     for matrix in model.parameters():
         matrix.data[:] = torch.from_numpy(rng.normal(scale=scale, size=matrix.shape))
     return model
@@ -29,7 +32,9 @@ def both_ways(corpus, settings, scale=0.3, sparse=True):
     order = np.arange(np.searchsorted(corpus.offsets, STEPS))
     weights = np.linspace(0.5, 1.5, len(corpus), dtype=np.float32)[np.random.default_rng(0).permutation(len(corpus))]
     fused, plain = (random_model(len(corpus.vocabulary.words), settings, scale) for _ in range(2))
-    ((examples, count, _),) = drawn_examples(fused, OrderedText(corpus, corpus.vocabulary, order, weights, 1), settings, 0)
+    ((examples, count, _),) = drawn_examples(
+        fused, OrderedText(corpus, corpus.vocabulary, order, weights, 1), settings, 0
+    )
     FusedUpdate(fused, settings)(examples, count)
     words, starts, stops, negatives, stages = (torch.tensor(array.astype(np.int64)) for array in examples[:5])
     seen = {"steps": count, "logit": 0, "context twice": 0, "negative twice": 0, "negative is target": 0}
@@ -100,7 +105,13 @@ def test_sigmoid_is_accurate_everywhere():
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="names an x86 CPU")
 def test_kernel_is_right_without_avx512_and_is_cached_between_runs(tmp_path):
     environment = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-qs", f"{__file__}::test_kernel_matches_autograd_at_other_sizes[100-10-4]"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-qs",
+        f"{__file__}::test_kernel_matches_autograd_at_other_sizes[100-10-4]",
+    ]
     command += [f"--basetemp={tmp_path}/temp"]
     environment = os.environ | environment | {"NUMBA_DEBUG_CACHE": "1"}
     environment.pop("PYTEST_XDIST_WORKER", None)

@@ -1,7 +1,6 @@
 """What every task must do, on a toy language in which the vectors give the answers away."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,7 +21,12 @@ NEURAL = ["ner", "pos", "parse"]
 
 def toy_file(task, count, seed):
     rng, text = np.random.default_rng(seed), ""
-    phrases = [[("Ada", "I-PER"), ("Byron", "I-PER")], [("Rome", "I-LOC")], [("the", "O"), ("cat", "O")], [("dog", "O")]]
+    phrases = [
+        [("Ada", "I-PER"), ("Byron", "I-PER")],
+        [("Rome", "I-LOC")],
+        [("the", "O"), ("cat", "O")],
+        [("dog", "O")],
+    ]
     for _ in range(count):
         first, second = (phrases[n] for n in rng.integers(4, size=2))
         tokens, verb = [*first, (WORDS[3 + rng.integers(2)], "O"), *second], len(first) + 1
@@ -71,7 +75,10 @@ def test_a_seed_fixes_the_fit_and_the_batch_size_does_not_change_the_answers(tas
 
 def test_vectors_stay_frozen_unless_fine_tuned(task_of):
     before = VECTORS.matrix.copy()
-    assert ["table.weight" in task_of("pos", fine_tune=on).fit(VECTORS, 0, "cpu") for on in (False, True)] == [False, True]
+    assert ["table.weight" in task_of("pos", fine_tune=on).fit(VECTORS, 0, "cpu") for on in (False, True)] == [
+        False,
+        True,
+    ]
     assert np.array_equal(VECTORS.matrix, before)
 
 

@@ -23,7 +23,14 @@ def fused_examples(corpus, order, settings):
     for drawn, count, _ in drawn_examples(*setup(corpus, order, settings), settings, 0, slice_tokens=50):
         for e in range(count):
             context = [*drawn.words[drawn.starts[e] : e], *drawn.words[e + 1 : drawn.stops[e]]]
-            yield drawn.words[e], context, drawn.negatives[e].tolist(), drawn.rates[e], drawn.weights[e], drawn.stages[e]
+            yield (
+                drawn.words[e],
+                context,
+                drawn.negatives[e].tolist(),
+                drawn.rates[e],
+                drawn.weights[e],
+                drawn.stages[e],
+            )
 
 
 def torch_examples(corpus, order, settings):
@@ -32,7 +39,14 @@ def torch_examples(corpus, order, settings):
     for part, tokens in text.slices(50) * text.epochs:
         for batch, rate in device.batches(model, part, tokens, read):
             context = [word for word in batch.context[0].tolist() if word >= 0]
-            yield int(batch.target), context, batch.negatives[0].tolist(), float(rate), int(batch.weight), int(batch.stage)
+            yield (
+                int(batch.target),
+                context,
+                batch.negatives[0].tolist(),
+                float(rate),
+                int(batch.weight),
+                int(batch.stage),
+            )
         read += tokens
 
 
@@ -72,7 +86,9 @@ def test_subsampling_negatives_and_the_rate_follow_word2vec(examples, corpus_of)
     drawn = examples(corpus, range(100), sample=0.0081)
     np.testing.assert_allclose(np.bincount(drawn["target"]) / [8100, 1600, 300], [0.11, 0.2756, 0.79], rtol=0.12)
     odds = np.array([27, 8, 3**0.75])
-    np.testing.assert_allclose(np.bincount(np.ravel(drawn["negatives"])) / np.size(drawn["negatives"]), odds / odds.sum(), atol=0.02)
+    np.testing.assert_allclose(
+        np.bincount(np.ravel(drawn["negatives"])) / np.size(drawn["negatives"]), odds / odds.sum(), atol=0.02
+    )
     assert drawn["rate"][-1] < 1e-3  # dropped tokens count as read
 
 

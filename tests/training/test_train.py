@@ -28,14 +28,19 @@ def test_each_method_learns_the_topics_on_each_backend(toy, toy_corpus, backend,
 @pytest.mark.parametrize("backend", ["fused", "torch"])
 def test_vectors_follow_from_seed_order_and_weighting_alone(toy_corpus, backend):
     def matrix(order="original", seed=0, **options):
-        return curriculum.train(toy_corpus, order, embedding=small(backend=backend, **options), seed=seed).matrix.tobytes()
+        return curriculum.train(
+            toy_corpus, order, embedding=small(backend=backend, **options), seed=seed
+        ).matrix.tobytes()
 
     assert matrix() == matrix()
     assert len({matrix(), matrix(seed=1), matrix("short_first"), matrix(weighted_loss=True)}) == 4
 
 
 def test_huge_batches_stay_stable(toy_corpus):
-    assert np.abs(curriculum.train(toy_corpus, embedding=small(backend="torch", batch_size=8192, epochs=20)).matrix).max() < 10
+    assert (
+        np.abs(curriculum.train(toy_corpus, embedding=small(backend="torch", batch_size=8192, epochs=20)).matrix).max()
+        < 10
+    )
 
 
 @pytest.mark.parametrize("backend", ["fused", "torch"])

@@ -1,0 +1,92 @@
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokens import Doc
+
+from curriculum import CurriculumError, compute_features, load_corpus
+from curriculum.features import syntax
+from curriculum.features.kneser_ney import KneserNey
+
+
+def naive_kneser_ney(sequences, order):
+    """The textbook recursion over counted tuples, with "<" and ">" around each sequence."""
+    padded = [("<", *sequence, ">") for sequence in sequences]
+    raw = Counter(s[i : i + n] for s in padded for n in range(1, order + 1) for i in range(len(s) - n + 1))
+    del raw["<",]
+    left = Counter(gram[1:] for gram in raw)
+    counts = {gram: raw[gram] if len(gram) == order or gram[0] == "<" else left[gram] for gram in raw}
+
+    def probability(context, symbol):
+        lower = probability(context[1:], symbol) if context else 1 / sum(len(gram) == 1 for gram in counts)
+        followers = [count for gram, count in counts.items() if gram[:-1] == context]
+        if not followers:
+            return lower
+        sizes = Counter(count for gram, count in counts.items() if len(gram) == len(context) + 1)
+        discount = sizes[1] / (sizes[1] + 2 * sizes[2]) if sizes[1] and sizes[2] else 0.75
+        seen = max(counts.get((*context, symbol), 0) - discount, 0)
+        return (seen + discount * len(followers) * lower) / sum(followers)
+
+    return [
+        sum(math.log(probability(s[max(i - order + 1, 0) : i], s[i])) for i in range(1, len(s))) / (len(s) - 1)
+        for s in padded
+    ]
+
+
+@given(st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=12), min_size=1, max_size=6), st.integers(1, 5))
+def test_kneser_ney_is_the_naive_one_and_sums_to_one(sequences, order):
+    blocks = [(np.array(sequence, dtype=np.int32), np.array([0, len(sequence)])) for sequence in sequences]
+    model = KneserNey(blocks, 4, order)
+    assert model.mean_log_probabilities(blocks) == pytest.approx(naive_kneser_ney(sequences, order))
+    for context in ([], [model.start], [model.start, *sequences[0]], sequences[-1][:2], [3, 3, 0, 3]):
+        assert sum(model.probability(context, symbol) for symbol in range(model.end + 1)) == pytest.approx(1)
+
+
+def test_language_models_and_sentence_length_read_the_right_tokens(corpus_of):
+    corpus = corpus_of("Go now. Go 12 miles.\nGo 34 miles\n")
+    values = compute_features(corpus, ["word_lm", "char_lm", "sentence_length"], word_lm_order=2).values
+    words = [["Go", "now", ".", "Go", "DGDG", "miles", "."], ["Go", "DGDG", "miles"]]
+    assert values["word_lm"] == pytest.approx(naive_kneser_ney(words, 2))
+    assert values["char_lm"] == pytest.approx(naive_kneser_ney(["Go now . Go 12 miles . ", "Go 34 miles "], 5))
+    assert values["sentence_length"].tolist() == [3.5, 3]
+
+
+def test_syntax_features_match_a_worked_example():
+    doc = Doc(
+        spacy.blank("en").vocab,
+        words=["The", "house", "cat", "has", "slept", "on", "it", "Run"],
+        pos=["DET", "NOUN", "NOUN", "AUX", "VERB", "ADP", "PRON", "VERB"],
+        heads=[2, 2, 4, 4, 4, 4, 5, 7],
+        deps=["det", "compound", "nsubj", "aux", "ROOT", "prep", "pobj", "ROOT"],
+    )
+    assert syntax.syntax_of(doc) == (3 / 8, 2 / 8, (3 + 1) / 2, 2, 2, 1)
+
+
+def test_annotation_resumes_from_its_shards_and_is_the_same_on_two_workers(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(syntax, "SHARD_TOKENS", 7)
+    path = write("The cat sat on the mat.\nShe reads books in the park.\nDogs bark and birds sing loudly.\n")
+    first, second = (load_corpus(path, min_count=1, cache_dir=tmp_path / name) for name in "ab")
+    expected = compute_features(first, syntax.SYNTAX, workers=2).values
+    assert [column[0] for column in expected.values()] == pytest.approx([1 / 7, 2 / 7, 4, 2, 1, 1])
+    annotate, calls = syntax.syntax_of, []
+
+    def interrupted_once(doc):
+        calls.append(doc[0].text)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return annotate(doc)
+
+    monkeypatch.setattr(syntax, "syntax_of", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        compute_features(second, syntax.SYNTAX, workers=1)
+    np.testing.assert_equal(compute_features(second, syntax.SYNTAX, workers=1).values, expected)
+    assert calls == ["The", "She", "She", "Dogs"]
+
+
+def test_a_missing_pipeline_gives_its_install_command(toy_corpus):
+    with pytest.raises(CurriculumError, match="python -m spacy download xx_absent_sm"):
+        compute_features(toy_corpus, "simplicity", pipeline="xx_absent_sm")

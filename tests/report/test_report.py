@@ -1,0 +1,35 @@
+import csv
+import re
+
+from curriculum.report.tables import Table
+
+HOSTILE = "=<script>alert(1)</script> \\input{x} 50% | a_b"
+
+
+def test_corpus_text_stays_text_in_every_format():
+    table = Table("Title", ["text", "score"], [[HOSTILE, -1.5]])
+    assert list(csv.reader(table.csv().splitlines()))[1] == ["'" + HOSTILE, "-1.5"]
+    assert r"\textbackslash{}input\{x\} 50\% \textbar{} a\_b & -1.50 \\" in table.latex()
+    assert r"\<script\>" in table.markdown() and r"\|" in table.markdown()
+
+
+def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, write, tmp_path):
+    lines = (toy / "corpus.txt").read_text().splitlines()
+    job(f"corpus.path={write(''.join(f'{HOSTILE} {line}{chr(10)}' for line in lines))}")
+    page = (tmp_path / "run/report.html").read_text()
+    assert re.findall(r"<h[12]>([A-Za-z ]+)", page) == [
+        "Verdict",
+        "Trials",
+        "Weights",
+        "Features along the curriculum",
+        "First and last paragraphs",
+        "Scores and coverage ",
+        "All trials",
+        "Looks at test data",
+        "Seconds by stage",
+        "Warnings",
+        "To repeat this run",
+    ]
+    assert "&lt;script&gt;" in page and "<script" not in page
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+    assert "python -m curriculum.run" in page and "embedding.dim=16" in page

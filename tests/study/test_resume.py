@@ -1,0 +1,89 @@
+import errno
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from curriculum.report.results import read_result
+from curriculum.study import trial
+from curriculum.training import train
+
+SLOW = ["search=tpe", "search.trials=8", "embedding.epochs=150"]
+
+
+def untimed(result):
+    return result | {"seconds": None}
+
+
+@pytest.mark.parametrize(("stop", "workers"), [(signal.SIGKILL, 2), (signal.SIGINT, 1)])
+def test_a_stopped_run_resumes_to_the_uninterrupted_result(job, toy_arguments, tmp_path, stop, workers):
+    expected = job(*SLOW, out="whole")
+    command = [sys.executable, "-m", "curriculum.run", *toy_arguments, *SLOW, f"workers={workers}", "out=run"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c) as process:
+        first = next(line for line in process.stderr if line.startswith("trial"))
+        process.send_signal(signal.SIGSTOP)
+        with pytest.raises(SystemExit, match="in use by another run"):
+            job(*SLOW)
+        children = psutil.Process(process.pid).children()
+        process.send_signal(stop)
+        process.send_signal(signal.SIGCONT)
+        rest = process.stderr.read()  # ends only when the workers have gone too
+    assert process.returncode and "Traceback" not in rest and bool(children) == (workers > 1)
+    assert not (tmp_path / "run/result.json").exists()
+    assert untimed(job(*SLOW)) == untimed(expected)
+    assert first not in job.printed.err
+    assert (tmp_path / "run/vectors.txt").read_bytes() == (tmp_path / "whole/vectors.txt").read_bytes()
+
+
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit "ignore"
+
+
+def test_a_full_disk_loses_only_the_unfinished_trial(job, monkeypatch):
+    expected, save, room = job(out="whole"), trial.save_arrays, iter(range(5))
+
+    def save_until_full(path, arrays):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        save(path, arrays)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"No space left.*same command"):
+        patch.setattr(trial, "save_arrays", save_until_full)
+        job()
+    assert untimed(job()) == untimed(expected)
+    assert re.findall(r"^trial (\d)", job.printed.err, re.M) == ["3", "4"]
+
+
+def test_data_and_cache_may_move(job, toy, tmp_path):
+    expected = job()
+    moved = shutil.copytree(toy, tmp_path / "moved")
+    again = job(f"corpus.path={moved}/corpus.txt", f"task.dev={moved}/dev.tsv", "cache_dir=elsewhere")
+    assert untimed(again) == untimed(expected) and "trial" not in job.printed.err
+
+
+def test_other_changes_are_refused_by_name_with_nothing_lost(job, toy, write, tmp_path, monkeypatch):
+    job()
+    before = {path: path.read_bytes() for path in (tmp_path / "run").glob("*.*")}
+    changes = {
+        "embedding.dim=8": "embedding.dim was 16 and is now 8",
+        "embedding.backend=torch": "embedding.backend",
+        "seed=1": "seed was 0",
+        "search.batch=3": "search.batch",
+        "search.trials=2": "search.trials",
+        "job=train": "job was",
+        "features.names=[types]": "features was",
+        f"corpus.path={write((toy / 'corpus.txt').read_text() + 'more')}": r"corpus \(contents\)",
+        f"task.dev={write((toy / 'dev.tsv').read_text() + 'a b 1'.replace(' ', chr(9)), 'dev.tsv')}": "task.dev",
+    }
+    for change, named in changes.items():
+        with pytest.raises(SystemExit, match=named):
+            job(change)
+    monkeypatch.setattr(train, "VERSION", -1)
+    with pytest.raises(SystemExit, match="trainer version"):
+        job()
+    assert before == {path: path.read_bytes() for path in (tmp_path / "run").glob("*.*")}
+    assert read_result(tmp_path / "run")["job"] == "search"

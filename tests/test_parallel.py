@@ -1,0 +1,64 @@
+import os
+import signal
+import time
+from functools import partial
+
+import pytest
+import torch
+
+from curriculum import CurriculumError, EmbeddingSettings
+from curriculum.cache import Cache
+from curriculum.parallel import ExecutorSettings, Pool
+from curriculum.study.study import spread_device
+from curriculum.study.trial import Training
+
+
+@pytest.mark.parametrize("executor", ["local", "dask"])
+def test_the_work_of_a_killed_worker_is_run_again(tmp_path, executor):
+    def square(number):
+        if number == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number**2
+
+    with Pool(2, ExecutorSettings(name=executor)) as pool:
+        assert dict(pool.run(square, range(6))) == {n: n**2 for n in range(6)}
+    assert (tmp_path / "died").exists()
+
+
+def test_work_that_always_kills_its_worker_ends_in_a_message():
+    with Pool(2) as pool, pytest.raises(CurriculumError, match="keep dying"):
+        list(pool.run(os._exit, [1, 1]))
+
+
+def test_a_search_on_a_dask_cluster_equals_a_local_one(job):
+    from distributed import LocalCluster
+
+    options = {"threads_per_worker": 1, "processes": True, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster:
+        features = "features.names=[types,verb_ratio]"
+        remote = job(features, "executor=dask", f"executor.address={cluster.scheduler_address}", "cache_dir=one")
+        assert cluster.scheduler.n_tasks == 1 + 4 + 3 + 3 * 2  # a shard, trials, fixed orders, confirmation
+    assert remote | {"seconds": 0} == job(features, out="local") | {"seconds": 0}
+
+
+def test_concurrent_runs_build_a_cache_entry_once_and_see_it_whole(tmp_path):
+    def build(folder):
+        (tmp_path / f"built by {os.getpid()}").touch()
+        (folder / "first").touch()
+        time.sleep(1)
+        (folder / "second").touch()
+
+    def look(_):
+        return sorted(path.name for path in Cache(tmp_path).entry("kind", "key", build).iterdir())
+
+    with Pool(2) as pool:
+        assert [names for _, names in pool.run(look, range(2))] == [["first", "second"]] * 2
+    assert len(list(tmp_path.glob("built by *"))) == 1
+
+
+def test_parallel_trials_take_the_gpus_in_turn(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    for device, expected in (("cuda", ["cuda:0", "cuda:1", "cuda:0"]), ("cuda:1", ["cuda:1"] * 3)):
+        training = Training("shuffled", EmbeddingSettings(device=device), 0)
+        assert list(map(partial(spread_device, training), range(3))) == expected

@@ -1,0 +1,114 @@
+import os
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
+
+from curriculum.jobs.settings import RunSettings
+from curriculum.report.results import read_result
+
+CONF = Path(__file__).parents[1] / "conf"
+
+
+def settings_of(*overrides):
+    with initialize_config_module("curriculum.conf", version_base="1.3"):
+        return RunSettings.from_mapping(OmegaConf.to_container(compose("config", list(overrides))))
+
+
+def test_the_yaml_defaults_are_the_apis():
+    assert settings_of() == RunSettings()
+
+
+@pytest.mark.parametrize("path", sorted(CONF.glob("*/*.yaml")), ids=lambda path: f"{path.parent.name}={path.stem}")
+def test_each_config_file_gives_valid_settings(path):
+    group = path.parent.name
+    if group == "experiment":
+        assert settings_of(f"+experiment={path.stem}").job != "search"
+    else:
+        assert asdict(settings_of(f"{group}={path.stem}", "job=train"))[group]["name"] == path.stem
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("embeding.dim=3", "embeding"),
+        ("+embedding.dims=3", "Did you mean embedding.dim"),
+        ("+colour=red", "colour is not a setting"),
+        ("embedding.dim=0", "embedding.dim=0: it should be greater"),
+        ("embedding.lr=nan", "embedding.lr"),
+        ("search.confirm_seeds=1", "give 2 or more"),
+        ("task=[pos,ner]", "not a list"),
+        ("task=tagging", "tagging"),
+        ("corpus.path=absent.txt", "absent.txt does not exist"),
+        ("features.names=[typos]", "no feature typos"),
+        ("task.dims=[17]", "only 16 dimensions"),
+        ("device=cuda:99", "CUDA"),
+        ("job=evaluate", "needs vectors=FILE"),
+        ("order=original", "job=search does not use it"),
+        ("dimensions.beta=0.5", "has no beta"),
+        ("executor.address=tcp://127.0.0.1:1", "needs executor=dask"),
+    ],
+)
+def test_a_bad_setting_ends_in_a_message_before_any_work(job, tmp_path, override, message):
+    with pytest.raises(SystemExit, match=message):
+        job(override)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_search_refuses_identical_dev_and_test(job, toy):
+    with pytest.raises(SystemExit, match="identical"):
+        job(f"task.test={toy}/dev.tsv")
+
+
+def test_awkward_paths_need_no_quotes(job, toy, write):
+    path = write((toy / "corpus.txt").read_text(), "mes données (v=2), l'été/corpus.txt")
+    assert job("job=train", f"corpus.path={path}", out="résultat")["dev"] > 50
+
+
+def test_help_lists_the_jobs_and_groups(cli, capsys):
+    with pytest.raises(SystemExit) as end:
+        cli("--help")
+    printed = capsys.readouterr().out
+    assert not end.value.code and "job=truncate" in printed and "search: botorch, random, tpe" in printed
+
+
+LAUNCHERS = {
+    "basic": [],
+    "joblib": ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"],
+    "submitit": ["hydra/launcher=submitit_local"],
+}
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_a_sweep_writes_a_folder_for_each_job_and_report_ranks_them(job, toy_arguments, tmp_path, launcher):
+    command = [sys.executable, "-m", "curriculum.run", "-m", *toy_arguments, "job=train", "seed=0,1", "out=sweep"]
+    subprocess.run([*command, *LAUNCHERS[launcher]], check=True, env=os.environ | {"PYTHONHASHSEED": "7"})
+    job("job=train", "seed=1", out="alone")
+    assert (tmp_path / "sweep/1/vectors.txt").read_bytes() == (tmp_path / "alone/vectors.txt").read_bytes()
+    scores = [read_result(tmp_path / "sweep" / number)["dev"] for number in "01"]
+    ranked = job("job=report", "runs=sweep")["runs"]
+    assert [(run["dev"], run["seed"]) for run in ranked] == sorted(zip(scores, (0, 1), strict=True), reverse=True)
+
+
+def test_the_slurm_config_composes(cli):
+    assert "SlurmLauncher" in cli("hydra/launcher=slurm", "hydra.launcher.partition=cpu", "--cfg", "hydra").out
+
+
+def test_importing_loads_nothing_heavy_and_changes_nothing():
+    script = """
+import logging, os, sys
+before = dict(os.environ)
+import curriculum
+assert not {"numpy", "torch", "hydra", "socket"} & set(sys.modules) and os.environ == before
+import torch
+threads = torch.get_num_threads()
+for name in curriculum.__all__:
+    getattr(curriculum, name)
+assert not {"hydra", "ax", "spacy", "matplotlib", "distributed"} & set(sys.modules)
+assert torch.get_num_threads() == threads and not logging.root.handlers and not logging.getLogger("curriculum").handlers
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
