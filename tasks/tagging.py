@@ -22,7 +22,7 @@ from curriculum.vectors.vectors import Vectors
 class PartOfSpeech(NeuralTask):
     name = "pos"
     metric = "accuracy"
-    recipe = Recipe(hidden=100, batch_tokens=256, lr=0.01, dropout=0.0)
+    recipe = Recipe(hidden=128, batch_tokens=192, lr=0.012, dropout=0.0, weight_decay=0.1)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)
@@ -67,7 +67,7 @@ class Entities(PartOfSpeech):
 
     name = "ner"
     metric = "F1"
-    recipe = Recipe(hidden=100, batch_tokens=512, lr=0.01, dropout=0.1)
+    recipe = Recipe(hidden=96, batch_tokens=512, lr=0.01, dropout=0.1, weight_decay=0.1, averaged=0.2)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)

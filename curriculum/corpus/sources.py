@@ -16,7 +16,7 @@ from curriculum.files.atomic import whole_file
 from curriculum.files.download import DataFolder, download, gensim_file
 from curriculum.files.opening import expand, plain_suffix
 from curriculum.files.tables import find_column, json_record, looks_like_json
-from curriculum.files.text import read_lines
+from curriculum.files.text import stream_lines
 from curriculum.progress import log, progress_bar
 
 Lines = Iterable[tuple[int, str]]
@@ -64,7 +64,7 @@ def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragrap
 
 def _file_lines(path: Path, text_field: str) -> Lines:
     lines = itertools.dropwhile(
-        lambda line: not line[1].strip(), read_lines(path, limit=limits.CORPUS_LINE_CHARS, compose=False)
+        lambda line: not line[1].strip(), stream_lines(path, limits.CORPUS_LINE_CHARS)
     )
     head = list(itertools.islice(lines, 2))
     first, whole = head[0][1].lstrip() if head else "", itertools.chain(head, lines)
@@ -134,7 +134,7 @@ def rebuild_enwiki_part(part: catalogue.DataFile, target: Path) -> None:
     try:
         with whole_file(target) as stream:
             for piece in pieces:
-                data = "".join(text + "\n" for _, text in _extracted_lines(read_lines(piece, compose=False))).encode()
+                data = "".join(text + "\n" for _, text in _extracted_lines(stream_lines(piece))).encode()
                 digest.update(data)
                 stream.write(data)
             if digest.hexdigest() != part.checksum:

@@ -101,6 +101,13 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
         yield buffered
 
 
+def check_whole(path: Path) -> None:
+    """Reads a file to its end and keeps nothing, so that one past the limit is refused before it fills the memory."""
+    with open_bytes(path) as stream:
+        while stream.read(2**20):
+            pass
+
+
 def _open_member(path: Path, stored: Path, stack: ExitStack) -> IO[bytes]:
     names = members(stored)
     if not names and path == stored:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from curriculum import limits
 from curriculum.errors import CurriculumError, at_line, excerpt
-from curriculum.files.opening import open_bytes
+from curriculum.files.opening import check_whole, open_bytes
 from curriculum.progress import log
 
 _BLOCK = 2**20
@@ -29,8 +29,14 @@ def split_words(text: str) -> list[str]:
     return _ASCII_WORD.findall(text)
 
 
-def read_lines(path: Path, *, limit: int = limits.LINE_CHARS, compose: bool = True) -> Iterator[tuple[int, str]]:
-    """Each line with its 1-based number, without its ending, and with accents composed (NFC) if `compose`.
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines of a file that will be held in memory, with accents composed (NFC)."""
+    check_whole(path)
+    return ((number, unicodedata.normalize("NFC", line)) for number, line in stream_lines(path))
+
+
+def stream_lines(path: Path, limit: int = limits.LINE_CHARS) -> Iterator[tuple[int, str]]:
+    """Each line with its 1-based number, and without its ending.
 
     A bare CR ends a line only in a file whose lines do not end in LF.
     """
@@ -38,6 +44,8 @@ def read_lines(path: Path, *, limit: int = limits.LINE_CHARS, compose: bool = Tr
     number, held, ending = 1, 0, None
     try:
         for block in _decoded(path):
+            if ending is None and pieces and pieces[-1].endswith("\r"):
+                pieces[-1], block = pieces[-1][:-1], "\r" + block
             if ending is None and re.search(r"\n|\r.", block):
                 ending = "\n" if "\n" in block.rstrip("\n") or "\r" not in block.rstrip("\r\n") else "\r"
             *whole, rest = block.split(ending or "\n")
@@ -45,7 +53,7 @@ def read_lines(path: Path, *, limit: int = limits.LINE_CHARS, compose: bool = Tr
                 whole[0] = "".join([*pieces, whole[0]])
                 pieces, held = [], 0
             for line in whole:
-                yield number, _cleaned(line, compose) if len(line) <= limit else _too_long(path, number, limit)
+                yield number, _cleaned(line) if len(line) <= limit else _too_long(path, number, limit)
                 number += 1
             pieces.append(rest)
             held += len(rest)
@@ -53,14 +61,13 @@ def read_lines(path: Path, *, limit: int = limits.LINE_CHARS, compose: bool = Tr
                 _too_long(path, number, limit)
     except _UndecodableError as error:
         raise at_line(path, number + error.lines_before, error.problem) from None
-    if last := _cleaned("".join(pieces), compose):
+    if last := _cleaned("".join(pieces)):
         yield number, last
 
 
-def _cleaned(line: str, compose: bool) -> str:
+def _cleaned(line: str) -> str:
     # Files joined with `cat` have a byte-order mark at each seam.
-    line = line.strip("\r\n").lstrip("\ufeff")
-    return unicodedata.normalize("NFC", line) if compose else line
+    return line.strip("\r\n").lstrip("\ufeff")
 
 
 def _too_long(path: Path, number: int, limit: int) -> str:
@@ -135,10 +142,10 @@ def _plausibility(text: str) -> float:
     return sum(verdicts) / len(verdicts)
 
 
-def first_lines(path: Path, count: int, *, limit: int = limits.LINE_CHARS) -> list[str]:
+def first_lines(path: Path, count: int) -> list[str]:
     """Up to `count` lines that are not blank, to tell a file's format by. An empty file is an error."""
     lines = []
-    for _, line in read_lines(path, limit=limit, compose=False):
+    for _, line in stream_lines(path):
         if line.strip():
             lines.append(line)
         if len(lines) == count:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from curriculum import limits
 from curriculum.errors import CurriculumError, at_line, excerpt
-from curriculum.files.opening import check_expansion, open_bytes, plain_suffix
+from curriculum.files.opening import check_expansion, check_whole, open_bytes, plain_suffix, stored_file
 from curriculum.files.tables import number
 from curriculum.files.text import read_lines, split_words
 from curriculum.normalisation import Normalisation
@@ -82,6 +82,7 @@ def _is_binary(path: Path) -> bool:
 
 def _read_binary(path: Path) -> Table:
     words, values = [], bytearray()  # grown as data arrives: the header is not trusted with an allocation
+    check_whole(path)
     with open_bytes(path) as stream:
         count, dim = _checked_header(path, *map(int, stream.readline().split()))
         for position in range(1, count + 1):
@@ -138,13 +139,15 @@ def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
 
 def _read_arrays(path: Path) -> Table:
     try:
-        with zipfile.ZipFile(path) as zipped:
+        with zipfile.ZipFile(stored_file(path)) as zipped:
             check_expansion(path, sum(entry.file_size for entry in zipped.infolist()))
             arrays = {Path(name).stem: _array(zipped.read(name)) for name in zipped.namelist()}
         _check_version(path, int(arrays["format"]))
         words = arrays["words"].tobytes().decode().split("\n")
         return words, (arrays["matrix"] * arrays["scales"]).astype(np.float32).reshape(len(words), -1)
-    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except CurriculumError:
+        raise
+    except Exception as error:  # the zip and array readers raise a dozen kinds
         raise CurriculumError(f"{path} is not an array file from job=export ({error}). Export it again.") from None
 
 

@@ -92,9 +92,9 @@ class Vectors:
             raise CurriculumError("This needs torchtext. Install it with `pip install torchtext==0.6.0`.") from None
         import torch
 
-        # torchtext reads only files, misreads width 1 and caches by name. So it gets a stand-in in a fresh folder.
+        # torchtext reads only files, misreads narrow ones and caches by name. So it gets a stand-in in a fresh folder.
         with tempfile.TemporaryDirectory() as folder:
-            (Path(folder) / "stand-in.txt").write_text("word 0 0\n")
+            (Path(folder) / "stand-in.txt").write_text("word 0 0 0\n")
             converted = TorchtextVectors("stand-in.txt", cache=folder)
         converted.itos, converted.stoi = list(self.words), dict(self._index)
         converted.vectors, converted.dim = torch.tensor(self.matrix), self.dim

@@ -77,8 +77,9 @@ class Columns:
 def read_columns(path: Path) -> Columns:
     lines = [(line, text.strip(" \t")) for line, text in read_lines(path)]
     data = [text for _, text in lines if text and not text.startswith(("#", "-DOCSTART-"))][:2000]
+    empty = CurriculumError(f"{path} holds no sentences. Give a token a line, and a blank line after each sentence.")
     if not data:
-        raise CurriculumError(f"{path} holds no sentences. Give a token a line, and a blank line after each sentence.")
+        raise empty
     separator = next((mark for mark in "\t ;," if sum(mark in text for text in data) > len(data) / 2), " ")
     split = _splitter(separator)
     width = Counter(len(split(text)) for text in data).most_common(1)[0][0]
@@ -88,9 +89,11 @@ def read_columns(path: Path) -> Columns:
         )
     columns = Columns(path, separator, width)
     for tokens, document in _sentences(columns, lines, split):
-        check_length(path, tokens[0].line, [cell for cell, *_ in (token.cells for token in tokens)])
+        check_length(path, tokens[0].line, [max(token.cells, key=len) for token in tokens])
         columns.sentences.append(tokens)
         columns.documents.append(document)
+    if not columns.sentences:
+        raise empty
     return columns
 
 

@@ -1,6 +1,7 @@
 import gzip
 import json
 import pickle
+import re
 import unicodedata
 
 import pytest
@@ -90,7 +91,8 @@ def test_wiki_formats_lose_their_markup(data):
         curriculum.load_corpus(data / "corpora/formats" / name, tokenizer="whitespace")
         for name in ("wiki_00.gz", "enwiki-pages-articles-shortened.xml.bz2")
     )
-    assert len(extracted.tokens) == 161_118
+    tags = re.findall(rb"<doc .*\n.*|</doc>", gzip.decompress((data / "corpora/formats/wiki_00.gz").read_bytes()))
+    assert len(extracted.tokens) == 161_118 - len(b" ".join(tags).split())
     for corpus in (extracted, dump):
         text = "\n".join(map(corpus.text, range(len(corpus))))
         assert "Anarchism is a political philosophy" in text

@@ -34,13 +34,13 @@ for path in sorted(Path(sys.argv[1]).iterdir()):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on address space")
 def test_each_limit_is_refused_clearly_under_a_memory_cap(write, tmp_path):
-    gigabytes = 2000  # members of a gzip file follow each other
+    repeats = 1000  # members of a gzip file follow each other
     cases = {
-        "pairs-line.gz": (gzip.compress(b"a" * 2**20) * gigabytes, "line 1: the line is longer than the limit"),
-        "corpus-bomb.gz": (gzip.compress(b"a" * 2**20) * gigabytes, "expands past the limit"),
-        "pairs-bomb.gz": (gzip.compress(b"a b 1\n" * 2**18) * gigabytes, "limit"),
-        "entities-bomb.gz": (gzip.compress(b"a O\n\n" * 2**18) * gigabytes, "limit"),
-        "trees-bomb.gz": (gzip.compress(b"(A a)\n" * 2**18) * gigabytes, "limit"),
+        "pairs-line": (b"a" * 2**23, "line 1: the line is longer than the limit"),
+        "corpus-bomb.gz": (gzip.compress(b"a" * 2**20) * repeats, "expands past the limit"),
+        "pairs-bomb.gz": (gzip.compress(b"a b 1\n" * 2**18) * repeats, "expands past the limit"),
+        "entities-bomb.gz": (gzip.compress(b"a O\n\n" * 2**18) * repeats, "expands past the limit"),
+        "trees-bomb.gz": (gzip.compress(b"(A a)\n" * 2**18) * repeats, "expands past the limit"),
         "corpus-token": (b"a b\n" + b"a" * 200_000, "line 2: a token is longer than the limit"),
         "entities-sentence": (b"a O\n" * 3000, "line 1: this sentence is longer than the limit"),
         "trees-deep": (b"(A " * 100_000, "line 1: the tree nests past the limit"),

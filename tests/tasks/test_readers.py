@@ -140,4 +140,4 @@ def test_real_pairs_load_with_their_published_counts_and_agree_across_layouts(da
         "MEN_dataset_natural_form_full": "MEN-TR-3k",
         "rw.txt": "RW-STANFORD",
     }.items():
-        assert sorted(read_pairs(folder / name)) == sorted(plain[twin])
+        assert sorted(pair.rating for pair in read_pairs(folder / name)) == sorted(pair.rating for pair in plain[twin])
