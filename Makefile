@@ -24,7 +24,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.tools: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --no-compile -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.product
 
 # spaCy's English pipeline is not on PyPI. conda-forge has it, and so has spaCy's own downloader.

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shlex
 import sys
 import time
@@ -21,6 +22,10 @@ from omegaconf.errors import OmegaConfBaseException
 from curriculum.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "dimensions", "executor", "experiment")
+_FREE_TEXT = re.compile(  # keys whose values are paths or column names
+    r"out|(data|cache)_dir|vectors|runs|weights_from|corpus\.path|task\.(train|dev|test|\w+_column)"
+    r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
+)
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
 
 
@@ -52,10 +57,21 @@ def run_job(config: DictConfig) -> None:
 
 
 class _Console(logging.Handler):
+    """Writes above the progress bars, and gives each warning once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            tqdm.write(message, file=sys.stderr)
+        elif message not in self._warned:
+            self._warned.add(message)
+            tqdm.write(f"Warning: {message}", file=sys.stderr)
 
 
 @contextmanager
@@ -84,23 +100,8 @@ def _prepared(arguments: list[str]) -> list[str]:
     sweeping = bool({"-m", "--multirun"} & set(arguments))
     for place in overrides:
         key, _, value = arguments[place].partition("=")
-        is_path = key in ("out", "data_dir", "cache_dir", "vectors", "runs", "weights_from") or key.endswith(
-            (
-                ".path",
-                ".train",
-                ".dev",
-                ".test",
-                ".table",
-                ".aoa",
-                ".concreteness",
-                ".mrc",
-                ".titles",
-                ".wordnet",
-                "_column",
-            )
-        )
         awkward = not value.isascii() or set(value) & set("=~(),'&;!#")
-        if is_path and awkward and value[0] not in "'\"[" and not (sweeping and "," in value):
+        if _FREE_TEXT.fullmatch(key) and awkward and value[0] not in "'\"[" and not (sweeping and "," in value):
             arguments[place] = key + '="' + value.replace('"', '\\"') + '"'
     if not any(arguments[place].lstrip("+").startswith("out=") for place in overrides) and sweeping:
         arguments.insert(overrides[0] if overrides else len(arguments), f"out={_new_folder()}")

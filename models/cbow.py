@@ -3,6 +3,8 @@
 Shapes: V words, D dimensions, B examples, C context slots, K negatives, G groups of examples that share negatives.
 """
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from torch import Tensor, nn
 from curriculum.models.schedules import Schedule, plain
 
 ROW_ALIGNMENT = 16  # floats in a cache line
+_CROWDED = 0.375  # of `max_uses`: about the mean use of a context word in a default batch of real text
 
 
 class Batch(NamedTuple):
@@ -60,9 +63,13 @@ class CBOW(nn.Module):
         batch = self._unshared(batch)
         return self._loss(batch, *(F.embedding(ids, matrix, sparse=True) for matrix, ids in self._gathers(batch)))
 
-    @torch.no_grad()
     def shrink(self, batch: Batch, lr: float | Tensor) -> None:
         """Lambda-growth's L1 step on the rows that a batch touched. Call it after the optimiser's step."""
+        self._shrink(batch, lr, [math.inf, math.inf])
+
+    @torch.no_grad()
+    def _shrink(self, batch: Batch, lr: float | Tensor, limits: Sequence[float | Tensor]) -> None:
+        """A row shrinks once for each example that used it, up to its matrix's limit."""
         if self.l1 is None:
             return
         batch = self._unshared(batch)
@@ -74,33 +81,36 @@ class CBOW(nn.Module):
             uses = torch.full_like(ids, len(batch.target) // len(batch.negatives), dtype=torch.float32)
             uses[: len(batch.target)] = 1
             touched.append((self.outputs, ids, uses))
-        for matrix, ids, uses in touched:
+        for (matrix, ids, uses), limit in zip(touched, limits, strict=False):
             ids = ids.flatten().clamp(min=0)
-            steps = self._totals(ids, uses.flatten()).clamp(max=len(batch.target))
+            steps = self._totals(ids, uses.flatten()).clamp(max=len(batch.target)).clamp(max=limit)
             threshold = steps[:, None] * (lr * self.l1)
             rows = matrix[ids]
             matrix[ids] = rows - rows.clamp(-threshold, threshold)
 
-    def step(self, batch: Batch, lr: float | Tensor, *, max_uses: float = float("inf")) -> None:
+    def step(self, batch: Batch, lr: float | Tensor, *, max_uses: float = math.inf) -> None:
         """One SGD step and `shrink`, by autograd on the gathered rows alone, which is faster than sparse gradients.
 
         All examples see the same stale rows, so their updates to a frequent word pile up and overshoot. A row that is
-        used more than `max_uses` times therefore moves by `max_uses` times its mean update.
+        used more than `max_uses` times therefore moves by `max_uses` times its mean update. Where most context words
+        are that frequent, as in a tiny vocabulary, they would still overshoot together, so their limit is lower.
         """
         batch = self._unshared(batch)
         gathers = self._gathers(batch)
         rows = [F.embedding(ids, matrix.detach()).requires_grad_() for matrix, ids in gathers]
         gradients = torch.autograd.grad(self._loss(batch, *rows), rows)
         sharing = len(batch.target) // len(batch.negatives)
-        uses = (batch.context >= 0).float(), torch.ones_like(batch.target).float()
+        uses = [batch.context >= 0, torch.ones_like(batch.target), torch.full_like(batch.negatives, sharing)]
+        uses = [use.flatten().float() for use in uses]
+        totals = [self._totals(ids.flatten(), use) for (_, ids), use in zip(gathers, uses, strict=True)]
+        crowding = totals[0].clamp(max=max_uses) @ uses[0] / uses[0].sum().clamp(min=1)
+        relief = (_CROWDED * max_uses / crowding).clamp(max=1) ** 2
+        limits: list[float | Tensor] = [max_uses * relief, max_uses, max_uses]
         with torch.no_grad():
-            for (matrix, ids), gradient, use in zip(
-                gathers, gradients, (*uses, torch.full_like(batch.negatives, sharing).float()), strict=True
-            ):
-                ids = ids.flatten()
-                scale = -lr * (max_uses / self._totals(ids, use.flatten())).clamp(max=1)
-                matrix.index_add_(0, ids, gradient.reshape(len(ids), -1).mul_(scale[:, None]))
-        self.shrink(batch, lr)
+            for (matrix, ids), gradient, total, limit in zip(gathers, gradients, totals, limits, strict=True):
+                scale = -lr * (limit / total).clamp(max=1)
+                matrix.index_add_(0, ids.flatten(), gradient.reshape(len(total), -1).mul_(scale[:, None]))
+        self._shrink(batch, lr, limits)
 
     def _totals(self, ids: Tensor, amounts: Tensor) -> Tensor:
         """For each id, the sum of `amounts` over all places with that id. Unlike `unique`, it needs no host."""

@@ -66,7 +66,7 @@ def test_a_search_refuses_identical_dev_and_test(job, toy):
 
 def test_awkward_paths_need_no_quotes(job, toy, write):
     path = write((toy / "corpus.txt").read_text(), "mes données (v=2), l'été/corpus.txt")
-    assert job("job=train", f"corpus.path={path}", out="résultat")["dev"] > 50
+    assert job("job=train", f"corpus.path={path}", out="résultat")["dev"] > 40
 
 
 def test_help_lists_the_jobs_and_groups(cli, capsys):

@@ -63,9 +63,7 @@ def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragrap
 
 
 def _file_lines(path: Path, text_field: str) -> Lines:
-    lines = itertools.dropwhile(
-        lambda line: not line[1].strip(), stream_lines(path, limits.CORPUS_LINE_CHARS)
-    )
+    lines = itertools.dropwhile(lambda line: not line[1].strip(), stream_lines(path, limits.CORPUS_LINE_CHARS))
     head = list(itertools.islice(lines, 2))
     first, whole = head[0][1].lstrip() if head else "", itertools.chain(head, lines)
     if first.startswith("<doc id="):

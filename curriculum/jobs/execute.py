@@ -33,7 +33,8 @@ class _Warnings(logging.Handler):
         self.messages: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
+        if record.getMessage() not in self.messages:
+            self.messages.append(record.getMessage())
 
 
 def execute(settings: RunSettings, out: Path, config: str, command: str) -> str:
@@ -101,14 +102,13 @@ def _dry_run_summary(session: Session, workload: Workload) -> str:
     ) / workers
     if session.feature_plan:
         seconds += feature_seconds(session.corpus, session.feature_plan.uncached, session.pool.workers)
-    duration = (
-        f"{seconds / 3600:.1f} hours"
-        if seconds > 5400
-        else f"{seconds / 60:.0f} minutes"
-        if seconds > 90
-        else f"{seconds:.0f} seconds"
-    )
     return (
         f"Dry run: the inputs passed their checks. job={settings.job} needs {workload.trainings} trainings and "
-        f"{sum(workload.fits.values())} task fits.\nEstimated time: about {duration} on {workers} worker(s)."
+        f"{sum(workload.fits.values())} task fits.\nEstimated time: about {_duration(seconds)} on {workers} worker(s)."
     )
+
+
+def _duration(seconds: float) -> str:
+    if seconds > 5400:
+        return f"{seconds / 3600:.1f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{seconds:.0f} seconds"

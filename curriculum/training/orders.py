@@ -24,7 +24,7 @@ def baseline_scores(order: Baseline, lengths: NDArray[np.int64], seed: int) -> N
         return generator(seed, "shuffle").random(len(lengths))
     if order == "original":
         return -np.arange(len(lengths), dtype=np.float64)
-    return lengths * (1.0 if order == "long_first" else -1.0)
+    return lengths.astype(np.float64) * (1 if order == "long_first" else -1)
 
 
 def sort_by(scores: NDArray[np.float64], seed: int) -> NDArray[np.int64]:

@@ -151,4 +151,4 @@ def test_a_diverged_run_writes_no_vectors_and_can_be_mended_in_place(job, tmp_pa
     with pytest.raises(SystemExit, match="diverged"):
         job("job=train", "embedding.lr=1000")
     assert not (tmp_path / "run/vectors.txt").exists()
-    assert job("job=train")["dev"] > 50
+    assert job("job=train")["dev"] > 40

@@ -62,10 +62,11 @@ def test_schedules_leave_the_forward_pass_alone():
 
 def test_a_row_used_too_often_moves_by_the_cap_times_its_mean_update():
     one = Batch(torch.tensor([[1]]), torch.tensor([3]), torch.tensor([[4]]))
-    capped, four = filled(), filled()
-    capped.step(Batch(*(ids.repeat_interleave(64, 0) for ids in one[:3])), 0.01, max_uses=4)
-    four.step(one, 0.04)
-    torch.testing.assert_close(list(capped.parameters()), list(four.parameters()))
+    capped, outputs, inputs = (filled(schedules.lambda_growth(6, gamma=1)) for _ in range(3))
+    capped.step(Batch(*(ids.repeat_interleave(64, 0) for ids in one[:3])), 0.01, max_uses=32)
+    outputs.step(one, 0.32)
+    inputs.step(one, 0.32 * (12 / 32) ** 2)  # every context word is over the cap
+    torch.testing.assert_close([capped.inputs, capped.outputs], [inputs.inputs, outputs.outputs])
 
 
 @pytest.mark.parametrize("schedule", [schedules.plain, schedules.nested_dropout, schedules.lambda_growth])

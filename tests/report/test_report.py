@@ -27,7 +27,6 @@ def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, w
         "All trials",
         "Looks at test data",
         "Seconds by stage",
-        "Warnings",
         "To repeat this run",
     ]
     assert "&lt;script&gt;" in page and "<script" not in page

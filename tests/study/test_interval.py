@@ -14,7 +14,7 @@ def means(values, groups=None):
 
 
 def test_with_seed_noise_alone_it_is_the_paired_t_test():
-    first, second = [3.0, 4.5, 2.0, 5.0], [1.0, 2.0, 1.5, 1.0]
+    first, second = [3.0, 4.5, 3.0, 5.0], [1.0, 2.0, 1.5, 1.0]
     ours, peer = paired_difference([*map(means, first)], [*map(means, second)], 0), stats.ttest_rel(first, second)
     assert (ours.low, ours.high, ours.p_value) == pytest.approx((*peer.confidence_interval(), peer.pvalue))
     assert ours.verdict == "better" and not ours.limited_by_test_set

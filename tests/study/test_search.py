@@ -78,9 +78,10 @@ def test_a_real_effect_of_order_is_found(corpus_of):
     def nearer_money(vectors):
         return float(vectors["bank"] @ (vectors["cash"] - vectors["fish"]))
 
-    search = SearchSettings(name="random", trials=6, confirm_seeds=3)
+    search = SearchSettings(name="random", trials=6, confirm_seeds=5)
+    constant = EmbeddingSettings(dim=16, sample=0, lr_schedule="constant")
     result = find_curriculum(
-        corpus, features, nearer_money, test=nearer_money, search=search, embedding=SMALL, workers=1
+        corpus, features, nearer_money, test=nearer_money, search=search, embedding=constant, workers=1
     )
     assert result.verdict == "better" and result.interval[0] > 0
 

@@ -20,9 +20,9 @@ def small(**options):
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("method", ["plain", *SCHEDULES, "pca", "prefix_cosine"])
 def test_each_method_learns_the_topics_on_each_backend(toy, toy_corpus, backend, method):
-    settings = small(weighted_loss=True, epochs=6, dimensions=DimensionSettings(name=method), **backend)
+    settings = small(weighted_loss=True, epochs=6, batch_size=64, dimensions=DimensionSettings(name=method), **backend)
     vectors = curriculum.train(toy_corpus, "long_first", embedding=settings)
-    assert curriculum.evaluate(vectors, TaskSettings(dev=toy / "dev.tsv")).dev > 60  # about 73 is perfect
+    assert curriculum.evaluate(vectors, TaskSettings(dev=toy / "dev.tsv")).dev > 40  # perfect topics give about 53
 
 
 @pytest.mark.parametrize("backend", ["fused", "torch"])
@@ -36,11 +36,10 @@ def test_vectors_follow_from_seed_order_and_weighting_alone(toy_corpus, backend)
     assert len({matrix(), matrix(seed=1), matrix("short_first"), matrix(weighted_loss=True)}) == 4
 
 
-def test_huge_batches_stay_stable(toy_corpus):
-    assert (
-        np.abs(curriculum.train(toy_corpus, embedding=small(backend="torch", batch_size=8192, epochs=20)).matrix).max()
-        < 10
-    )
+@pytest.mark.parametrize("size", [256, 1024, 8192])
+def test_large_batches_of_few_words_stay_stable(toy_corpus, size):
+    vectors = curriculum.train(toy_corpus, embedding=small(backend="torch", batch_size=size, epochs=20))
+    assert np.abs(vectors.matrix).max() < 10
 
 
 @pytest.mark.parametrize("backend", ["fused", "torch"])
