@@ -31,6 +31,7 @@ class Similarity(Task):
             log.info(f"Left {self.left_out} pair(s) out of test, because they are in dev.")
         self.sets = {"dev": dev, "test": {name: pairs for name, pairs in fresh.items() if pairs}}
         self.splits = ("dev", "test") if self.sets["test"] else ("dev",)
+        self.dev_sets = tuple(dev) if len(dev) > 1 else ()
         for split in self.splits:
             warn_if_small(split, len(self._pairs(split)), "pairs")
 

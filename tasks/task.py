@@ -24,6 +24,7 @@ class Task(ABC):
     name: str
     metric: str
     splits: tuple[Split, ...] = ("dev", "test")
+    dev_sets: tuple[str, ...] = ()  # if dev is a mean over several sets, whose scores are then among its details
 
     def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
         return {}
@@ -95,7 +96,9 @@ class PrefixTask(Task):
 
     def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
         parts = [self._task.score(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims]
-        details = parts[-1].details | {f"first_{k}": part.value for k, part in zip(self._dims, parts, strict=True)}
+        details = dict(parts[-1].details)
+        for k, part in zip(self._dims, parts, strict=True):
+            details |= prefix_details(part, k, self._task.dev_sets)
         return Scores(parts[0].reducer, np.concatenate([part.items for part in parts]), parts[0].groups, details)
 
     def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
@@ -116,6 +119,16 @@ class PrefixTask(Task):
 
     def dev_is_test(self) -> bool:
         return self._task.dev_is_test()
+
+
+def prefix_key(k: int, dev_set: str | None = None) -> str:
+    return f"first_{k}_{dev_set}" if dev_set else f"first_{k}"
+
+
+def prefix_details(scores: Scores, k: int, dev_sets: Sequence[str]) -> dict[str, float]:
+    """The scores of the first k dimensions, overall and by set."""
+    by_set = {prefix_key(k, name): scores.details[name] for name in dev_sets if name in scores.details}
+    return {prefix_key(k): scores.value} | by_set
 
 
 def _part(fitted: Fitted, k: int) -> Fitted:

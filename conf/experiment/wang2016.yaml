@@ -10,8 +10,8 @@ corpus:
   lowercase: true
   min_count: 5
 task:
-  dev: wordsim353
-  test: men
+  dev: [wordsim353, men]  # each gets its own curves
+  test: simlex999
 embedding:
   negatives: 5
   epochs: 100

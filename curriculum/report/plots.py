@@ -92,19 +92,19 @@ def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.
     return Plot("Features along the curriculum", note, _png(0.6 + 1.3 * rows, draw))
 
 
-def truncation_plot(curves: Mapping[str, Mapping[int, float]], metric: str) -> Plot:
+def truncation_plot(curves: Mapping[str, Mapping[int, float]], measure: str, file: str) -> Plot:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         for method, curve in curves.items():
             axes.plot(
                 list(curve), list(curve.values()), "o--" if method in ("plain", "direct") else "o-", ms=4, label=method
             )
-        axes.set(xscale="log", xlabel="dimensions kept", ylabel=f"dev {metric}")
+        axes.set(xscale="log", xlabel="dimensions kept", ylabel=measure)
         axes.set_xticks(list(curves["plain"]), map(str, curves["plain"]))
         axes.minorticks_off()
         figure.legend(loc="outside right upper")
 
-    return Plot("Score of the first k dimensions", "", _png(3.6, draw), file="truncate")
+    return Plot(f"Truncation curves: {measure}", "", _png(3.6, draw), file=file)
 
 
 def sweeps_plot(dim: int) -> Plot:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -10,11 +11,12 @@ from curriculum.models.rotations import ROTATIONS, Rotation
 from curriculum.settings import Count, Settings
 from curriculum.study.trial import Training, Trial
 from curriculum.tasks.scores import Scores
-from curriculum.tasks.task import Fitted, PrefixTask, Split, Task
+from curriculum.tasks.task import Fitted, PrefixTask, Split, Task, prefix_key
 from curriculum.training.settings import SCHEDULES, DimensionSettings, Method
 from curriculum.vectors.vectors import Vectors
 
 Curves = dict[str, dict[int, float]]  # dev scores by method and k
+Details = dict[str, dict[str, float]]  # dev scores by method and `prefix_key`
 DIRECT = "direct"  # plain vectors trained at width k
 _WIDTHS = (5, 10, 20, 50, 100, 200)
 
@@ -93,8 +95,13 @@ def truncation_trials(
     return trials
 
 
-def curve_of(scores: Scores, widths: Sequence[int]) -> dict[int, float]:
-    return {k: scores.details[f"first_{k}"] for k in widths}
+def curves_of(details: Details, widths: Sequence[int], dev_set: str | None = None) -> Curves:
+    return {method: {k: scores[prefix_key(k, dev_set)] for k in widths} for method, scores in details.items()}
+
+
+def best_overall(curves: Curves) -> str:
+    """The best single set of vectors, by its mean over k."""
+    return max((method for method in curves if method != DIRECT), key=lambda method: fmean(curves[method].values()))
 
 
 def best_methods(curves: Curves) -> dict[int, str]:

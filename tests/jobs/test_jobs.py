@@ -103,6 +103,13 @@ def test_truncation_curves_are_the_scores_of_separate_runs(job, tmp_path):
     assert list(own) == ["plain", "pca", "prefix_cosine"] and own["pca"] == curves["pca"]
 
 
+def test_each_of_several_dev_sets_gets_its_own_curves(job, toy):
+    options, files = ["job=truncate", "truncate.k=[2,16]", "truncate.methods=[]"], [toy / "dev.tsv", toy / "test.tsv"]
+    both = job(*options, f"task.dev=[{files[0]},{files[1]}]", "task.test=null")["curves_by_set"]
+    for file in files:
+        assert both[str(file)] == job(*options, f"task.dev={file}", "task.test=null", out=file.stem)["curves"]
+
+
 def test_compare_makes_the_papers_tables_in_as_many_trainings_as_a_dry_run_says(
     job, cli, toy, toy_arguments, write, tmp_path
 ):

@@ -1,0 +1,81 @@
+"""The manual's examples run, its links lead somewhere, and it describes every key and feature."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from omegaconf import OmegaConf
+
+from curriculum.features.settings import GROUPS
+from curriculum.report.results import read_result
+from tests.test_run import settings_of
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+
+
+def commands(page):
+    lines = (shlex.split(line, comments=True) for block in examples(page, "sh") for line in block.splitlines())
+    return [words[1:] for words in lines if words[:1] == ["curriculum"]]
+
+
+@pytest.fixture
+def files(toy, tmp_path, monkeypatch):
+    """The files that the examples name, in the toy language."""
+    shutil.copytree(toy, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    lines = (toy / "corpus.txt").read_text().splitlines()
+    Path("other.txt").write_text("\n".join(lines[::2]))
+    Path("labels.csv").write_text("label,text\n" + (toy / "labels.tsv").read_text().replace("\t", ","))
+    row = "{0}\t{1}\t_\t{1:.2}\t_\t_\t_\t_\t_\t_\n"
+    sentences = ("".join(row.format(*word) for word in enumerate(line.split(), 1)) for line in lines[:20])
+    Path("train.conllu").write_text("\n".join(sentences))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
+    for number, arguments in enumerate(commands(page)):
+        values = dict(argument.partition("=")[::2] for argument in arguments)
+        if not values.keys() & {"corpus.path", "vectors", "runs"}:  # named data, a GPU or a cluster
+            first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
+            assert settings_of(*first).job
+            continue
+        out = values.get("out", f"example{number}")
+        cli(*arguments, f"out={out}", "workers=1", "search.trials=2", "search.confirm_seeds=2")
+        assert read_result(Path(out, "0" if "-m" in values else ""))["job"] == values.get("job", "search")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.name)
+def test_python_examples_run(page, files):
+    names = {}
+    for block in examples(page, "python"):
+        exec(block, names)
+    assert names["result"].verdict != "unconfirmed"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_every_key_and_feature_is_described():
+    config = OmegaConf.to_container(OmegaConf.load(ROOT / "conf/config.yaml"))
+    del config["defaults"], config["hydra"]
+    keys = [
+        key
+        for name, value in config.items()
+        for key in ([f"{name}.{inner}" for inner in value] if isinstance(value, dict) else [name])
+    ]
+    for names, page in ((keys, "configuration"), (GROUPS["all"], "method")):
+        assert [name for name in names if f"`{name}`" not in (ROOT / f"docs/{page}.md").read_text()] == []
