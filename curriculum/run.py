@@ -1,5 +1,6 @@
 """The command line: `python -m curriculum.run key=value …`. It turns Hydra's config into settings, and nothing else."""
 
+import io
 import logging
 import os
 import re
@@ -110,6 +111,8 @@ def _prepared(arguments: list[str]) -> list[str]:
 
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.argv[1:] = _prepared(sys.argv[1:])
     try:
         hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_job)()

@@ -86,7 +86,11 @@ LAUNCHERS = {
 @pytest.mark.parametrize("launcher", LAUNCHERS)
 def test_a_sweep_writes_a_folder_for_each_job_and_report_ranks_them(job, toy_arguments, tmp_path, launcher):
     command = [sys.executable, "-m", "curriculum.run", "-m", *toy_arguments, "job=train", "seed=0,1", "out=sweep"]
-    subprocess.run([*command, *LAUNCHERS[launcher]], check=True, env=os.environ | {"PYTHONHASHSEED": "7"})
+    subprocess.run(
+        [*command, *LAUNCHERS[launcher]],
+        check=True,
+        env=os.environ | {"PYTHONHASHSEED": "7", "PYTHONIOENCODING": "ascii"},
+    )
     job("job=train", "seed=1", out="alone")
     assert (tmp_path / "sweep/1/vectors.txt").read_bytes() == (tmp_path / "alone/vectors.txt").read_bytes()
     scores = [read_result(tmp_path / "sweep" / number)["dev"] for number in "01"]

@@ -53,7 +53,7 @@ def read_norm(path: Path, norm: Norm) -> dict[str, float]:
             unrated += 1
         else:
             ratings.setdefault(row.cell(word), value)
-    if not ratings:
+    if all(number(word) is not None for word in ratings):
         raise CurriculumError(f"{path} has no rated words. Check features.{norm.setting}.")
     if unrated:
         log.info(f"{path.name}: {len(ratings):,} words have a value for {norm.columns[0]}; {unrated:,} rows have none.")

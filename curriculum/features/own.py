@@ -51,7 +51,9 @@ def apply_function(name: str, function: FeatureFunction, corpus: Corpus) -> NDAr
 def read_table(path: Path, paragraphs: int) -> dict[str, NDArray[np.float64]]:
     """Columns of numbers under a header of names."""
     rows = read_rows(path)
-    start = next((index for index, row in enumerate(rows) if number(row.cell(0)) is not None), len(rows))
+    width = len(rows[-1].cells)
+    numeric = (len(row.cells) >= width and any(number(cell) is not None for cell in row.cells) for row in rows)
+    start = next((index for index, is_data in enumerate(numeric) if is_data), len(rows))
     if not start:
         raise at_line(path, rows[0].line, "there is no header. Put the features' names in the first row.")
     header, rows = rows[start - 1], rows[start:]

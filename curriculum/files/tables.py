@@ -160,6 +160,8 @@ def cell_text(value: object) -> str:
     """A workbook's or JSON's value as the text that was typed: spreadsheets turn the word `true` into a boolean."""
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, float) and math.isnan(value):  # how pandas writes a missing value
+        return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else unicodedata.normalize("NFC", str(value))

@@ -1,5 +1,6 @@
 """Word pairs with a similarity rating."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from curriculum.tasks.settings import Column
 
 _RATING_NAMES = ("SimLex999", "Human (mean)", "score", "similarity", "sim", "rating", "mean", "relatedness")
 _FIRST_NAMES, _SECOND_NAMES = ("word1", "w1", "term1", "word_a"), ("word2", "w2", "term2", "word_b")
+_BAD_RATING = re.compile(r"n/?a|nan|-?inf|null|none|[-?]|#\S+|.*\d\W\d+", re.I)
 
 
 class Pair(NamedTuple):
@@ -24,11 +26,17 @@ def read_pairs(path: Path, rating_column: Column = None) -> list[Pair]:
     start = next((index for index, row in enumerate(rows) if _is_data(row)), None)
     if start is None:
         raise CurriculumError(f"{path} holds no word pairs. Write two words and a rating on each line.")
+    # A first pair with a bad rating must be refused below, not taken as the header.
+    named = [index for index, row in enumerate(rows[:start]) if len(row.cells) > 2 and _has_known_names(row.cells)]
+    if named:
+        start = named[-1] + 1
+    while not named and start and len(rows[start - 1].cells) > 2 and _BAD_RATING.fullmatch(rows[start - 1].cells[-1]):
+        start -= 1
     header = rows[start - 1].cells if start else []
     first, second, rating = _columns(path, header, rows[start:], rating_column)
     for row in rows[: max(start - 1, 0)]:
         log.info(f"{path}: line {row.line}, {excerpt(' '.join(row.cells))}, was taken as a title.")
-    if len(header) > 1 and find_column(header, _RATING_NAMES + _FIRST_NAMES) is None and not rating_column:
+    if len(header) > 1 and not _has_known_names(header) and not rating_column:
         log.warning(f"{path}: line {rows[start - 1].line}, {excerpt(' '.join(header))}, was taken as a header.")
     pairs = []
     for row in rows[start:]:
@@ -42,6 +50,10 @@ def read_pairs(path: Path, rating_column: Column = None) -> list[Pair]:
             raise at_line(path, row.line, "a decimal comma seems to have split the rating. Use points, or semicolons.")
         pairs.append(Pair(row.cells[first], row.cells[second], value))
     return pairs
+
+
+def _has_known_names(cells: list[str]) -> bool:
+    return find_column(cells, _FIRST_NAMES) is not None or find_column(cells[2:], _RATING_NAMES) is not None
 
 
 def _is_data(row: Row) -> bool:

@@ -61,3 +61,8 @@ def test_an_own_table_reads_alike_however_saved(corpus_of, write, name):
 def test_a_table_of_the_wrong_length_is_refused(corpus_of, write):
     with pytest.raises(CurriculumError, match="2 rows, but the corpus has 3"):
         compute_features(corpus_of(TEXT), [], table=write("x\n1\n2\n", "table.csv"))
+
+
+def test_a_bad_first_cell_of_a_table_is_refused_at_its_line(corpus_of, write):
+    with pytest.raises(CurriculumError, match="line 2: expected 2 finite"):
+        compute_features(corpus_of("a\nb\n"), [], table=write("x,y\nNaN,1\n2,3\n", "table.csv"))

@@ -141,3 +141,15 @@ def test_real_pairs_load_with_their_published_counts_and_agree_across_layouts(da
         "rw.txt": "RW-STANFORD",
     }.items():
         assert sorted(pair.rating for pair in read_pairs(folder / name)) == sorted(pair.rating for pair in plain[twin])
+
+
+@pytest.mark.parametrize("header", ["", "word1,word2,score\n"])
+@pytest.mark.parametrize("rating", ["NaN", "n/a", "#DIV/0!", "about 1.5"])
+def test_a_first_pair_with_a_bad_rating_is_not_taken_as_a_header(write, header, rating):
+    with pytest.raises(CurriculumError, match=f"line {1 + bool(header)}: expected two words and a rating"):
+        read_pairs(write(f"{header}old,new,{rating}\na,b,1.5\nc,d,2.5\ne,f,3.5\n", "pairs.csv"))
+
+
+def test_a_missing_label_from_pandas_is_not_a_class(write):
+    with pytest.raises(CurriculumError, match="line 1: the label is empty"):
+        read_labelled(write('{"text": "a", "label": NaN}\n', "a.jsonl"), TaskSettings(), Tokeniser(None))
