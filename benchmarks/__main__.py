@@ -1,6 +1,7 @@
 """Runs benchmarks by name, and prints their tables as Markdown."""
 
 import argparse
+import logging
 import platform
 import re
 from pathlib import Path
@@ -13,11 +14,13 @@ TIMED = {
     "preparing": training.preparing,
     "training": training.speed,
     "variants": training.variants,
+    "schedules": training.schedules,
     "scaling": training.scaling,
     "task-cost": tasks.cost,
     "features": features.cost,
     "annotation": features.annotation,
-    "search": search.workers,
+    "overhead": search.overhead,
+    "workers": search.workers,
 }
 UNTIMED = {
     "backends": training.backends,
@@ -36,6 +39,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - set(known):
         parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(known)}")
+    logging.disable(logging.WARNING)
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{model[1] if model else platform.machine()}, Python {platform.python_version()}\n")
     bench = Bench(Workspace.at(options.data_dir, options.cache_dir))

@@ -52,7 +52,7 @@ def cost(bench: Bench) -> Iterator[Table]:
 
 
 def annotation(bench: Bench) -> Iterator[Table]:
-    corpus = bench.prepared(CorpusSettings(name="enwiki2015", max_tokens=1_200_000))
+    corpus = bench.prepared(CorpusSettings(name="enwiki2015", max_tokens=2_400_000))
     seconds = [timed(partial(_afresh, corpus, SYNTAX, workers=workers)).wall_seconds for workers in (1, 2)]
     rows: list[list[Value]] = [
         [workers, spent, round(len(corpus.tokens) / spent), seconds[0] / spent]

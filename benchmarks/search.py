@@ -2,15 +2,17 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import timed
 from curriculum.api import compute_features, find_curriculum
 from curriculum.features.matrix import Features
+from curriculum.parallel import Parcel
 from curriculum.report.tables import Table, Value
 from curriculum.search.settings import SearchSettings
 from curriculum.study.store import Store
@@ -30,12 +32,16 @@ def workers(bench: Bench) -> Iterator[Table]:
     ]
     header = ["workers", "seconds", "CPU seconds", "speed", "winner's dev"]
     yield Table(f"A sentiment search of {settings.trials} trials", header, rows)
-    rows = []
+
+
+def overhead(bench: Bench) -> Iterator[Table]:
+    features = compute_features(bench.corpus)
+    rows: list[list[Value]] = []
     for name in ("similarity", "sentiment", "ner", "pos", "parse"):
         parts = _overhead(bench, features, bench.task(name=name))
         rows.append([name, *parts, 100 * sum(parts) / (bench.fused.seconds + bench.fit(name).seconds)])
     header = ["task", "sorting", "hand-over", "storage", "% of a trial"]
-    yield Table("Overhead of a trial, in CPU seconds", header, rows)
+    yield Table("Mean overhead of a search's ten trials, in CPU seconds", header, rows)
 
 
 def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
@@ -43,7 +49,7 @@ def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
     trial = Trial(Training(weights, EmbeddingSettings(), 0), (task.name,), "trial")
     fitted, scores = bench.fit(task.name).result
     with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder))) as store:
-        work = Work(trial, bench.corpus, features.scores(weights), {task.name: task}, Path(folder), "cpu")
+        work = Work(trial, bench.corpus, features.scores(weights), {task.name: Parcel(task)}, Path(folder), "cpu")
         outcome = Outcome({(task.name, "dev"): scores})
 
         def hand_over() -> None:
@@ -55,4 +61,7 @@ def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
             save_arrays(Path(folder) / "fitted.npz", fitted)
             store.add(trial.training.key, trial.label, outcome)
 
-        return [timed(part).seconds for part in (lambda: sort_by(features.scores(weights), 0), hand_over, keep)]
+        def mean_seconds(part: Callable[[], object]) -> float:
+            return fmean(timed(part).seconds for _ in range(SearchSettings().trials))
+
+        return [mean_seconds(part) for part in (lambda: sort_by(features.scores(weights), 0), hand_over, keep)]

@@ -1,5 +1,6 @@
 """Preparing and training, beside gensim and fastText."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -49,14 +50,20 @@ def variants(bench: Bench) -> Iterator[Table]:
     seconds = {"gensim": gensim, "torch backend": bench.trained(corpus, backend="torch").seconds}
     if shutil.which("fasttext"):
         seconds["fastText"] = fasttext_seconds(corpus, default)
-    for method in ("plain", *SCHEDULES):
-        dimensions = DimensionSettings(name=method)  # type: ignore[arg-type]
-        seconds[f"fused, {method}"] = min(bench.trained(corpus, dimensions=dimensions).seconds for _ in range(2))
-    plain = seconds["fused, plain"]
-    rows: list[list[Value]] = [[name, spent, gensim / spent, plain / spent] for name, spent in seconds.items()]
+    seconds["fused"] = bench.trained(corpus).seconds
+    rows: list[list[Value]] = [[name, spent, gensim / spent] for name, spent in seconds.items()]
     wide, ours = train_gensim(corpus, EmbeddingSettings(dim=300)).seconds, bench.trained(corpus, dim=300).seconds
-    rows += [["gensim, width 300", wide, 1.0, None], ["fused, width 300", ours, wide / ours, None]]
-    yield Table("One pass over the first quarter", ["trainer", "CPU seconds", "× gensim", "× fused plain"], rows)
+    rows += [["gensim, width 300", wide, 1.0], ["fused, width 300", ours, wide / ours]]
+    yield Table("One pass over the first quarter", ["trainer", "CPU seconds", "× gensim"], rows)
+
+
+def schedules(bench: Bench) -> Iterator[Table]:
+    corpus, seconds = bench.quarter(), dict.fromkeys(("plain", *SCHEDULES), math.inf)
+    for method in [*seconds] * 5:  # in turns, since a machine's speed drifts
+        run = bench.trained(corpus, dimensions=DimensionSettings(name=method))  # type: ignore[arg-type]
+        seconds[method] = min(seconds[method], run.seconds)
+    rows: list[list[Value]] = [[method, spent, seconds["plain"] / spent] for method, spent in seconds.items()]
+    yield Table("The best of five passes over the first quarter", ["dimensions", "CPU seconds", "× plain"], rows)
 
 
 def _trial(corpus: Corpus) -> None:

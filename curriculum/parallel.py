@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import cloudpickle
 import loky
@@ -55,6 +56,25 @@ def single_threaded() -> Iterator[None]:
         finally:
             if torch:
                 torch.set_num_threads(before)
+
+
+class Parcel(Generic[Item]):
+    """A large value that goes with many pieces of work. It is pickled once, and each worker unpickles it once."""
+
+    def __init__(self, value: Item) -> None:
+        self.value = value
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return cloudpickle.dumps(self.value)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Parcel[Any]"], tuple[bytes]]:
+        return _unpacked, (self._packed,)
+
+
+@lru_cache(maxsize=8)
+def _unpacked(packed: bytes) -> Parcel[Any]:
+    return Parcel(cloudpickle.loads(packed))  # sent by this run's own process, never read from a file
 
 
 class Pool:

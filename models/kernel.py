@@ -26,6 +26,7 @@ _LANES = 16
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _BLOCK, _INT_BLOCK = ir.VectorType(_FLOAT, _LANES), ir.VectorType(_INT, _LANES)
 _FUSE = ("contract",)  # allows multiply-add, but no reordering
+_SLOT = np.uint32(1023)  # a mask
 _AHEAD = 3  # examples between asking memory for a row and using it
 
 
@@ -219,6 +220,14 @@ def fetch(matrix: Matrix, lines: NDArray[np.uint64], turn: int, share: int) -> N
         prefetch(matrix, lines[np.uint64(turn * share + line)], 1, 2)
 
 
+@njit(inline="always")
+def _is_last(ids: NDArray[np.uint32], place: int, stop: int, skipped: int) -> bool:
+    last = True
+    for later in range(np.int64(place) + 1, np.int64(stop)):
+        last &= (ids[later] != ids[place]) | (later == np.int64(skipped))
+    return last
+
+
 @cache
 def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, shrink_outputs: bool) -> Update:
     """The update for one padded width and number of negatives. Fixing them lets the loops unroll.
@@ -239,6 +248,7 @@ def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, sh
         products = np.zeros((scored + 1) * _LANES, dtype=np.float32)
         products = products[-(np.int64(products.ctypes.data) // 4) % _LANES :]  # aligned
         ids, wanted = np.zeros(scored, dtype=np.uint32), np.zeros(3 * scored * share, dtype=np.uint64)
+        latest = np.zeros(_SLOT + 1, dtype=np.uint32)  # by a word's low bits: spares most searches for its repeats
         for e in range(np.uint64(count)):
             ahead = e + np.uint64(_AHEAD)
             start, stop, target = np.uint64(starts[e]), np.uint64(stops[e]), words[e]
@@ -269,24 +279,28 @@ def compile_update(width: int, negatives: int, new: int, shrink_inputs: bool, sh
                     scores[k] = 0
                 error = error + load(outputs, ids[k], blocks) * scores[k]
             hidden = hidden * load(out_rates, stages[e], blocks)
+            # A row that occurs twice shrinks once, after both updates.
+            threshold = load(l1, 0, blocks) * rates[e]
+            if shrink_outputs:
+                for k in range(scored):
+                    latest[ids[k] & _SLOT] = k
             for k in range(scored):
                 row = load(outputs, ids[k], blocks) + hidden * scores[k]
-                if shrink_outputs:
-                    last = True  # a row that occurs twice shrinks once, after both updates
-                    for later in range(k + 1, scored):
-                        last &= ids[later] != ids[k]
-                    row = soft_threshold(row, load(l1, 0, blocks) * (rates[e] * np.float32(last)))
+                if shrink_outputs and (latest[ids[k] & _SLOT] == k or _is_last(ids, k, scored, -1)):
+                    row = soft_threshold(row, threshold)
                 store(outputs, ids[k], row)
                 fetch(outputs, wanted, 2 * scored + k, share)
             error = error * load(in_rates, stages[e], blocks)
+            if shrink_inputs:
+                for c in range(start, stop - np.uint64(1)):
+                    place = c + np.uint64(c >= e)
+                    latest[words[place] & _SLOT] = place
             for c in range(start, stop - np.uint64(1)):
-                word = words[c + np.uint64(c >= e)]
+                place = c + np.uint64(c >= e)
+                word = words[place]
                 row = load(inputs, word, blocks) + error
-                if shrink_inputs:
-                    last = True
-                    for other in range(c + np.uint64(1), stop - np.uint64(1)):
-                        last &= words[other + np.uint64(other >= e)] != word
-                    row = soft_threshold(row, load(l1, 0, blocks) * (rates[e] * np.float32(last)))
+                if shrink_inputs and (latest[word & _SLOT] == place or _is_last(words, place, stop, e)):
+                    row = soft_threshold(row, threshold)
                 store(inputs, word, row)
 
     # Variants under one name would share a cache index, which two compiling processes can corrupt.

@@ -8,7 +8,7 @@ import torch
 
 from curriculum import CurriculumError, EmbeddingSettings
 from curriculum.cache import Cache
-from curriculum.parallel import ExecutorSettings, Pool
+from curriculum.parallel import ExecutorSettings, Parcel, Pool
 from curriculum.study.study import spread_device
 from curriculum.study.trial import Training
 
@@ -62,3 +62,13 @@ def test_parallel_trials_take_the_gpus_in_turn(monkeypatch):
     for device, expected in (("cuda", ["cuda:0", "cuda:1", "cuda:0"]), ("cuda:1", ["cuda:1"] * 3)):
         training = Training("shuffled", EmbeddingSettings(device=device), 0)
         assert list(map(partial(spread_device, training), range(3))) == expected
+
+
+def test_a_worker_unpickles_a_parcel_once():
+    def count(parcel):
+        parcel.value.append(0)
+        return os.getpid(), len(parcel.value)
+
+    with Pool(2) as pool:
+        seen = [result for _, result in pool.run(count, [Parcel([])] * 6)]
+    assert sum(dict(sorted(seen)).values()) == 6  # each worker's last count

@@ -6,6 +6,7 @@ Each experiment is a deterministic script over `Study.run`, so resuming one is j
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -13,7 +14,7 @@ import torch
 from curriculum.corpus.corpus import Corpus
 from curriculum.errors import CurriculumError
 from curriculum.features.matrix import Features
-from curriculum.parallel import Pool, single_threaded
+from curriculum.parallel import Parcel, Pool, single_threaded
 from curriculum.progress import log, progress_bar
 from curriculum.study.store import Store
 from curriculum.study.trial import Outcome, Training, Trial, Work, kept_file, load_arrays, paragraph_scores
@@ -34,6 +35,10 @@ class Study:
     @property
     def _kept(self) -> Path:
         return self.store.folder.absolute() / "trials"
+
+    @cached_property
+    def _parcels(self) -> dict[str, Parcel[Task]]:
+        return {name: Parcel(task) for name, task in self.tasks.items()}
 
     def run(self, trials: Sequence[Trial], *, may_fail: bool = False) -> list[Outcome]:
         """Each trial's outcome. Each is stored the moment it finishes."""
@@ -103,7 +108,7 @@ class Study:
         for position, trial in enumerate(trials):
             training = trial.training
             scores = paragraph_scores(training.order, self.corpus, self.features, training.seed)
-            tasks = {name: self.tasks[name] for name in trial.tasks}
+            tasks = {name: self._parcels[name] for name in trial.tasks}
             yield Work(trial, self.corpus, scores, tasks, self._kept, spread_device(training, position))
 
 

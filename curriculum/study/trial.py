@@ -14,7 +14,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.errors import CurriculumError
 from curriculum.features.matrix import Features
 from curriculum.files.atomic import whole_file
-from curriculum.parallel import single_threaded
+from curriculum.parallel import Parcel, single_threaded
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.training.orders import Baseline, baseline_scores
@@ -66,7 +66,7 @@ class Work:
     trial: Trial
     corpus: Corpus
     scores: NDArray[np.float64]
-    tasks: Mapping[str, Task]
+    tasks: Mapping[str, Parcel[Task]]
     folder: Path
     device: str
 
@@ -90,7 +90,8 @@ class Work:
         if trial.keep:
             save_arrays(kept_file(self.folder, training), {"matrix": vectors.matrix})
         start = time.perf_counter()
-        for name, task in self.tasks.items():
+        for name, parcel in self.tasks.items():
+            task = parcel.value
             fitted = task.fit(vectors, training.seed, self.device)
             for split in task.splits if trial.test else task.splits[:1]:
                 outcome.scores[name, split] = task.score(fitted, vectors, split, self.device)

@@ -30,7 +30,10 @@ def baseline_scores(order: Baseline, lengths: NDArray[np.int64], seed: int) -> N
 def sort_by(scores: NDArray[np.float64], seed: int) -> NDArray[np.int64]:
     """Paragraphs from the highest score to the lowest, with ties in a seeded random order."""
     shuffle = generator(seed, "ties").permutation(len(scores))
-    return shuffle[np.argsort(-scores[shuffle], kind="stable")]
+    # A stable sort, made of two of NumPy's far faster unstable ones: by score, then by (rank, place in the shuffle).
+    order = np.argsort(keys := -scores[shuffle])
+    ranks = np.cumsum(np.diff(keys[order], prepend=-np.inf) > 0)
+    return shuffle[np.sort(ranks * len(order) + order) % len(order)]
 
 
 def top_share(order: NDArray[np.int64], lengths: NDArray[np.int64], share: float) -> NDArray[np.int64]:

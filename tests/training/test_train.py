@@ -6,6 +6,7 @@ from scipy.special import expit
 
 import curriculum
 from curriculum import CurriculumError, DimensionSettings, EmbeddingSettings, TaskSettings
+from curriculum.seeds import generator
 from curriculum.training import orders
 from curriculum.training.settings import SCHEDULES
 from curriculum.training.train import train_vectors
@@ -56,6 +57,11 @@ def test_baselines_sort_as_named_and_ties_break_by_seed():
     for name in ("shuffled", "short_first"):
         assert order(name, 1, [4] * 20) == order(name, 1, [4] * 20) != order(name, 2, [4] * 20)
         assert sorted(order(name, 1, [4] * 20)) == list(range(20))
+
+
+def test_sorting_equals_a_stable_sort_of_the_shuffle():
+    scores, shuffle = np.random.default_rng(0).integers(-50, 50, 5000) / 7, generator(3, "ties").permutation(5000)
+    assert orders.sort_by(scores, 3).tolist() == sorted(shuffle, key=lambda paragraph: -scores[paragraph])
 
 
 def test_loss_weights_are_the_sigmoid_of_z_plus_a_half():
