@@ -19,7 +19,7 @@ from curriculum.training.train import BACKENDS, as_vectors
 
 _SAMPLE_TOKENS = 1_500_000
 # Tokens a second, roughly, on the machine of docs/performance.md.
-_PARSING_SPEED, _FEATURE_SPEED = 10_000, 4_000_000
+_PARSING_SPEED, _FEATURE_SPEED = 12_000, 3_000_000
 
 
 def feature_seconds(corpus: Corpus, families: Sequence[Family], workers: int) -> float:
