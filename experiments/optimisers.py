@@ -1,0 +1,92 @@
+"""Compares optimisers by training the winners of their searches again, on seeds that no search saw.
+
+    python -m experiments.optimisers SWEEP OUT
+
+SWEEP holds a search for each optimiser and seed, alike in all else. OUT keeps the new trainings, and may be resumed.
+"""
+
+import itertools
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from omegaconf import OmegaConf
+
+from curriculum.jobs.session import Session, Workload
+from curriculum.jobs.settings import RunSettings
+from curriculum.report import results
+from curriculum.report.tables import Table, Value
+from curriculum.study.confirmation import fresh_seeds
+from curriculum.study.interval import paired_difference
+from curriculum.study.trial import Order, Outcome, Training, Trial
+from curriculum.tasks.scores import Scores
+from curriculum.tasks.task import Split
+
+_FRESH_SEEDS = 3  # for each search
+_SPLITS: tuple[Split, ...] = ("dev", "test")
+Orders = dict[str, dict[int, Order]]  # by optimiser and the search's seed
+
+
+def retrained(run: Path, orders: Orders, out: Path) -> dict[tuple[str, Split], list[Scores]]:
+    """By optimiser and split, one score for each search: its winner's mean over the fresh seeds."""
+    config = (run / "config.yaml").read_text()
+    values: Any = OmegaConf.to_container(OmegaConf.create(config))
+    settings = RunSettings.from_mapping(values | {"workers": None})
+    with ExitStack() as resources:
+        session = Session(settings, out, config, resources)
+        task = session.add_task(settings.task).name
+        session.plan_features(settings.features)
+        session.begin(Workload())
+        trials = {
+            (name, seed): [
+                Trial(Training(order, settings.training, fresh), (task,), f"{name} {seed}", test=True)
+                for fresh in fresh_seeds(seed, _FRESH_SEEDS)
+            ]
+            for name, by_seed in orders.items()
+            for seed, order in by_seed.items()
+        }
+        study = session.study()
+        study.run(list(itertools.chain(*trials.values())))
+        return {
+            (name, split): [_mean(study.run(trials[name, seed]), task, split) for seed in sorted(by_seed)]
+            for name, by_seed in orders.items()
+            for split in _SPLITS
+        }
+
+
+def _mean(outcomes: Sequence[Outcome], task: str, split: Split) -> Scores:
+    scores = [outcome.scores[task, split] for outcome in outcomes]
+    return Scores(scores[0].reducer, np.concatenate([one.items for one in scores]), scores[0].groups)
+
+
+def main(sweep: Path, out: Path) -> None:
+    runs = {path.parent: results.read_result(path) for path in sorted(sweep.glob(f"*/{results.FILE}"))}
+    orders: Orders = {"shuffled": {run["seed"]: "shuffled" for run in runs.values()}}
+    claimed: dict[str, list[float]] = {}
+    for run in runs.values():
+        orders.setdefault(name := run["settings"]["search.name"], {})[run["seed"]] = run["weights"]
+        claimed.setdefault(name, []).append(run["dev"])
+    scores = retrained(min(runs), orders, out)
+    rows: list[list[Value]] = [
+        [name, fmean(claimed[name]) if name in claimed else None]
+        + [fmean(search.value for search in scores[name, split]) for split in _SPLITS]
+        for name in orders
+    ]
+    print(Table("Winners", ["order", "dev in the search", "dev, fresh seeds", "test, fresh seeds"], rows).markdown())
+    rows = []
+    for second, first in itertools.combinations(sorted(orders, key=lambda name: name != "shuffled"), 2):
+        differences = (paired_difference(scores[first, split], scores[second, split], 0) for split in _SPLITS)
+        rows.append([f"{first} − {second}", *(f"{d.mean:+.2f} ({d.low:+.2f} to {d.high:+.2f})" for d in differences)])
+    print(Table("Differences on fresh seeds", ["", *_SPLITS], rows).markdown())
+    weights = {name: [run["weights"][name] for run in runs.values()] for name in runs[min(runs)]["weights"]}
+    largest = sorted(weights, key=lambda name: -abs(fmean(weights[name])))[:5]
+    rows = [[name, fmean(weights[name]), sum(weight > 0 for weight in weights[name])] for name in largest]
+    print(Table("Largest mean weights", ["feature", "mean", f"positive, of {len(runs)}"], rows).markdown())
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,107 @@
+"""The curves of `+experiment=wang2016`, and the paper's claims with intervals.
+
+    python -m experiments.wang2016 RUNS PICTURES
+
+RUNS holds a run for each number of passes and seed. The claims need two or more seeds at the most passes.
+"""
+
+import json
+import shutil
+import sqlite3
+import sys
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from curriculum.report import results
+from curriculum.report.tables import Table, Value
+from curriculum.study import store
+from curriculum.study.interval import paired_difference
+from curriculum.study.truncation import Curves
+from curriculum.tasks.scores import Scores
+
+# The method said to be better, the one that it is said to beat, and at which k.
+CLAIMS = (
+    *((method, "plain", k) for k in (10, 50) for method in ("nested_dropout", "alpha_decay", "lambda_growth")),
+    ("alpha_decay", "nested_dropout", 50),
+    ("lambda_growth", "nested_dropout", 50),
+    ("alpha_decay", "lambda_growth", 100),
+    ("chi2_sweep", "linear_sweep", 10),
+    ("linear_sweep", "plain", 100),
+    ("chi2_sweep", "plain", 100),
+)
+_FINDINGS = {"better": "supported", "worse": "contradicted", "no_detectable_difference": "inconclusive"}
+
+
+def stored_scores(run: Path, method: str, k: int, dev_set: str) -> Scores:
+    """The pairs of one set, as the first k dimensions of a method scored them."""
+    by_set = results.read_result(run)["curves_by_set"]
+    with closing(sqlite3.connect(run / store.FILE)) as database:
+        query = "SELECT shape, items FROM scores WHERE task = ? AND split = 'dev'"
+        shape, stored = database.execute(query, (method,)).fetchone()
+    items = np.frombuffer(stored, "<f8").reshape(json.loads(shape))[list(by_set[dev_set][method]).index(str(k))]
+    items = items[items[:, 2] == list(by_set).index(dev_set)]
+    return Scores("rho", items[None], np.arange(len(items)))
+
+
+def mean_curves(runs: list[Path]) -> dict[str, Curves]:
+    found = [results.read_result(run)["curves_by_set"] for run in runs]
+    return {
+        name: {
+            method: {int(k): fmean(run[name][method][k] for run in found) for k in curve}
+            for method, curve in curves.items()
+        }
+        for name, curves in found[0].items()
+    }
+
+
+def claims_table(runs: list[Path], sets: list[str]) -> Table:
+    rows: list[list[Value]] = []
+    for better, worse, k in CLAIMS:
+        rows.append([f"{better} beats {worse}", k])
+        for name in sets:
+            first, second = ([stored_scores(run, method, k, name) for run in runs] for method in (better, worse))
+            d = paired_difference(first, second, 0)
+            rows[-1].append(f"{d.mean:+.1f} ({d.low:+.1f} to {d.high:+.1f}) {_FINDINGS[d.verdict]}")
+    return Table(f"Claims, on {len(runs)} seeds", ["claim", "k", *sets], rows)
+
+
+def draw(by_passes: dict[int, dict[str, Curves]], target: Path) -> None:
+    figure = Figure((11, 6), layout="constrained")
+    grid = figure.subplots(len(by_passes[max(by_passes)]), len(by_passes), sharex=True, sharey="row", squeeze=False)
+    for column, (passes, by_set) in zip(grid.T, by_passes.items(), strict=True):
+        for axes, (name, curves) in zip(column, by_set.items(), strict=True):
+            for method, curve in curves.items():
+                style = "o--" if method in ("plain", "direct") else "o-"
+                axes.plot(list(curve), list(curve.values()), style, ms=3, label=method)
+            axes.set(title=f"{name}, {passes} passes", xscale="log")
+            axes.set_xticks(list(curves["plain"]), list(map(str, curves["plain"])))
+            axes.minorticks_off()
+    figure.supxlabel("dimensions kept")
+    figure.supylabel("100 × rho")
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
+    figure.savefig(target, dpi=90)
+
+
+def main(folder: Path, pictures: Path) -> None:
+    runs: defaultdict[int, list[Path]] = defaultdict(list)
+    for path in sorted(folder.rglob(results.FILE)):
+        runs[results.read_result(path)["settings"]["embedding.epochs"]].append(path.parent)
+    by_passes = {passes: mean_curves(runs[passes]) for passes in sorted(runs)}
+    longest, by_set = runs[max(runs)], by_passes[max(runs)]
+    print(claims_table(longest, list(by_set)).markdown())
+    columns = [(name, k) for name, curves in by_set.items() for k in curves["plain"]]
+    rows: list[list[Value]] = [
+        [method, *(by_set[name][method][k] for name, k in columns)] for method in next(iter(by_set.values()))
+    ]
+    print(Table(f"{max(runs)} passes", ["", *(f"{name} {k}" for name, k in columns)], rows, digits=".1f").markdown())
+    draw(by_passes, pictures / "truncation.png")
+    shutil.copy(longest[0] / "sweeps.png", pictures)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
