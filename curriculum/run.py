@@ -45,6 +45,8 @@ def run_job(config: DictConfig) -> None:
     out, sweeping = Path(settings.out or _new_folder()).expanduser(), runtime.mode == RunMode.MULTIRUN
     out = out / str(runtime.job.num) if sweeping else out
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
+        sys.stdout.reconfigure(errors="backslashreplace")
     with _console_log():
         try:
             print(execute(settings, out, OmegaConf.to_yaml(config, resolve=True), command), flush=True)
@@ -111,8 +113,6 @@ def _prepared(arguments: list[str]) -> list[str]:
 
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
-        sys.stdout.reconfigure(errors="backslashreplace")
     sys.argv[1:] = _prepared(sys.argv[1:])
     try:
         hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_job)()
