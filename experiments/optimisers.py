@@ -26,7 +26,7 @@ from curriculum.study.trial import Order, Outcome, Training, Trial
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Split
 
-_FRESH_SEEDS = 3  # for each search
+FRESH_SEEDS = 3  # for each search
 _SPLITS: tuple[Split, ...] = ("dev", "test")
 Orders = dict[str, dict[int, Order]]  # by optimiser and the search's seed
 
@@ -44,7 +44,7 @@ def retrained(run: Path, orders: Orders, out: Path) -> dict[tuple[str, Split], l
         trials = {
             (name, seed): [
                 Trial(Training(order, settings.training, fresh), (task,), f"{name} {seed}", test=True)
-                for fresh in fresh_seeds(seed, _FRESH_SEEDS)
+                for fresh in fresh_seeds(seed, FRESH_SEEDS)
             ]
             for name, by_seed in orders.items()
             for seed, order in by_seed.items()

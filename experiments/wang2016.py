@@ -2,7 +2,7 @@
 
     python -m experiments.wang2016 RUNS PICTURES
 
-RUNS holds a run for each number of passes and seed. The claims need two or more seeds at the most passes.
+RUNS holds a run for each number of passes and seed. The claims need two or more seeds at 10 and at 100 passes.
 """
 
 import json
@@ -10,6 +10,7 @@ import shutil
 import sqlite3
 import sys
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean
@@ -20,20 +21,24 @@ from matplotlib.figure import Figure
 from curriculum.report import results
 from curriculum.report.tables import Table, Value
 from curriculum.study import store
-from curriculum.study.interval import paired_difference
+from curriculum.study.interval import Difference, paired_difference
 from curriculum.study.truncation import Curves
 from curriculum.tasks.scores import Scores
 
-# The method said to be better, the one that it is said to beat, and at which k.
+# The method said to be better, the one that it is said to beat, at which k, and after how many passes.
 CLAIMS = (
-    *((method, "plain", k) for k in (10, 50) for method in ("nested_dropout", "alpha_decay", "lambda_growth")),
-    ("alpha_decay", "nested_dropout", 50),
-    ("lambda_growth", "nested_dropout", 50),
-    ("alpha_decay", "lambda_growth", 100),
-    ("chi2_sweep", "linear_sweep", 10),
-    ("linear_sweep", "plain", 100),
-    ("chi2_sweep", "plain", 100),
+    *((method, "plain", k, 100) for k in (10, 50) for method in ("nested_dropout", "alpha_decay", "lambda_growth")),
+    *((method, "nested_dropout", k, 100) for k in (10, 50) for method in ("alpha_decay", "lambda_growth")),
+    ("lambda_growth", "alpha_decay", 100, 10),
+    ("alpha_decay", "lambda_growth", 100, 100),
+    ("linear_sweep", "alpha_decay", 100, 100),
+    ("chi2_sweep", "alpha_decay", 100, 100),
+    ("chi2_sweep", "linear_sweep", 10, 100),
+    ("linear_sweep", "plain", 100, 100),
+    ("chi2_sweep", "plain", 100, 100),
 )
+# Said to score almost as well as plain vectors at full width.
+CONVERGING = ("alpha_decay", "lambda_growth")
 _FINDINGS = {"better": "supported", "worse": "contradicted", "no_detectable_difference": "inconclusive"}
 
 
@@ -59,15 +64,24 @@ def mean_curves(runs: list[Path]) -> dict[str, Curves]:
     }
 
 
-def claims_table(runs: list[Path], sets: list[str]) -> Table:
+def difference(runs: list[Path], first: str, second: str, k: int, dev_set: str) -> Difference:
+    firsts, seconds = ([stored_scores(run, method, k, dev_set) for run in runs] for method in (first, second))
+    return paired_difference(firsts, seconds, 0)
+
+
+def _interval(gap: Difference) -> str:
+    return f"{gap.mean:+.1f} ({gap.low:+.1f} to {gap.high:+.1f})"
+
+
+def claims_table(runs: Mapping[int, list[Path]], sets: list[str]) -> Table:
     rows: list[list[Value]] = []
-    for better, worse, k in CLAIMS:
-        rows.append([f"{better} beats {worse}", k])
-        for name in sets:
-            first, second = ([stored_scores(run, method, k, name) for run in runs] for method in (better, worse))
-            d = paired_difference(first, second, 0)
-            rows[-1].append(f"{d.mean:+.1f} ({d.low:+.1f} to {d.high:+.1f}) {_FINDINGS[d.verdict]}")
-    return Table(f"Claims, on {len(runs)} seeds", ["claim", "k", *sets], rows)
+    for better, worse, k, passes in CLAIMS:
+        gaps = [difference(runs[passes], better, worse, k, name) for name in sets]
+        rows.append([f"{better} > {worse}", k, passes, *(f"{_interval(gap)} {_FINDINGS[gap.verdict]}" for gap in gaps)])
+    for method in CONVERGING:
+        gaps = [difference(runs[100], method, "plain", 100, name) for name in sets]
+        rows.append([f"{method} ≈ plain", 100, 100, *map(_interval, gaps)])
+    return Table("Claims", ["claim", "k", "passes", *sets], rows)
 
 
 def draw(by_passes: dict[int, dict[str, Curves]], target: Path) -> None:
@@ -93,7 +107,7 @@ def main(folder: Path, pictures: Path) -> None:
         runs[results.read_result(path)["settings"]["embedding.epochs"]].append(path.parent)
     by_passes = {passes: mean_curves(runs[passes]) for passes in sorted(runs)}
     longest, by_set = runs[max(runs)], by_passes[max(runs)]
-    print(claims_table(longest, list(by_set)).markdown())
+    print(claims_table(runs, list(by_set)).markdown())
     columns = [(name, k) for name, curves in by_set.items() for k in curves["plain"]]
     rows: list[list[Value]] = [
         [method, *(by_set[name][method][k] for name, k in columns)] for method in next(iter(by_set.values()))
