@@ -138,6 +138,8 @@ class Pool:
                 warnings.filterwarnings("ignore", "Sending large graph")
                 return self._cluster.get_executor(pure=False).submit(_unpack_and_run, cloudpickle.dumps((work, item)))
         if self._processes is None:
+            # loky replaces a worker whose memory has grown, as spaCy's does over many shards. No work is lost.
+            warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while some jobs", module="loky")
             self._processes = loky.ProcessPoolExecutor(self.workers, initializer=_follow, initargs=(os.getpid(),))
         return self._processes.submit(work, item)
 

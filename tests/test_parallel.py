@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import time
 from functools import partial
 
@@ -24,6 +25,18 @@ def test_the_work_of_a_killed_worker_is_run_again(tmp_path, executor):
     with Pool(2, ExecutorSettings(name=executor)) as pool:
         assert dict(pool.run(square, range(6))) == {n: n**2 for n in range(6)}
     assert (tmp_path / "died").exists()
+
+
+def test_a_worker_whose_memory_grows_is_replaced_without_a_warning(recwarn):
+    def grow(number):
+        sys.held = [*getattr(sys, "held", []), b"x" * 350_000_000 if hasattr(sys, "held") else b""]
+        time.sleep(1.1)  # loky looks once a second
+        return os.getpid()
+
+    with Pool(2) as pool:
+        workers = dict(pool.run(grow, range(6)))
+    assert len(workers) == 6 and len(set(workers.values())) > 2
+    assert not recwarn.list
 
 
 def test_work_that_always_kills_its_worker_ends_in_a_message():
