@@ -20,7 +20,7 @@ from curriculum.jobs.session import Session, Workload
 from curriculum.jobs.settings import RunSettings
 from curriculum.report import results
 from curriculum.report.tables import Table, Value
-from curriculum.study.confirmation import fresh_seeds
+from curriculum.study.confirmation import FIXED_ORDERS, fresh_seeds
 from curriculum.study.interval import paired_difference
 from curriculum.study.trial import Order, Outcome, Training, Trial
 from curriculum.tasks.scores import Scores
@@ -65,7 +65,8 @@ def _mean(outcomes: Sequence[Outcome], task: str, split: Split) -> Scores:
 
 def main(sweep: Path, out: Path) -> None:
     runs = {path.parent: results.read_result(path) for path in sorted(sweep.glob(f"*/{results.FILE}"))}
-    orders: Orders = {"shuffled": {run["seed"]: "shuffled" for run in runs.values()}}
+    baselines: tuple[Order, ...] = ("shuffled", *FIXED_ORDERS)
+    orders: Orders = {str(order): {run["seed"]: order for run in runs.values()} for order in baselines}
     claimed: dict[str, list[float]] = {}
     for run in runs.values():
         orders.setdefault(name := run["settings"]["search.name"], {})[run["seed"]] = run["weights"]
@@ -78,7 +79,8 @@ def main(sweep: Path, out: Path) -> None:
     ]
     print(Table("Winners", ["order", "dev in the search", "dev, fresh seeds", "test, fresh seeds"], rows).markdown())
     rows = []
-    for second, first in itertools.combinations(sorted(orders, key=lambda name: name != "shuffled"), 2):
+    fixed = max(map(str, FIXED_ORDERS), key=lambda name: fmean(search.value for search in scores[name, "dev"]))
+    for first, second in (*itertools.product(claimed, ("shuffled", fixed)), *itertools.combinations(claimed, 2)):
         differences = (paired_difference(scores[first, split], scores[second, split], 0) for split in _SPLITS)
         rows.append([f"{first} − {second}", *(f"{d.mean:+.2f} ({d.low:+.2f} to {d.high:+.2f})" for d in differences)])
     print(Table("Differences on fresh seeds", ["", *_SPLITS], rows).markdown())
@@ -86,6 +88,8 @@ def main(sweep: Path, out: Path) -> None:
     largest = sorted(weights, key=lambda name: -abs(fmean(weights[name])))[:5]
     rows = [[name, fmean(weights[name]), sum(weight > 0 for weight in weights[name])] for name in largest]
     print(Table("Largest mean weights", ["feature", "mean", f"positive, of {len(runs)}"], rows).markdown())
+    lengths = [run["length_correlation"] for run in runs.values()]
+    print(f"The winners' rank correlations with length: {min(lengths):+.2f} to {max(lengths):+.2f}.")
 
 
 if __name__ == "__main__":
