@@ -84,6 +84,18 @@ def claims_table(runs: Mapping[int, list[Path]], sets: list[str]) -> Table:
     return Table("Claims", ["claim", "k", "passes", *sets], rows)
 
 
+def curves_table(by_passes: dict[int, dict[str, Curves]]) -> Table:
+    """Every method after the most passes, and those that need no schedule after the fewest."""
+    most, fewest = max(by_passes), min(by_passes)
+    shown = [(method, most) for method in next(iter(by_passes[most].values()))]
+    shown += [("plain", fewest), ("prefix_cosine", fewest)]
+    columns = [(name, k) for name in by_passes[most] for k in (10, 50, 100)]
+    rows: list[list[Value]] = [
+        [method, passes, *(by_passes[passes][name][method][k] for name, k in columns)] for method, passes in shown
+    ]
+    return Table("Curves", ["method", "passes", *(f"{name}, k = {k}" for name, k in columns)], rows, digits=".1f")
+
+
 def draw(by_passes: dict[int, dict[str, Curves]], target: Path) -> None:
     figure = Figure((11, 6), layout="constrained")
     grid = figure.subplots(len(by_passes[max(by_passes)]), len(by_passes), sharex=True, sharey="row", squeeze=False)
@@ -106,15 +118,10 @@ def main(folder: Path, pictures: Path) -> None:
     for path in sorted(folder.rglob(results.FILE)):
         runs[results.read_result(path)["settings"]["embedding.epochs"]].append(path.parent)
     by_passes = {passes: mean_curves(runs[passes]) for passes in sorted(runs)}
-    longest, by_set = runs[max(runs)], by_passes[max(runs)]
-    print(claims_table(runs, list(by_set)).markdown())
-    columns = [(name, k) for name, curves in by_set.items() for k in curves["plain"]]
-    rows: list[list[Value]] = [
-        [method, *(by_set[name][method][k] for name, k in columns)] for method in next(iter(by_set.values()))
-    ]
-    print(Table(f"{max(runs)} passes", ["", *(f"{name} {k}" for name, k in columns)], rows, digits=".1f").markdown())
+    print(claims_table(runs, list(by_passes[max(runs)])).markdown())
+    print(curves_table(by_passes).markdown())
     draw(by_passes, pictures / "truncation.png")
-    shutil.copy(longest[0] / "sweeps.png", pictures)
+    shutil.copy(runs[max(runs)][0] / "sweeps.png", pictures)
 
 
 if __name__ == "__main__":
