@@ -42,7 +42,8 @@ def files(toy, tmp_path, monkeypatch):
 def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
-        if not values.keys() & {"corpus.path", "vectors", "runs"}:  # named data, a GPU or a cluster
+        own_files = values.keys() & {"corpus.path", "vectors", "runs"}
+        if "+experiment" in values or not own_files:  # named data, a GPU or a cluster
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
             assert settings_of(*first).job
             continue
