@@ -103,7 +103,7 @@ def test_wiki_formats_lose_their_markup(data):
     ("content", "options", "message"),
     [
         (" \n\n", {}, r"corpus\.txt is empty"),
-        (gzip.compress(b""), {}, r"corpus\.txt is empty"),
+        (gzip.compress(b"", mtime=0), {}, r"corpus\.txt is empty"),
         ("a b", {"min_count": 5}, "min_count=5 leaves no words"),
         ("a b c", {"max_tokens": 2}, "max_tokens=2"),
         ("a b", {"language": "klingon"}, "language=klingon"),
