@@ -19,6 +19,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from curriculum.report import results
+from curriculum.report.plots import draw_curves
 from curriculum.report.tables import Table, Value
 from curriculum.study import store
 from curriculum.study.interval import Difference, paired_difference
@@ -101,12 +102,8 @@ def draw(by_passes: dict[int, dict[str, Curves]], target: Path) -> None:
     grid = figure.subplots(len(by_passes[max(by_passes)]), len(by_passes), sharex=True, sharey="row", squeeze=False)
     for column, (passes, by_set) in zip(grid.T, by_passes.items(), strict=True):
         for axes, (name, curves) in zip(column, by_set.items(), strict=True):
-            for method, curve in curves.items():
-                style = "o--" if method in ("plain", "direct") else "o-"
-                axes.plot(list(curve), list(curve.values()), style, ms=3, label=method)
-            axes.set(title=f"{name}, {passes} passes", xscale="log")
-            axes.set_xticks(list(curves["plain"]), list(map(str, curves["plain"])))
-            axes.minorticks_off()
+            draw_curves(axes, curves, marker_size=3)
+            axes.set(title=f"{name}, {passes} passes")
     figure.supxlabel("dimensions kept")
     figure.supylabel("100 × rho")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right upper", frameon=False)

@@ -92,16 +92,21 @@ def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.
     return Plot("Features along the curriculum", note, _png(0.6 + 1.3 * rows, draw))
 
 
+def draw_curves(axes: Any, curves: Mapping[str, Mapping[int, float]], marker_size: int) -> None:
+    """Score against k on a log scale, with the baselines dashed."""
+    for method, curve in curves.items():
+        style = "o--" if method in ("plain", "direct") else "o-"
+        axes.plot(list(curve), list(curve.values()), style, ms=marker_size, label=method)
+    axes.set(xscale="log")
+    axes.set_xticks(list(curves["plain"]), map(str, curves["plain"]))
+    axes.minorticks_off()
+
+
 def truncation_plot(curves: Mapping[str, Mapping[int, float]], measure: str, file: str) -> Plot:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        for method, curve in curves.items():
-            axes.plot(
-                list(curve), list(curve.values()), "o--" if method in ("plain", "direct") else "o-", ms=4, label=method
-            )
-        axes.set(xscale="log", xlabel="dimensions kept", ylabel=measure)
-        axes.set_xticks(list(curves["plain"]), map(str, curves["plain"]))
-        axes.minorticks_off()
+        draw_curves(axes, curves, marker_size=4)
+        axes.set(xlabel="dimensions kept", ylabel=measure)
         figure.legend(loc="outside right upper")
 
     return Plot(f"Truncation curves: {measure}", "", _png(3.6, draw), file=file)
