@@ -42,20 +42,20 @@ def retrained(run: Path, orders: Orders, out: Path) -> dict[tuple[str, Split], l
         session.plan_features(settings.features)
         session.begin(Workload())
         trials = {
-            (name, seed): [
-                Trial(Training(order, settings.training, fresh), (task,), f"{name} {seed}", test=True)
-                for fresh in fresh_seeds(seed, FRESH_SEEDS)
-            ]
+            (name, seed, fresh): Trial(Training(order, settings.training, fresh), (task,), f"{name} {seed}", test=True)
             for name, by_seed in orders.items()
             for seed, order in by_seed.items()
+            for fresh in fresh_seeds(seed, FRESH_SEEDS)
         }
-        study = session.study()
-        study.run(list(itertools.chain(*trials.values())))
-        return {
-            (name, split): [_mean(study.run(trials[name, seed]), task, split) for seed in sorted(by_seed)]
-            for name, by_seed in orders.items()
-            for split in _SPLITS
-        }
+        outcomes = dict(zip(trials, session.study().run(list(trials.values())), strict=True))
+    return {
+        (name, split): [
+            _mean([outcomes[name, seed, fresh] for fresh in fresh_seeds(seed, FRESH_SEEDS)], task, split)
+            for seed in sorted(by_seed)
+        ]
+        for name, by_seed in orders.items()
+        for split in _SPLITS
+    }
 
 
 def _mean(outcomes: Sequence[Outcome], task: str, split: Split) -> Scores:
