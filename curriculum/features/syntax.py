@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import importlib.util
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from curriculum.corpus.corpus import Corpus, runs_of
 from curriculum.errors import CurriculumError
 from curriculum.features.family import Columns, Family, Inputs
 from curriculum.features.settings import SYNTAX
+from curriculum.features.tag_rules import TagRules
 from curriculum.files.opening import expand
 from curriculum.parallel import single_threaded
 from curriculum.progress import progress_bar
@@ -78,6 +80,20 @@ def _pipeline(name: str) -> Any:
     return pipeline
 
 
+def annotated(pipeline: Any, paragraphs: Iterable[list[str]]) -> list[Any]:
+    """Each paragraph's words as a spaCy document, with parts of speech and a parse."""
+    from spacy.pipeline import AttributeRuler
+    from spacy.tokens import Doc
+
+    name, last = pipeline.pipeline[-1]
+    rules = TagRules.of(last) if isinstance(last, AttributeRuler) else None
+    unparsed = (Doc(pipeline.vocab, words=words) for words in paragraphs)
+    docs = list(pipeline.pipe(unparsed, batch_size=32, disable=[name] if rules else []))
+    if rules:
+        rules.apply(docs)
+    return docs
+
+
 def pipeline_folder(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
@@ -112,13 +128,11 @@ class _Shard:
         return self.corpus.workspace.cache.entry("syntax", self.key, self._build)
 
     def _build(self, folder: Path) -> None:
-        from spacy.tokens import Doc
-
         pipeline, corpus = _pipeline(self.pipeline), _resident(self.corpus)
         paragraphs = range(self.paragraphs.start, self.paragraphs.stop)
         with single_threaded(), pipeline.memory_zone():  # or the pipeline's vocabulary grows without bound
-            docs = (Doc(pipeline.vocab, words=corpus.paragraph(paragraph)) for paragraph in paragraphs)
-            np.save(folder / "values.npy", np.array([syntax_of(doc) for doc in pipeline.pipe(docs, batch_size=32)]))
+            docs = annotated(pipeline, map(corpus.paragraph, paragraphs))
+            np.save(folder / "values.npy", np.array([syntax_of(doc) for doc in docs]))
 
 
 @lru_cache(maxsize=1)

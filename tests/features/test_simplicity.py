@@ -1,9 +1,11 @@
 import math
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 import spacy
+from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc
@@ -11,6 +13,7 @@ from spacy.tokens import Doc
 from curriculum import CurriculumError, compute_features, load_corpus
 from curriculum.features import syntax
 from curriculum.features.kneser_ney import KneserNey
+from curriculum.features.tag_rules import TagRules
 
 
 def naive_kneser_ney(sequences, order):
@@ -64,6 +67,42 @@ def test_syntax_features_match_a_worked_example():
         deps=["det", "compound", "nsubj", "aux", "ROOT", "prep", "pobj", "ROOT"],
     )
     assert syntax.syntax_of(doc) == (3 / 8, 2 / 8, (3 + 1) / 2, 2, 2, 1)
+
+
+def tags(docs):
+    return [[(token.pos_, token.dep_, token.head.i) for token in doc] for doc in docs]
+
+
+def test_annotation_gives_the_tags_and_trees_of_spacys_whole_pipeline():
+    pipeline = syntax._pipeline("en_core_web_sm")
+    assert TagRules.of(pipeline.get_pipe("attribute_ruler"))
+    paragraphs = [line.split() for line in Path(datapath("lee_background.cor")).read_text().splitlines()[:25]]
+    expected = pipeline.pipe((Doc(pipeline.vocab, words=words) for words in paragraphs), batch_size=32)
+    assert tags(syntax.annotated(pipeline, paragraphs)) == tags(expected)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "index", "on_arrays"),
+    [
+        ([{"LOWER": "b"}, {"LOWER": "a"}], 1, True),  # would match across paragraphs
+        ([{"LOWER": "b"}, {"LOWER": "a"}], 0, True),
+        ([{"IS_SPACE": False}, {"LOWER": {"NOT_IN": ["a"]}}], -1, True),
+        ([{"POS": "NOUN"}], 0, True),  # rules see the tags from before any rule
+        ([{"LOWER": {"REGEX": "[bc]"}}], 0, False),
+        ([{"LOWER": "a", "OP": "+"}, {"LOWER": "b"}], -1, False),
+        ([{}, {"LOWER": "a"}], 1, False),
+        ([{"ORTH": "A"}], 0, False),
+    ],
+)
+def test_any_tag_rule_acts_as_it_does_in_spacy(pattern, index, on_arrays):
+    pipeline = spacy.blank("en")
+    ruler = pipeline.add_pipe("attribute_ruler")
+    ruler.add([[{"LOWER": "a"}], [{"LOWER": "c"}]], {"POS": "NOUN"})
+    ruler.add([pattern], {"POS": "VERB", "DEP": "aux"}, index)
+    paragraphs = [["A", "b"], ["a", "b", "a", "c"], ["a"], ["b"]]
+    assert bool(TagRules.of(ruler)) == on_arrays
+    expected = [ruler(Doc(pipeline.vocab, words=words)) for words in paragraphs]
+    assert tags(syntax.annotated(pipeline, paragraphs)) == tags(expected)
 
 
 def test_annotation_resumes_from_its_shards_and_is_the_same_on_two_workers(write, tmp_path, monkeypatch):
