@@ -5,13 +5,10 @@
 RUNS holds a run for each number of passes and seed. The claims need two or more seeds at 10 and at 100 passes.
 """
 
-import json
 import shutil
-import sqlite3
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 
@@ -46,10 +43,8 @@ _FINDINGS = {"better": "supported", "worse": "contradicted", "no_detectable_diff
 def stored_scores(run: Path, method: str, k: int, dev_set: str) -> Scores:
     """The pairs of one set, as the first k dimensions of a method scored them."""
     by_set = results.read_result(run)["curves_by_set"]
-    with closing(sqlite3.connect(run / store.FILE)) as database:
-        query = "SELECT shape, items FROM scores WHERE task = ? AND split = 'dev'"
-        shape, stored = database.execute(query, (method,)).fetchone()
-    items = np.frombuffer(stored, "<f8").reshape(json.loads(shape))[list(by_set[dev_set][method]).index(str(k))]
+    (stored,) = store.read_scores(run, method, "dev").values()
+    items = stored.items[list(by_set[dev_set][method]).index(str(k))]
     items = items[items[:, 2] == list(by_set).index(dev_set)]
     return Scores("rho", items[None], np.arange(len(items)))
 

@@ -94,9 +94,7 @@ def _dry_run_summary(session: Session, workload: Workload) -> str:
             }
     elif workload.trainings:
         training, fits = unit_seconds(session.corpus, settings.training, session.tasks)
-    workers = max(1, min(session.pool.workers, workload.trainings))
-    if settings.job in ("search", "compare"):
-        workers = min(workers, settings.search.batch * settings.search.repeats)
+    workers = max(1, min(session.pool.workers, workload.trainings, workload.at_once or workload.trainings))
     seconds = (
         workload.trainings * training + sum(fits[name] * count for name, count in workload.fits.items())
     ) / workers

@@ -23,7 +23,7 @@ def search(session: Session) -> JobResult:
     )
     session.identity |= named("search.", asdict(settings.search))
     trainings = trainings_in(settings.search, task)
-    session.begin(Workload(trainings, {task.name: trainings}))
+    session.begin(Workload(trainings, {task.name: trainings}, settings.search.batch * settings.search.repeats))
     study = session.study()
     finding = search_and_confirm(study, plan)
     _, scores = save_trial(session, study, finding.winner.trial, task)
@@ -32,6 +32,10 @@ def search(session: Session) -> JobResult:
 
 def compare(session: Session) -> JobResult:
     settings = session.settings
+    if (settings.compare.contrast_seeds or 0) > settings.search.confirm_seeds:
+        raise settings.compare.refusal(
+            "contrast_seeds", f"it cannot exceed search.confirm_seeds={settings.search.confirm_seeds}, so raise that"
+        )
     for name in dict.fromkeys(settings.compare.tasks or [settings.task.name]):
         # The files and options under `task.` belong to the task that `task=` names; the others get their presets.
         task = session.add_task(settings.task if name == settings.task.name else TaskSettings(name=name), chooses=True)
@@ -55,9 +59,10 @@ def compare(session: Session) -> JobResult:
     plan = Comparison(list(session.tasks), groups, settings.training, settings.search, settings.compare, settings.seed)
     session.identity |= named("search.", asdict(settings.search)) | named("compare.", asdict(settings.compare))
     trainings, fits = plan.workload()
-    session.begin(Workload(trainings, dict.fromkeys(session.tasks, fits)))
+    at_once = len(session.tasks) * len(groups) * settings.search.batch * settings.search.repeats
+    session.begin(Workload(trainings, dict.fromkeys(session.tasks, fits), at_once))
     study = session.study()
     results = plan.run(study)
     first = next(iter(results.values()))
     fields = asdict(first.orders[first.best_group]) | {"tasks": comparison_fields(results)}
-    return JobResult(fields, comparison_page(results, study, settings.seed, settings.search.confirm_seeds))
+    return JobResult(fields, comparison_page(results, study, settings.seed))

@@ -39,6 +39,7 @@ _OUTPUTS = ("result.json", "config.yaml", "report.html", "vectors.*", "features.
 class Workload:
     trainings: int = 0
     fits: Mapping[str, int] = field(default_factory=dict)  # by task
+    at_once: int | None = None  # if the trainings come in rounds, how many a round has
 
 
 @dataclass(frozen=True)

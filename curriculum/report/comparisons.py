@@ -32,7 +32,7 @@ def comparison_fields(results: Results) -> dict[str, Any]:
     }
 
 
-def comparison_page(results: Results, study: Study, seed: int, seeds: int) -> Page:
+def comparison_page(results: Results, study: Study, seed: int) -> Page:
     summary = []
     for task, result in results.items():
         gain = result.differences.get("winner")
@@ -60,9 +60,8 @@ def comparison_page(results: Results, study: Study, seed: int, seeds: int) -> Pa
         for task, result in results.items()
         for row in ends_of(study.corpus, sort_by(study.features.scores(result.weights[result.best_group]), seed), 3)
     ]
-    fresh = (
-        f"Test scores are means over {seeds or 1} fresh seed(s); low and high bound the 95% interval of the difference."
-    )
+    seeds = len(first.differences["original"].differences) if first.differences else 1
+    fresh = f"Test scores are means over {seeds} fresh seed(s); low and high bound the 95% interval of the difference."
     blocks = [
         _orders(results),
         _winners(results),
@@ -116,7 +115,7 @@ def _winners(results: Results) -> Table:
         if (d := result.differences.get("winner"))
     ]
     header = ["task", "group", "difference", "low", "high", "detectable", "p", "Holm p", "verdict"]
-    note = "Test differences on fresh seeds. The 95% intervals are unadjusted; the verdict follows Holm's p."
+    note = "Test differences on all fresh seeds. The 95% intervals are unadjusted; the verdict follows Holm's p."
     return Table("Winners against shuffles", header, rows, note, printed=True, file="winners", digits=".3f")
 
 
@@ -126,6 +125,9 @@ def _contrasts(results: Results, title: str, file: str, note: str, *labels: str)
         for label in filter(result.conditions.__contains__, labels):
             other, d = CONTRASTS[label], result.differences.get(label)
             interval = (d.mean, d.low, d.high) if d else (None, None, None)
-            rows.append([task, label, result.conditions[label].test, other, result.conditions[other].test, *interval])
+            test = result.conditions[label].test
+            # The other condition may have run on more seeds than the two share.
+            other_test = test - d.mean if d and test is not None else result.conditions[other].test
+            rows.append([task, label, test, other, other_test, *interval])
     header = ["task", "condition", "test", "against", "its test", "difference", "low", "high"]
     return Table(title, header, rows, note, printed=True, file=file)

@@ -16,9 +16,9 @@ from curriculum.search.optimisers import Weights
 from curriculum.search.settings import SearchSettings
 from curriculum.seeds import derive_seed
 from curriculum.settings import Settings
-from curriculum.study.confirmation import FIXED_ORDERS, contrast, fresh_seeds, rank_correlation, replicate
+from curriculum.study.confirmation import FIXED_ORDERS, Replicates, contrast, fresh_seeds, rank_correlation, replicate
 from curriculum.study.interval import Difference, holm
-from curriculum.study.search import Search, winner_of
+from curriculum.study.search import Search, search_together, winner_of
 from curriculum.study.study import Study
 from curriculum.study.trial import Training, Trial
 from curriculum.tasks.settings import TaskName
@@ -44,6 +44,7 @@ class CompareSettings(Settings):
     tasks: Annotated[tuple[TaskName, ...], Field(min_length=1)] | None = None
     features: Annotated[tuple[Group, ...], Field(min_length=1)] | None = None
     shuffles: Annotated[int, Field(ge=1, le=1000)] = 10
+    contrast_seeds: Annotated[int, Field(ge=2, le=1000)] | None = None
     controls: tuple[Literal["reversed", "constant_rate"], ...] = ()
 
 
@@ -54,9 +55,16 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Point:
+    weights: Weights
+    dev: float | None
+
+
+@dataclass(frozen=True)
 class TaskComparison:
     orders: dict[str, Cell]  # Table 2: on the search's seed
     weights: dict[str, Weights]  # by feature group
+    trials: dict[str, list[Point]]  # by feature group
     length_correlations: dict[str, float]  # by feature group
     best_group: str
     correlations: dict[str, float]  # Table 4: by pair of groups
@@ -77,19 +85,22 @@ class Comparison:
     def workload(self) -> tuple[int, int]:
         """At most how many trainings there are, and how many fits of each task."""
         plain = Training({"any": 1.0}, self.embedding, self.seed)
-        conditions = self._conditions(plain).values()
-        seeds, baselines = self.search.confirm_seeds or 1, self.settings.shuffles + len(FIXED_ORDERS)
-        shared = baselines + seeds * sum(isinstance(training.order, str) for training in conditions)
-        fits = baselines + seeds * len(conditions) + len(self.groups) * self.search.trials * self.search.repeats
+        fresh = [training for label, training in self._conditions(plain).items() for _ in self._seeds(label)]
+        baselines = self.settings.shuffles + len(FIXED_ORDERS)
+        shared = baselines + sum(isinstance(training.order, str) for training in fresh)
+        fits = baselines + len(fresh) + len(self.groups) * self.search.trials * self.search.repeats
         return shared + len(self.tasks) * (fits - shared), fits
 
     def run(self, study: Study) -> dict[str, TaskComparison]:
         orders = self._baselines(study)
         weights: dict[str, dict[str, Weights]] = {task: {} for task in self.tasks}
-        for task, (group, names) in itertools.product(self.tasks, self.groups.items()):
-            winner = winner_of(
-                Search(task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial").run(study)
-            )
+        searches = {
+            (task, group): Search(task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial")
+            for task, (group, names) in itertools.product(self.tasks, self.groups.items())
+        }
+        histories = dict(zip(searches, search_together(study, list(searches.values())), strict=True))
+        for (task, group), history in histories.items():
+            winner = winner_of(history)
             weights[task][group] = winner.weights
             orders[task][group] = _cell(study, winner.trial, task, winner.dev or 0.0)
         best = {task: max(self.groups, key=lambda group: orders[task][group].dev) for task in self.tasks}
@@ -100,7 +111,10 @@ class Comparison:
                 Training(weights[task][best[task]], self.embedding, self.seed)
             ).items()
         }
-        runs = replicate(study, conditions, fresh_seeds(self.seed, self.search.confirm_seeds or 1))
+        runs: dict[tuple[str, str], Replicates] = {}
+        for seeds in dict.fromkeys(self._seeds(label) for _, label in conditions):
+            on_these = {key: training for key, training in conditions.items() if self._seeds(key[1]) == seeds}
+            runs |= replicate(study, on_these, seeds)
         distinct = distinct_paragraphs(study.corpus)
         results = {}
         for task in self.tasks:
@@ -109,6 +123,7 @@ class Comparison:
             results[task] = TaskComparison(
                 orders=orders[task],
                 weights=weights[task],
+                trials={group: [Point(each.weights, each.dev) for each in histories[task, group]] for group in scores},
                 length_correlations={
                     group: rank_correlation(scores[group], study.corpus.lengths[distinct]) for group in scores
                 },
@@ -129,6 +144,11 @@ class Comparison:
             return results
         adjusted = holm([result.differences["winner"].p_value for result in results.values()])
         return {task: replace(results[task], holm_p_value=p) for task, p in zip(results, adjusted, strict=True)}
+
+    def _seeds(self, label: str) -> tuple[int, ...]:
+        """A condition's fresh seeds. Only the winner and the shuffles are sure to have them all."""
+        seeds = tuple(fresh_seeds(self.seed, self.search.confirm_seeds or 1))
+        return seeds if label in ("winner", "shuffled") else seeds[: self.settings.contrast_seeds]
 
     def _baselines(self, study: Study) -> dict[str, dict[str, Cell]]:
         """Trained once for all tasks. Test is scored only for the rows that the table shows."""

@@ -53,8 +53,10 @@ def replicate(
 
 
 def contrast(first: Replicates, second: Replicates, seed: int) -> Difference:
+    """Over the seeds that both have."""
+    count = min(len(first.test), len(second.test))
     with single_threaded():
-        return paired_difference(first.test, second.test, seed)
+        return paired_difference(first.test[:count], second.test[:count], seed)
 
 
 @dataclass(frozen=True)

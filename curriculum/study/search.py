@@ -9,6 +9,7 @@ from curriculum.features.matrix import unit_length
 from curriculum.search.optimisers import OPTIMISERS, Weights
 from curriculum.search.settings import SearchSettings
 from curriculum.seeds import derive_seed
+from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.study.trial import Training, Trial
 from curriculum.training.settings import EmbeddingSettings
@@ -39,37 +40,52 @@ class Search:
         return [self.seed, *(derive_seed(self.seed, "repeat", repeat) for repeat in range(1, self.settings.repeats))]
 
     def run(self, study: Study) -> list[Candidate]:
-        """Ask, order, train, evaluate, tell. Rounds depend on neither the workers nor the number of trials."""
-        optimiser = OPTIMISERS[self.settings.name](self.features, self.seed)
-        history: list[Candidate] = []
-        while (done := len(history)) < self.settings.trials:
-            points = study.store.round(self.name, done) or study.store.add_round(
-                self.name, done, optimiser.ask(self.settings.batch)
-            )
-            points = points[: self.settings.trials - done]
-            for point, candidate in zip(points, self._evaluate(study, points, done), strict=True):
-                optimiser.tell(point, candidate.dev)
-                history.append(candidate)
-            _discard_losers(study, history)
-        return history
+        return search_together(study, [self])[0]
 
-    def _evaluate(self, study: Study, points: list[Weights], done: int) -> list[Candidate]:
-        directions, repeats = [unit_length(point) for point in points], self.settings.repeats
-        trials = [
-            Trial(
-                Training(weights, self.embedding, seed), (self.task,), f"{self.name} {number}", keep=seed == self.seed
+
+class _Progress:
+    """One search under way: ask, order, train, evaluate, tell."""
+
+    def __init__(self, search: Search, store: Store) -> None:
+        self._search, self._store = search, store
+        self._optimiser = OPTIMISERS[search.settings.name](search.features, search.seed)
+        self._asked: list[tuple[Weights, list[Trial]]] = []
+        self.history: list[Candidate] = []
+
+    def ask(self) -> list[Trial]:
+        """The next round's trials, or none at the end. Rounds depend on neither the workers nor the trials in all."""
+        search, done, self._asked = self._search, len(self.history), []
+        if done < search.settings.trials:
+            points = self._store.round(search.name, done) or self._store.add_round(
+                search.name, done, self._optimiser.ask(search.settings.batch)
             )
-            for number, weights in enumerate(directions, done + 1)
-            for seed in self.seeds
-        ]
-        outcomes = study.run(trials, may_fail=True)
-        candidates = []
-        for number, weights in enumerate(directions):
-            mine = outcomes[number * repeats : (number + 1) * repeats]
-            error = next((outcome.error for outcome in mine if outcome.error), None)
-            dev = None if error else fmean(outcome.scores[self.task, "dev"].value for outcome in mine)
-            candidates.append(Candidate(weights, dev, error, trials[number * repeats]))
-        return candidates
+            for number, point in enumerate(points[: search.settings.trials - done], done + 1):
+                trainings = (Training(unit_length(point), search.embedding, seed) for seed in search.seeds)
+                label = f"{search.name} {number}"
+                repeats = [Trial(each, (search.task,), label, keep=each.seed == search.seed) for each in trainings]
+                self._asked.append((point, repeats))
+        return [trial for _, repeats in self._asked for trial in repeats]
+
+    def tell(self) -> None:
+        """Takes the round's outcomes from the store."""
+        for point, repeats in self._asked:
+            outcomes = [self._store.outcome(trial) for trial in repeats]
+            error = next((outcome.error for outcome in outcomes if outcome.error), None)
+            dev = None if error else fmean(outcome.scores[self._search.task, "dev"].value for outcome in outcomes)
+            self._optimiser.tell(point, dev)
+            self.history.append(Candidate(unit_length(point), dev, error, repeats[0]))
+
+
+def search_together(study: Study, searches: Sequence[Search]) -> list[list[Candidate]]:
+    """Each search's history, as if it ran alone. Their rounds run side by side, and equal trials share a training."""
+    running = [_Progress(search, study.store) for search in searches]
+    histories = [search.history for search in running]
+    while trials := [trial for search in running for trial in search.ask()]:
+        study.run(trials, may_fail=True)
+        for search in running:
+            search.tell()
+        _discard_losers(study, histories)
+    return histories
 
 
 def winner_of(history: Sequence[Candidate]) -> Candidate:
@@ -80,7 +96,8 @@ def winner_of(history: Sequence[Candidate]) -> Candidate:
     return max(scored, key=lambda candidate: candidate.dev or 0.0)
 
 
-def _discard_losers(study: Study, history: Sequence[Candidate]) -> None:
-    if any(candidate.dev is not None for candidate in history):
-        best = winner_of(history).trial.training
-        study.discard(candidate.trial for candidate in history if candidate.trial.training != best)
+def _discard_losers(study: Study, histories: Sequence[Sequence[Candidate]]) -> None:
+    scored = [history for history in histories if any(candidate.dev is not None for candidate in history)]
+    leaders = [winner_of(history).trial.training for history in scored]
+    trials = (candidate.trial for history in scored for candidate in history)
+    study.discard(trial for trial in trials if trial.training not in leaders)

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,19 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 _MAY_GROW = "search.trials"
+_SCORES = "reducer, details, shape, items, groups"
+
+
+def _decoded(reducer: str, details: str, shape: str, items: bytes, groups: bytes) -> Scores:
+    values = np.frombuffer(items, "<f8").reshape(json.loads(shape))
+    return Scores(reducer, values, np.frombuffer(groups, "<i8"), json.loads(details))
+
+
+def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
+    """A task's stored scores by their trials' labels. It takes no lock and writes nothing."""
+    with closing(sqlite3.connect(f"{(folder / FILE).absolute().as_uri()}?mode=ro", uri=True)) as database:
+        rows = database.execute(f"SELECT label, {_SCORES} FROM scores WHERE task = ? AND split = ?", (task, split))
+        return {label: _decoded(*stored) for label, *stored in rows}
 
 
 class Store:
@@ -119,10 +132,8 @@ class Store:
     def outcome(self, trial: Trial) -> Outcome:
         """All that is stored about a trial's training."""
         key, outcome = trial.training.key, Outcome()
-        query = "SELECT task, split, reducer, details, shape, items, groups FROM scores WHERE training = ?"
-        for task, split, reducer, details, shape, items, groups in self._rows(query, key):
-            items = np.frombuffer(items, "<f8").reshape(json.loads(shape))
-            outcome.scores[task, split] = Scores(reducer, items, np.frombuffer(groups, "<i8"), json.loads(details))
+        for task, split, *stored in self._rows(f"SELECT task, split, {_SCORES} FROM scores WHERE training = ?", key):
+            outcome.scores[task, split] = _decoded(*stored)
         outcome.error = self._rows("SELECT max(error) FROM runs WHERE training = ?", key)[0][0]
         return outcome
 

@@ -8,6 +8,8 @@ from scipy.stats import spearmanr
 
 from curriculum import load_vectors
 from curriculum.features.settings import GROUPS
+from curriculum.jobs import session
+from curriculum.tasks.settings import TaskSettings
 
 
 def rows(path):
@@ -145,6 +147,34 @@ def test_compare_makes_the_papers_tables_in_as_many_trainings_as_a_dry_run_says(
     z = ((values - values.mean(0)) / values.std(0))[sorted({lines.index(line) for line in lines})]
     scores = z[:, :5] @ list(found["weights"]["diversity"].values()), z[:, 5] * found["weights"]["own"]["cats"]
     assert found["correlations"]["diversity, own"] == pytest.approx(spearmanr(*scores).statistic, abs=1e-4)
+
+
+def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(job, toy, tmp_path, monkeypatch):
+    load = session.load_task  # gives the same pairs a second name, with dev and test swapped
+    swapped = TaskSettings(dev=str(toy / "test.tsv"), test=str(toy / "dev.tsv"))
+    monkeypatch.setattr(session, "load_task", lambda task, *rest: load(swapped if task.name == "pos" else task, *rest))
+    options = ["search=tpe", "search.trials=8", "search.confirm_seeds=0", "corpus.min_count=1"]
+    found = job("job=compare", "compare.tasks=[similarity,pos]", "compare.shuffles=1", *options)["tasks"]
+    for task, files in (("similarity", []), ("pos", [f"task.dev={swapped.dev}", f"task.test={swapped.test}"])):
+        alone = job(*options, *files, out=task)
+        assert [trial["dev"] for trial in found[task]["trials"]["diversity"]] == [t["dev"] for t in alone["trials"]]
+        assert found[task]["orders"]["diversity"] == {"dev": alone["dev"], "test": alone["test"]}
+    query = "SELECT count(*), count(DISTINCT training) FROM runs WHERE train_seconds > 0 AND label LIKE '%trial%'"
+    trainings, distinct = sqlite3.connect(tmp_path / "run/study.sqlite").execute(query).fetchone()
+    assert trainings == distinct <= 12  # the four random starts are shared, and no winner is trained again
+
+
+def test_the_other_contrasts_can_take_fewer_seeds_than_the_winner(job, tmp_path):
+    options = ["job=compare", "compare.shuffles=1", "corpus.min_count=1", "search.confirm_seeds=3"]
+    full = job(*options, out="full")["tasks"]["similarity"]["differences"]
+    fewer = job(*options, "compare.contrast_seeds=2")["tasks"]["similarity"]["differences"]
+    assert fewer.pop("winner") == full.pop("winner")
+    assert {name: d["differences"] for name, d in fewer.items()} == {n: d["differences"][:2] for n, d in full.items()}
+    query = "SELECT avg(value) FROM scores WHERE split = 'test' AND label GLOB 'winner, fresh seed [12]'"
+    (paired,) = sqlite3.connect(tmp_path / "run/study.sqlite").execute(query).fetchone()
+    assert float(rows(tmp_path / "run/table3.csv")[1][4]) == pytest.approx(paired)
+    with pytest.raises(SystemExit, match=r"compare\.contrast_seeds=4.*search\.confirm_seeds=3"):
+        job(*options, "compare.contrast_seeds=4", out="more")
 
 
 def test_a_folder_of_other_files_is_never_overwritten(job, write):
