@@ -91,6 +91,7 @@ compare:
   tasks: null
   features: null
   shuffles: 10
+  contrast_seeds: null
   controls: []
 
 truncate:
