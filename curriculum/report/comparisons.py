@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from curriculum.report.findings import by_size, difference_fields, ends_of
+from curriculum.report.findings import by_size, difference_fields, ends_of, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.tables import Table, Value
 from curriculum.study.comparison import CONTRASTS, TaskComparison
@@ -25,6 +25,7 @@ def comparison_fields(results: Results) -> dict[str, Any]:
     return {
         task: asdict(result)
         | {
+            "trials": {group: trial_fields(history) for group, history in result.trials.items()},
             "differences": {label: difference_fields(d) for label, d in result.differences.items()},
             "verdict": holm_verdict(result),
         }

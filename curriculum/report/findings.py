@@ -1,6 +1,6 @@
 """A search's finding, in plain words and as the fields of `result.json`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,6 +13,7 @@ from curriculum.report.plots import profile_plot, trials_plot, weights_plot
 from curriculum.report.tables import Table, Value
 from curriculum.study.confirmation import Confirmation, Finding
 from curriculum.study.interval import Difference
+from curriculum.study.search import Candidate
 from curriculum.study.study import Study
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Task
@@ -32,6 +33,10 @@ def difference_fields(difference: Difference) -> dict[str, Any]:
     return asdict(difference) | {"verdict": difference.verdict, "limited_by_test_set": difference.limited_by_test_set}
 
 
+def trial_fields(history: Sequence[Candidate]) -> list[dict[str, Any]]:
+    return [{"weights": trial.weights, "dev": trial.dev, "error": trial.error} for trial in history]
+
+
 def finding_fields(finding: Finding) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "dev": finding.winner.dev,
@@ -39,7 +44,7 @@ def finding_fields(finding: Finding) -> dict[str, Any]:
         "weights": finding.winner.weights,
         "verdict": finding.verdict,
         "length_correlation": finding.length_correlation,
-        "trials": [{"weights": trial.weights, "dev": trial.dev, "error": trial.error} for trial in finding.history],
+        "trials": trial_fields(finding.history),
     }
     if confirmation := finding.confirmation:
         fields["confirmation"] = difference_fields(confirmation.against_shuffles) | {

@@ -18,7 +18,7 @@ from curriculum.seeds import derive_seed
 from curriculum.settings import Settings
 from curriculum.study.confirmation import FIXED_ORDERS, Replicates, contrast, fresh_seeds, rank_correlation, replicate
 from curriculum.study.interval import Difference, holm
-from curriculum.study.search import Search, search_together, winner_of
+from curriculum.study.search import Candidate, Search, search_together, winner_of
 from curriculum.study.study import Study
 from curriculum.study.trial import Training, Trial
 from curriculum.tasks.settings import TaskName
@@ -55,16 +55,10 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Point:
-    weights: Weights
-    dev: float | None
-
-
-@dataclass(frozen=True)
 class TaskComparison:
     orders: dict[str, Cell]  # Table 2: on the search's seed
     weights: dict[str, Weights]  # by feature group
-    trials: dict[str, list[Point]]  # by feature group
+    trials: dict[str, list[Candidate]]  # by feature group
     length_correlations: dict[str, float]  # by feature group
     best_group: str
     correlations: dict[str, float]  # Table 4: by pair of groups
@@ -123,7 +117,7 @@ class Comparison:
             results[task] = TaskComparison(
                 orders=orders[task],
                 weights=weights[task],
-                trials={group: [Point(each.weights, each.dev) for each in histories[task, group]] for group in scores},
+                trials={group: histories[task, group] for group in scores},
                 length_correlations={
                     group: rank_correlation(scores[group], study.corpus.lengths[distinct]) for group in scores
                 },

@@ -157,7 +157,7 @@ def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(jo
     found = job("job=compare", "compare.tasks=[similarity,pos]", "compare.shuffles=1", *options)["tasks"]
     for task, files in (("similarity", []), ("pos", [f"task.dev={swapped.dev}", f"task.test={swapped.test}"])):
         alone = job(*options, *files, out=task)
-        assert [trial["dev"] for trial in found[task]["trials"]["diversity"]] == [t["dev"] for t in alone["trials"]]
+        assert found[task]["trials"]["diversity"] == alone["trials"]
         assert found[task]["orders"]["diversity"] == {"dev": alone["dev"], "test": alone["test"]}
     query = "SELECT count(*), count(DISTINCT training) FROM runs WHERE train_seconds > 0 AND label LIKE '%trial%'"
     trainings, distinct = sqlite3.connect(tmp_path / "run/study.sqlite").execute(query).fetchone()
