@@ -19,7 +19,7 @@ from omegaconf import OmegaConf
 from curriculum.jobs.session import Session, Workload
 from curriculum.jobs.settings import RunSettings
 from curriculum.report import results
-from curriculum.report.tables import Table, Value
+from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.study.confirmation import FIXED_ORDERS, fresh_seeds
 from curriculum.study.interval import paired_difference
 from curriculum.study.trial import Order, Outcome, Training, Trial
@@ -82,7 +82,7 @@ def main(sweep: Path, out: Path) -> None:
     fixed = max(map(str, FIXED_ORDERS), key=lambda name: fmean(search.value for search in scores[name, "dev"]))
     for first, second in (*itertools.product(claimed, ("shuffled", fixed)), *itertools.combinations(claimed, 2)):
         differences = (paired_difference(scores[first, split], scores[second, split], 0) for split in _SPLITS)
-        rows.append([f"{first} − {second}", *(f"{d.mean:+.2f} ({d.low:+.2f} to {d.high:+.2f})" for d in differences)])
+        rows.append([f"{first} − {second}", *(signed_interval(d.mean, d.low, d.high) for d in differences)])
     print(Table("Differences on fresh seeds", ["", *_SPLITS], rows).markdown())
     weights = {name: [run["weights"][name] for run in runs.values()] for name in runs[min(runs)]["weights"]}
     largest = sorted(weights, key=lambda name: -abs(fmean(weights[name])))[:5]

@@ -12,8 +12,9 @@ from scipy.stats import pearsonr
 
 from curriculum.report.findings import by_size
 from curriculum.report.results import read_result
-from curriculum.report.tables import Table, Value
+from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.study.comparison import CONTRASTS
+from curriculum.study.confirmation import fresh_label
 from curriculum.study.interval import Difference, paired_difference
 from curriculum.study.store import read_scores
 
@@ -63,14 +64,10 @@ def finding(ours: Interval, gain: float) -> str:
     return " and ".join(found) or "inconclusive"
 
 
-def _shown(ours: Interval) -> str:
-    return "{:+.2f} ({:+.2f} to {:+.2f})".format(*ours)
-
-
 def stored_difference(run: Path, task: str, first: str, second: str) -> Difference:
     """Any two conditions, on the fresh seeds that both have."""
     scores = read_scores(run, task, "test")
-    labels = [[f"{name}, fresh seed {number + 1}" for name in (first, second)] for number in range(len(scores))]
+    labels = [[fresh_label(name, number + 1) for name in (first, second)] for number in range(len(scores))]
     pairs = [(scores[a], scores[b]) for a, b in labels if a in scores and b in scores]
     return paired_difference([a for a, _ in pairs], [b for _, b in pairs], read_result(run)["seed"])
 
@@ -78,7 +75,7 @@ def stored_difference(run: Path, task: str, first: str, second: str) -> Differen
 def claims_table(run: Path, results: Results) -> Table:
     def row(task: str, first: str, second: str, ours: Interval, detectable: float) -> list[Value]:
         gain = CONDITIONS[first][TASKS.index(task)] - CONDITIONS[second][TASKS.index(task)]
-        return [f"{first} − {second}", task, f"{gain:+.2f}", _shown(ours), detectable, finding(ours, gain)]
+        return [f"{first} − {second}", task, f"{gain:+.2f}", signed_interval(*ours), detectable, finding(ours, gain)]
 
     rows = [
         row(task, first, second, (gap["mean"], gap["low"], gap["high"]), gap["detectable"])
@@ -153,7 +150,7 @@ def weights_table(results: Results) -> Table:
                 ", ".join(f"{'+' if sign > 0 else '−'}{name}" for name, sign in signs.items()),
                 ", ".join(f"{'+' if weight > 0 else '−'}{name}" for name, weight in by_size(weights)[: len(signs)]),
                 f"{sum(sign * weights[name] > 0 for name, sign in signs.items())} of {len(signs)}",
-                _shown(trend),
+                signed_interval(*trend),
                 finding(trend, 0),
             ]
         )
@@ -162,7 +159,7 @@ def weights_table(results: Results) -> Table:
     cosine = sum(pos[name] * parse[name] for name in pos)
     note = (
         f"The simplicity weights of POS and parsing have a cosine of {cosine:+.2f}. Over the {count} orders that both "
-        f"tried, their dev scores have r = {_shown(together)}: {finding(together, 0)}."
+        f"tried, their dev scores have r = {signed_interval(*together)}: {finding(together, 0)}."
     )
     header = ["search", "the paper's top weights", "ours", "the paper's signs kept", "r with dev", "finding"]
     return Table("Section 5", header, rows, note)

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 from curriculum.report import results
 from curriculum.report.plots import draw_curves
-from curriculum.report.tables import Table, Value
+from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.study import store
 from curriculum.study.interval import Difference, paired_difference
 from curriculum.study.truncation import Curves
@@ -66,7 +66,7 @@ def difference(runs: list[Path], first: str, second: str, k: int, dev_set: str) 
 
 
 def _interval(gap: Difference) -> str:
-    return f"{gap.mean:+.1f} ({gap.low:+.1f} to {gap.high:+.1f})"
+    return signed_interval(gap.mean, gap.low, gap.high, digits=1)
 
 
 def claims_table(runs: Mapping[int, list[Path]], sets: list[str]) -> Table:

@@ -11,7 +11,7 @@ from curriculum.report.findings import finding_fields, finding_page
 from curriculum.study.comparison import Comparison
 from curriculum.study.confirmation import search_and_confirm, trainings_in
 from curriculum.study.identity import named
-from curriculum.study.search import Search
+from curriculum.study.search import Search, trainings_a_round
 from curriculum.tasks.settings import TaskSettings
 
 
@@ -23,7 +23,7 @@ def search(session: Session) -> JobResult:
     )
     session.identity |= named("search.", asdict(settings.search))
     trainings = trainings_in(settings.search, task)
-    session.begin(Workload(trainings, {task.name: trainings}, settings.search.batch * settings.search.repeats))
+    session.begin(Workload(trainings, {task.name: trainings}, trainings_a_round(settings.search)))
     study = session.study()
     finding = search_and_confirm(study, plan)
     _, scores = save_trial(session, study, finding.winner.trial, task)
@@ -59,7 +59,7 @@ def compare(session: Session) -> JobResult:
     plan = Comparison(list(session.tasks), groups, settings.training, settings.search, settings.compare, settings.seed)
     session.identity |= named("search.", asdict(settings.search)) | named("compare.", asdict(settings.compare))
     trainings, fits = plan.workload()
-    at_once = len(session.tasks) * len(groups) * settings.search.batch * settings.search.repeats
+    at_once = len(session.tasks) * len(groups) * trainings_a_round(settings.search)
     session.begin(Workload(trainings, dict.fromkeys(session.tasks, fits), at_once))
     study = session.study()
     results = plan.run(study)

@@ -75,6 +75,10 @@ class Table:
             write_text(folder / f"{self.file}.{suffix}", content())
 
 
+def signed_interval(estimate: float, low: float, high: float, digits: int = 2) -> str:
+    return f"{estimate:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"
+
+
 def csv_row(values: Sequence[Value]) -> list[Value]:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     return [f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]", value) else value for value in values]

@@ -16,7 +16,7 @@ from curriculum.search.optimisers import Weights
 from curriculum.search.settings import SearchSettings
 from curriculum.seeds import derive_seed
 from curriculum.settings import Settings
-from curriculum.study.confirmation import FIXED_ORDERS, Replicates, contrast, fresh_seeds, rank_correlation, replicate
+from curriculum.study.confirmation import FIXED_ORDERS, contrast, fresh_seeds, rank_correlation, replicate
 from curriculum.study.interval import Difference, holm
 from curriculum.study.search import Candidate, Search, search_together, winner_of
 from curriculum.study.study import Study
@@ -105,10 +105,7 @@ class Comparison:
                 Training(weights[task][best[task]], self.embedding, self.seed)
             ).items()
         }
-        runs: dict[tuple[str, str], Replicates] = {}
-        for seeds in dict.fromkeys(self._seeds(label) for _, label in conditions):
-            on_these = {key: training for key, training in conditions.items() if self._seeds(key[1]) == seeds}
-            runs |= replicate(study, on_these, seeds)
+        runs = replicate(study, conditions, {label: self._seeds(label) for _, label in conditions})
         distinct = distinct_paragraphs(study.corpus)
         results = {}
         for task in self.tasks:
@@ -139,9 +136,9 @@ class Comparison:
         adjusted = holm([result.differences["winner"].p_value for result in results.values()])
         return {task: replace(results[task], holm_p_value=p) for task, p in zip(results, adjusted, strict=True)}
 
-    def _seeds(self, label: str) -> tuple[int, ...]:
+    def _seeds(self, label: str) -> list[int]:
         """A condition's fresh seeds. Only the winner and the shuffles are sure to have them all."""
-        seeds = tuple(fresh_seeds(self.seed, self.search.confirm_seeds or 1))
+        seeds = fresh_seeds(self.seed, self.search.confirm_seeds or 1)
         return seeds if label in ("winner", "shuffled") else seeds[: self.settings.contrast_seeds]
 
     def _baselines(self, study: Study) -> dict[str, dict[str, Cell]]:

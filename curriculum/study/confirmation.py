@@ -33,20 +33,26 @@ def fresh_seeds(seed: int, count: int) -> list[int]:
     return [derive_seed(seed, "confirm", number) for number in range(count)]
 
 
+def fresh_label(condition: str, number: int) -> str:
+    """The label of a condition's trial on a fresh seed, counted from 1."""
+    return f"{condition}, fresh seed {number}"
+
+
 def replicate(
-    study: Study, conditions: Mapping[tuple[str, str], Training], seeds: Sequence[int]
+    study: Study, conditions: Mapping[tuple[str, str], Training], seeds: Mapping[str, Sequence[int]]
 ) -> dict[tuple[str, str], Replicates]:
-    """Runs conditions, by task and label, on each seed. Tasks share the vectors of equal conditions."""
+    """Runs conditions, by task and label, on their labels' seeds. Tasks share the vectors of equal conditions."""
     trials = {
-        (task, label, seed): Trial(replace(training, seed=seed), (task,), f"{label}, fresh seed {number}", test=True)
-        for number, seed in enumerate(seeds, 1)
+        (task, label, seed): Trial(replace(training, seed=seed), (task,), fresh_label(label, number + 1), test=True)
+        for number in range(max(map(len, seeds.values())))
         for (task, label), training in conditions.items()
+        for seed in seeds[label][number : number + 1]
     }
     outcomes = dict(zip(trials, study.run(list(trials.values())), strict=True))
     return {
         (task, label): Replicates(
-            [outcomes[task, label, seed].scores[task, "dev"].value for seed in seeds],
-            [outcomes[task, label, seed].scores[task, "test"] for seed in seeds],
+            [outcomes[task, label, seed].scores[task, "dev"].value for seed in seeds[label]],
+            [outcomes[task, label, seed].scores[task, "test"] for seed in seeds[label]],
         )
         for task, label in conditions
     }
@@ -106,7 +112,8 @@ def _confirm(study: Study, search: Search, winner: Training) -> Confirmation:
     fixed = {order: outcome.scores[task, "dev"].value for order, outcome in zip(FIXED_ORDERS, outcomes, strict=True)}
     best = max(fixed, key=lambda order: fixed[order])
     conditions = {"winner": winner, "shuffled": replace(winner, order="shuffled"), best: replace(winner, order=best)}
-    runs = replicate(study, {(task, label): training for label, training in conditions.items()}, seeds)
+    on_task = {(task, label): training for label, training in conditions.items()}
+    runs = replicate(study, on_task, dict.fromkeys(conditions, seeds))
     won, shuffled = runs[task, "winner"], runs[task, "shuffled"]
     return Confirmation(
         seeds=seeds,

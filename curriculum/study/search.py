@@ -1,6 +1,6 @@
 """The search for a curriculum: Algorithm 1 of Tsvetkov et al. 2016."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -11,7 +11,7 @@ from curriculum.search.settings import SearchSettings
 from curriculum.seeds import derive_seed
 from curriculum.study.store import Store
 from curriculum.study.study import Study
-from curriculum.study.trial import Training, Trial
+from curriculum.study.trial import Outcome, Training, Trial
 from curriculum.training.settings import EmbeddingSettings
 
 
@@ -43,6 +43,10 @@ class Search:
         return search_together(study, [self])[0]
 
 
+def trainings_a_round(settings: SearchSettings) -> int:
+    return settings.batch * settings.repeats
+
+
 class _Progress:
     """One search under way: ask, order, train, evaluate, tell."""
 
@@ -66,10 +70,9 @@ class _Progress:
                 self._asked.append((point, repeats))
         return [trial for _, repeats in self._asked for trial in repeats]
 
-    def tell(self) -> None:
-        """Takes the round's outcomes from the store."""
+    def tell(self, by_training: Mapping[str, Outcome]) -> None:
         for point, repeats in self._asked:
-            outcomes = [self._store.outcome(trial) for trial in repeats]
+            outcomes = [by_training[trial.training.key] for trial in repeats]
             error = next((outcome.error for outcome in outcomes if outcome.error), None)
             dev = None if error else fmean(outcome.scores[self._search.task, "dev"].value for outcome in outcomes)
             self._optimiser.tell(point, dev)
@@ -81,9 +84,10 @@ def search_together(study: Study, searches: Sequence[Search]) -> list[list[Candi
     running = [_Progress(search, study.store) for search in searches]
     histories = [search.history for search in running]
     while trials := [trial for search in running for trial in search.ask()]:
-        study.run(trials, may_fail=True)
+        outcomes = study.run(trials, may_fail=True)
+        by_training = {trial.training.key: outcome for trial, outcome in zip(trials, outcomes, strict=True)}
         for search in running:
-            search.tell()
+            search.tell(by_training)
         _discard_losers(study, histories)
     return histories
 
