@@ -29,7 +29,7 @@ CREATE TABLE scores (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_MAY_GROW = "search.trials"
+_MAY_GROW = ("search.trials", "compare.contrast_seeds")
 _SCORES = "reducer, details, shape, items, groups"
 
 
@@ -38,9 +38,24 @@ def _decoded(reducer: str, details: str, shape: str, items: bytes, groups: bytes
     return Scores(reducer, values, np.frombuffer(groups, "<i8"), json.loads(details))
 
 
+def _grown(name: str, before: Any, now: Any) -> bool:
+    """Whether a count that may extend a study was raised. None is no limit."""
+    return name in _MAY_GROW and before is not None and (now is None or now > before)
+
+
+def _known_format(database: sqlite3.Connection, folder: Path) -> int:
+    found: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if found > FORMAT:
+        raise CurriculumError(
+            f"{folder / FILE} has format {found}, but this version reads {FORMAT}. Upgrade curriculum."
+        )
+    return found
+
+
 def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
     """A task's stored scores by their trials' labels. It takes no lock and writes nothing."""
     with closing(sqlite3.connect(f"{(folder / FILE).absolute().as_uri()}?mode=ro", uri=True)) as database:
+        _known_format(database, folder)
         rows = database.execute(f"SELECT label, {_SCORES} FROM scores WHERE task = ? AND split = ?", (task, split))
         return {label: _decoded(*stored) for label, *stored in rows}
 
@@ -69,12 +84,7 @@ class Store:
 
     def _open(self) -> None:
         with self._transaction() as database:
-            found = database.execute("PRAGMA user_version").fetchone()[0]
-            if found > FORMAT:
-                raise CurriculumError(
-                    f"{self.folder / FILE} has format {found}, but this version reads {FORMAT}. Upgrade curriculum."
-                )
-            if not found:
+            if not _known_format(database, self.folder):
                 database.executescript(_SCHEMA)
             # A run that failed before it had anything to keep does not bind the folder.
             if not (
@@ -93,7 +103,7 @@ class Store:
         changes = [
             f"{name} was {json.dumps(stored[name])} and is now {json.dumps(value)}"
             for name, value in json.loads(json.dumps(dict(identity))).items()
-            if name in stored and value != stored[name] and not (name == _MAY_GROW and value > stored[name])
+            if name in stored and value != stored[name] and not _grown(name, stored[name], value)
         ]
         if changes:
             raise CurriculumError(

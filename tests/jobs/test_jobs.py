@@ -164,17 +164,22 @@ def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(jo
     assert trainings == distinct <= 12  # the four random starts are shared, and no winner is trained again
 
 
-def test_the_other_contrasts_can_take_fewer_seeds_than_the_winner(job, tmp_path):
+def test_the_other_contrasts_can_take_fewer_seeds_than_the_winner_and_get_the_rest_later(job, tmp_path):
     options = ["job=compare", "compare.shuffles=1", "corpus.min_count=1", "search.confirm_seeds=3"]
     full = job(*options, out="full")["tasks"]["similarity"]["differences"]
     fewer = job(*options, "compare.contrast_seeds=2")["tasks"]["similarity"]["differences"]
-    assert fewer.pop("winner") == full.pop("winner")
-    assert {name: d["differences"] for name, d in fewer.items()} == {n: d["differences"][:2] for n, d in full.items()}
+    assert fewer.pop("winner") == full["winner"] and len(fewer) == 5
+    assert all(d["differences"] == full[name]["differences"][:2] for name, d in fewer.items())
     query = "SELECT avg(value) FROM scores WHERE split = 'test' AND label GLOB 'winner, fresh seed [12]'"
     (paired,) = sqlite3.connect(tmp_path / "run/study.sqlite").execute(query).fetchone()
     assert float(rows(tmp_path / "run/table3.csv")[1][4]) == pytest.approx(paired)
     with pytest.raises(SystemExit, match=r"compare\.contrast_seeds=4.*search\.confirm_seeds=3"):
         job(*options, "compare.contrast_seeds=4", out="more")
+    for extended in (["compare.contrast_seeds=3"], []):
+        assert job(*options, *extended)["tasks"]["similarity"]["differences"] == full
+        assert set(re.findall(r"fresh seed (\d)", job.printed.err)) == ({"3"} if extended else set())
+        with pytest.raises(SystemExit, match=r"compare\.contrast_seeds was (3|null) and is now 2"):
+            job(*options, "compare.contrast_seeds=2")
 
 
 def test_a_folder_of_other_files_is_never_overwritten(job, write):

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from curriculum import load_vectors
+from curriculum import CurriculumError, load_vectors
 from curriculum.report.results import read_result, read_weights
+from curriculum.study.store import read_scores
 
 SEARCH = """corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 task.dev=dev.tsv task.test=test.tsv
 features.names=[types,type_token_ratio] embedding.dim=4 embedding.sample=0 search=tpe search.trials=2
@@ -30,6 +31,13 @@ def test_a_stored_study_gives_its_result_again_without_training(stored, cli):
     assert runs() == trained and read_weights(stored / "search") == before["weights"]
     assert (after["verdict"], after["test_looks"]) == (before["verdict"], before["test_looks"])
     assert after["confirmation"]["low"] == pytest.approx(before["confirmation"]["low"])
+
+
+def test_the_scores_of_a_newer_study_are_refused(stored):
+    assert set(read_scores(stored / "search", "similarity", "dev")) > {"trial 1", "trial 2"}
+    sqlite3.connect(stored / "search/study.sqlite").execute("PRAGMA user_version = 99")
+    with pytest.raises(CurriculumError, match=r"study\.sqlite has format 99.*Upgrade"):
+        read_scores(stored / "search", "similarity", "dev")
 
 
 def test_stored_vectors_open_with_their_lookup_rules(stored):
