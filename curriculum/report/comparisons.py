@@ -126,9 +126,7 @@ def _contrasts(results: Results, title: str, file: str, note: str, *labels: str)
         for label in filter(result.conditions.__contains__, labels):
             other, d = CONTRASTS[label], result.differences.get(label)
             interval = (d.mean, d.low, d.high) if d else (None, None, None)
-            test = result.conditions[label].test
-            # The other condition may have run on more seeds than the two share.
-            other_test = test - d.mean if d and test is not None else result.conditions[other].test
+            test, other_test = d.sides if d else (result.conditions[label].test, result.conditions[other].test)
             rows.append([task, label, test, other, other_test, *interval])
     header = ["task", "condition", "test", "against", "its test", "difference", "low", "high"]
     return Table(title, header, rows, note, printed=True, file=file)

@@ -89,7 +89,9 @@ class Comparison:
         orders = self._baselines(study)
         weights: dict[str, dict[str, Weights]] = {task: {} for task in self.tasks}
         searches = {
-            (task, group): Search(task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial")
+            (task, group): Search(
+                task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial", f"{group}, trial"
+            )
             for task, (group, names) in itertools.product(self.tasks, self.groups.items())
         }
         histories = dict(zip(searches, search_together(study, list(searches.values())), strict=True))

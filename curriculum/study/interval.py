@@ -6,6 +6,7 @@ several times too many false wins.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -33,6 +34,7 @@ class Difference:
     seed_variance: float  # s² / n
     item_variance: float  # C
     differences: list[float]  # by seed
+    sides: tuple[float, float]  # each side's mean score on those seeds
 
     @property
     def verdict(self) -> Verdict:
@@ -62,6 +64,7 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
         seed_variance=of_seeds,
         item_variance=of_items,
         differences=differences.tolist(),
+        sides=(fmean(run.value for run in first), fmean(run.value for run in second)),
     )
 
 

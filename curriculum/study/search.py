@@ -32,7 +32,8 @@ class Search:
     embedding: EmbeddingSettings
     settings: SearchSettings
     seed: int
-    name: str = "trial"
+    name: str = "trial"  # its key in the store
+    label: str = "trial"  # for people. Tasks may share a trial, so it names none
 
     @property
     def seeds(self) -> list[int]:
@@ -65,7 +66,7 @@ class _Progress:
             )
             for number, point in enumerate(points[: search.settings.trials - done], done + 1):
                 trainings = (Training(unit_length(point), search.embedding, seed) for seed in search.seeds)
-                label = f"{search.name} {number}"
+                label = f"{search.label} {number}"
                 repeats = [Trial(each, (search.task,), label, keep=each.seed == search.seed) for each in trainings]
                 self._asked.append((point, repeats))
         return [trial for _, repeats in self._asked for trial in repeats]
