@@ -1,6 +1,6 @@
 """The output of `+experiment=tsvetkov2016` beside the paper's figures, with a finding for each claim.
 
-python -m experiments.tsvetkov2016 RUN
+python -m experiments.tsvetkov2016 RUN PICTURES
 """
 
 import sys
@@ -11,6 +11,7 @@ from typing import Any
 from scipy.stats import pearsonr
 
 from curriculum.report.findings import by_size
+from curriculum.report.plots import Plot, differences_plot
 from curriculum.report.results import read_result
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.study.comparison import CONTRASTS
@@ -72,13 +73,33 @@ def stored_difference(run: Path, task: str, first: str, second: str) -> Differen
     return paired_difference([a for a, _ in pairs], [b for _, b in pairs], read_result(run)["seed"])
 
 
+def published_gain(task: str, first: str, second: str) -> float:
+    return CONDITIONS[first][TASKS.index(task)] - CONDITIONS[second][TASKS.index(task)]
+
+
+def claims_plot(results: Results) -> Plot:
+    names = {first: f"{first} − {second}" for first, second in CONTRASTS.items() if first in CONDITIONS}
+    ours = {
+        task: {name: _interval(result["differences"][first]) for first, name in names.items()}
+        for task, result in results.items()
+    }
+    gains = {
+        (task, name): published_gain(task, first, CONTRASTS[first]) for task in results for first, name in names.items()
+    }
+    return differences_plot(ours, gains)
+
+
+def _interval(gap: Mapping[str, float]) -> Interval:
+    return gap["mean"], gap["low"], gap["high"]
+
+
 def claims_table(run: Path, results: Results) -> Table:
     def row(task: str, first: str, second: str, ours: Interval, detectable: float) -> list[Value]:
-        gain = CONDITIONS[first][TASKS.index(task)] - CONDITIONS[second][TASKS.index(task)]
+        gain = published_gain(task, first, second)
         return [f"{first} − {second}", task, f"{gain:+.2f}", signed_interval(*ours), detectable, finding(ours, gain)]
 
     rows = [
-        row(task, first, second, (gap["mean"], gap["low"], gap["high"]), gap["detectable"])
+        row(task, first, second, _interval(gap), gap["detectable"])
         for first, second in CONTRASTS.items()
         for task, result in results.items()
         if first in CONDITIONS and (gap := result["differences"][first])
@@ -165,7 +186,7 @@ def weights_table(results: Results) -> Table:
     return Table("Section 5", header, rows, note)
 
 
-def main(run: Path) -> None:
+def main(run: Path, pictures: Path) -> None:
     results = read_result(run)["tasks"]
     for table in (
         orders_table(results),
@@ -174,7 +195,8 @@ def main(run: Path) -> None:
         weights_table(results),
     ):
         print(table.markdown())
+    (pictures / "differences.png").write_bytes(claims_plot(results).png)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

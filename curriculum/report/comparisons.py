@@ -1,4 +1,4 @@
-"""The tables of `job=compare`."""
+"""The tables and the plot of `job=compare`."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -6,6 +6,7 @@ from typing import Any
 
 from curriculum.report.findings import by_size, difference_fields, ends_of, trial_fields
 from curriculum.report.page import Page
+from curriculum.report.plots import Plot, differences_plot
 from curriculum.report.tables import Table, Value
 from curriculum.study.comparison import CONTRASTS, TaskComparison
 from curriculum.study.study import Study
@@ -63,7 +64,7 @@ def comparison_page(results: Results, study: Study, seed: int) -> Page:
     ]
     seeds = len(first.differences["original"].differences) if first.differences else 1
     fresh = f"Test scores are means over {seeds} fresh seed(s); low and high bound the 95% interval of the difference."
-    blocks = [
+    tables = [
         _orders(results),
         _winners(results),
         _contrasts(
@@ -83,7 +84,17 @@ def comparison_page(results: Results, study: Study, seed: int) -> Page:
         Table("Learned weights", ["task", "group", "correlation with length", "weights"], weights, file="weights"),
         Table("First and last paragraphs of each winner", ["task", "place", "text"], ends, file="paragraphs"),
     ]
-    return Page("Curricula compared", summary, [block for block in blocks if block.rows or block.file == "table4"])
+    tables = [table for table in tables if table.rows or table.file == "table4"]
+    return Page("Curricula compared", summary, [_plot(results), *tables] if first.differences else [*tables])
+
+
+def _plot(results: Results) -> Plot:
+    return differences_plot(
+        {
+            task: {f"{label} − {CONTRASTS[label]}": (d.mean, d.low, d.high) for label, d in result.differences.items()}
+            for task, result in results.items()
+        }
+    )
 
 
 def _orders(results: Results) -> Table:

@@ -92,6 +92,29 @@ def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.
     return Plot("Features along the curriculum", note, _png(0.6 + 1.3 * rows, draw))
 
 
+def differences_plot(
+    by_task: Mapping[str, Mapping[str, tuple[float, float, float]]],
+    published: Mapping[tuple[str, str], float] | None = None,
+) -> Plot:
+    """Each difference as its estimate, low and high, beside any published figure for its task and name."""
+
+    def draw(figure: Any) -> None:
+        grid = figure.subplots(1, len(by_task), sharey=True, squeeze=False)[0]
+        for axes, (task, intervals) in zip(grid, by_task.items(), strict=True):
+            means, lows, highs = np.array([intervals[name] for name in names]).T
+            axes.axvline(0, color=_MUTED, lw=0.8)
+            axes.hlines(names, lows, highs, color=_ACCENT)
+            axes.plot(means, names, "o", ms=4, color=_ACCENT, label="measured, with its 95% interval")
+            if published:
+                axes.plot([published[task, name] for name in names], names, "x", color=_OPPOSITE, label="published")
+            axes.set(title=task, ylim=(len(names) - 0.5, -0.5))
+        figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+
+    names = list(next(iter(by_task.values())))
+    note = "Test differences on fresh seeds, in points. The intervals are not corrected for their number."
+    return Plot("Differences", note, _png(1 + 0.3 * len(names), draw), file="differences")
+
+
 def draw_curves(axes: Any, curves: Mapping[str, Mapping[int, float]], marker_size: int) -> None:
     """Score against k on a log scale, with the baselines dashed."""
     for method, curve in curves.items():

@@ -139,6 +139,7 @@ def test_compare_makes_the_papers_tables_in_as_many_trainings_as_a_dry_run_says(
     )
     for name in ("table2", "table3", "table4", "table5", "controls"):
         assert all((tmp_path / f"run/{name}.{suffix}").stat().st_size for suffix in ("md", "csv", "tex"))
+    assert (tmp_path / "run/differences.png").read_bytes().startswith(b"\x89PNG")
     job("job=features", options[2], "corpus.min_count=1", out="features")
     values, lines = (
         np.array(rows(tmp_path / "features/features.csv")[1:], float),

@@ -1,6 +1,9 @@
 import csv
 import re
 
+from matplotlib.figure import Figure
+
+from curriculum.report.plots import differences_plot
 from curriculum.report.tables import Table
 
 HOSTILE = "=<script>alert(1)</script> \\input{x} 50% | a_b"
@@ -11,6 +14,17 @@ def test_corpus_text_stays_text_in_every_format():
     assert list(csv.reader(table.csv().splitlines()))[1] == ["'" + HOSTILE, "-1.5"]
     assert r"\textbackslash{}input\{x\} 50\% \textbar{} a\_b & -1.50 \\" in table.latex()
     assert r"\<script\>" in table.markdown() and r"\|" in table.markdown()
+
+
+def test_each_difference_is_drawn_on_its_own_row_of_its_own_task(monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    by_task = {"ner": {"b": (1, 0, 3), "a": (5, 4, 7)}, "pos": {"a": (-5, -6, -3), "b": (-1, -2, 1)}}
+    differences_plot(by_task, {("ner", "a"): 10, ("ner", "b"): 20, ("pos", "a"): 30, ("pos", "b"): 40})
+    ner, pos = figures[0].axes
+    assert [label.get_text() for label in ner.get_yticklabels()] == ["b", "a"] and pos.get_title() == "pos"
+    assert [line.get_xydata().tolist() for line in pos.lines[1:]] == [[[-1, 0], [-5, 1]], [[40, 0], [30, 1]]]
+    assert [bar.tolist() for bar in pos.collections[0].get_segments()] == [[[-2, 0], [1, 0]], [[-6, 1], [-3, 1]]]
 
 
 def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, write, tmp_path):
