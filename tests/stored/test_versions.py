@@ -14,6 +14,7 @@ from curriculum.study.store import read_scores
 SEARCH = """corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 task.dev=dev.tsv task.test=test.tsv
 features.names=[types,type_token_ratio] embedding.dim=4 embedding.sample=0 search=tpe search.trials=2
 search.confirm_seeds=2 workers=1 out=search"""
+COMPARE = SEARCH.replace("out=search", "job=compare compare.shuffles=1 out=compare")
 
 
 @pytest.fixture(params=["1"])
@@ -21,16 +22,28 @@ def stored(request, tmp_path):
     return shutil.copytree(Path(__file__).parent / request.param, tmp_path, dirs_exist_ok=True)
 
 
-def test_a_stored_study_gives_its_result_again_without_training(stored, cli):
-    def runs():
-        return sqlite3.connect(stored / "search/study.sqlite").execute("SELECT * FROM runs").fetchall()
+def runs(folder):
+    return sqlite3.connect(folder / "study.sqlite").execute("SELECT * FROM runs").fetchall()
 
-    before, trained = read_result(stored / "search"), runs()
+
+def test_a_stored_study_gives_its_result_again_without_training(stored, cli):
+    before, trained = read_result(stored / "search"), runs(stored / "search")
     cli(*SEARCH.split())
     after = read_result(stored / "search")
-    assert runs() == trained and read_weights(stored / "search") == before["weights"]
+    assert runs(stored / "search") == trained and read_weights(stored / "search") == before["weights"]
     assert (after["verdict"], after["test_looks"]) == (before["verdict"], before["test_looks"])
     assert after["confirmation"]["low"] == pytest.approx(before["confirmation"]["low"])
+
+
+def test_a_stored_comparison_gives_its_tables_again_without_training(stored, cli):
+    before, trained = read_result(stored / "compare")["tasks"]["similarity"], runs(stored / "compare")
+    cli(*COMPARE.split())
+    after = read_result(stored / "compare")["tasks"]["similarity"]
+    assert runs(stored / "compare") == trained and after["verdict"] == before["verdict"]
+    for order, cell in before["orders"].items():
+        assert after["orders"][order] == pytest.approx(cell)
+    for name, difference in before["differences"].items():
+        assert after["differences"][name]["low"] == pytest.approx(difference["low"])
 
 
 def test_the_scores_of_a_newer_study_are_refused(stored):
