@@ -26,6 +26,7 @@ UNTIMED = {
     "backends": training.backends,
     "task-scores": tasks.scores,
     "calibration": calibration.table,
+    "few-seeds": calibration.by_seeds,
     "rotations": rotations.table,
 }
 

@@ -19,7 +19,6 @@ from curriculum.tasks.scores import Scores
 
 NOISES = {"seeds": (0.25, 0.0), "items": (0.0, 0.5), "both": (0.1, 0.5)}
 METRICS = ("accuracy", "f1", "rho")
-_SEEDS = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Simulation:
     metric: str
     noise: str
     items: int = 300
+    seeds: int = 5
 
     def _systems(self, advantage: float, items: int, seeds: int, rng: np.random.Generator) -> list[list[Scores]]:
         of_seeds, of_items = NOISES[self.noise]
@@ -49,7 +49,7 @@ class Simulation:
     def studies(self, advantage: float, runs: int, seed: int) -> list[Difference]:
         rng = np.random.default_rng(seed)
         with single_threaded():
-            systems = (self._systems(advantage, self.items, _SEEDS, rng) for _ in range(runs))
+            systems = (self._systems(advantage, self.items, self.seeds, rng) for _ in range(runs))
             return [paired_difference(first, second, run) for run, (first, second) in enumerate(systems)]
 
     def advantage_for(self, effect: float) -> float:
@@ -80,3 +80,13 @@ def table(bench: Bench) -> Iterator[Table]:
     ]
     header = ["metric", "noise", "false better (%)", "false worse (%)", "detectable effect found (%)"]
     yield Table("Calibration over 2,000 studies a case", header, rows, digits=".1f")
+
+
+def by_seeds(bench: Bench) -> Iterator[Table]:
+    def false_verdicts(noise: str, seeds: int) -> float:
+        null = Simulation("accuracy", noise, seeds=seeds).studies(0.0, 2000, 1)
+        return 100 * fmean(study.verdict != "no_detectable_difference" for study in null)
+
+    rows: list[list[Value]] = [[seeds, *(false_verdicts(noise, seeds) for noise in NOISES)] for seeds in (2, 3, 4, 10)]
+    header = ["seeds", *(f"noise from {noise}" for noise in NOISES)]
+    yield Table("False verdicts of either kind (%), for accuracy", header, rows, digits=".1f")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from curriculum.report.findings import by_size, difference_fields, ends_of, trial_fields
+from curriculum.report.findings import by_size, difference_fields, ends_of, few_seeds_caution, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, differences_plot
 from curriculum.report.tables import Table, Value
@@ -40,7 +40,7 @@ def comparison_page(results: Results, study: Study, seed: int) -> Page:
         gain = result.differences.get("winner")
         interval = f" ({gain.mean:+.2f}, 95% interval {gain.low:+.2f} to {gain.high:+.2f})" if gain else ""
         summary.append(
-            f"{task}: the best group on dev is {result.best_group}. Against shuffling, after Holm's correction: "
+            f"{task}: the group '{result.best_group}' is best on dev. Against shuffling, after Holm's correction: "
             f"{holm_verdict(result).replace('_', ' ')}{interval}."
         )
     first = next(iter(results.values()))
@@ -63,6 +63,7 @@ def comparison_page(results: Results, study: Study, seed: int) -> Page:
         for row in ends_of(study.corpus, sort_by(study.features.scores(result.weights[result.best_group]), seed), 3)
     ]
     seeds = len(first.differences["original"].differences) if first.differences else 1
+    summary += few_seeds_caution(seeds) if first.differences else []
     fresh = f"Test scores are means over {seeds} fresh seed(s); low and high bound the 95% interval of the difference."
     tables = [
         _orders(results),

@@ -26,6 +26,7 @@ _HEADLINES = {
     "unconfirmed": "Verdict: unconfirmed. The winner has not been tested against shuffling.",
 }
 _LENGTH_SORT = 0.9
+_CALIBRATED_SEEDS = 4
 _SHOWN_CHARS = 240
 
 
@@ -97,7 +98,17 @@ def _confirmation_summary(confirmation: Confirmation) -> list[str]:
         f"On {seeds} fresh seeds, the winner's test score minus a shuffle's is {_interval(main)}. {power}",
         f"The best fixed order on dev is {best} ({confirmation.fixed_dev[best]:.2f}). "
         f"Against it, the winner's test difference is {_interval(fixed)}: {fixed.verdict.replace('_', ' ')}.",
+        *few_seeds_caution(seeds),
     ]
+
+
+def few_seeds_caution(seeds: int) -> list[str]:
+    """A few seeds can agree by chance, and the interval then takes their spread for smaller than it is."""
+    caution = (
+        f"An interval from {seeds} seeds can wrongly exclude zero more than 5% of the time. "
+        f"Use {_CALIBRATED_SEEDS} or more for a result that you will report."
+    )
+    return [caution] if seeds < _CALIBRATED_SEEDS else []
 
 
 def _interval(difference: Difference) -> str:

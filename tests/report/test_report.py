@@ -1,6 +1,7 @@
 import csv
 import re
 
+import pytest
 from matplotlib.figure import Figure
 
 from curriculum.report.plots import differences_plot
@@ -25,6 +26,20 @@ def test_each_difference_is_drawn_on_its_own_row_of_its_own_task(monkeypatch):
     assert [label.get_text() for label in ner.get_yticklabels()] == ["b", "a"] and pos.get_title() == "pos"
     assert [line.get_xydata().tolist() for line in pos.lines[1:]] == [[[-1, 0], [-5, 1]], [[40, 0], [30, 1]]]
     assert [bar.tolist() for bar in pos.collections[0].get_segments()] == [[[-2, 0], [1, 0]], [[-6, 1], [-3, 1]]]
+
+
+@pytest.mark.parametrize(
+    ("options", "cautioned"),
+    [
+        ("search.confirm_seeds=3", ["3"]),
+        ("search.confirm_seeds=4", []),
+        ("job=compare compare.shuffles=1 search.confirm_seeds=3 compare.contrast_seeds=2", ["2"]),
+        ("job=compare compare.shuffles=1 search.confirm_seeds=0", []),
+    ],
+)
+def test_the_summary_cautions_against_intervals_from_few_seeds(job, options, cautioned):
+    job("corpus.min_count=1", *options.split())
+    assert re.findall(r"An interval from (\d) seeds", job.printed.out) == cautioned
 
 
 def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, write, tmp_path):
