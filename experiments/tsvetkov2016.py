@@ -5,6 +5,7 @@ python -m experiments.tsvetkov2016 RUN PICTURES
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from curriculum.report.results import read_result
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.study.comparison import CONTRASTS
 from curriculum.study.confirmation import fresh_label
-from curriculum.study.interval import Difference, paired_difference
+from curriculum.study.interval import Difference, holm, paired_difference
 from curriculum.study.store import read_scores
 
 Results = Mapping[str, Any]  # `tasks` in result.json
@@ -94,20 +95,23 @@ def _interval(gap: Mapping[str, float]) -> Interval:
 
 
 def claims_table(run: Path, results: Results) -> Table:
-    def row(task: str, first: str, second: str, ours: Interval, detectable: float) -> list[Value]:
-        gain = published_gain(task, first, second)
-        return [f"{first} − {second}", task, f"{gain:+.2f}", signed_interval(*ours), detectable, finding(ours, gain)]
-
-    rows = [
-        row(task, first, second, _interval(gap), gap["detectable"])
+    gaps = {
+        (task, first, second): result["differences"][first]
         for first, second in CONTRASTS.items()
         for task, result in results.items()
-        if first in CONDITIONS and (gap := result["differences"][first])
-    ]
-    if "ner" in results:
-        short = stored_difference(run, "ner", "short_first", "long_first")
-        rows.append(row("ner", "short_first", "long_first", (short.mean, short.low, short.high), short.detectable))
-    return Table("Claims", ["difference", "task", "paper", "ours", "detectable", "finding"], rows)
+        if first in CONDITIONS
+    }
+    lengths = ("ner", "short_first", "long_first")
+    gaps[lengths] = asdict(stored_difference(run, *lengths))
+    rows: list[list[Value]] = []
+    for (task, first, second), gap in gaps.items():
+        gain, ours = published_gain(task, first, second), _interval(gap)
+        shown = f"{gain:+.2f}", signed_interval(*ours), gap["detectable"], finding(ours, gain)
+        rows.append([f"{first} − {second}", task, *shown])
+    adjusted = holm([gap["p_value"] for gap in gaps.values()])
+    kept = [f"{row[0]} on {row[1]} (p = {p:.3f})" for row, p in zip(rows, adjusted, strict=True) if p < 0.05]
+    note = f"Different from zero after Holm's correction over all {len(rows)} rows: {'; '.join(kept) or 'none'}."
+    return Table("Claims", ["difference", "task", "paper", "ours", "detectable", "finding"], rows, note)
 
 
 def orders_table(results: Results) -> Table:
