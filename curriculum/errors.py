@@ -14,6 +14,11 @@ def at_line(path: object, line: int, problem: str) -> CurriculumError:
     return CurriculumError(f"{path}, line {line}: {problem}")
 
 
+def newer_format(path: object, found: object, known: int) -> CurriculumError:
+    """The error for a stored file whose format this version does not know."""
+    return CurriculumError(f"{path} has format {found}, but this version reads {known}. Upgrade curriculum.")
+
+
 def excerpt(text: str) -> str:
     """A user's text, quoted and short enough for a message."""
     return repr(text if len(text) <= 60 else text[:60] + "…")

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from curriculum.errors import CurriculumError
+from curriculum.errors import CurriculumError, newer_format
 from curriculum.files.atomic import write_json
 from curriculum.files.text import read_lines
 
@@ -30,9 +30,7 @@ def read_result(run: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise CurriculumError(f"{path} is not the result of a run. Name a folder that a run has finished in.") from None
     if newer:
-        raise CurriculumError(
-            f"{path} has format {result['format']}, but this version reads {FORMAT}. Upgrade curriculum."
-        )
+        raise newer_format(path, result["format"], FORMAT)
     return result
 
 

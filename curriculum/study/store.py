@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from curriculum.errors import CurriculumError
+from curriculum.errors import CurriculumError, newer_format
 from curriculum.search.optimisers import Weights
 from curriculum.study.trial import Outcome, Trial
 from curriculum.tasks.scores import Scores
@@ -46,9 +46,7 @@ def _grown(name: str, before: Any, now: Any) -> bool:
 def _known_format(database: sqlite3.Connection, folder: Path) -> int:
     found: int = database.execute("PRAGMA user_version").fetchone()[0]
     if found > FORMAT:
-        raise CurriculumError(
-            f"{folder / FILE} has format {found}, but this version reads {FORMAT}. Upgrade curriculum."
-        )
+        raise newer_format(folder / FILE, found, FORMAT)
     return found
 
 

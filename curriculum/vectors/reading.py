@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum import limits
-from curriculum.errors import CurriculumError, at_line, excerpt
+from curriculum.errors import CurriculumError, at_line, excerpt, newer_format
 from curriculum.files.opening import check_expansion, check_whole, open_bytes, plain_suffix, stored_file
 from curriculum.files.tables import number
 from curriculum.files.text import read_lines, split_words
@@ -57,7 +57,7 @@ def _lookup_rules(vectors: Path) -> tuple[Normalisation | None, str | None, Toke
 
 def _check_version(path: Path, found: object) -> None:
     if found != FORMAT:
-        raise CurriculumError(f"{path} has format {found}, but this version reads {FORMAT}. Upgrade curriculum.")
+        raise newer_format(path, found, FORMAT)
 
 
 def _checked_header(path: Path, count: int, dim: int) -> tuple[int, int]:
