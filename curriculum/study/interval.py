@@ -48,7 +48,8 @@ class Difference:
 
 def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: int) -> Difference:
     """From the test scores of two conditions on the same two or more seeds."""
-    differences = np.array([a.value - b.value for a, b in zip(first, second, strict=True)])
+    firsts, seconds = ([run.value for run in side] for side in (first, second))
+    differences = np.array([a - b for a, b in zip(firsts, seconds, strict=True)])
     n, mean = len(differences), float(differences.mean())
     of_seeds, of_items = float(differences.var(ddof=1)) / n, _item_covariance(first, second, seed)
     error = (of_seeds + of_items) ** 0.5
@@ -64,7 +65,7 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
         seed_variance=of_seeds,
         item_variance=of_items,
         differences=differences.tolist(),
-        sides=(fmean(run.value for run in first), fmean(run.value for run in second)),
+        sides=(fmean(firsts), fmean(seconds)),
     )
 
 
