@@ -171,7 +171,8 @@ def test_the_other_contrasts_can_take_fewer_seeds_than_the_winner_and_get_the_re
     full = job(*options, out="full")["tasks"]["similarity"]["differences"]
     fewer = job(*options, "compare.contrast_seeds=2")["tasks"]["similarity"]["differences"]
     assert fewer.pop("winner") == full["winner"] and len(fewer) == 5
-    assert all(d["differences"] == full[name]["differences"][:2] for name, d in fewer.items())
+    first_two = {name: d["differences"][:2] for name, d in full.items() if name != "winner"}
+    assert {name: d["differences"] for name, d in fewer.items()} == first_two
     query = "SELECT avg(value) FROM scores WHERE split = 'test' AND label GLOB 'winner, fresh seed [12]'"
     (paired,) = sqlite3.connect(tmp_path / "run/study.sqlite").execute(query).fetchone()
     assert float(rows(tmp_path / "run/table3.csv")[1][4]) == pytest.approx(paired)
