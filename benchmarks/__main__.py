@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import calibration, features, rotations, search, tasks, training
 from benchmarks.bench import Bench
-from curriculum.workspace import Workspace
+from curriculum.files.workspace import Workspace
 
 TIMED = {
     "preparing": training.preparing,

@@ -11,14 +11,13 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.prepare import prepare_corpus
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import corpus_files
-from curriculum.parallel import Pool, single_threaded
+from curriculum.files.workspace import Workspace
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.runtime.workers import Pool
 from curriculum.tasks.loading import load_task
-from curriculum.tasks.scores import Scores
 from curriculum.tasks.settings import TaskSettings
-from curriculum.tasks.task import Fitted, Task
-from curriculum.training.settings import EmbeddingSettings
+from curriculum.tasks.task import Evaluated, Task
 from curriculum.vectors.vectors import Vectors
-from curriculum.workspace import Workspace
 
 WHOLE = CorpusSettings(name="enwiki2015")
 
@@ -26,7 +25,7 @@ WHOLE = CorpusSettings(name="enwiki2015")
 @dataclass
 class Bench:
     workspace: Workspace
-    _fits: dict[str, Measured[tuple[Fitted, Scores]]] = field(default_factory=dict)
+    _fits: dict[str, Measured[Evaluated]] = field(default_factory=dict)
 
     def prepared(self, settings: CorpusSettings) -> Corpus:
         with Pool() as pool:
@@ -67,14 +66,11 @@ class Bench:
     def gensim(self) -> Measured[Vectors]:
         return train_gensim(self.corpus, EmbeddingSettings())
 
-    def fit(self, name: str) -> Measured[tuple[Fitted, Scores]]:
+    def fit(self, name: str) -> Measured[Evaluated]:
         """Fitting a task on the fused kernel's vectors and scoring dev, timed once a run."""
         if name not in self._fits:
             task, vectors = self.task(name=name), self.fused.result
-            with single_threaded():
-                self._fits[name] = timed(
-                    lambda: (fit := task.fit(vectors, 0, "cpu"), task.score(fit, vectors, "dev", "cpu"))
-                )
+            self._fits[name] = timed(lambda: task.evaluate(vectors, ["dev"], 0))
         return self._fits[name]
 
     def passes(self, seconds: float) -> float:

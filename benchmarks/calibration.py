@@ -12,8 +12,8 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.bench import Bench
-from curriculum.parallel import single_threaded
 from curriculum.report.tables import Table, Value
+from curriculum.runtime.workers import single_threaded
 from curriculum.study.interval import Difference, paired_difference
 from curriculum.tasks.scores import Scores
 

@@ -12,11 +12,11 @@ import numpy as np
 from benchmarks.bench import Bench
 from benchmarks.measuring import isolated, timed
 from curriculum.api import compute_features
-from curriculum.cache import Cache
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.features.settings import GROUPS, SYNTAX
 from curriculum.report.tables import Table, Value
+from curriculum.runtime.cache import Cache
 
 _TITLES = 17_000_000
 

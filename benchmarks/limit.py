@@ -2,17 +2,17 @@
 
 import time
 
-import numpy as np
 from numba import njit
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.features.matrix import Features
+from curriculum.learners.fused import FusedUpdate, drawn_examples
+from curriculum.learners.settings import EmbeddingSettings
 from curriculum.models.cbow import CBOW, padded
 from curriculum.models.draws import Examples
-from curriculum.models.kernel import Matrix, load, prefetch, store
-from curriculum.training.fused import FusedUpdate, drawn_examples
-from curriculum.training.orders import baseline_scores, sort_by
-from curriculum.training.settings import EmbeddingSettings
-from curriculum.training.text import OrderedText
+from curriculum.models.kernel import Matrix
+from curriculum.models.simd import load, prefetch, store
+from curriculum.plans.curriculum import Curriculum
 
 _BLOCKS = 7  # of 16 floats, at the default width
 _CACHED_WORDS = 32  # both matrices then fit the first-level cache
@@ -35,8 +35,7 @@ def _touch(inputs: Matrix, outputs: Matrix, examples: Examples, count: int) -> N
 def floors(corpus: Corpus) -> dict[str, float]:
     """CPU seconds over one pass, by part."""
     settings = EmbeddingSettings()
-    order = sort_by(baseline_scores("shuffled", corpus.lengths, 0), 0)
-    text = OrderedText(corpus, corpus.vocabulary, order, np.ones(len(corpus), dtype=np.float32), 1)
+    plan = Curriculum().plan(corpus, Features({}), 0)
     model, small = CBOW(len(corpus.vocabulary.words), settings.dim), CBOW(_CACHED_WORDS, settings.dim)
     inputs, outputs, update = padded(model.inputs), padded(model.outputs), FusedUpdate(small, settings)
     inputs[:], outputs[:] = 0, 0  # zeros never decay into slow denormals
@@ -49,7 +48,7 @@ def floors(corpus: Corpus) -> dict[str, float]:
         if part:
             seconds[part] += mark - before
 
-    for examples, count, _ in drawn_examples(model, text, settings, 0):
+    for examples, count, _ in drawn_examples(model, plan, settings, 0):
         lap("drawing")
         _touch(inputs, outputs, examples, count)
         lap("memory")

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.measuring import Measured, timed
 from curriculum.corpus.corpus import Corpus
-from curriculum.training.orders import baseline_scores, sort_by
-from curriculum.training.settings import EmbeddingSettings
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.plans.orders import baseline_scores, sort_by
 from curriculum.vectors.vectors import Vectors
 
 

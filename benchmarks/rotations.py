@@ -5,10 +5,10 @@ from statistics import fmean
 
 from benchmarks.bench import Bench
 from curriculum.api import train
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec import rotated
 from curriculum.models.rotations import ROTATIONS
 from curriculum.report.tables import Table, Value
-from curriculum.training.settings import EmbeddingSettings
-from curriculum.training.train import rotated
 
 _WIDTHS = (5, 10, 20, 50, 100)
 _HELD_OUT = ("wordsim353", "simlex999", "rw", "mturk287", "mturk771")

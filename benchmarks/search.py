@@ -12,14 +12,16 @@ from benchmarks.bench import Bench
 from benchmarks.measuring import timed
 from curriculum.api import compute_features, find_curriculum
 from curriculum.features.matrix import Features
-from curriculum.parallel import Parcel
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec import Word2Vec
+from curriculum.plans.curriculum import Curriculum
 from curriculum.report.tables import Table, Value
+from curriculum.runtime.workers import Parcel
 from curriculum.search.settings import SearchSettings
+from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
-from curriculum.study.trial import Outcome, Training, Trial, Work, save_arrays
+from curriculum.study.trial import Outcome, Trial, Work, save_arrays
 from curriculum.tasks.task import Task
-from curriculum.training.orders import sort_by
-from curriculum.training.settings import EmbeddingSettings
 
 
 def workers(bench: Bench) -> Iterator[Table]:
@@ -46,22 +48,23 @@ def overhead(bench: Bench) -> Iterator[Table]:
 
 def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
     weights = dict.fromkeys(features.names, 1.0)
-    trial = Trial(Training(weights, EmbeddingSettings(), 0), (task.name,), "trial")
+    trial = Trial(Recipe(Curriculum(weights), Word2Vec(EmbeddingSettings())), 0, (task.name,), "trial")
     fitted, scores = bench.fit(task.name).result
     with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder))) as store:
-        work = Work(trial, bench.corpus, features.scores(weights), {task.name: Parcel(task)}, Path(folder), "cpu")
-        outcome = Outcome({(task.name, "dev"): scores})
+        planned = partial(trial.recipe.curriculum.plan, bench.corpus, features, 0)
+        work = Work(trial, planned(), {task.name: Parcel(task)}, Path(folder), "cpu")
+        outcome = Outcome({(task.name, "dev"): scores["dev"]})
 
         def hand_over() -> None:
             received, _ = pickle.loads(pickle.dumps((work, outcome)))
-            received.corpus.vocabulary  # noqa: B018  # a worker loads it again for each trial
+            received.plan.vocabulary  # noqa: B018  # a worker loads it again for each trial
 
         def keep() -> None:
             save_arrays(Path(folder) / "vectors.npz", {"matrix": bench.fused.result.matrix})
             save_arrays(Path(folder) / "fitted.npz", fitted)
-            store.add(trial.training.key, trial.label, outcome)
+            store.add(trial.key, trial.label, outcome)
 
         def mean_seconds(part: Callable[[], object]) -> float:
             return fmean(timed(part).seconds for _ in range(SearchSettings().trials))
 
-        return [mean_seconds(part) for part in (lambda: sort_by(features.scores(weights), 0), hand_over, keep)]
+        return [mean_seconds(part) for part in (lambda: planned().order(0), hand_over, keep)]

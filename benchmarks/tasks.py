@@ -7,8 +7,8 @@ import torch
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import timed
-from curriculum.parallel import single_threaded
 from curriculum.report.tables import Table, Value
+from curriculum.runtime.workers import single_threaded
 from curriculum.tasks.parsing import Parsing
 from tests.models.stepwise_parser import stepwise_loss
 
@@ -33,16 +33,19 @@ def cost(bench: Bench) -> Iterator[Table]:
 def _parser_speed(bench: Bench) -> Table:
     task = bench.task(name="parse")
     assert isinstance(task, Parsing)
-    plans, parser = task.plans[:320], task.network(100)
-    words, inputs = sum(plan.words for plan in plans), [torch.randn(plan.words, 100) for plan in plans]
+    derivations, parser = task.derivations[:320], task.network(100)
+    words, inputs = (
+        sum(derivation.words for derivation in derivations),
+        [torch.randn(derivation.words, 100) for derivation in derivations],
+    )
 
     def batched() -> None:
-        for start in range(0, len(plans), 32):
-            parser(torch.cat(inputs[start : start + 32]), plans[start : start + 32]).backward()
+        for start in range(0, len(derivations), 32):
+            parser(torch.cat(inputs[start : start + 32]), derivations[start : start + 32]).backward()
 
     def stepwise() -> None:
-        for vectors, plan in zip(inputs, plans, strict=True):
-            stepwise_loss(parser, vectors, plan.steps[:, 2].tolist()).backward()
+        for vectors, derivation in zip(inputs, derivations, strict=True):
+            stepwise_loss(parser, vectors, derivation.steps[:, 2].tolist()).backward()
 
     with single_threaded():
         slow, fast = timed(stepwise).seconds, timed(batched).seconds

@@ -12,8 +12,8 @@ from benchmarks.measuring import isolated, timed
 from benchmarks.peers import fasttext_seconds, train_gensim
 from curriculum.api import load_corpus, train
 from curriculum.corpus.corpus import Corpus
+from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
 from curriculum.report.tables import Table, Value
-from curriculum.training.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
 
 
 def preparing(bench: Bench) -> Iterator[Table]:
@@ -32,7 +32,7 @@ def speed(bench: Bench) -> Iterator[Table]:
     runs["fused, negative_reuse=1"] = bench.trained(bench.corpus, negative_reuse=1)
     rows: list[list[Value]] = []
     for name, run in runs.items():
-        accuracy = sentiment.score(sentiment.fit(run.result, 0, "cpu"), run.result, "dev", "cpu").value
+        accuracy = sentiment.evaluate(run.result, ["dev"], 0).scores["dev"].value
         pace = [run.seconds, tokens / run.seconds / 1e6, 1 / bench.passes(run.seconds)]
         rows.append([name, *pace, bench.men(run.result), accuracy])
     header = ["trainer", "CPU seconds", "M tokens/s", "× gensim", "MEN", "sentiment dev"]

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from curriculum.api import Evaluation, SearchResult, compute_features, evaluate, find_curriculum, load_corpus, train
     from curriculum.corpus.corpus import Corpus
-    from curriculum.errors import CurriculumError
     from curriculum.features.matrix import Features
+    from curriculum.jobs.engine import run_job
+    from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
     from curriculum.models.cbow import CBOW, Batch
+    from curriculum.report.results import Result
+    from curriculum.runtime.errors import CurriculumError
     from curriculum.search.settings import SearchSettings
     from curriculum.tasks.settings import TaskSettings
-    from curriculum.training.settings import DimensionSettings, EmbeddingSettings
     from curriculum.vectors.reading import load_vectors
     from curriculum.vectors.vectors import Vectors
     from curriculum.vectors.writing import save_vectors
@@ -28,6 +30,7 @@ __all__ = [
     "EmbeddingSettings",
     "Evaluation",
     "Features",
+    "Result",
     "SearchResult",
     "SearchSettings",
     "TaskSettings",
@@ -37,6 +40,7 @@ __all__ = [
     "find_curriculum",
     "load_corpus",
     "load_vectors",
+    "run_job",
     "save_vectors",
     "train",
 ]
@@ -44,8 +48,9 @@ __all__ = [
 _HOMES = {  # the rest are in `api`
     "CBOW": "models.cbow",
     "Batch": "models.cbow",
-    "CurriculumError": "errors",
-    "DimensionSettings": "training.settings",
+    "CurriculumError": "runtime.errors",
+    "Result": "report.results",
+    "DimensionSettings": "learners.settings",
     "Vectors": "vectors.vectors",
     "load_vectors": "vectors.reading",
     "save_vectors": "vectors.writing",

@@ -20,7 +20,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from curriculum.errors import CurriculumError
+from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "dimensions", "executor", "experiment")
 _FREE_TEXT = re.compile(  # keys whose values are paths or column names
@@ -30,10 +30,9 @@ _FREE_TEXT = re.compile(  # keys whose values are paths or column names
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
 
 
-def run_job(config: DictConfig) -> None:
+def run_config(config: DictConfig) -> None:
     """One job of a run or a sweep. A launcher may call it in another process."""
-    from curriculum.jobs.execute import execute
-    from curriculum.jobs.settings import RunSettings
+    from curriculum.jobs.engine import run_job
 
     runtime = HydraConfig.get()
     overrides = list(runtime.overrides.task)
@@ -41,21 +40,21 @@ def run_job(config: DictConfig) -> None:
         if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
             raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
     values: Any = OmegaConf.to_container(config, resolve=True)
-    settings = RunSettings.from_mapping(values)
-    out, sweeping = Path(settings.out or _new_folder()).expanduser(), runtime.mode == RunMode.MULTIRUN
-    out = out / str(runtime.job.num) if sweeping else out
+    named, sweeping = str(values["out"] or _new_folder()), runtime.mode == RunMode.MULTIRUN
+    out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
         sys.stdout.reconfigure(errors="backslashreplace")
     with _console_log():
         try:
-            print(execute(settings, out, OmegaConf.to_yaml(config, resolve=True), command), flush=True)
+            summary = run_job(**values | {"out": out, "command": command}).summary
+            print(summary if values["dry_run"] else f"{summary}\n\nReport: {out / 'report.html'}", flush=True)
         except CurriculumError as error:
             if sweeping:  # the sweep goes on, and Hydra keeps only its first error
                 print(f"Job {runtime.job.num} failed: {error}", file=sys.stderr)
             raise
         except KeyboardInterrupt:
-            print(f"\nInterrupted. To resume, run the same command with out={settings.out}", file=sys.stderr)
+            print(f"\nInterrupted. To resume, run the same command with out={named}", file=sys.stderr)
             raise
 
 
@@ -115,7 +114,7 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
     sys.argv[1:] = _prepared(sys.argv[1:])
     try:
-        hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_job)()
+        hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_config)()
     except CurriculumError as error:
         sys.exit(f"Error: {error}")
     except (HydraException, OmegaConfBaseException) as error:

@@ -10,6 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from curriculum.runtime.compiling import compiled
+
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOW = np.uint64(2**32 - 1)
@@ -65,7 +67,7 @@ def noise_probabilities(counts: NDArray[np.int64]) -> NDArray[np.float64]:
     return odds / odds.sum()
 
 
-@njit(cache=True)
+@compiled
 def alias_table(probabilities: NDArray[np.float64]) -> NDArray[np.uint64]:
     """Walker's alias method. Entry i holds an alias in its high half, and the cut-off for keeping i in its low."""
     mass = probabilities * len(probabilities)
@@ -92,7 +94,7 @@ def _below(bits: np.uint64, bound: int) -> np.uint64:
     return (bits >> _HALF) * np.uint64(np.uint32(bound)) >> _HALF
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _fill_from(table: NDArray[np.uint64], state: np.uint64, out: NDArray[np.uint32]) -> np.uint64:
     """Draws from an alias table. The lookups have their own loop, so that the arithmetic before them vectorises."""
     coins = np.empty(len(out), dtype=np.uint32)
@@ -106,7 +108,7 @@ def _fill_from(table: NDArray[np.uint64], state: np.uint64, out: NDArray[np.uint
     return state + np.uint64(len(out)) * _STEP
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _fill_negatives(table: NDArray[np.uint64], new: int, state: np.uint64, out: NDArray[np.uint32]) -> np.uint64:
     """Gives each example of `out` [E, K] `new` fresh negatives, and the newest of the example `REUSE_GAP` before.
 
@@ -125,7 +127,7 @@ def _fill_negatives(table: NDArray[np.uint64], new: int, state: np.uint64, out: 
     return state + np.uint64(count * new) * _STEP
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def draw(sampler: Sampler, order: NDArray[np.int64], read: int, generator: NDArray[np.uint64], out: Examples) -> int:
     """Fills `out` from the paragraphs in `order`, and returns the number of examples.
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from curriculum.models.stack_lstm import LiveStacks, StackLSTM
-from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, Plan, legal_kinds
+from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, Derivation, legal_kinds
 
 _ACTION_WIDTH = 16
 _HISTORY_WIDTH = 32
@@ -44,22 +44,22 @@ class Parser(nn.Module):
         scores = self.choose(torch.cat([stack, buffer, history], dim=-1))
         return scores.masked_fill(~legal[..., self.kinds], -torch.inf)
 
-    def forward(self, vectors: Tensor, plans: Sequence[Plan]) -> Tensor:
+    def forward(self, vectors: Tensor, derivations: Sequence[Derivation]) -> Tensor:
         """The summed negative log-likelihood of the oracle's actions, for the sentences' `vectors` [N, D] joined."""
         device = vectors.device
-        compositions, stack, buffer, steps = _joined(plans)
+        compositions, stack, buffer, steps = _joined(derivations)
         nodes, place = self._all_nodes(self.token(vectors), compositions)
         stack[:, 0], buffer[:, 0] = place[stack[:, 0]], place[buffer[:, 0]]
-        counts = np.array([len(plan.steps) for plan in plans])
+        counts = np.array([len(derivation.steps) for derivation in derivations])
         taken = np.arange(counts.max()) < counts[:, None]
-        previous = np.full((len(plans), counts.max() + 1), len(self.kinds))
+        previous = np.full((len(derivations), counts.max() + 1), len(self.kinds))
         previous[:, 1:][taken] = steps[:, 2]
         history = self.history(self.action(torch.as_tensor(previous[:, :-1], device=device)))[0].flatten(0, 1)
         logits = self.logits(
             self.stack(nodes, stack, steps[:, 0]),
             self.buffer(nodes, buffer, steps[:, 1]),
             history.index_select(0, torch.as_tensor(np.flatnonzero(taken), device=device)),
-            torch.as_tensor(np.concatenate([plan.legal for plan in plans]), device=device),
+            torch.as_tensor(np.concatenate([derivation.legal for derivation in derivations]), device=device),
         )
         return F.cross_entropy(logits, torch.as_tensor(steps[:, 2], device=device), reduction="sum")
 
@@ -120,17 +120,19 @@ class Parser(nn.Module):
         return heads, arcs
 
 
-def _joined(plans: Sequence[Plan]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-    """The tables of several plans as one plan's, in which all words come before all compositions."""
-    words = np.array([plan.words for plan in plans])
+def _joined(
+    derivations: Sequence[Derivation],
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """The tables of several derivations as one derivation's, in which all words come before all compositions."""
+    words = np.array([derivation.words for derivation in derivations])
     first_word = np.cumsum(words) - words
-    first_composition = words.sum() + first_word - np.arange(len(plans))
+    first_composition = words.sum() + first_word - np.arange(len(derivations))
 
     def join(tables: list[NDArray[np.int32]]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
         sizes = np.array([len(table) for table in tables])
         return (
             np.concatenate(tables).astype(np.int64),
-            np.repeat(np.arange(len(plans)), sizes),
+            np.repeat(np.arange(len(derivations)), sizes),
             np.cumsum(sizes) - sizes,
         )
 
@@ -140,11 +142,13 @@ def _joined(plans: Sequence[Plan]) -> tuple[NDArray[np.int64], NDArray[np.int64]
     def renumber_cells(cells: NDArray[np.int64], first: NDArray[np.int64]) -> None:
         cells += np.where(cells < 0, 0, first)
 
-    compositions, of, _ = join([plan.compositions for plan in plans])
+    compositions, of, _ = join([derivation.compositions for derivation in derivations])
     renumber_nodes(compositions[:, :2], of[:, None])
-    steps, of_step, _ = join([plan.steps for plan in plans])
+    steps, of_step, _ = join([derivation.steps for derivation in derivations])
     stacks = []
-    for column, tables in enumerate(([plan.stack for plan in plans], [plan.buffer for plan in plans])):
+    for column, tables in enumerate(
+        ([derivation.stack for derivation in derivations], [derivation.buffer for derivation in derivations])
+    ):
         cells, of, first = join(tables)
         renumber_nodes(cells[:, 0], of)
         renumber_cells(cells[:, 1], first[of])

@@ -1,4 +1,4 @@
-"""Arc-standard transitions with SWAP (Nivre 2009), their oracle, and the plan of every state that it passes through.
+"""Arc-standard transitions with SWAP (Nivre 2009), their oracle, and every state of a derivation.
 
 Words are numbered from 0, and the root's head is -1. The last word on the stack becomes the root by a ROOT action, so
 any legal sequence gives a tree with exactly one root.
@@ -79,7 +79,7 @@ def legal_kinds(depth: Any, waiting: Any, in_order: Any) -> tuple[Any, ...]:
     return waiting > 0, (depth > 1) & in_order, depth > 1, depth > 1, (depth == 1) & (waiting == 0)
 
 
-class Plan(NamedTuple):
+class Derivation(NamedTuple):
     """Everything that a stack-LSTM computes along a known sequence of actions.
 
     Nodes are the words and then the compositions, in the order they are made. A cell is one push; -1 is no cell.
@@ -109,7 +109,7 @@ class _Cells:
         return node
 
 
-def plan(words: int, actions: Sequence[int], kinds: Sequence[int]) -> Plan:
+def derive(words: int, actions: Sequence[int], kinds: Sequence[int]) -> Derivation:
     """Follows `actions`, which index `kinds`."""
     stack, buffer = _Cells(), _Cells()
     for word in reversed(range(words)):
@@ -137,7 +137,7 @@ def plan(words: int, actions: Sequence[int], kinds: Sequence[int]) -> Plan:
             level.append(max(level[head], level[dependent]) + 1)
             compositions.append((head, dependent, action, level[-1]))
     table = partial(np.array, dtype=np.int32)
-    return Plan(
+    return Derivation(
         words,
         table(compositions).reshape(-1, 4),
         table(stack.cells),

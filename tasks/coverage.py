@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from curriculum.progress import log
+from curriculum.runtime.progress import log
 from curriculum.tasks.task import Task
 from curriculum.vectors.vectors import Vectors
 
@@ -12,11 +12,11 @@ _FREQUENT = 5
 
 def check_vocabulary(task: Task, vectors: Vectors) -> list[str]:
     """Warns of what would blunt the task, and returns remarks for the report. Only the vectors' words are read."""
-    remarks, counts = task.check(vectors), task.words()
+    remarks, counts = task.check(vectors), task.checked_words()
     if not counts:
         return remarks
-    rows = dict(zip(counts, task.rows(vectors, list(counts)).tolist(), strict=True))
-    missing = [word for word, _ in counts.most_common() if rows[word] < 0]
+    words = [word for word, _ in counts.most_common()]
+    missing = [word for word, form in zip(words, task.spellings(vectors, words), strict=True) if form not in vectors]
     coverage = 100 * (1 - sum(counts[word] for word in missing) / counts.total())
     if coverage < _LOW:
         log.warning(

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from curriculum.cache import fingerprint
-from curriculum.errors import CurriculumError
+from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files import catalogue
 from curriculum.files.download import DataFolder, gensim_file
 from curriculum.files.opening import expand, plain_suffix
 from curriculum.files.text import first_lines
-from curriculum.progress import log
-from curriculum.seeds import generator
+from curriculum.files.workspace import Workspace
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
+from curriculum.runtime.seeds import generator
 from curriculum.tasks.parsing import Parsing
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.brackets import looks_like_tree, read_tagged_trees
@@ -26,8 +28,6 @@ from curriculum.tasks.similarity import Similarity
 from curriculum.tasks.splits import Splits, hold_out, warn_of_weak_splits
 from curriculum.tasks.tagging import Entities, PartOfSpeech
 from curriculum.tasks.task import PrefixTask, Task
-from curriculum.tokeniser import Tokeniser
-from curriculum.workspace import Workspace
 
 VERSION = 1  # raise it when the same vectors, data and seed would give another score
 Files = dict[str, list[Path]]  # by split
@@ -56,7 +56,7 @@ def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace
             task = Sentiment(splits)
         else:
             task = _NEURAL[settings.name](splits, settings.epochs or EPOCHS[settings.name], settings.fine_tune)
-    checksums = {str(path): workspace.cache.checksum(path) for paths in files.values() for path in paths}
+    checksums = {str(path): workspace.checksum(path) for paths in files.values() for path in paths}
     contents = {split: fingerprint([checksums[str(path)] for path in files.get(split, [])]) for split in _COLLINS}
     identity = vars(settings) | contents | {"dataset": None, "version": VERSION}
     return LoadedTask(PrefixTask(task, settings.dims) if settings.dims else task, checksums, identity)

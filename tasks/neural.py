@@ -14,18 +14,18 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from curriculum.corpus.corpus import runs_of
-from curriculum.progress import progress_bar
-from curriculum.seeds import derive_seed, generator
+from curriculum.runtime.progress import progress_bar
+from curriculum.runtime.seeds import derive_seed, generator
 from curriculum.tasks.sentence_task import SentenceTask
 from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Fitted, Split
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 _DECODED_TOKENS = 8192
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Tuning:
     """Settings chosen on dev data."""
 
     hidden: int
@@ -37,7 +37,7 @@ class Recipe:
 
 
 class NeuralTask(SentenceTask):
-    recipe: Recipe
+    tuning: Tuning
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits)
@@ -61,10 +61,10 @@ class NeuralTask(SentenceTask):
     @abstractmethod
     def gold(self, split: Split, sentence: int) -> Any: ...
 
-    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         return self._train(vectors, self._steps(seed), seed, device)
 
-    def estimate_seconds(self, vectors: Vectors, device: str) -> float:
+    def estimate_seconds(self, vectors: Model, device: str) -> float:
         steps, seconds = self._steps(0), []
         for count in (1, 1, 41):  # the first warms up, and the second times what is not steps
             start = time.perf_counter()
@@ -75,27 +75,27 @@ class NeuralTask(SentenceTask):
     def _steps(self, seed: int) -> list[NDArray[np.int64]]:
         lengths, rng = np.array([len(ids) for ids in self.ids["train"]]), generator(seed, "batches")
         return [
-            batch for _ in range(self.epochs) for batch in _training_batches(lengths, self.recipe.batch_tokens, rng)
+            batch for _ in range(self.epochs) for batch in _training_batches(lengths, self.tuning.batch_tokens, rng)
         ]
 
-    def _train(self, vectors: Vectors, steps: list[NDArray[np.int64]], seed: int, device: str) -> Fitted:
-        recipe = self.recipe
+    def _train(self, vectors: Model, steps: list[NDArray[np.int64]], seed: int, device: str) -> Fitted:
+        tuning = self.tuning
         with torch.random.fork_rng([] if device == "cpu" else [device]), torch.enable_grad():
             torch.manual_seed(derive_seed(seed, "task"))
             model = self._model(vectors).to(device)
             weights = [weight for weight in model.parameters() if weight.requires_grad]
-            optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+            optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=tuning.weight_decay, fused=True)
             average = [weight.detach().clone() for weight in weights]
-            update_average = get_ema_multi_avg_fn(1 - 1 / max(1, recipe.averaged * len(steps)))
+            update_average = get_ema_multi_avg_fn(1 - 1 / max(1, tuning.averaged * len(steps)))
             with progress_bar(f"Fitting {self.name}", len(steps), "batch") as bar:
                 for step, sentences in enumerate(steps):
                     done = (step + 1) / (len(steps) + 1)
-                    optimiser.param_groups[0]["lr"] = recipe.lr * min(done / 0.03, 1.1 - done)
+                    optimiser.param_groups[0]["lr"] = tuning.lr * min(done / 0.03, 1.1 - done)
                     inputs, mask = self._inputs(model, "train", sentences)
-                    if recipe.dropout:
-                        inputs = inputs * (torch.rand_like(inputs) >= recipe.dropout) / (1 - recipe.dropout)
+                    if tuning.dropout:
+                        inputs = inputs * (torch.rand_like(inputs) >= tuning.dropout) / (1 - tuning.dropout)
                     optimiser.zero_grad()
-                    (self.loss(model["network"], inputs, mask, sentences) / recipe.batch_tokens).backward()
+                    (self.loss(model["network"], inputs, mask, sentences) / tuning.batch_tokens).backward()
                     nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
                     optimiser.step()
                     update_average(average, weights, step)
@@ -104,7 +104,7 @@ class NeuralTask(SentenceTask):
         return {name: weight.cpu().numpy() for name, weight in zip(names, average, strict=True)}
 
     def answers(
-        self, fitted: Fitted, vectors: Vectors, split: Split, device: str, batch_tokens: int = _DECODED_TOKENS
+        self, fitted: Fitted, vectors: Model, split: Split, device: str, batch_tokens: int = _DECODED_TOKENS
     ) -> list[Any]:
         """Each sentence's answer. In doubles, so that the rounding that varies with the batch cannot flip a choice."""
         with torch.random.fork_rng([]):
@@ -119,33 +119,34 @@ class NeuralTask(SentenceTask):
                 answers.update(zip(sentences.tolist(), decoded, strict=True))
         return [answers[sentence] for sentence in range(len(lengths))]
 
-    def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
+    def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
         def written(answers: Sequence[Any]) -> str:
             sentences = enumerate(self.data[split])
             return "".join(sentence.rewritten(self.cells(answers[n], split, n)) for n, sentence in sentences)
 
-        files = {f"{split}{self.data.suffix}": written(self.answers(fitted, vectors, split, device))}
-        if self.data.made_here:  # the user has no file of this split to score against
-            files[f"{split}.gold{self.data.suffix}"] = written(
-                [self.gold(split, n) for n in range(len(self.ids[split]))]
-            )
-        return files
+        gold = [self.gold(split, n) for n in range(len(self.ids[split]))]
+        texts = map(written, (self.answers(fitted, vectors, split, device), gold))
+        return dict(zip(self.prediction_files(split), texts, strict=False))
 
-    def _model(self, vectors: Vectors) -> nn.ModuleDict:
+    def prediction_files(self, split: Split) -> list[str]:
+        """The user has no file to score against for a split that was made here."""
+        return [f"{split}{kind}{self.data.suffix}" for kind in ("", ".gold")[: 1 + self.data.made_here]]
+
+    def _model(self, vectors: Model) -> nn.ModuleDict:
         table = nn.Embedding.from_pretrained(torch.from_numpy(self._table(vectors)), freeze=not self.fine_tune)
         return nn.ModuleDict({"table": table, "network": self.network(vectors.dim)})
 
-    def _table(self, vectors: Vectors) -> NDArray[np.float32]:
+    def _table(self, vectors: Model) -> NDArray[np.float32]:
         """Each type's vector at unit length, then standardised. A word without one gets that of `UNK`, or the mean."""
-        rows = self.rows(vectors, self.types)
+        forms = self.spellings(vectors, self.types)
         if vectors.unknown:
-            rows[rows < 0] = vectors.row(vectors.unknown)
-        table = vectors.matrix[rows].astype(np.float64)
+            forms = [form if form in vectors else vectors.unknown for form in forms]
+        table, known = vectors.embed(forms).astype(np.float64), self.known(vectors, forms)
         table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12)
         trained = np.unique(np.concatenate(self.ids["train"]))
-        if len(seen := table[trained[rows[trained] >= 0]]):
+        if len(seen := table[trained[known[trained]]]):
             table = (table - seen.mean(axis=0)) / np.maximum(seen.std(axis=0), 1e-12)
-        return (table * (rows >= 0)[:, None]).astype(np.float32)
+        return (table * known[:, None]).astype(np.float32)
 
     def _inputs(self, model: nn.ModuleDict, split: str, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
         ids = padded([self.ids[split][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)

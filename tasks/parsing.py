@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from curriculum.models.parser import Parser
-from curriculum.models.transitions import LEFT, RIGHT, SHIFT, Action, oracle, plan
-from curriculum.tasks.neural import NeuralTask, Recipe
+from curriculum.models.transitions import LEFT, RIGHT, SHIFT, Action, derive, oracle
+from curriculum.tasks.neural import NeuralTask, Tuning
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.sentence_task import label_set
 from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Fitted, Split
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 Arcs = Sequence[tuple[int, str]]  # each word's head and relation
 
@@ -22,7 +22,7 @@ Arcs = Sequence[tuple[int, str]]  # each word's head and relation
 class Parsing(NeuralTask):
     name = "parse"
     metric = "UAS"
-    recipe = Recipe(hidden=100, batch_tokens=256, lr=0.006, dropout=0.0, weight_decay=0.1)
+    tuning = Tuning(hidden=100, batch_tokens=256, lr=0.006, dropout=0.0, weight_decay=0.1)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)
@@ -34,16 +34,16 @@ class Parsing(NeuralTask):
         self.actions = sorted(seen | {Action(SHIFT)})
         self._kinds = [action.kind for action in self.actions]
         number = {action: index for index, action in enumerate(self.actions)}
-        self.plans = [
-            plan(len(sentence.words), [number[action] for action in actions], self._kinds)
+        self.derivations = [
+            derive(len(sentence.words), [number[action] for action in actions], self._kinds)
             for sentence, actions in zip(splits.train, sequences, strict=True)
         ]
 
     def network(self, dim: int) -> Parser:
-        return Parser(dim, self.recipe.hidden, self._kinds)
+        return Parser(dim, self.tuning.hidden, self._kinds)
 
     def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
-        return network(vectors[mask], [self.plans[sentence] for sentence in sentences])
+        return network(vectors[mask], [self.derivations[sentence] for sentence in sentences])
 
     def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[Arcs]:
         heads, actions = (result.tolist() for result in network.decode(vectors, mask))
@@ -59,7 +59,7 @@ class Parsing(NeuralTask):
     def gold(self, split: Split, sentence: int) -> Arcs:
         return list(zip(self.data[split][sentence].heads, self.data[split][sentence].labels, strict=True))
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         items, labelled = [], 0
         for sentence, arcs in enumerate(self.answers(fitted, vectors, split, device)):
             pairs = list(zip(arcs, self.gold(split, sentence), strict=True))

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from curriculum.runtime.compiling import compiled
 
 Array = NDArray[np.float64]
 
@@ -40,7 +41,7 @@ def rho(items: Array, weights: Array) -> Array:
     return 100 * np.mean(results, axis=0)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _rank_correlations(x: NDArray[np.int64], y: NDArray[np.int64], columns: NDArray[np.int64], weights: Array) -> Array:
     """For dense ranks `x` and `y`, with item i repeated `weights[r, columns[i]]` times. Ties share their mean rank."""
     result, ranks = np.zeros(len(weights)), np.empty((2, len(x)))

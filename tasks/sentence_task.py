@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum import limits
-from curriculum.errors import CurriculumError
+from curriculum.runtime import limits
+from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.splits import Splits, groups_of
 from curriculum.tasks.task import Split, Task
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 _PENN = {
     "-lrb-": "(",
@@ -37,17 +37,23 @@ class SentenceTask(Task):
         }
         self.types = list(numbers)
 
-    def rows(self, vectors: Vectors, words: Sequence[str]) -> NDArray[np.int64]:
+    def spellings(self, vectors: Model, words: Sequence[str]) -> list[str]:
         """A word without a vector tries again without Penn escapes, then lowercased, then capitalised: headlines and
         first words are cased unlike the same words in a corpus."""
-        rows = vectors.rows(words)
-        for position in np.flatnonzero(rows < 0).tolist():
-            word = words[position]
-            word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
-            rows[position] = next((row for row in map(vectors.row, (word, word.lower(), word.title())) if row >= 0), -1)
-        return rows
 
-    def words(self) -> Counter[str]:
+        def respelt(word: str) -> str:
+            word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
+            return next((form for form in (word, word.lower(), word.title()) if form in vectors), word)
+
+        return [word if word in vectors else respelt(word) for word in words]
+
+    def known(self, vectors: Model, words: Sequence[str]) -> NDArray[np.bool_]:
+        return np.array([form in vectors for form in self.spellings(vectors, words)], dtype=bool)
+
+    def training_text(self) -> list[Sequence[str]]:
+        return [sentence.words for sentence in self.data.train]
+
+    def checked_words(self) -> Counter[str]:
         return Counter(word for sentence in (*self.data.train, *self.data.dev) for word in sentence.words)
 
     def dev_is_test(self) -> bool:
@@ -55,10 +61,10 @@ class SentenceTask(Task):
         return dev == test
 
     def scores(
-        self, reducer: str, items: Sequence[Sequence[float]], vectors: Vectors, split: Split, **details: float
+        self, reducer: str, items: Sequence[Sequence[float]], vectors: Model, split: Split, **details: float
     ) -> Scores:
         """One row of `items` for each sentence of the split."""
-        known = self.rows(vectors, self.types) >= 0
+        known = self.known(vectors, self.types)
         details["coverage"] = 100 * float(known[np.concatenate(self.ids[split])].mean())
         groups = groups_of([sentence.document for sentence in self.data[split]])
         return Scores(reducer, np.array([items], dtype=np.float64), groups, details)

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from curriculum.errors import CurriculumError
-from curriculum.progress import log
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.sentence_task import SentenceTask, label_set
 from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Fitted, Split
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 1.0, 10.0)
 
@@ -31,7 +31,7 @@ class Sentiment(SentenceTask):
         number = {label: index for index, label in enumerate(self.classes)}
         self._gold = {split: np.array([number.get(s.labels[0], -1) for s in splits[split]]) for split in self.ids}
 
-    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
@@ -46,23 +46,26 @@ class Sentiment(SentenceTask):
             candidates.append({"weights": weights, "bias": model.intercept_ - weights @ centre})
         return max(candidates, key=lambda fitted: int(np.sum(_classify(fitted, dev) == self._gold["dev"])))
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         correct = _classify(fitted, self._means(vectors, split)) == self._gold[split]
         return self.scores("accuracy", [(right, 1) for right in correct], vectors, split)
 
-    def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
+    def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
         rows = zip(_classify(fitted, self._means(vectors, split)), self.data[split], strict=True)
         lines = (
             f"{self.classes[guess]}\t{sentence.labels[0]}\t{' '.join(sentence.words)}\n" for guess, sentence in rows
         )
         return {f"{split}.tsv": "predicted\tlabel\ttext\n" + "".join(lines)}
 
-    def _means(self, vectors: Vectors, split: str) -> NDArray[np.float64]:
+    def prediction_files(self, split: Split) -> list[str]:
+        return [f"{split}.tsv"]
+
+    def _means(self, vectors: Model, split: str) -> NDArray[np.float64]:
         """Each sentence's mean over the words that have vectors, or zero."""
-        rows, ids = self.rows(vectors, self.types), np.concatenate(self.ids[split])
+        known, ids = self.known(vectors, self.types), np.concatenate(self.ids[split])
         offsets = np.cumsum([0, *map(len, self.ids[split])])
-        counts = sparse.csr_array(((rows >= 0)[ids].astype(np.float64), ids, offsets), (len(offsets) - 1, len(rows)))
-        return counts @ vectors.matrix[rows] / np.maximum(counts.sum(axis=1), 1)[:, None]
+        counts = sparse.csr_array((known[ids].astype(np.float64), ids, offsets), (len(offsets) - 1, len(known)))
+        return counts @ vectors.embed(self.spellings(vectors, self.types)) / np.maximum(counts.sum(axis=1), 1)[:, None]
 
 
 def _classify(fitted: Fitted, means: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from curriculum.settings import Count, Seed, Settings
+from curriculum.runtime.settings import Count, Seed, Settings
 
 TaskName = Literal["similarity", "sentiment", "ner", "pos", "parse"]
 Column = Count | str | None  # a position from 1, a name in the header, or None to work it out

@@ -1,17 +1,18 @@
 """Word similarity: Spearman's rho between cosines and people's ratings."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from curriculum.errors import CurriculumError
-from curriculum.progress import log
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
 from curriculum.tasks.readers.pairs import Pair
 from curriculum.tasks.scores import Scores, rho
 from curriculum.tasks.splits import warn_if_small
 from curriculum.tasks.task import Fitted, Split, Task
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 PairSets = dict[str, list[Pair]]
 _FEWEST_PAIRS = 3
@@ -32,19 +33,21 @@ class Similarity(Task):
         self.sets = {"dev": dev, "test": {name: pairs for name, pairs in fresh.items() if pairs}}
         self.splits = ("dev", "test") if self.sets["test"] else ("dev",)
         self.dev_sets = tuple(dev) if len(dev) > 1 else ()
+        self._scored: dict[Split, list[bool]] = {}  # by default, the pairs that the scored model covers
         for split in self.splits:
             warn_if_small(split, len(self._pairs(split)), "pairs")
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         pairs, sets = self._pairs(split), self.sets[split]
-        rows = vectors.rows(word for pair in pairs for word in pair[:2]).reshape(-1, 2)
-        both = vectors.matrix[rows].astype(np.float64)
+        words = [word for pair in pairs for word in pair[:2]]
+        known = np.reshape([word in vectors for word in words], (-1, 2))
+        both = vectors.embed(words).reshape(len(pairs), 2, -1).astype(np.float64)
         both /= np.maximum(np.linalg.norm(both, axis=2, keepdims=True), 1e-300)
-        covered = (rows >= 0).all(axis=1)
-        cosines = np.where(covered, (both[:, 0] * both[:, 1]).sum(axis=1).round(12), np.nan)
+        covered = known.all(axis=1)
+        cosines = np.where(self._scored.get(split, covered), (both[:, 0] * both[:, 1]).sum(axis=1).round(12), np.nan)
         numbers = np.repeat(np.arange(len(sets)), [len(members) for members in sets.values()])
         items = np.stack([[pair.rating for pair in pairs], cosines, numbers], axis=1)
-        details = {"coverage": 100 * float((rows >= 0).mean()), "pairs_covered": 100 * float(covered.mean())}
+        details = {"coverage": 100 * float(known.mean()), "pairs_covered": 100 * float(covered.mean())}
         if split == "test":
             details["pairs_left_out"] = self.left_out
         if len(sets) > 1:
@@ -52,10 +55,16 @@ class Similarity(Task):
                 details[name] = float(rho(items[numbers == number], np.ones((1, len(sets[name]))))[0])
         return Scores("rho", items[None], np.arange(len(pairs)), details)
 
-    def words(self) -> Counter[str]:
+    def on_vocabulary(self, vocabulary: Model) -> "Similarity":
+        """A pair with a word that a model lacks then has cosine 0, so losing hard words cannot raise a score."""
+        fixed = copy.copy(self)
+        fixed._scored = {s: [a in vocabulary and b in vocabulary for a, b, _ in self._pairs(s)] for s in self.splits}
+        return fixed
+
+    def checked_words(self) -> Counter[str]:
         return Counter(word for pair in self._pairs("dev") for word in pair[:2])
 
-    def check(self, vectors: Vectors) -> list[str]:
+    def check(self, vectors: Model) -> list[str]:
         for split in self.splits:
             for name, pairs in self.sets[split].items():
                 covered = sum(pair.first in vectors and pair.second in vectors for pair in pairs)

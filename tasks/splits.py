@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.errors import CurriculumError
-from curriculum.progress import log
-from curriculum.seeds import generator
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
+from curriculum.runtime.seeds import generator
 from curriculum.tasks.readers.sentence import Sentence
 
 SMALL = 200  # items; an accuracy on fewer has a 95% interval wider than ±6 points

@@ -1,5 +1,6 @@
 """Part-of-speech tagging and named entities, on one BiLSTM-CRF."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -10,19 +11,19 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from curriculum.models.tagger import Tagger
-from curriculum.tasks.neural import NeuralTask, Recipe, padded
+from curriculum.tasks.neural import NeuralTask, Tuning, padded
 from curriculum.tasks.schemes import detect_scheme, may_follow, to_spans, to_tags
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.sentence_task import label_set
 from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Fitted, Split
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 
 class PartOfSpeech(NeuralTask):
     name = "pos"
     metric = "accuracy"
-    recipe = Recipe(hidden=128, batch_tokens=192, lr=0.012, dropout=0.0, weight_decay=0.1)
+    tuning = Tuning(hidden=128, batch_tokens=192, lr=0.012, dropout=0.0, weight_decay=0.1)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)
@@ -42,7 +43,7 @@ class PartOfSpeech(NeuralTask):
         return torch.ones(len(self.tags) + 1, len(self.tags) + 1, dtype=torch.bool)
 
     def network(self, dim: int) -> Tagger:
-        return Tagger(dim, self.recipe.hidden, self.allowed())
+        return Tagger(dim, self.tuning.hidden, self.allowed())
 
     def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
         return network(vectors, padded([self._targets[sentence] for sentence in sentences], 0).to(mask.device), mask)
@@ -56,7 +57,7 @@ class PartOfSpeech(NeuralTask):
     def gold(self, split: Split, sentence: int) -> Sequence[str]:
         return self.data[split][sentence].labels
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         pairs = zip(self.answers(fitted, vectors, split, device), self.data[split], strict=True)
         items = [(sum(map(str.__eq__, tags, sentence.labels)), len(tags)) for tags, sentence in pairs]
         return self.scores("accuracy", items, vectors, split)
@@ -67,7 +68,7 @@ class Entities(PartOfSpeech):
 
     name = "ner"
     metric = "F1"
-    recipe = Recipe(hidden=96, batch_tokens=512, lr=0.01, dropout=0.1, weight_decay=0.1, averaged=0.2)
+    tuning = Tuning(hidden=96, batch_tokens=512, lr=0.01, dropout=0.1, weight_decay=0.1, averaged=0.2)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)
@@ -86,19 +87,19 @@ class Entities(PartOfSpeech):
     def cells(self, answer: Sequence[str], split: Split, sentence: int) -> list[str]:
         return to_tags(to_spans(answer), len(answer), self._schemes[split])
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         items = []
         for tags, sentence in zip(self.answers(fitted, vectors, split, device), self.data[split], strict=True):
             predicted, gold = set(to_spans(tags)), set(to_spans(sentence.labels))
             items.append((len(predicted & gold), len(predicted), len(gold)))
         return self.scores("f1", items, vectors, split, entity_coverage=self._entity_coverage(vectors, split)[0])
 
-    def check(self, vectors: Vectors) -> list[str]:
+    def check(self, vectors: Model) -> list[str]:
         share, missing = self._entity_coverage(vectors, "dev")
         commonest = ", ".join(f"{word} ({count})" for word, count in missing.most_common(10)) or "none"
         return [f"Coverage of entity tokens on dev: {share:.1f}%. Commonest missing: {commonest}."]
 
-    def _entity_coverage(self, vectors: Vectors, split: Split) -> tuple[float, Counter[str]]:
+    def _entity_coverage(self, vectors: Model, split: Split) -> tuple[float, Counter[str]]:
         words = [word for s in self.data[split] for word, tag in zip(s.words, s.labels, strict=True) if tag != "O"]
-        missing = Counter(word for word, row in zip(words, self.rows(vectors, words), strict=True) if row < 0)
+        missing = Counter(itertools.compress(words, ~self.known(vectors, words)))
         return 100 * (1 - missing.total() / max(len(words), 1)), missing

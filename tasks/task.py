@@ -5,17 +5,24 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.errors import CurriculumError
+from curriculum.runtime.errors import CurriculumError, blamed_on_recipe
+from curriculum.runtime.progress import log
+from curriculum.runtime.workers import single_threaded
 from curriculum.tasks.scores import Scores
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 Split = Literal["dev", "test"]
 Fitted = dict[str, NDArray[Any]]  # plain arrays, so that a fitted model can be stored without pickling
+
+
+class Evaluated(NamedTuple):
+    fitted: Fitted
+    scores: dict[Split, Scores]
 
 
 class Task(ABC):
@@ -26,31 +33,50 @@ class Task(ABC):
     splits: tuple[Split, ...] = ("dev", "test")
     dev_sets: tuple[str, ...] = ()  # if dev is a mean over several sets, whose scores are then among its details
 
-    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         return {}
 
     @abstractmethod
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores: ...
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores: ...
 
-    def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
-        """Files to write, by name."""
+    def evaluate(
+        self, vectors: Model, splits: Sequence[Split], seed: int, device: str = "cpu", fitted: Fitted | None = None
+    ) -> Evaluated:
+        """Fits, unless that was done before, and scores."""
+        with single_threaded():
+            fitted = self.fit(vectors, seed, device) if fitted is None else fitted
+            return Evaluated(fitted, {split: self.score(fitted, vectors, split, device) for split in splits})
+
+    def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
+        """The text of each of `prediction_files`."""
         return {}
 
-    def estimate_seconds(self, vectors: Vectors, device: str) -> float:
+    def prediction_files(self, split: Split) -> list[str]:
+        return []
+
+    def estimate_seconds(self, vectors: Model, device: str) -> float:
         """How long it takes to fit and score dev."""
         start = time.perf_counter()
-        self.score(self.fit(vectors, 0, device), vectors, "dev", device)
+        self.evaluate(vectors, ["dev"], 0, device)
         return time.perf_counter() - start
 
-    def words(self) -> Counter[str]:
-        """The words of the data that may be looked at before the test: train and dev."""
+    def training_text(self) -> list[Sequence[str]]:
+        """The training sentences: all that a feature may see of the task."""
+        return []
+
+    def checked_words(self) -> Counter[str]:
+        """The words of train and dev, for warnings about coverage."""
         return Counter()
 
-    def rows(self, vectors: Vectors, words: Sequence[str]) -> NDArray[np.int64]:
-        """How this task looks words up: each one's row, or -1."""
-        return vectors.rows(words)
+    def spellings(self, vectors: Model, words: Sequence[str]) -> Sequence[str]:
+        """The form in which this task looks each word up."""
+        return words
 
-    def check(self, vectors: Vectors) -> list[str]:
+    def on_vocabulary(self, vocabulary: Model) -> "Task":
+        """The task on the items that this vocabulary covers, whatever words a scored model has."""
+        return self
+
+    def check(self, vectors: Model) -> list[str]:
         """Remarks on how a vocabulary suits this task, or an error if it cannot be scored at all."""
         return []
 
@@ -71,12 +97,17 @@ class FunctionTask(Task):
     name = "custom"
     metric = "score"
 
-    def __init__(self, dev: Callable[[Vectors], Any], test: Callable[[Vectors], Any] | None = None) -> None:
+    def __init__(self, dev: Callable[[Any], Any], test: Callable[[Any], Any] | None = None) -> None:
         self._functions = {"dev": dev} | ({"test": test} if test else {})
         self.splits = ("dev", "test") if test else ("dev",)
+        if dev == test:
+            log.warning(
+                "One function is both dev and test, so the winner is tested on what chose it. Give another test=."
+            )
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
-        items = np.asarray(self._functions[split](vectors), dtype=np.float64).reshape(1, -1, 1)
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
+        with blamed_on_recipe():
+            items = np.asarray(self._functions[split](vectors), dtype=np.float64).reshape(1, -1, 1)
         if not (items.size and math.isfinite(items.sum())):
             raise CurriculumError(f"The {split} scoring function must return finite numbers, not {items.ravel()[:5]}.")
         return Scores("mean", items, np.arange(items.size))
@@ -90,31 +121,40 @@ class PrefixTask(Task):
         self.name, self.splits = task.name, task.splits
         self.metric = f"{task.metric}, mean over the first {', '.join(map(str, dims))} dimensions"
 
-    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         fits = {k: self._task.fit(vectors.cut(k), seed, device) for k in self._dims}
         return {f"{k}:{name}": array for k, fitted in fits.items() for name, array in fitted.items()}
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         parts = [self._task.score(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims]
         details = dict(parts[-1].details)
         for k, part in zip(self._dims, parts, strict=True):
             details |= prefix_details(part, k, self._task.dev_sets)
         return Scores(parts[0].reducer, np.concatenate([part.items for part in parts]), parts[0].groups, details)
 
-    def predictions(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> dict[str, str]:
-        files = {k: self._task.predictions(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims}
+    def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
+        files = {k: self._task.predict(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims}
         return {f"first_{k}.{name}": text for k in self._dims for name, text in files[k].items()}
 
-    def estimate_seconds(self, vectors: Vectors, device: str) -> float:
+    def estimate_seconds(self, vectors: Model, device: str) -> float:
         return len(self._dims) * self._task.estimate_seconds(vectors, device)
 
-    def words(self) -> Counter[str]:
-        return self._task.words()
+    def prediction_files(self, split: Split) -> list[str]:
+        return [f"first_{k}.{name}" for k in self._dims for name in self._task.prediction_files(split)]
 
-    def rows(self, vectors: Vectors, words: Sequence[str]) -> NDArray[np.int64]:
-        return self._task.rows(vectors, words)
+    def training_text(self) -> list[Sequence[str]]:
+        return self._task.training_text()
 
-    def check(self, vectors: Vectors) -> list[str]:
+    def checked_words(self) -> Counter[str]:
+        return self._task.checked_words()
+
+    def spellings(self, vectors: Model, words: Sequence[str]) -> Sequence[str]:
+        return self._task.spellings(vectors, words)
+
+    def on_vocabulary(self, vocabulary: Model) -> Task:
+        return PrefixTask(self._task.on_vocabulary(vocabulary), self._dims)
+
+    def check(self, vectors: Model) -> list[str]:
         return self._task.check(vectors)
 
     def dev_is_test(self) -> bool:

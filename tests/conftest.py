@@ -14,8 +14,9 @@ from hypothesis import HealthCheck, settings
 
 import curriculum
 from curriculum import run
+from curriculum.files.workspace import Workspace
+from curriculum.plans.plan import Plan
 from curriculum.report.results import read_result
-from curriculum.workspace import Workspace
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -138,3 +139,8 @@ def job(cli, toy_arguments, tmp_path):
         return read_result(tmp_path / out)
 
     return job
+
+
+def plan_of(corpus, order, weights):
+    order = np.array(order)
+    return Plan(corpus, np.bincount(order, minlength=len(corpus)), weights, lambda number: order)

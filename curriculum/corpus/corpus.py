@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
-from curriculum.normalisation import Normalisation
-from curriculum.tokeniser import Tokeniser
-from curriculum.workspace import Workspace
+from curriculum.files.workspace import Workspace
 
 
 @dataclass(frozen=True)

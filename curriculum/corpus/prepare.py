@@ -15,17 +15,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum import limits
-from curriculum.cache import fingerprint
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import Paragraph, corpus_files, paragraphs
+from curriculum.corpus.tokeniser import Tokeniser, ends_sentence, is_punctuation
 from curriculum.corpus.vocabulary import Vocabulary, read_words, write_words
-from curriculum.errors import CurriculumError, at_line
-from curriculum.parallel import Pool
-from curriculum.progress import log, progress_bar
-from curriculum.tokeniser import Tokeniser, ends_sentence, is_punctuation
-from curriculum.workspace import Workspace
+from curriculum.files.workspace import Workspace
+from curriculum.runtime import limits
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.errors import CurriculumError, at_line
+from curriculum.runtime.progress import log, progress_bar
+from curriculum.runtime.workers import Pool
 
 _VERSION = 1  # raise it when the same text and settings would give other tokens or another vocabulary
 _CHUNKS_PER_JOB = 100_000
@@ -34,7 +34,7 @@ _BLOCK = 2**21
 
 def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -> Corpus:
     files = corpus_files(settings, workspace.data)
-    checksums = [workspace.cache.checksum(file) for file in files]
+    checksums = [workspace.checksum(file) for file in files]
     tokeniser = settings.tokeniser
     rules = version("spacy") if tokeniser.language else None
     reading = (settings.max_tokens, settings.text_field, settings.paragraph_words)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from curriculum.normalisation import Normalisation
-from curriculum.settings import Count, Settings
-from curriculum.tokeniser import Tokeniser
+from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.runtime.settings import Count, Settings
 
 LONGEST_PARAGRAPH = 100_000  # words; a longer line is cut
 

@@ -8,16 +8,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from curriculum import limits
 from curriculum.corpus.settings import LONGEST_PARAGRAPH, CorpusSettings
-from curriculum.errors import CurriculumError, at_line
 from curriculum.files import catalogue
-from curriculum.files.atomic import whole_file
 from curriculum.files.download import DataFolder, download, gensim_file
 from curriculum.files.opening import expand, plain_suffix
 from curriculum.files.tables import find_column, json_record, looks_like_json
 from curriculum.files.text import stream_lines
-from curriculum.progress import log, progress_bar
+from curriculum.runtime import limits
+from curriculum.runtime.atomic import whole_file
+from curriculum.runtime.errors import CurriculumError, at_line
+from curriculum.runtime.progress import log, progress_bar
 
 Lines = Iterable[tuple[int, str]]
 _SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"

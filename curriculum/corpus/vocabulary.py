@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.errors import CurriculumError
-from curriculum.normalisation import UNKNOWN, Normalisation
+from curriculum.corpus.normalisation import UNKNOWN, Normalisation
+from curriculum.runtime.errors import CurriculumError
 
 
 @dataclass(frozen=True)

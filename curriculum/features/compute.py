@@ -2,26 +2,27 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.cache import fingerprint
 from curriculum.corpus.corpus import Corpus
-from curriculum.errors import CurriculumError
 from curriculum.features import diversity, own, prototypicality, simplicity, syntax, titles
-from curriculum.features.family import Family, Inputs
+from curriculum.features.family import Family, Resources
 from curriculum.features.matrix import Features
 from curriculum.features.settings import GROUPS, FeatureSettings
-from curriculum.parallel import Pool, single_threaded
-from curriculum.progress import log
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
+from curriculum.runtime.workers import Pool, single_threaded
 
 FAMILIES = (*diversity.FAMILIES, *simplicity.FAMILIES, *prototypicality.FAMILIES, *titles.FAMILIES, *syntax.FAMILIES)
 
 
-class FeaturePlan:
+class FeatureRequest:
     """Features whose names, lexicons and models have been checked, so that `compute` will not fail late."""
 
     def __init__(
@@ -31,20 +32,23 @@ class FeaturePlan:
         pool: Pool,
         functions: Mapping[str, own.FeatureFunction] | None = None,
     ) -> None:
-        self._inputs = inputs = Inputs(corpus, settings, pool)
+        self._resources = resources = Resources(corpus, settings, pool)
         self._functions = dict(map(own.import_function, settings.custom)) | dict(functions or {})
+        self._settings = replace(
+            settings, custom=(*settings.custom, *(f"{own.IN_PYTHON}:{n}" for n in functions or ()))
+        )
         self._table = own.read_table(Path(settings.table).expanduser(), len(corpus)) if settings.table else {}
         self.names = _names(settings, [*self._functions, *self._table])
         built_in = set(self.names) - set(self._functions) - set(self._table)
         families = [family for family in FAMILIES if built_in & set(family.names)]
-        lexicons = {name: inputs.checksums(name) for family in families for name in family.lexicons}
+        lexicons = {name: resources.checksums(name) for family in families for name in family.lexicons}
         self._checksums = {path: checksum for files in lexicons.values() for path, checksum in files.items()}
         self._keys = {
             family: fingerprint(
                 family.names,
                 family.version,
                 corpus.text_key,
-                family.depends(inputs),
+                family.depends(resources),
                 [list(lexicons[name].values()) for name in family.lexicons],
             )
             for family in families
@@ -53,10 +57,10 @@ class FeaturePlan:
             family for family, key in self._keys.items() if not corpus.workspace.cache.has("features", key)
         ]
         for family in self.uncached:
-            family.check(inputs)
+            family.check(resources)
 
     def compute(self) -> Features:
-        corpus = self._inputs.corpus
+        corpus = self._resources.corpus
         mine = self._table | {
             name: own.apply_function(name, function, corpus) for name, function in self._functions.items()
         }
@@ -68,12 +72,17 @@ class FeaturePlan:
             facts |= dict.fromkeys(family.names, json.loads((folder / "facts.json").read_text()))
         values |= mine
         facts = {name: facts[name] for name in self.names if facts.get(name) and name not in mine}
-        return Features({name: values[name] for name in self.names}, facts, self._checksums)
+        features = Features({name: values[name] for name in self.names}, facts, self._checksums, self._settings)
+        features.warn()
+        return features
+
+    def estimate_seconds(self) -> float:
+        return sum(family.seconds(self._resources) for family in self.uncached)
 
     def _build(self, family: Family, folder: Path) -> None:
         log.info(f"Computing {', '.join(family.names)}")
         with single_threaded():
-            columns = family.compute(self._inputs)
+            columns = family.compute(self._resources)
         np.save(folder / "values.npy", np.ascontiguousarray(columns.values.T))
         (folder / "facts.json").write_text(json.dumps(columns.facts))
 

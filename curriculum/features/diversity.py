@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.features.family import Columns, Family, Inputs
+from curriculum.features.family import Columns, Family, Resources
 
 
 def _types_present(corpus: Corpus) -> Iterator[sparse.csr_array]:
@@ -20,25 +20,25 @@ def _types_present(corpus: Corpus) -> Iterator[sparse.csr_array]:
         yield present
 
 
-def _counts(inputs: Inputs) -> Columns:
+def _counts(resources: Resources) -> Columns:
     """#types, #types / #tokens, −Σ p ln p, and Σ p²."""
-    corpus = inputs.corpus
+    corpus = resources.corpus
     p = corpus.vocabulary.counts / len(corpus.tokens)
     terms = np.stack([np.ones_like(p), -p * np.log(p), p**2], axis=1)
     types, entropy, simpson = np.concatenate([present @ terms for present in _types_present(corpus)]).T
     return Columns(np.stack([types, types / corpus.lengths, entropy, simpson], axis=1))
 
 
-def _quadratic_entropy(inputs: Inputs) -> Columns:
+def _quadratic_entropy(resources: Resources) -> Columns:
     """Σ dᵢⱼ pᵢ pⱼ with d the cosine, which is ‖Σ pᵢ v̂ᵢ‖² and so takes linear time."""
-    corpus = inputs.corpus
-    weighted = inputs.unit_vectors * (corpus.vocabulary.counts / len(corpus.tokens))[:, None]
+    corpus = resources.corpus
+    weighted = resources.unit_vectors * (corpus.vocabulary.counts / len(corpus.tokens))[:, None]
     return Columns(
         np.concatenate([((present @ weighted) ** 2).sum(axis=1) for present in _types_present(corpus)])[:, None]
     )
 
 
 FAMILIES = (
-    Family(("types", "type_token_ratio", "entropy", "simpson"), _counts, lambda inputs: inputs.corpus.key),
-    Family(("quadratic_entropy",), _quadratic_entropy, lambda inputs: inputs.vectors_key),
+    Family(("types", "type_token_ratio", "entropy", "simpson"), _counts, lambda resources: resources.corpus.key),
+    Family(("quadratic_entropy",), _quadratic_entropy, lambda resources: resources.vectors_key),
 )

@@ -8,16 +8,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.cache import fingerprint
 from curriculum.corpus.corpus import Corpus
+from curriculum.features.matrix import Features
 from curriculum.features.norms import Norm, read_norm
 from curriculum.features.settings import FeatureSettings
 from curriculum.features.wordnet import WordNet, wordnet_files
 from curriculum.files.catalogue import LEXICONS
-from curriculum.parallel import Pool
-from curriculum.training import train
-from curriculum.training.orders import baseline_scores
-from curriculum.training.settings import EmbeddingSettings
+from curriculum.learners import word2vec
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.plans.curriculum import Curriculum
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.workers import Pool
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Inputs:
+class Resources:
     """All that a feature may draw on. Costly parts load on first use."""
 
     corpus: Corpus
@@ -42,7 +43,7 @@ class Inputs:
 
     def checksums(self, name: str) -> dict[str, str]:
         paths = wordnet_files(self.lexicon(name)).values() if name == "wordnet" else [self.lexicon(name)]
-        return {str(path): self.corpus.workspace.cache.checksum(path) for path in paths}
+        return {str(path): self.corpus.workspace.checksum(path) for path in paths}
 
     def norm(self, norm: Norm) -> dict[str, float]:
         """Ratings by word, as listed and lowercased."""
@@ -57,7 +58,7 @@ class Inputs:
 
     @property
     def vectors_key(self) -> str:
-        return fingerprint(self.corpus.key, self.corpus.epochs, train.VERSION)
+        return fingerprint(self.corpus.key, self.corpus.epochs, word2vec.VERSION)
 
     @cached_property
     def unit_vectors(self) -> NDArray[np.float32]:
@@ -65,8 +66,8 @@ class Inputs:
         so that a feature stays the same whatever a study trains."""
 
         def build(folder: Path) -> None:
-            scores = baseline_scores("shuffled", self.corpus.lengths, 0)
-            matrix = train.train_vectors(self.corpus, scores, EmbeddingSettings(), 0).matrix
+            plan = Curriculum().plan(self.corpus, Features({}), 0)
+            matrix = word2vec.Word2Vec(EmbeddingSettings()).train(self.corpus, plan, 0).matrix
             np.save(folder / "matrix.npy", matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
 
         return np.load(self.corpus.workspace.cache.entry("vectors", self.vectors_key, build) / "matrix.npy")
@@ -77,8 +78,9 @@ class Family:
     """Beside the surface tokens and its `lexicons`, a family depends on whatever `depends` returns."""
 
     names: tuple[str, ...]
-    compute: Callable[[Inputs], Columns]
-    depends: Callable[[Inputs], object] = lambda inputs: None
+    compute: Callable[[Resources], Columns]
+    depends: Callable[[Resources], object] = lambda resources: None
     lexicons: tuple[str, ...] = ()
-    check: Callable[[Inputs], object] = lambda inputs: None  # raises at once what `compute` would raise later
+    check: Callable[[Resources], object] = lambda resources: None  # raises at once what `compute` would raise later
+    seconds: Callable[[Resources], float] = lambda resources: len(resources.corpus.tokens) / 3e6  # roughly
     version: int = 1  # raise it when the same inputs would give other values

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.errors import CurriculumError
-from curriculum.progress import log
-from curriculum.training.orders import z_normalise
+from curriculum.features.settings import FeatureSettings
+from curriculum.plans.orders import z_normalise
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
 
 _NEAR_DUPLICATE = 0.98
 _LOW_COVERAGE = 50  # percent of words; English text has about 85
@@ -24,6 +25,7 @@ class Features:
     values: Mapping[str, NDArray[np.float64]]
     facts: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by feature, in percent
     checksums: Mapping[str, str] = field(default_factory=dict)  # of the lexicons, by file
+    settings: FeatureSettings = field(default_factory=FeatureSettings)
 
     def __repr__(self) -> str:
         return f"Features({', '.join(self.names)})"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from curriculum.errors import CurriculumError, at_line, excerpt
 from curriculum.files.opening import plain_suffix
 from curriculum.files.tables import Row, find_column, number, read_rows
 from curriculum.files.text import read_lines
-from curriculum.progress import log
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.progress import log
 
 _WORD_NAMES = ("word", "words", "lemma", "term", "token")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")

@@ -10,16 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.errors import CurriculumError, at_line, excerpt
 from curriculum.files.tables import number, read_rows
-from curriculum.progress import progress_bar
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.progress import progress_bar
 
 FeatureFunction = Callable[[list[str]], float]
+IN_PYTHON = "<Python>"  # the source of a function that was passed as an object
 
 
 def import_function(reference: str) -> tuple[str, FeatureFunction]:
     """The name and function of `package.module:function` or `file.py:function`."""
     source, _, name = reference.rpartition(":")
+    if source == IN_PYTHON:
+        raise CurriculumError(f"The feature {name} was a function given in Python. Name it in features.custom.")
     try:
         function = (runpy.run_path(source) if source.endswith(".py") else vars(importlib.import_module(source)))[name]
     except Exception as error:  # importing runs the user's code, which may raise anything

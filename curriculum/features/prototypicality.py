@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.normalisation import UNKNOWN
 from curriculum.features import norms
-from curriculum.features.family import Columns, Family, Inputs
+from curriculum.features.family import Columns, Family, Resources
 from curriculum.features.wordnet import Sense, WordNet
-from curriculum.normalisation import UNKNOWN
 
 _FOLDS = 5
 
@@ -45,31 +45,31 @@ def look_up(word: str, ratings: dict[str, float], wordnet: WordNet) -> float:
     return next((ratings[lemma] for lemma, _ in wordnet.analyses(word) if lemma in ratings), np.nan)
 
 
-def _rated(inputs: Inputs, norm: norms.Norm, unknown: float | None) -> Columns:
-    ratings = inputs.norm(norm)
-    values = np.array([look_up(word, ratings, inputs.wordnet) for word in inputs.corpus.words])
-    return _paragraph_means(inputs.corpus, values, unknown)
+def _rated(resources: Resources, norm: norms.Norm, unknown: float | None) -> Columns:
+    ratings = resources.norm(norm)
+    values = np.array([look_up(word, ratings, resources.wordnet) for word in resources.corpus.words])
+    return _paragraph_means(resources.corpus, values, unknown)
 
 
-def _imageability_seeds(inputs: Inputs) -> tuple[list[int], NDArray[np.bool_]]:
+def _imageability_seeds(resources: Resources) -> tuple[list[int], NDArray[np.bool_]]:
     """The vocabulary's rated rows, and whether each is in the more imageable half."""
-    ratings = inputs.norm(norms.IMAGEABILITY)
-    seeds = {row: ratings[word] for row, word in enumerate(inputs.corpus.vocabulary.words) if word in ratings}
+    ratings = resources.norm(norms.IMAGEABILITY)
+    seeds = {row: ratings[word] for row, word in enumerate(resources.corpus.vocabulary.words) if word in ratings}
     values = np.array(list(seeds.values()))
     high = (values >= np.median(values)) & (values > values.min()) if seeds else np.zeros(0, dtype=bool)
     return list(seeds), high
 
 
-def _imageability(inputs: Inputs) -> Columns:
+def _imageability(resources: Resources) -> Columns:
     """The probability of being imageable, by L2 logistic regression from the MRC seeds (Tsvetkov et al. 2014)."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-    vocabulary = inputs.corpus.vocabulary
-    rows, high = _imageability_seeds(inputs)
+    vocabulary = resources.corpus.vocabulary
+    rows, high = _imageability_seeds(resources)
     values, facts = np.full(len(vocabulary.words), np.nan), {}
     if folds := min(int(high.sum()), int((~high).sum()), _FOLDS):  # otherwise nothing is rated, and coverage says so
-        vectors = inputs.unit_vectors.astype(np.float64)
+        vectors = resources.unit_vectors.astype(np.float64)
         model = LogisticRegression(C=10, max_iter=1000)
         values = model.fit(vectors[rows], high).predict_proba(vectors)[:, 1]
         if folds > 1:
@@ -77,7 +77,7 @@ def _imageability(inputs: Inputs) -> Columns:
             facts["held_out_accuracy"] = 100 * float(cross_val_score(model, vectors[rows], high, cv=splits).mean())
     if UNKNOWN in vocabulary.words:
         values[vocabulary.words.index(UNKNOWN)] = np.nan
-    return _paragraph_means(inputs.corpus, values[vocabulary.rows], None, **facts)
+    return _paragraph_means(resources.corpus, values[vocabulary.rows], None, **facts)
 
 
 def supersense(sense: Sense) -> Hashable:
@@ -111,10 +111,10 @@ def relative_frequencies(
     )
 
 
-def _relative_frequency(inputs: Inputs, category: Callable[[Sense], Hashable]) -> Columns:
-    corpus = inputs.corpus
+def _relative_frequency(resources: Resources, category: Callable[[Sense], Hashable]) -> Columns:
+    corpus = resources.corpus
     return _paragraph_means(
-        corpus, relative_frequencies(corpus.words, corpus.word_counts, inputs.wordnet, category), None
+        corpus, relative_frequencies(corpus.words, corpus.word_counts, resources.wordnet, category), None
     )
 
 
@@ -123,13 +123,13 @@ def _rated_family(name: str, norm: norms.Norm, unknown: float | None) -> Family:
         (name,),
         partial(_rated, norm=norm, unknown=unknown),
         lexicons=(norm.setting, "wordnet"),
-        check=lambda inputs: (inputs.norm(norm), inputs.wordnet),
+        check=lambda resources: (resources.norm(norm), resources.wordnet),
     )
 
 
 def _wordnet_family(name: str, category: Callable[[Sense], Hashable]) -> Family:
     compute = partial(_relative_frequency, category=category)
-    return Family((name,), compute, lexicons=("wordnet",), check=lambda inputs: inputs.wordnet)
+    return Family((name,), compute, lexicons=("wordnet",), check=lambda resources: resources.wordnet)
 
 
 FAMILIES = (
@@ -139,9 +139,9 @@ FAMILIES = (
     Family(
         ("imageability",),
         _imageability,
-        lambda inputs: inputs.vectors_key,
+        lambda resources: resources.vectors_key,
         lexicons=("mrc",),
-        check=lambda inputs: inputs.norm(norms.IMAGEABILITY),
+        check=lambda resources: resources.norm(norms.IMAGEABILITY),
     ),
     _wordnet_family("supersense_frequency", supersense),
     _wordnet_family("synset_frequency", synset),

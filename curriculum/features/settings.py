@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from curriculum.settings import Settings
+from curriculum.runtime.settings import Settings
 
 Group = Literal["diversity", "simplicity", "prototypicality", "all"]
 SYNTAX = ("verb_ratio", "noun_ratio", "parse_depth", "noun_phrases", "verb_phrases", "prepositional_phrases")

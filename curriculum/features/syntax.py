@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import importlib.util
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -10,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from curriculum.cache import fingerprint
 from curriculum.corpus.corpus import Corpus, runs_of
-from curriculum.errors import CurriculumError
-from curriculum.features.family import Columns, Family, Inputs
+from curriculum.features.family import Columns, Family, Resources
 from curriculum.features.settings import SYNTAX
 from curriculum.features.tag_rules import TagRules
 from curriculum.files.opening import expand
-from curriculum.parallel import single_threaded
-from curriculum.progress import progress_bar
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import progress_bar
+from curriculum.runtime.workers import single_threaded
 
 SHARD_TOKENS = 100_000
 _VERSION = 1
@@ -106,12 +107,12 @@ def pipeline_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
-def _pipeline_identity(inputs: Inputs) -> object:
-    files = [file for file in expand(str(pipeline_folder(inputs.settings.pipeline))) if file.suffix != ".pyc"]
+def _pipeline_identity(resources: Resources) -> object:
+    files = [file for file in expand(str(pipeline_folder(resources.settings.pipeline))) if file.suffix != ".pyc"]
     return (
         _VERSION,
         importlib.metadata.version("spacy"),
-        [inputs.corpus.workspace.cache.checksum(file) for file in files],
+        [resources.corpus.workspace.checksum(file) for file in files],
     )
 
 
@@ -141,18 +142,48 @@ def _resident(corpus: Corpus) -> Corpus:
     return corpus
 
 
-def _syntax(inputs: Inputs) -> Columns:
-    corpus, identity, shards = inputs.corpus, _pipeline_identity(inputs), []
+def _shards(resources: Resources) -> tuple[list[_Shard], list[_Shard]]:
+    """All of them, and those that are not in the cache."""
+    corpus, identity, shards = resources.corpus, _pipeline_identity(resources), []
     for run in runs_of(corpus.lengths, SHARD_TOKENS):
         # Keyed by content, so that a corpus shares its shards with any longer one that starts alike.
         tokens = corpus.tokens[corpus.offsets[run.start] : corpus.offsets[run.stop]]
         key = fingerprint(identity, tokens, corpus.lengths[run], [corpus.words[token] for token in np.unique(tokens)])
-        shards.append(_Shard(corpus, inputs.settings.pipeline, key, run))
-    missing = [shard for shard in shards if not corpus.workspace.cache.has("syntax", shard.key)]
+        shards.append(_Shard(corpus, resources.settings.pipeline, key, run))
+    return shards, [shard for shard in shards if not corpus.workspace.cache.has("syntax", shard.key)]
+
+
+def _seconds(resources: Resources) -> float:
+    """From timing a few thousand tokens that are spread over the corpus."""
+    corpus, missing, pipeline = resources.corpus, _shards(resources)[1], _pipeline(resources.settings.pipeline)
+    sample = [corpus.paragraph(p)[:2000] for p in range(0, len(corpus), max(1, len(corpus.tokens) // 10_000))]
+    with single_threaded(), pipeline.memory_zone():
+        for part in (sample[:1], sample):  # the first warms up
+            start = time.perf_counter()
+            [syntax_of(doc) for doc in annotated(pipeline, part)]
+    tokens = sum(int(corpus.lengths[shard.paragraphs].sum()) for shard in missing)
+    return (
+        (time.perf_counter() - start)
+        / sum(map(len, sample))
+        * tokens
+        / max(1, min(resources.pool.workers, len(missing)))
+    )
+
+
+def _syntax(resources: Resources) -> Columns:
+    shards, missing = _shards(resources)
     with progress_bar("Tagging and parsing", len(missing), "shard") as bar:
-        for _ in inputs.pool.run(_Shard.annotate, missing):
+        for _ in resources.pool.run(_Shard.annotate, missing):
             bar.update()
     return Columns(np.concatenate([np.load(shard.annotate() / "values.npy") for shard in shards]))
 
 
-FAMILIES = (Family(SYNTAX, _syntax, _pipeline_identity, check=lambda inputs: _pipeline(inputs.settings.pipeline)),)
+FAMILIES = (
+    Family(
+        SYNTAX,
+        _syntax,
+        _pipeline_identity,
+        check=lambda resources: _pipeline(resources.settings.pipeline),
+        seconds=_seconds,
+    ),
+)

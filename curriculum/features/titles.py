@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from curriculum.features.family import Columns, Family, Inputs
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.features.family import Columns, Family, Resources
 from curriculum.features.trie import Trie, count_matches, insert
 from curriculum.files.text import first_lines, read_lines
-from curriculum.tokeniser import Tokeniser
 
 _QUALIFIER = re.compile(r"(?<=.)[_ ]\([^()]*\)$")  # Mercury_(planet)
 _BATCH = 100_000
@@ -54,11 +54,11 @@ def _symbols_of(chunks: list[str], symbols: dict[str, int], tokenised: Callable[
     return ids
 
 
-def _conventionalisation(inputs: Inputs) -> Columns:
-    corpus = inputs.corpus
+def _conventionalisation(resources: Resources) -> Columns:
+    corpus = resources.corpus
     symbols: dict[str, int] = {}
     folded = np.array([symbols.setdefault(word.lower(), len(symbols)) for word in corpus.words], dtype=np.int32)
-    trie = title_trie(inputs.lexicon("titles"), symbols, corpus.tokeniser)
+    trie = title_trie(resources.lexicon("titles"), symbols, corpus.tokeniser)
     counts = np.concatenate(
         [
             count_matches(trie.nodes, trie.slots, trie.counts, folded[tokens], offsets)
@@ -73,6 +73,6 @@ FAMILIES = (
         ("conventionalisation",),
         _conventionalisation,
         lexicons=("titles",),
-        check=lambda inputs: first_lines(inputs.lexicon("titles"), 1),
+        check=lambda resources: first_lines(resources.lexicon("titles"), 1),
     ),
 )

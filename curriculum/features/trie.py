@@ -7,7 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from curriculum.errors import CurriculumError
+from curriculum.runtime.compiling import compiled
+from curriculum.runtime.errors import CurriculumError
 
 Int32 = NDArray[np.int32]
 Int64 = NDArray[np.int64]
@@ -56,19 +57,19 @@ def _add(nodes: Int32, slots: Int32, node: int, prefix: int, symbol: int, suffix
     nodes[node, LENGTH] = nodes[prefix, LENGTH] + 1
 
 
-@njit(cache=True)
+@compiled
 def _rehash(nodes: Int32, slots: Int32, size: int) -> None:
     for node in range(1, size):
         slots[_slot(nodes, slots, nodes[node, PREFIX], nodes[node, SYMBOL])] = node
 
 
-@njit(cache=True)
+@compiled
 def child(nodes: Int32, slots: Int32, prefix: int, symbol: int) -> int:
     """The node of a sequence followed by a symbol, or 0."""
     return slots[_slot(nodes, slots, prefix, symbol)]
 
 
-@njit(cache=True)
+@compiled
 def count_ngrams(
     nodes: Int32,
     slots: Int32,
@@ -107,7 +108,7 @@ def count_ngrams(
     return size
 
 
-@njit(cache=True)
+@compiled
 def sum_ngrams(
     nodes: Int32,
     slots: Int32,
@@ -129,7 +130,7 @@ def sum_ngrams(
     return sums
 
 
-@njit(cache=True)
+@compiled
 def insert(nodes: Int32, slots: Int32, counts: Int64, size: int, symbols: Int32, offsets: Int64, mark: int) -> int:
     """Adds whole sequences, setting the count of each to `mark`, and returns the new size."""
     for sequence in range(len(offsets) - 1):
@@ -143,7 +144,7 @@ def insert(nodes: Int32, slots: Int32, counts: Int64, size: int, symbols: Int32,
     return size
 
 
-@njit(cache=True)
+@compiled
 def count_matches(nodes: Int32, slots: Int32, counts: Int64, symbols: Int32, offsets: Int64) -> Int64:
     """How many runs of each sequence were inserted. A walk is no longer than the longest of those."""
     matches = np.zeros(len(offsets) - 1, dtype=np.int64)

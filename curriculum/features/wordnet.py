@@ -5,9 +5,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from curriculum.errors import CurriculumError, at_line, excerpt
 from curriculum.files.opening import expand
 from curriculum.files.text import read_lines
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 
 _SENSE = re.compile(r"(\S+)%([1-5]):(\d\d):\S* (\d+) (\d{1,9}) (\d{1,9})\s*")
 _PARTS = {"1": "noun", "2": "verb", "3": "adj", "4": "adv", "5": "adj"}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from curriculum.errors import CurriculumError
 from curriculum.files.catalogue import DataFile
-from curriculum.progress import log, progress_bar
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log, progress_bar
 
 _PAUSES = (0.5, 2.0)  # seconds before each retry
 

@@ -18,8 +18,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from curriculum import limits
-from curriculum.errors import CurriculumError
+from curriculum.runtime import limits
+from curriculum.runtime.errors import CurriculumError
 
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b\x08": gzip.open,

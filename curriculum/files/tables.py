@@ -13,10 +13,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from curriculum import limits
-from curriculum.errors import CurriculumError, at_line, excerpt
 from curriculum.files.opening import check_expansion, open_bytes, plain_suffix
 from curriculum.files.text import read_lines, split_words
+from curriculum.runtime import limits
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 
 _SEPARATORS = "\t;|,"  # in order of preference: a comma is the likeliest to be there by chance
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")

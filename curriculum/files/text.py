@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from curriculum import limits
-from curriculum.errors import CurriculumError, at_line, excerpt
 from curriculum.files.opening import check_whole, open_bytes
-from curriculum.progress import log
+from curriculum.runtime import limits
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.progress import log
 
 _BLOCK = 2**20
 _MARKS = {

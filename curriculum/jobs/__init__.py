@@ -1,1 +1,1 @@
-"""What each `job=` of the command line does."""
+"""One function a job: settings and loaded inputs in, a `Result` out."""

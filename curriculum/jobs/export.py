@@ -1,19 +1,20 @@
 """`job=export`: the sorted corpus for another trainer, or vectors shrunk for a small device."""
 
-from dataclasses import asdict
+import tempfile
+from functools import partial
+from pathlib import Path
 
-from curriculum.files.atomic import whole_file
-from curriculum.jobs.features import write_csv
-from curriculum.jobs.scoring import optional_task, score_vectors, scored_result
-from curriculum.jobs.session import JobResult, Session, Workload
-from curriculum.jobs.settings import ExportSettings
-from curriculum.report.findings import ends_of
+from curriculum.jobs.inputs import Inputs
+from curriculum.jobs.job import Job, Workload
+from curriculum.jobs.scoring import scoring_workload, vectors_result
+from curriculum.jobs.settings import RunSettings
+from curriculum.report.findings import ends_table
 from curriculum.report.page import Page
-from curriculum.report.tables import Table
-from curriculum.study.identity import named
-from curriculum.study.trial import Training, Trial, paragraph_scores
-from curriculum.tasks.task import Task
-from curriculum.training.orders import sort_by
+from curriculum.report.results import Result
+from curriculum.report.tables import write_csv
+from curriculum.runtime.atomic import whole_file
+from curriculum.study.store import Store
+from curriculum.study.trial import Trial
 from curriculum.vectors.reading import load_vectors
 from curriculum.vectors.vectors import Vectors
 from curriculum.vectors.writing import save_vectors
@@ -21,54 +22,66 @@ from curriculum.vectors.writing import save_vectors
 _FILES = {"text": "vectors.txt", "binary": "vectors.bin", "array": "vectors.npz"}
 
 
-def export(session: Session) -> JobResult:
+def export(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     """With `vectors=FILE`, those vectors. Otherwise the corpus, and new vectors if any `export.` key is set."""
-    settings = session.settings
-    session.identity |= named("export.", asdict(settings.export))
-    if (settings.export.dim or 0) > session.dim:
-        raise settings.export.refusal("dim", f"the vectors have only {session.dim} dimensions")
-    trains = not settings.vectors and settings.export != ExportSettings()
-    task = optional_task(session) if settings.vectors or trains else None
     if settings.vectors:
-        session.begin(Workload(0, dict.fromkeys(session.tasks, 1)))
-        return _export_vectors(session, session.vectors, task)
-    order, _ = session.order, session.corpus
-    session.begin(Workload(int(trains), dict.fromkeys(session.tasks, 1)))
-    result = _export_corpus(session)
-    if not trains:
-        return result
-    vectors, _ = session.study().fitted(Trial(Training(order, settings.training, settings.seed), (), "training"), None)
-    both = _export_vectors(session, vectors, task)
-    both.page.summary.append(result.page.headline)
-    return JobResult(both.fields | result.fields, both.page)
+        return _export_vectors(inputs.vectors, settings, inputs, store)
+    text = _export_corpus(inputs, settings.seed)
+    if not settings.trains:
+        return text
+    vectors, _ = inputs.study(store).fitted(Trial(inputs.recipe, settings.seed, (), "training"), None)
+    assert isinstance(vectors, Vectors)
+    both = _export_vectors(vectors, settings, inputs, store)
+    both.page.summary.append(text.page.headline)
+    return Result(both.fields | text.fields, both.page, both.vectors, both.writers + text.writers)
 
 
-def _export_corpus(session: Session) -> JobResult:
-    corpus, order, seed = session.corpus, session.order, session.settings.seed
-    scores = paragraph_scores(order, corpus, session.features, seed)
-    ranking = sort_by(scores, seed)
-    with whole_file(session.out / "corpus.txt") as stream:
-        stream.writelines(corpus.text(paragraph).encode() + b"\n" for paragraph in ranking.tolist())
-    write_csv(
-        session.out / "scores.csv",
-        ["paragraph", "score"],
-        zip((ranking + 1).tolist(), scores[ranking].tolist(), strict=True),
-    )
-    headline = f"Wrote {len(corpus):,} paragraphs in training order to corpus.txt, and their scores to scores.csv."
-    ends = Table("First and last paragraphs", ["place", "text"], ends_of(corpus, ranking))
-    return JobResult({"order" if isinstance(order, str) else "weights": order}, Page(headline, blocks=[ends]))
+def _export_corpus(inputs: Inputs, seed: int) -> Result:
+    corpus, curriculum = inputs.corpus, inputs.recipe.curriculum
+    scores = curriculum.scores(corpus, inputs.features, seed)
+    ids = (plan := curriculum.plan_by(corpus, scores, seed)).order(0)
+
+    def write(folder: Path) -> None:
+        with whole_file(folder / "corpus.txt") as stream:
+            stream.writelines(corpus.text(paragraph).encode() + b"\n" for paragraph in ids.tolist())
+        write_csv(
+            folder / "scores.csv", ["paragraph", "score"], zip((ids + 1).tolist(), scores[ids].tolist(), strict=True)
+        )
+
+    headline = f"Wrote {len(ids):,} paragraphs in training order to corpus.txt, and their scores to scores.csv."
+    fields = {"order" if isinstance(curriculum.order, str) else "weights": curriculum.order}
+    return Result(fields, Page(headline, blocks=[ends_table(plan)]), writers=[write])
 
 
-def _export_vectors(session: Session, vectors: Vectors, task: Task | None) -> JobResult:
-    options = session.settings.export
-    path = session.out / _FILES[options.format]
-    save_vectors(vectors.cut(options.dim, max_words=options.max_words), path, dtype=options.dtype)
-    exported, size = load_vectors(path), path.stat().st_size  # score what a user would load, rounding and all
-    done = f"Wrote {len(exported):,} vectors of {exported.dim} dimensions to {path.name}, size {size:,} bytes"
-    result = scored_result(done, score_vectors(session, task, exported) if task else {}, task)
+def _export_vectors(vectors: Vectors, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
+    options, name = settings.export, _FILES[settings.export.format]
+
+    with tempfile.TemporaryDirectory() as folder:  # score what a user would load, rounding and all
+        save_vectors(vectors.cut(options.dim, max_words=options.max_words), Path(folder, name), dtype=options.dtype)
+        exported, files = load_vectors(Path(folder, name)), {f.name: f.read_bytes() for f in Path(folder).iterdir()}
+    size = len(files[name])
+    done = f"Wrote {len(exported):,} vectors of {exported.dim} dimensions to {name}, size {size:,} bytes"
+    result = vectors_result(done, exported, settings, inputs, store)
+    result.writers.extend(partial(_write, *file) for file in files.items())
     if options.dtype != "float32" and options.format == "text":
         result.page.summary.append(
             f"Text only rounds the values to {options.dtype}. export.format=array is far smaller."
         )
-    result.fields["export"] = {"file": path.name, "bytes": size, "words": len(exported), "dim": exported.dim}
+    result.fields["export"] = {"file": name, "bytes": size, "words": len(exported), "dim": exported.dim}
     return result
+
+
+def _write(name: str, content: bytes, folder: Path) -> None:
+    with whole_file(folder / name) as stream:
+        stream.write(content)
+
+
+def _foresee(settings: RunSettings, inputs: Inputs) -> Workload:
+    if (settings.export.dim or 0) > inputs.dim:
+        raise settings.export.refusal("dim", f"the vectors have only {inputs.dim} dimensions")
+    text = [] if settings.vectors else ["corpus.txt", "scores.csv"]
+    vectors = [_FILES[settings.export.format], "vectors.json"] if settings.vectors or settings.trains else []
+    return scoring_workload(inputs.tasks, text + vectors, int(settings.trains))
+
+
+EXPORT = Job(_foresee, export)

@@ -1,24 +1,19 @@
 """`job=features`: the feature matrix as CSV, with a summary of each column."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-
 import numpy as np
 
-from curriculum.files.atomic import whole_file
-from curriculum.jobs.session import JobResult, Session, Workload
+from curriculum.jobs.inputs import Inputs
+from curriculum.jobs.job import Job, Workload
+from curriculum.jobs.settings import RunSettings
 from curriculum.report.page import Page
-from curriculum.report.tables import Table, Value, csv_row
+from curriculum.report.results import Result
+from curriculum.report.tables import Table, Value, write_csv
+from curriculum.study.store import Store
 
 
-def features(session: Session) -> JobResult:
-    session.plan_features(session.settings.features)
-    session.begin(Workload())
-    computed = session.features
+def features(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
+    computed = inputs.features
     matrix = np.stack(list(computed.values.values()), axis=1)
-    write_csv(session.out / "features.csv", computed.names, (row.tolist() for row in matrix))
     described = {
         name: {"mean": float(column.mean()), "spread": float(column.std()), **computed.facts.get(name, {})}
         for name, column in computed.values.items()
@@ -28,14 +23,8 @@ def features(session: Session) -> JobResult:
     header = ["feature", *(column.replace("_", " ") + " (%)" * (n > 1) for n, column in enumerate(columns))]
     table = Table("Features", header, rows, "The spread is the standard deviation.", printed=True, digits=".4g")
     headline = f"Wrote {len(computed.names)} features of {len(matrix):,} paragraphs to features.csv."
-    return JobResult({"features": described}, Page(headline, blocks=[table]))
+    write = [lambda folder: write_csv(folder / "features.csv", computed.names, (row.tolist() for row in matrix))]
+    return Result({"features": described}, Page(headline, blocks=[table]), writers=write)
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[float]]) -> None:
-    """Numbers at full precision, streamed."""
-    with whole_file(path) as stream:
-        text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(csv_row(header))
-        writer.writerows(rows)
-        text.detach()
+FEATURES = Job(lambda settings, inputs: Workload(["features.csv"]), features)

@@ -1,90 +1,96 @@
 """`job=train` and `job=evaluate`: one set of vectors, scored."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
+from pathlib import Path
 
-from curriculum.cache import fingerprint
-from curriculum.files.atomic import write_text
-from curriculum.jobs.session import JobResult, Session, Workload
-from curriculum.parallel import single_threaded
-from curriculum.report.findings import ends_of, scores_table
+from curriculum.jobs.inputs import Inputs
+from curriculum.jobs.job import Job, Workload
+from curriculum.jobs.settings import RunSettings
+from curriculum.report.findings import ends_table, scores_table
 from curriculum.report.page import Page
-from curriculum.report.tables import Table
+from curriculum.report.results import Result
+from curriculum.runtime.atomic import write_text
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.progress import timed
+from curriculum.runtime.workers import single_threaded
+from curriculum.study.store import Store
 from curriculum.study.study import Study
-from curriculum.study.trial import Outcome, Training, Trial, paragraph_scores
-from curriculum.tasks.scores import Scores
-from curriculum.tasks.task import Fitted, Task
-from curriculum.training.orders import sort_by
+from curriculum.study.trial import Outcome, Trial
+from curriculum.tasks.task import Evaluated, Task
 from curriculum.vectors.vectors import Vectors
-from curriculum.vectors.writing import save_vectors
+
+VECTOR_FILES = ["vectors.txt", "vectors.json"]
 
 
-def train(session: Session) -> JobResult:
-    settings = session.settings
-    task = optional_task(session)
-    order = session.order
-    session.begin(Workload(1, dict.fromkeys(session.tasks, 1)))
-    study = session.study()
-    trial = Trial(
-        Training(order, settings.training, settings.seed), tuple(session.tasks), "training", test=True, keep=True
-    )
+def train(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
+    study = inputs.study(store)
+    trial = Trial(inputs.recipe, settings.seed, tuple(inputs.tasks), "training", test=True, keep=True)
     study.run([trial])
-    vectors, scores = save_trial(session, study, trial, task)
-    result = scored_result(f"Trained {len(vectors):,} vectors of {vectors.dim} dimensions", scores, task)
-    ranking = sort_by(paragraph_scores(order, study.corpus, study.features, settings.seed), settings.seed)
-    result.page.blocks.append(Table("First and last paragraphs", ["place", "text"], ends_of(study.corpus, ranking)))
+    result, order = trial_result(study, trial), trial.recipe.curriculum.order
+    result.page.blocks.append(ends_table(study.plan(trial.recipe, trial.seed)))
     result.fields["order" if isinstance(order, str) else "weights"] = order
     return result
 
 
-def evaluate(session: Session) -> JobResult:
-    vectors, task = session.vectors, session.add_task(session.settings.task)
-    session.begin(Workload(0, {task.name: 1}))
-    return scored_result(
-        f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions", score_vectors(session, task, vectors), task
+def evaluate(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
+    vectors = inputs.vectors
+    return vectors_result(
+        f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions", vectors, settings, inputs, store
     )
 
 
-def optional_task(session: Session) -> Task | None:
-    return None if session.settings.task.name == "none" else session.add_task(session.settings.task)
+def trial_result(study: Study, trial: Trial) -> Result:
+    """A finished trial's vectors, predictions and stored scores."""
+    name = trial.tasks[0] if trial.tasks else None
+    vectors, fitted = study.fitted(trial, name)
+    assert isinstance(vectors, Vectors)
+    scores = {split: value for (task, split), value in study.store.outcome(trial.key).scores.items() if task == name}
+    done, device = f"Trained {len(vectors):,} vectors of {vectors.dim} dimensions", trial.recipe.learner.settings.device
+    result = _scored(done, vectors, study.tasks.get(name or ""), Evaluated(fitted, scores), device)
+    result.writers.append(lambda folder: vectors.save(folder / VECTOR_FILES[0]))
+    return result
 
 
-def save_trial(session: Session, study: Study, trial: Trial, task: Task | None) -> tuple[Vectors, dict[str, Scores]]:
-    """Writes a trial's vectors and predictions. Returns the vectors, and its stored scores by split."""
-    vectors, fitted = study.fitted(trial, task.name if task else None)
-    save_vectors(vectors, session.out / "vectors.txt")
-    if task:
-        _save_predictions(session, task, fitted, vectors)
-    stored = study.store.outcome(trial).scores
-    return vectors, {split: stored[task.name, split] for split in task.splits} if task else {}
-
-
-def score_vectors(session: Session, task: Task, vectors: Vectors) -> dict[str, Scores]:
+def vectors_result(done: str, vectors: Vectors, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     """Fits and scores given vectors, logging the look at test data."""
-    settings = session.settings
-    with session.stopwatch.stage("evaluate"), single_threaded():
-        fitted = task.fit(vectors, settings.seed, settings.device)
-        scores = {split: task.score(fitted, vectors, split, settings.device) for split in task.splits}
-    outcome = Outcome({(task.name, split): value for split, value in scores.items()})
-    session.store.add(fingerprint(vectors.matrix), "the vector file", outcome)
-    _save_predictions(session, task, fitted, vectors)
-    return dict(scores.items())
+    task, outcome, evaluated = inputs.task, Outcome(), Evaluated({}, {})
+    if task:
+        with timed(outcome.seconds, "evaluate"):
+            evaluated = task.evaluate(vectors, task.splits, settings.seed, settings.device)
+        outcome.scores = {(task.name, split): value for split, value in evaluated.scores.items()}
+        store.add(fingerprint(vectors.matrix), "the vector file", outcome)
+    return _scored(done, vectors, task, evaluated, settings.device)
 
 
-def _save_predictions(session: Session, task: Task, fitted: Fitted, vectors: Vectors) -> None:
-    with session.stopwatch.stage("evaluate"), single_threaded():
-        for split in task.splits:
-            for name, text in task.predictions(fitted, vectors, split, session.settings.device).items():
-                write_text(session.out / "predictions" / name, text)
-
-
-def score_fields(scores: Mapping[str, Scores], task: Task) -> dict[str, Any]:
-    details = {split: value.details for split, value in scores.items()}
-    return {split: value.value for split, value in scores.items()} | {"metric": task.metric, "details": details}
-
-
-def scored_result(done: str, scores: Mapping[str, Scores], task: Task | None) -> JobResult:
+def _scored(done: str, vectors: Vectors, task: Task | None, evaluated: Evaluated, device: str) -> Result:
     if task is None:
-        return JobResult({}, Page(f"{done}."))
-    headline = f"{done}: " + ", ".join(f"{split} {value.value:.2f}" for split, value in scores.items()) + "."
-    return JobResult(score_fields(scores, task), Page(headline, blocks=[scores_table(scores, task)]))
+        return Result({}, Page(f"{done}."), vectors)
+    scores = {str(split): evaluated.scores[split] for split in task.splits}
+    values, details = ({split: getattr(each, name) for split, each in scores.items()} for name in ("value", "details"))
+    headline = f"{done}: " + ", ".join(f"{split} {value:.2f}" for split, value in values.items()) + "."
+    page, predict = (
+        Page(headline, blocks=[scores_table(scores, task)]),
+        partial(_predict, task, evaluated, vectors, device),
+    )
+    return Result(values | {"metric": task.metric, "details": details}, page, vectors, [predict])
+
+
+def _predict(task: Task, evaluated: Evaluated, vectors: Vectors, device: str, folder: Path) -> None:
+    with single_threaded():
+        for split in task.splits:
+            for name, text in task.predict(evaluated.fitted, vectors, split, device).items():
+                write_text(folder / "predictions" / name, text)
+
+
+def scoring_workload(
+    tasks: Mapping[str, Task], files: list[str], trainings: int, at_once: int | None = None
+) -> Workload:
+    """That of a job which fits its task to each set of vectors, and writes one set's predictions."""
+    names = (name for task in tasks.values() for split in task.splits for name in task.prediction_files(split))
+    files = [*files, *(f"predictions/{name}" for name in names)]
+    return Workload(files, trainings, dict.fromkeys(tasks, trainings or 1), at_once)
+
+
+TRAIN = Job(lambda settings, inputs: scoring_workload(inputs.tasks, VECTOR_FILES, 1), train)
+EVALUATE = Job(lambda settings, inputs: scoring_workload(inputs.tasks, [], 0), evaluate)

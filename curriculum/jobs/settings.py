@@ -1,23 +1,28 @@
 """All the settings of one run, built from a plain mapping and checked against each other."""
 
 import difflib
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Annotated, Any, Literal, Self, TypeVar, get_type_hints
 
+import yaml
 from pydantic import Field
 
+from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.settings import CorpusSettings
-from curriculum.errors import CurriculumError
+from curriculum.features.matrix import Features, check_weights
 from curriculum.features.settings import FeatureSettings
-from curriculum.parallel import ExecutorSettings
+from curriculum.learners.settings import Device, DimensionSettings, EmbeddingSettings
+from curriculum.plans.orders import Baseline
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.settings import Count, Seed, Settings
+from curriculum.runtime.workers import ExecutorSettings
 from curriculum.search.settings import SearchSettings
-from curriculum.settings import Count, Seed, Settings
 from curriculum.study.comparison import CompareSettings
 from curriculum.study.truncation import TruncateSettings
 from curriculum.tasks.settings import TaskSettings
-from curriculum.training.orders import Baseline
-from curriculum.training.settings import Device, DimensionSettings, EmbeddingSettings
+from curriculum.vectors.vectors import Vectors
 from curriculum.vectors.writing import Precision
 
 Group = TypeVar("Group", bound=Settings)
@@ -28,6 +33,18 @@ _JOBS_USING = {
     "weights_from": ("train", "export", "truncate"),
     "runs": ("report",),
 }
+_IN_PYTHON = "<given in Python>"
+
+
+@dataclass(frozen=True)
+class Given:
+    """Inputs that a Python caller has loaded already."""
+
+    corpus: Corpus | None = None
+    features: Features | None = None
+    vectors: Vectors | None = None
+    task: Callable[[Any], Any] | None = None
+    test: Callable[[Any], Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,19 +107,82 @@ class RunSettings(Settings):
             and not self.compare.tasks
         ):
             raise CurriculumError(f"task=none: job={self.job} needs a task to score with. Name one, or use job=train.")
-        _ = self.training
+        if self.weights:
+            check_weights(self.weights, list(self.weights))
+        if self.job == "truncate" and self.task.dims:
+            raise self.task.refusal("dims", "job=truncate takes its widths from truncate.k")
+        if self.job == "compare" and (self.compare.contrast_seeds or 0) > (seeds := self.search.confirm_seeds):
+            raise self.compare.refusal(
+                "contrast_seeds", f"it cannot exceed search.confirm_seeds={seeds}, so raise that"
+            )
+        if self.job == "compare" and self.task not in self.wanted_tasks and set(self.task.changed()) - {"name"}:
+            raise self.compare.refusal(
+                "tasks", f"the task.* settings are for task={self.task.name}, which is not listed"
+            )
+        self.training(1)
+
+    def training(self, epochs: int) -> EmbeddingSettings:
+        """The embedding's settings as they will be run, given the corpus's default number of passes."""
+        return replace(self.embedding, device=self.device, dimensions=self.dimensions).resolved(epochs)
 
     @property
-    def training(self) -> EmbeddingSettings:
-        """The embedding's settings, with the device and the dimensions, as they will be run."""
-        return replace(self.embedding, device=self.device, dimensions=self.dimensions).resolved(self.corpus.epochs)
+    def trains(self) -> bool:
+        exporting = self.job == "export" and bool(self.export.changed())
+        return not self.vectors and (exporting or self.job in ("search", "compare", "train", "truncate"))
+
+    @property
+    def wanted_tasks(self) -> list[TaskSettings]:
+        """The files and options under `task.` belong to the task that `task=` names; the others get their presets."""
+        names = dict.fromkeys((self.job == "compare" and self.compare.tasks) or [self.task.name])
+        scores = self.trains or bool(self.vectors)
+        return [self.task if n == self.task.name else TaskSettings(name=n) for n in names if scores and n != "none"]
+
+    @property
+    def wanted_features(self) -> FeatureSettings | None:
+        names = tuple(self.weights or (self.job == "compare" and self.compare.features) or ())
+        if names and not self.vectors:
+            return replace(self.features, names=names)
+        return self.features if self.job in ("search", "compare", "features") else None
+
+    @property
+    def truncation_methods(self) -> list[str]:
+        own = [] if self.vectors else [self.dimensions.name]
+        return list(dict.fromkeys([*self.truncate.chosen(training=not self.vectors), *own]))
+
+    def as_yaml(self, given: Given) -> str:
+        values = asdict(self) | ({"features": asdict(given.features.settings)} if given.features else {})
+        del values["embedding"]["device"], values["embedding"]["dimensions"]
+        values |= {name: {"name": _IN_PYTHON} for name in ("corpus", "task") if getattr(given, name)}
+        return yaml.safe_dump(json.loads(json.dumps(values)), sort_keys=False, allow_unicode=True)
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
         return _built(cls, values)
 
 
+def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
+    """From plain values, settings objects and loaded inputs."""
+    kinds: dict[str, Any] = {
+        "corpus": Corpus,
+        "features": Features,
+        "vectors": Vectors,
+        "task": Callable,
+        "test": Callable,
+    }
+    given = Given(**{name: values.pop(name) for name, kind in kinds.items() if isinstance(values.get(name), kind)})
+    if given.test and not given.task:
+        raise CurriculumError("test= goes with a scoring function. For a named task, use TaskSettings(test=FILE).")
+    values = {name: value for name, value in values.items() if value is not None}
+    if isinstance(embedding := values.get("embedding"), EmbeddingSettings):
+        values = {"device": embedding.device, "dimensions": embedding.dimensions} | values
+    return RunSettings.from_mapping(values | ({"vectors": _IN_PYTHON} if given.vectors else {})), given
+
+
 def _built(group: type[Group], values: object) -> Group:
+    if isinstance(values, group):
+        return values
+    if isinstance(values, str) and hasattr(group, "name"):
+        values = {"name": values}
     if not isinstance(values, Mapping):
         raise CurriculumError(
             f"{group.prefix[:-1]}={values}: it is a group of settings. Set one, as in {group.prefix}KEY=VALUE."

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from curriculum.plans.orders import sort_by
 from curriculum.report.findings import by_size, difference_fields, ends_of, few_seeds_caution, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, differences_plot
-from curriculum.report.tables import Table, Value
-from curriculum.study.comparison import CONTRASTS, TaskComparison
+from curriculum.report.tables import Table, Value, table_files
+from curriculum.study.comparison import CONTRASTS, Comparison, TaskComparison
 from curriculum.study.study import Study
-from curriculum.training.orders import sort_by
 
 Results = Mapping[str, TaskComparison]
 _ALPHA = 0.05
@@ -32,6 +32,13 @@ def comparison_fields(results: Results) -> dict[str, Any]:
         }
         for task, result in results.items()
     }
+
+
+def comparison_files(comparison: Comparison) -> list[str]:
+    confirmed = bool(comparison.search.confirm_seeds)
+    tables = ["table2", "table3", "table4", "table5", "fixed_orders", "weights", "paragraphs"]
+    tables += ["winners"] * confirmed + ["controls"] * bool(comparison.settings.controls)
+    return table_files(*tables) + ["differences.png"] * confirmed
 
 
 def comparison_page(results: Results, study: Study, seed: int) -> Page:

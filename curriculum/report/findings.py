@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.plans.plan import Plan
 from curriculum.report.page import Page
-from curriculum.report.plots import profile_plot, trials_plot, weights_plot
+from curriculum.report.plots import Plot, profile_plot, trials_plot, weights_plot
 from curriculum.report.tables import Table, Value
 from curriculum.study.confirmation import Confirmation, Finding
 from curriculum.study.interval import Difference
@@ -17,7 +18,6 @@ from curriculum.study.search import Candidate
 from curriculum.study.study import Study
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Task
-from curriculum.training.orders import sort_by
 
 _HEADLINES = {
     "better": "Verdict: the learned order is better than shuffling.",
@@ -115,10 +115,10 @@ def _interval(difference: Difference) -> str:
     return f"{difference.mean:+.2f} points (95% interval {difference.low:+.2f} to {difference.high:+.2f})"
 
 
-def finding_page(finding: Finding, study: Study, task: Task, scores: Mapping[str, Scores]) -> Page:
+def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Table | Plot]) -> Page:
     headline, *summary = finding_summary(finding, task)
     weights, confirmation = finding.winner.weights, finding.confirmation
-    order = sort_by(study.features.scores(weights), finding.winner.trial.training.seed)
+    plan = study.plan(finding.winner.trial.recipe, finding.winner.trial.seed)
     summary.append("Weights: " + ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(weights)) + ".")
     band, again = (confirmation.shuffled.dev, confirmation.winner.dev) if confirmation else ([], [])
     rows: list[list[Value]] = [
@@ -135,9 +135,9 @@ def finding_page(finding: Finding, study: Study, task: Task, scores: Mapping[str
         [
             trials_plot([trial.dev for trial in finding.history], band, again, task.metric),
             weights_plot(weights),
-            profile_plot(study.features.normalised, order),
-            Table("First and last paragraphs", ["place", "text"], ends_of(study.corpus, order)),
-            scores_table(scores, task),
+            profile_plot(study.features.normalised, plan.order(0)),
+            ends_table(plan),
+            *scores,
             Table("All trials", ["trial", "dev", "largest weights"], rows),
         ],
         finding.verdict,
@@ -156,6 +156,10 @@ def ends_of(corpus: Corpus, order: NDArray[np.int64], count: int = 5) -> list[li
         [place + 1, text[:_SHOWN_CHARS] + "…" * (len(text) > _SHOWN_CHARS)]
         for place, text in zip(places, texts, strict=True)
     ]
+
+
+def ends_table(plan: Plan) -> Table:
+    return Table("First and last paragraphs", ["place", "text"], ends_of(plan.corpus, plan.order(0)))
 
 
 def scores_table(scores: Mapping[str, Scores], task: Task) -> Table:

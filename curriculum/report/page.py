@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
 
-from curriculum.files.atomic import whole_file, write_text
 from curriculum.report.plots import Plot
 from curriculum.report.tables import Table
+from curriculum.runtime.atomic import whole_file, write_text
 
 
 @dataclass

@@ -1,24 +1,57 @@
-"""`result.json`: writing it, and reading the results of earlier runs."""
+"""What a job returns, and `result.json`: writing it, and reading the results of earlier runs."""
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from curriculum.errors import CurriculumError, newer_format
-from curriculum.files.atomic import write_json
+import yaml
+
 from curriculum.files.text import read_lines
+from curriculum.report.page import Page
+from curriculum.runtime.atomic import write_json
+from curriculum.runtime.errors import CurriculumError, newer_format
+from curriculum.vectors.vectors import Vectors
 
 FORMAT = 1
 FILE = "result.json"
 _LIBRARIES = ("curriculum-embeddings", "torch", "numba", "numpy", "spacy", "scikit-learn", "ax-platform", "optuna")
 
 
-def write_result(folder: Path, job: str, fields: Mapping[str, Any]) -> None:
-    versions = {"python": platform.python_version()} | {library: version(library) for library in _LIBRARIES}
-    write_json(folder / FILE, {"format": FORMAT, "job": job, "dev": None, "test": None, **fields, "versions": versions})
+@dataclass(frozen=True, repr=False)
+class Result:
+    """`fields` are those of `result.json`, `summary` is what the command line prints, and `vectors` are the job's."""
+
+    fields: dict[str, Any]
+    page: Page
+    vectors: Vectors | None = None
+    writers: list[Callable[[Path], None]] = field(default_factory=list)  # each puts files in a folder
+
+    @property
+    def summary(self) -> str:
+        return self.page.text()
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def save(self, folder: Path, warnings: list[str], command: str) -> None:
+        for write in self.writers:
+            write(folder)
+        self.page.save(folder, warnings, command)
+        versions = {"python": platform.python_version()} | {library: version(library) for library in _LIBRARIES}
+        write_json(folder / FILE, {"format": FORMAT, **self.fields, "versions": versions})
+
+
+def read_config(run: Path) -> dict[str, Any]:
+    """The settings of a run, or none if they were not kept with its result."""
+    path = (run if run.is_dir() else run.parent) / "config.yaml"
+    try:
+        return dict(yaml.safe_load(path.read_bytes())) if path.exists() else {}
+    except (yaml.YAMLError, TypeError, ValueError):
+        raise CurriculumError(f"{path} is not the config of a run. Restore it, or remove it.") from None
 
 
 def read_result(run: Path) -> dict[str, Any]:

@@ -3,11 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from curriculum.files.atomic import write_text
+from curriculum.runtime.atomic import whole_file, write_text
 
 Value = str | int | float | None
 _LATEX = {
@@ -86,3 +86,17 @@ def csv_row(values: Sequence[Value]) -> list[Value]:
 
 def _latex(text: str) -> str:
     return "".join(_LATEX.get(char, char) for char in text)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[float]]) -> None:
+    """Numbers at full precision, streamed."""
+    with whole_file(path) as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(csv_row(header))
+        writer.writerows(rows)
+        text.detach()
+
+
+def table_files(*names: str) -> list[str]:
+    return [f"{name}.{suffix}" for name in names for suffix in ("md", "csv", "tex")]

@@ -1,1 +1,1 @@
-"""Optimisers that propose feature weights."""
+"""Spaces, and the optimisers that propose points in them."""

@@ -1,95 +1,84 @@
-"""Three optimisers behind one ask-and-tell interface.
+"""Ask and tell over any space, with three models of what has been told.
 
-What one asks depends only on its seed and on what it has been told. A resumed study can therefore replay its own log,
+What is asked depends only on the seed and on what has been told. A resumed study can therefore replay its own log,
 where the libraries' saved states would not resume identically.
 """
 
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
-from curriculum.parallel import single_threaded
-from curriculum.seeds import derive_seed, generator
+from curriculum.runtime.seeds import derive_seed, generator
+from curriculum.runtime.workers import single_threaded
+from curriculum.search.space import Point, Space
 
-Weights = dict[str, float]
+Coordinates = dict[str, float]  # each from -1 to 1
+History = Sequence[tuple[Coordinates, float]]
 _RANDOM_START = 4  # the libraries' own defaults would spend most of the paper's 10 trials at random
 
 
-class RandomSearch:
-    """Uniform on [-1, 1] for each feature. The other optimisers start with the same points."""
+class Optimiser:
+    """Draws uniformly until its model has enough to go on, so that every optimiser starts with the same points."""
 
-    def __init__(self, names: Sequence[str], seed: int) -> None:
-        self.names, self.seed = list(names), seed
-        self.told = 0
-        self.history: list[tuple[Weights, float]] = []
+    def __init__(self, name: str, space: Space[Any], seed: int) -> None:
+        self._model, self._space, self._seed = MODELS[name], space, seed
+        self._told = 0
+        self._history: list[tuple[Coordinates, float]] = []
 
-    def tell(self, weights: Weights, score: float | None) -> None:
+    def tell(self, point: Point, score: float | None) -> None:
         """Records a trial, higher being better. A failed one, with no score, is left out of the model."""
-        self.told += 1
+        self._told += 1
         if score is not None:
-            self.history.append((weights, score))
+            ranges = self._space.ranges
+            self._history.append(({name: ranges[name].coordinate(point[name]) for name in ranges}, score))
 
-    def ask(self, count: int) -> list[Weights]:
+    def ask(self, count: int) -> list[Point]:
         """The next round of points."""
-        modelled: list[Weights] = []
-        if len(self.history) >= _RANDOM_START:
-            with single_threaded():
-                modelled = self._modelled(count, derive_seed(self.seed, "model", self.told))
-        points = [point for point in modelled if any(point.values())]  # all zeros would tie every paragraph
-        return points + [self._random(self.told + number) for number in range(len(points), count)]
-
-    def _random(self, trial: int) -> Weights:
-        return dict(
-            zip(self.names, generator(self.seed, "point", trial).uniform(-1, 1, len(self.names)).tolist(), strict=True)
-        )
-
-    def _modelled(self, count: int, seed: int) -> list[Weights]:
-        return []
+        ranges, found = self._space.ranges, []
+        if len(self._history) >= _RANDOM_START:
+            with single_threaded(), _quiet():
+                found = self._model(self._history, count, derive_seed(self._seed, "model", self._told))
+        found = [point for point in found if any(point.values())]  # weights of zero would tie every paragraph
+        for trial in range(self._told + len(found), self._told + count):
+            drawn = generator(self._seed, "point", trial).uniform(-1, 1, len(ranges))
+            found.append(dict(zip(ranges, drawn.tolist(), strict=True)))
+        return [{name: ranges[name].value(point[name]) for name in ranges} for point in found]
 
 
-class TreeParzen(RandomSearch):
+def tree_parzen(history: History, count: int, seed: int) -> list[Coordinates]:
     """Optuna's tree-structured Parzen estimator: the surrogate of Tsvetkov et al."""
+    import optuna
 
-    def _modelled(self, count: int, seed: int) -> list[Weights]:
-        import optuna
-
-        space = {name: optuna.distributions.FloatDistribution(-1, 1) for name in self.names}
-        with _quiet():
-            sampler = optuna.samplers.TPESampler(n_startup_trials=0, constant_liar=True, seed=seed)
-            study = optuna.create_study(direction="maximize", sampler=sampler)
-            for weights, score in self.history:
-                study.add_trial(optuna.trial.create_trial(params=weights, distributions=space, value=score))
-            return [study.ask(space).params for _ in range(count)]
+    cube = {name: optuna.distributions.FloatDistribution(-1, 1) for name in history[0][0]}
+    sampler = optuna.samplers.TPESampler(n_startup_trials=0, constant_liar=True, seed=seed)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    for point, score in history:
+        study.add_trial(optuna.trial.create_trial(params=point, distributions=cube, value=score))
+    return [study.ask(cube).params for _ in range(count)]
 
 
-class GaussianProcess(RandomSearch):
+def gaussian_process(history: History, count: int, seed: int) -> list[Coordinates]:
     """Ax's default BoTorch model: a Gaussian process with noisy expected improvement."""
+    import torch
+    from ax.api.client import Client
+    from ax.api.configs import RangeParameterConfig
 
-    def _modelled(self, count: int, seed: int) -> list[Weights]:
-        import torch
-
-        with _quiet():
-            from ax.api.client import Client
-            from ax.api.configs import RangeParameterConfig
-
-        keys = {name: f"w{number}" for number, name in enumerate(self.names)}  # Ax parses names as expressions
-        with _quiet(), torch.random.fork_rng([]), torch.enable_grad():
-            torch.manual_seed(seed)
-            client = Client(random_seed=seed)
-            client.configure_experiment([RangeParameterConfig(key, (-1.0, 1.0), "float") for key in keys.values()])
-            client.configure_optimization(objective="dev")
-            client.configure_generation_strategy(
-                method="fast",
-                initialization_budget=0,
-                initialize_with_center=False,
-                min_observed_initialization_trials=0,
-            )
-            for weights, score in self.history:
-                trial = client.attach_trial({keys[name]: weight for name, weight in weights.items()})
-                client.complete_trial(trial, {"dev": score})
-            points = client.get_next_trials(max_trials=count).values()
-        return [{name: float(point[key]) for name, key in keys.items()} for point in points]
+    keys = {name: f"w{number}" for number, name in enumerate(history[0][0])}  # Ax parses names as expressions
+    with _quiet(), torch.random.fork_rng([]), torch.enable_grad():  # quiet again, since importing Ax sets filters
+        torch.manual_seed(seed)
+        client = Client(random_seed=seed)
+        client.configure_experiment([RangeParameterConfig(key, (-1.0, 1.0), "float") for key in keys.values()])
+        client.configure_optimization(objective="dev")
+        client.configure_generation_strategy(
+            method="fast", initialization_budget=0, initialize_with_center=False, min_observed_initialization_trials=0
+        )
+        for point, score in history:
+            trial = client.attach_trial({keys[name]: coordinate for name, coordinate in point.items()})
+            client.complete_trial(trial, {"dev": score})
+        points = client.get_next_trials(max_trials=count).values()
+    return [{name: float(point[key]) for name, key in keys.items()} for point in points]
 
 
 @contextmanager
@@ -105,4 +94,8 @@ def _quiet() -> Iterator[None]:
         logging.disable(before)
 
 
-OPTIMISERS = {"random": RandomSearch, "tpe": TreeParzen, "botorch": GaussianProcess}
+MODELS: dict[str, Callable[[History, int, int], list[Coordinates]]] = {
+    "random": lambda history, count, seed: [],
+    "tpe": tree_parzen,
+    "botorch": gaussian_process,
+}

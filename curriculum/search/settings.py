@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from curriculum.settings import Settings
+from curriculum.runtime.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)

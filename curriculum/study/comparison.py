@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Annotated, Literal
@@ -12,18 +12,18 @@ from pydantic import Field
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.settings import Group
-from curriculum.search.optimisers import Weights
+from curriculum.runtime.seeds import derive_seed
+from curriculum.runtime.settings import Settings
 from curriculum.search.settings import SearchSettings
-from curriculum.seeds import derive_seed
-from curriculum.settings import Settings
 from curriculum.study.confirmation import FIXED_ORDERS, contrast, fresh_seeds, rank_correlation, replicate
 from curriculum.study.interval import Difference, holm
-from curriculum.study.search import Candidate, Search, search_together, winner_of
+from curriculum.study.recipe import Recipe
+from curriculum.study.search import Candidate, Search, order_space, search_together, winner_of
 from curriculum.study.study import Study
-from curriculum.study.trial import Training, Trial
+from curriculum.study.trial import Trial
 from curriculum.tasks.settings import TaskName
-from curriculum.training.settings import EmbeddingSettings
 
+Weights = dict[str, float]
 _SELECTED = 0.1
 # Each contrast: the condition, and the one that it is measured against.
 CONTRASTS = {
@@ -71,17 +71,17 @@ class TaskComparison:
 class Comparison:
     tasks: Sequence[str]
     groups: Mapping[str, Sequence[str]]  # feature names
-    embedding: EmbeddingSettings
+    recipe: Recipe
     search: SearchSettings
     settings: CompareSettings
     seed: int
 
     def workload(self) -> tuple[int, int]:
         """At most how many trainings there are, and how many fits of each task."""
-        plain = Training({"any": 1.0}, self.embedding, self.seed)
-        fresh = [training for label, training in self._conditions(plain).items() for _ in self._seeds(label)]
+        conditions = self._conditions(self.recipe.reading(order={"any": 1.0}), Recipe.control)
+        fresh = [recipe for label, recipe in conditions.items() for _ in self._seeds(label)]
         baselines = self.settings.shuffles + len(FIXED_ORDERS)
-        shared = baselines + sum(isinstance(training.order, str) for training in fresh)
+        shared = baselines + sum(isinstance(recipe.curriculum.order, str) for recipe in fresh)
         fits = baselines + len(fresh) + len(self.groups) * self.search.trials * self.search.repeats
         return shared + len(self.tasks) * (fits - shared), fits
 
@@ -90,7 +90,12 @@ class Comparison:
         weights: dict[str, dict[str, Weights]] = {task: {} for task in self.tasks}
         searches = {
             (task, group): Search(
-                task, names, self.embedding, self.search, self.seed, f"{task}, {group}, trial", f"{group}, trial"
+                task,
+                order_space(self.recipe, names),
+                self.search,
+                self.seed,
+                f"{task}, {group}, trial",
+                f"{group}, trial",
             )
             for task, (group, names) in itertools.product(self.tasks, self.groups.items())
         }
@@ -101,10 +106,10 @@ class Comparison:
             orders[task][group] = _cell(study, winner.trial, task, winner.dev or 0.0)
         best = {task: max(self.groups, key=lambda group: orders[task][group].dev) for task in self.tasks}
         conditions = {
-            (task, label): training
+            (task, label): recipe
             for task in self.tasks
-            for label, training in self._conditions(
-                Training(weights[task][best[task]], self.embedding, self.seed)
+            for label, recipe in self._conditions(
+                self.recipe.reading(order=weights[task][best[task]]), study.control
             ).items()
         }
         runs = replicate(study, conditions, {label: self._seeds(label) for _, label in conditions})
@@ -147,15 +152,10 @@ class Comparison:
         """Trained once for all tasks. Test is scored only for the rows that the table shows."""
         tasks = tuple(self.tasks)
         shuffles = [
-            Trial(
-                Training("shuffled", self.embedding, derive_seed(self.seed, "baseline", n)),
-                tasks,
-                f"shuffle {n + 1}",
-                keep=True,
-            )
+            Trial(self.recipe, derive_seed(self.seed, "baseline", n), tasks, f"shuffle {n + 1}", keep=True)
             for n in range(self.settings.shuffles)
         ]
-        fixed = [Trial(Training(order, self.embedding, self.seed), tasks, order, test=True) for order in FIXED_ORDERS]
+        fixed = [Trial(self.recipe.reading(order=order), self.seed, tasks, order, test=True) for order in FIXED_ORDERS]
         trials = [*shuffles, *fixed]
         outcomes = study.run(trials)
         cells = {}
@@ -171,26 +171,23 @@ class Comparison:
         study.discard(shuffles)
         return cells
 
-    def _conditions(self, winner: Training) -> dict[str, Training]:
-        assert not isinstance(winner.order, str)
-        shuffled = replace(winner, order="shuffled")
+    def _conditions(self, winner: Recipe, control: Callable[[Recipe], Recipe]) -> dict[str, Recipe]:
+        order = winner.curriculum.order
+        assert not isinstance(order, str)
         conditions = {
             "winner": winner,
-            "shuffled": shuffled,
-            **{str(order): replace(winner, order=order) for order in FIXED_ORDERS},
-            "winner, weighted loss": replace(winner, embedding=replace(self.embedding, weighted_loss=True)),
-            "winner, top 10%": replace(winner, share=_SELECTED),
-            "random 10%": replace(shuffled, share=_SELECTED),
+            "shuffled": control(winner),
+            **{str(fixed): winner.reading(order=fixed) for fixed in FIXED_ORDERS},
+            "winner, weighted loss": winner.reading(weighted=True),
+            "winner, top 10%": winner.reading(share=_SELECTED),
+            "random 10%": control(winner.reading(order="shuffled", share=_SELECTED)),
         }
         if "reversed" in self.settings.controls:
-            conditions["winner reversed"] = replace(
-                winner, order={name: -weight for name, weight in winner.order.items()}
-            )
+            conditions["winner reversed"] = winner.reading(order={name: -weight for name, weight in order.items()})
         if "constant_rate" in self.settings.controls:
             # Half the starting rate: the mean of the falling one, so that both learn as much in all.
-            constant = replace(self.embedding, lr_schedule="constant", lr=self.embedding.lr / 2)
-            conditions["winner, constant rate"] = replace(winner, embedding=constant)
-            conditions["shuffled, constant rate"] = replace(shuffled, embedding=constant)
+            constant = winner.tuned(lr_schedule="constant", lr=winner.learner.settings.lr / 2)
+            conditions |= {"winner, constant rate": constant, "shuffled, constant rate": control(constant)}
         return conditions
 
 

@@ -1,22 +1,23 @@
 """Confirming a winner: training it and its rivals again on seeds that the search never saw."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from curriculum.parallel import single_threaded
+from curriculum.plans.orders import Baseline
+from curriculum.runtime.seeds import derive_seed
+from curriculum.runtime.workers import single_threaded
 from curriculum.search.settings import SearchSettings
-from curriculum.seeds import derive_seed
 from curriculum.study.interval import Difference, paired_difference
-from curriculum.study.search import Candidate, Search, winner_of
+from curriculum.study.recipe import Recipe
+from curriculum.study.search import Candidate, Search, search_together, winner_of
 from curriculum.study.study import Study
-from curriculum.study.trial import Training, Trial
+from curriculum.study.trial import Trial
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Task
-from curriculum.training.orders import Baseline
 
 FIXED_ORDERS: tuple[Baseline, ...] = ("long_first", "short_first", "original")
 
@@ -39,13 +40,13 @@ def fresh_label(condition: str, number: int) -> str:
 
 
 def replicate(
-    study: Study, conditions: Mapping[tuple[str, str], Training], seeds: Mapping[str, Sequence[int]]
+    study: Study, conditions: Mapping[tuple[str, str], Recipe], seeds: Mapping[str, Sequence[int]]
 ) -> dict[tuple[str, str], Replicates]:
     """Runs conditions, by task and label, on their labels' seeds. Tasks share the vectors of equal conditions."""
     trials = {
-        (task, label, seed): Trial(replace(training, seed=seed), (task,), fresh_label(label, number + 1), test=True)
+        (task, label, seed): Trial(recipe, seed, (task,), fresh_label(label, number + 1), test=True)
         for number in range(max(map(len, seeds.values())))
-        for (task, label), training in conditions.items()
+        for (task, label), recipe in conditions.items()
         for seed in seeds[label][number : number + 1]
     }
     outcomes = dict(zip(trials, study.run(list(trials.values())), strict=True))
@@ -98,21 +99,21 @@ def trainings_in(settings: SearchSettings, task: Task) -> int:
 
 
 def search_and_confirm(study: Study, search: Search) -> Finding:
-    history = search.run(study)
+    (history,) = search_together(study, [search])
     winner = winner_of(history)  # frozen here, before any test data is scored
     test = study.test(winner.trial, search.task)
-    confirmation = _confirm(study, search, winner.trial.training) if test and search.settings.confirm_seeds else None
+    confirmation = _confirm(study, search, winner.trial.recipe) if test and search.settings.confirm_seeds else None
     correlation = rank_correlation(study.features.scores(winner.weights), study.corpus.lengths)
     return Finding(history, winner, test, correlation, confirmation)
 
 
-def _confirm(study: Study, search: Search, winner: Training) -> Confirmation:
+def _confirm(study: Study, search: Search, winner: Recipe) -> Confirmation:
     task, seeds = search.task, fresh_seeds(search.seed, search.settings.confirm_seeds)
-    outcomes = study.run([Trial(replace(winner, order=order), (task,), order) for order in FIXED_ORDERS])
+    outcomes = study.run([Trial(winner.reading(order=order), search.seed, (task,), order) for order in FIXED_ORDERS])
     fixed = {order: outcome.scores[task, "dev"].value for order, outcome in zip(FIXED_ORDERS, outcomes, strict=True)}
     best = max(fixed, key=lambda order: fixed[order])
-    conditions = {"winner": winner, "shuffled": replace(winner, order="shuffled"), best: replace(winner, order=best)}
-    on_task = {(task, label): training for label, training in conditions.items()}
+    conditions = {"winner": winner, "shuffled": study.control(winner), best: winner.reading(order=best)}
+    on_task = {(task, label): recipe for label, recipe in conditions.items()}
     runs = replicate(study, on_task, dict.fromkeys(conditions, seeds))
     won, shuffled = runs[task, "winner"], runs[task, "shuffled"]
     return Confirmation(

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from curriculum.seeds import generator
+from curriculum.runtime.seeds import generator
 from curriculum.tasks.scores import Scores
 
 Verdict = Literal["better", "worse", "no_detectable_difference"]

@@ -1,108 +1,99 @@
-"""The search for a curriculum: Algorithm 1 of Tsvetkov et al. 2016."""
+"""The search for a recipe: Algorithm 1 of Tsvetkov et al. 2016."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from curriculum.errors import CurriculumError
 from curriculum.features.matrix import unit_length
-from curriculum.search.optimisers import OPTIMISERS, Weights
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.seeds import derive_seed
+from curriculum.search.optimisers import Optimiser
 from curriculum.search.settings import SearchSettings
-from curriculum.seeds import derive_seed
+from curriculum.search.space import Point, Range, Space
+from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Study
-from curriculum.study.trial import Outcome, Training, Trial
-from curriculum.training.settings import EmbeddingSettings
+from curriculum.study.trial import Trial
 
 
 @dataclass(frozen=True)
 class Candidate:
     """One point of a search."""
 
-    weights: Weights  # at unit length
+    trial: Trial  # the first repeat, whose model is the one kept
     dev: float | None  # the mean over the repeats; None if one failed
     error: str | None
-    trial: Trial  # the first repeat, whose vectors are the ones kept
+
+    @property
+    def weights(self) -> dict[str, float]:
+        order = self.trial.recipe.curriculum.order
+        return {} if isinstance(order, str) else dict(order)
 
 
 @dataclass(frozen=True)
 class Search:
     task: str
-    features: Sequence[str]
-    embedding: EmbeddingSettings
+    space: Space[Recipe]
     settings: SearchSettings
     seed: int
     name: str = "trial"  # its key in the store
     label: str = "trial"  # for people. Tasks may share a trial, so it names none
 
-    @property
-    def seeds(self) -> list[int]:
-        """All candidates train on the same seeds, so that they differ in their order alone."""
-        return [self.seed, *(derive_seed(self.seed, "repeat", repeat) for repeat in range(1, self.settings.repeats))]
+    def next_round(self, optimiser: Optimiser, done: int, store: Store) -> list[Point]:
+        """Empty at the end. Rounds are stored before they run, and depend on neither the workers nor their number."""
+        if done >= self.settings.trials:
+            return []
+        points = store.round(self.name, done) or store.add_round(self.name, done, optimiser.ask(self.settings.batch))
+        return points[: self.settings.trials - done]
 
-    def run(self, study: Study) -> list[Candidate]:
-        return search_together(study, [self])[0]
-
-
-def trainings_a_round(settings: SearchSettings) -> int:
-    return settings.batch * settings.repeats
-
-
-class _Progress:
-    """One search under way: ask, order, train, evaluate, tell."""
-
-    def __init__(self, search: Search, store: Store) -> None:
-        self._search, self._store = search, store
-        self._optimiser = OPTIMISERS[search.settings.name](search.features, search.seed)
-        self._asked: list[tuple[Weights, list[Trial]]] = []
-        self.history: list[Candidate] = []
-
-    def ask(self) -> list[Trial]:
-        """The next round's trials, or none at the end. Rounds depend on neither the workers nor the trials in all."""
-        search, done, self._asked = self._search, len(self.history), []
-        if done < search.settings.trials:
-            points = self._store.round(search.name, done) or self._store.add_round(
-                search.name, done, self._optimiser.ask(search.settings.batch)
-            )
-            for number, point in enumerate(points[: search.settings.trials - done], done + 1):
-                trainings = (Training(unit_length(point), search.embedding, seed) for seed in search.seeds)
-                label = f"{search.label} {number}"
-                repeats = [Trial(each, (search.task,), label, keep=each.seed == search.seed) for each in trainings]
-                self._asked.append((point, repeats))
-        return [trial for _, repeats in self._asked for trial in repeats]
-
-    def tell(self, by_training: Mapping[str, Outcome]) -> None:
-        for point, repeats in self._asked:
-            outcomes = [by_training[trial.training.key] for trial in repeats]
-            error = next((outcome.error for outcome in outcomes if outcome.error), None)
-            dev = None if error else fmean(outcome.scores[self._search.task, "dev"].value for outcome in outcomes)
-            self._optimiser.tell(point, dev)
-            self.history.append(Candidate(unit_length(point), dev, error, repeats[0]))
+    def trials(self, recipe: Recipe, label: str) -> list[Trial]:
+        """All candidates train on the same seeds, so that they differ in their recipe alone."""
+        seeds = [self.seed, *(derive_seed(self.seed, "repeat", repeat) for repeat in range(1, self.settings.repeats))]
+        return [Trial(recipe, seed, (self.task,), label, keep=seed == self.seed) for seed in seeds]
 
 
 def search_together(study: Study, searches: Sequence[Search]) -> list[list[Candidate]]:
     """Each search's history, as if it ran alone. Their rounds run side by side, and equal trials share a training."""
-    running = [_Progress(search, study.store) for search in searches]
-    histories = [search.history for search in running]
-    while trials := [trial for search in running for trial in search.ask()]:
-        outcomes = study.run(trials, may_fail=True)
-        by_training = {trial.training.key: outcome for trial, outcome in zip(trials, outcomes, strict=True)}
-        for search in running:
-            search.tell(by_training)
+    optimisers = [Optimiser(search.settings.name, search.space, search.seed) for search in searches]
+    histories: list[list[Candidate]] = [[] for _ in searches]
+    while asked := [
+        (optimiser, history, point, search.trials(search.space.build(point), f"{search.label} {number}"))
+        for search, optimiser, history in zip(searches, optimisers, histories, strict=True)
+        for number, point in enumerate(search.next_round(optimiser, len(history), study.store), len(history) + 1)
+    ]:
+        candidates = scored(study, [repeats for *_, repeats in asked])  # plan, train and evaluate
+        for (optimiser, history, point, _), candidate in zip(asked, candidates, strict=True):
+            optimiser.tell(point, candidate.dev)
+            history.append(candidate)
         _discard_losers(study, histories)
     return histories
 
 
+def scored(study: Study, groups: Sequence[Sequence[Trial]]) -> list[Candidate]:
+    """A candidate for each group of repeats."""
+    outcomes, candidates = iter(study.run([trial for repeats in groups for trial in repeats], may_fail=True)), []
+    for repeats in groups:
+        its = [next(outcomes) for _ in repeats]
+        error = next((outcome.error for outcome in its if outcome.error), None)
+        dev = None if error else fmean(outcome.scores[repeats[0].tasks[0], "dev"].value for outcome in its)
+        candidates.append(Candidate(repeats[0], dev, error))
+    return candidates
+
+
+def order_space(recipe: Recipe, features: Sequence[str]) -> Space[Recipe]:
+    """The paper's: a weight from -1 to 1 for each feature."""
+    return Space(dict.fromkeys(features, Range()), lambda point: recipe.reading(order=unit_length(point)))
+
+
 def winner_of(history: Sequence[Candidate]) -> Candidate:
     """The best on dev; of equals, the first."""
-    scored = [candidate for candidate in history if candidate.dev is not None]
-    if not scored:
+    finished = [candidate for candidate in history if candidate.dev is not None]
+    if not finished:
         raise CurriculumError(f"All {len(history)} trials failed. The first: {history[0].error}")
-    return max(scored, key=lambda candidate: candidate.dev or 0.0)
+    return max(finished, key=lambda candidate: candidate.dev or 0.0)
 
 
 def _discard_losers(study: Study, histories: Sequence[Sequence[Candidate]]) -> None:
-    scored = [history for history in histories if any(candidate.dev is not None for candidate in history)]
-    leaders = [winner_of(history).trial.training for history in scored]
-    trials = (candidate.trial for history in scored for candidate in history)
-    study.discard(trial for trial in trials if trial.training not in leaders)
+    started = [history for history in histories if any(candidate.dev is not None for candidate in history)]
+    leaders = {winner_of(history).trial.key for history in started}
+    study.discard(each.trial for history in started for each in history if each.trial.key not in leaders)

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from curriculum.errors import CurriculumError, newer_format
-from curriculum.search.optimisers import Weights
-from curriculum.study.trial import Outcome, Trial
+from curriculum.runtime.errors import OUT_OF_MEMORY, CurriculumError, newer_format
+from curriculum.search.space import Point
+from curriculum.study.recipe import LATER
+from curriculum.study.trial import Outcome
 from curriculum.tasks.scores import Scores
 
-FORMAT = 1
+FORMAT = 2
 FILE = "study.sqlite"
-_SCHEMA = f"""
-BEGIN;
+_SCHEMA_1 = """
 CREATE TABLE identity (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE rounds (search TEXT, first_trial INTEGER, weights TEXT NOT NULL, PRIMARY KEY (search, first_trial));
 CREATE TABLE runs (training TEXT NOT NULL, label TEXT, error TEXT, train_seconds REAL, evaluate_seconds REAL);
@@ -26,8 +26,10 @@ CREATE TABLE scores (
     training TEXT, task TEXT, split TEXT, label TEXT, value REAL, reducer TEXT, details TEXT,
     shape TEXT, items BLOB, groups BLOB, PRIMARY KEY (training, task, split)
 );
-PRAGMA user_version = {FORMAT};
-COMMIT;
+"""
+_ADDED_IN_2 = """
+CREATE TABLE files (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256));
+CREATE TABLE began (format INTEGER NOT NULL);
 """
 _MAY_GROW = ("search.trials", "compare.contrast_seeds")
 _SCORES = "reducer, details, shape, items, groups"
@@ -66,6 +68,8 @@ class Store:
         self._lock = FileLock(folder / ".lock")
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            if (folder / ".lock").exists() and (folder / ".lock").stat().st_size:  # locking would empty it
+                raise CurriculumError(f"out={folder} holds another program's .lock file. Name another folder.")
             self._lock.acquire(blocking=False)
         except Timeout:
             raise CurriculumError(
@@ -81,45 +85,71 @@ class Store:
             raise
 
     def _open(self) -> None:
-        with self._transaction() as database:
-            if not _known_format(database, self.folder):
-                database.executescript(_SCHEMA)
-            # A run that failed before it had anything to keep does not bind the folder.
-            if not (
-                self._rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1") or (self.folder / "result.json").exists()
-            ):
+        with self._named_errors():
+            self._format = _known_format(self._database, self.folder)
+        if not self._format:
+            if self._rows("SELECT 1 FROM sqlite_master"):
+                raise CurriculumError(f"{self.folder / FILE} is another program's database. Name a new out= folder.")
+            self._upgrade(_SCHEMA_1, FORMAT)
+        # A run that failed before it had anything to keep does not bind the folder.
+        if not (self._rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1") or (self.folder / "result.json").exists()):
+            with self._transaction() as database:
                 for table in ("identity", "rounds", "runs", "scores"):
                     database.execute(f"DELETE FROM {table}")
+
+    def _upgrade(self, script: str, began: int) -> None:
+        with self._transaction() as database:
+            ending = f"INSERT INTO began VALUES ({began}); PRAGMA user_version = {FORMAT};"
+            database.executescript(f"BEGIN; {script} {_ADDED_IN_2} {ending} COMMIT;")
+        self._format = FORMAT
 
     def close(self) -> None:
         self._database.close()
         self._lock.release()
 
-    def check(self, identity: Mapping[str, object]) -> None:
-        """Refuses inputs or settings that differ from those stored."""
+    @property
+    def began(self) -> int:
+        """The format in which the study began. It keeps that release's controls and conditions."""
+        return 1 if self._format == 1 else self._rows("SELECT format FROM began")[0][0]
+
+    def check(self, identity: Mapping[str, object]) -> bool:
+        """Refuses inputs or settings that differ from those stored. Returns whether they extend the study."""
         stored = {name: json.loads(value) for name, value in self._rows("SELECT name, value FROM identity")}
-        changes = [
-            f"{name} was {json.dumps(stored[name])} and is now {json.dumps(value)}"
-            for name, value in json.loads(json.dumps(dict(identity))).items()
-            if name in stored and value != stored[name] and not _grown(name, stored[name], value)
-        ]
-        if changes:
+        stored, given = LATER | stored if stored else {}, json.loads(json.dumps(dict(identity)))
+        differing = [name for name, value in given.items() if value != stored.get(name, value)]
+        if changes := [name for name in differing if not _grown(name, stored[name], given[name])]:
+            named = (
+                f"{name} was {json.dumps(stored[name])} and is now {json.dumps(given[name])}" for name in changes[:8]
+            )
             raise CurriculumError(
-                f"out={self.folder} holds a run with other inputs or settings: {'; '.join(changes[:8])}. "
+                f"out={self.folder} holds a run with other inputs or settings: {'; '.join(named)}. "
                 "Restore them to resume it, or name a new out= folder."
             )
+        return bool(differing)
 
     def bind(self, identity: Mapping[str, object]) -> None:
         self.check(identity)
+        if self._format == 1:  # it stored a lack of memory as the recipe's failure
+            failed = self._rows("SELECT rowid, error FROM runs WHERE error IS NOT NULL")
+            retried = ", ".join(str(row) for row, error in failed if OUT_OF_MEMORY.search(error))
+            self._upgrade(f"DELETE FROM runs WHERE rowid IN ({retried});", began=1)
         with self._transaction() as database:
             rows = [(name, json.dumps(value)) for name, value in identity.items()]
             database.executemany("INSERT OR REPLACE INTO identity VALUES (?, ?)", rows)
 
-    def round(self, search: str, first_trial: int) -> list[Weights] | None:
+    def written(self) -> set[tuple[str, str]]:
+        """The name and SHA-256 of every file that was ever written beside the store."""
+        return set() if self._format == 1 else set(self._rows("SELECT name, sha256 FROM files"))
+
+    def add_file(self, name: str, sha256: str) -> None:
+        with self._transaction() as database:
+            database.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (name, sha256))
+
+    def round(self, search: str, first_trial: int) -> list[Point] | None:
         rows = self._rows("SELECT weights FROM rounds WHERE search = ? AND first_trial = ?", search, first_trial)
         return json.loads(rows[0][0]) if rows else None
 
-    def add_round(self, search: str, first_trial: int, weights: list[Weights]) -> list[Weights]:
+    def add_round(self, search: str, first_trial: int, weights: list[Point]) -> list[Point]:
         with self._transaction() as database:
             database.execute("INSERT INTO rounds VALUES (?, ?, ?)", (search, first_trial, json.dumps(weights)))
         return weights
@@ -127,7 +157,7 @@ class Store:
     def add(self, key: str, label: str, outcome: Outcome) -> None:
         """Stores a finished run in one transaction. A score that is there already stands."""
         with self._transaction() as database:
-            run = key, label, outcome.error, outcome.train_seconds, outcome.evaluate_seconds
+            run = key, label, outcome.error, outcome.seconds.get("train", 0), outcome.seconds.get("evaluate", 0)
             database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
             for (task, split), scores in outcome.scores.items():
                 summary = scores.value, scores.reducer, json.dumps(scores.details), json.dumps(scores.items.shape)
@@ -137,9 +167,9 @@ class Store:
                     (key, task, split, label, *summary, *arrays),
                 )
 
-    def outcome(self, trial: Trial) -> Outcome:
-        """All that is stored about a trial's training."""
-        key, outcome = trial.training.key, Outcome()
+    def outcome(self, key: str) -> Outcome:
+        """All that is stored about a training."""
+        outcome = Outcome()
         for task, split, *stored in self._rows(f"SELECT task, split, {_SCORES} FROM scores WHERE training = ?", key):
             outcome.scores[task, split] = _decoded(*stored)
         outcome.error = self._rows("SELECT max(error) FROM runs WHERE training = ?", key)[0][0]

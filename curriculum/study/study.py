@@ -3,7 +3,6 @@
 Each experiment is a deterministic script over `Study.run`, so resuming one is just running it again.
 """
 
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,16 +11,17 @@ from pathlib import Path
 import torch
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.errors import CurriculumError
 from curriculum.features.matrix import Features
-from curriculum.parallel import Parcel, Pool, single_threaded
-from curriculum.progress import log, progress_bar
+from curriculum.plans.plan import Plan
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log, progress_bar, timed
+from curriculum.runtime.workers import Parcel, Pool
+from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
-from curriculum.study.trial import Outcome, Training, Trial, Work, kept_file, load_arrays, paragraph_scores
+from curriculum.study.trial import Outcome, Trial, Work, load_arrays
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Fitted, Task
-from curriculum.training.train import as_vectors
-from curriculum.vectors.vectors import Vectors
+from curriculum.vectors.model import Model
 
 
 @dataclass(frozen=True)
@@ -32,61 +32,69 @@ class Study:
     store: Store
     pool: Pool
 
+    @cached_property
+    def _parcels(self) -> dict[str, Parcel[Task]]:
+        return {name: Parcel(task) for name, task in self.tasks.items()}
+
     @property
     def _kept(self) -> Path:
         return self.store.folder.absolute() / "trials"
 
-    @cached_property
-    def _parcels(self) -> dict[str, Parcel[Task]]:
-        return {name: Parcel(task) for name, task in self.tasks.items()}
+    def plan(self, recipe: Recipe, seed: int) -> Plan:
+        return recipe.curriculum.plan(self.corpus, self.features, seed)
+
+    def control(self, recipe: Recipe) -> Recipe:
+        """A study that began in format 1 keeps its control: one shuffle for all passes, with random loss weights."""
+        return recipe.reading(order="shuffled") if self.store.began == 1 else recipe.control()
 
     def run(self, trials: Sequence[Trial], *, may_fail: bool = False) -> list[Outcome]:
         """Each trial's outcome. Each is stored the moment it finishes."""
         pending: dict[str, Trial] = {}
         for trial in trials:
             if tasks := self._unscored(trial):
-                twin = pending.get(trial.training.key, trial)  # tasks share a training
-                tasks = tuple(dict.fromkeys(tasks + (twin.tasks if twin is not trial else ())))
-                pending[trial.training.key] = replace(
+                twin = pending.get(trial.key, replace(trial, tasks=()))  # tasks share a training
+                tasks = tuple(dict.fromkeys(tasks + twin.tasks))
+                pending[trial.key] = replace(
                     twin, tasks=tasks, test=twin.test or trial.test, keep=twin.keep or trial.keep
                 )
         self._execute(list(pending.values()))
-        outcomes = [self.store.outcome(trial) for trial in trials]
+        outcomes = [self.store.outcome(trial.key) for trial in trials]
         for trial, outcome in zip(trials, outcomes, strict=True):
             if outcome.error and not may_fail:
                 raise CurriculumError(f"{trial.label} failed: {outcome.error}")
         return outcomes
 
-    def fitted(self, trial: Trial, task: str | None) -> tuple[Vectors, Fitted]:
-        """A trial's vectors and its model for a task. They are made again if they were not kept."""
-        files = [kept_file(self._kept, trial.training, name) for name in ("vectors", task) if name]
-        if not all(file.exists() for file in files):
+    def fitted(self, trial: Trial, task: str | None) -> tuple[Model, Fitted]:
+        """A trial's model and its fit to a task. They are made again if they were not kept whole."""
+        while True:
+            arrays = load_arrays(trial.file(self._kept))
+            fitted = load_arrays(trial.file(self._kept, task)) if task else {}
+            if arrays is not None and fitted is not None:
+                return trial.recipe.learner.load(self.corpus, arrays), fitted
             self._execute([replace(trial, tasks=(task,) if task else (), test=False, keep=True)])
-            if error := self.store.outcome(trial).error:
+            if error := self.store.outcome(trial.key).error:
                 raise CurriculumError(f"{trial.label} failed: {error}")
-        return as_vectors(self.corpus, load_arrays(files[0])["matrix"]), load_arrays(files[1]) if task else {}
+            if not trial.file(self._kept).exists():
+                raise CurriculumError(f"out={self.store.folder} is not shared with the workers. Name a folder that is.")
 
     def test(self, trial: Trial, task: str) -> Scores | None:
         """The test score of a trial that was chosen on dev, if the task has test data. The look is logged."""
-        if "test" not in self.tasks[task].splits:
-            return None
-        if (task, "test") not in self.store.outcome(trial).scores:
-            vectors, fitted = self.fitted(trial, task)
-            start = time.perf_counter()
-            with single_threaded():
-                scores = self.tasks[task].score(fitted, vectors, "test", trial.training.embedding.device)
-            outcome = Outcome({(task, "test"): scores}, evaluate_seconds=time.perf_counter() - start)
-            self.store.add(trial.training.key, trial.label, outcome)
-        return self.store.outcome(trial).scores[task, "test"]
+        if "test" in self.tasks[task].splits and (task, "test") not in self.store.outcome(trial.key).scores:
+            (model, fitted), outcome = self.fitted(trial, task), Outcome()
+            with timed(outcome.seconds, "evaluate"):
+                device = trial.recipe.learner.settings.device
+                _, scores = self.tasks[task].evaluate(model, ["test"], trial.seed, device, fitted)
+            self.store.add(trial.key, trial.label, replace(outcome, scores={(task, "test"): scores["test"]}))
+        return self.store.outcome(trial.key).scores.get((task, "test"))
 
     def discard(self, trials: Iterable[Trial]) -> None:
-        """Frees the disk that these trials' vectors and models take."""
+        """Frees the disk that these trials' models take."""
         for trial in trials:
-            for file in self._kept.glob(f"{trial.training.key}.*"):
+            for file in self._kept.glob(f"{trial.key}.*.npz"):
                 file.unlink(missing_ok=True)
 
     def _unscored(self, trial: Trial) -> tuple[str, ...]:
-        stored = self.store.outcome(trial)
+        stored = self.store.outcome(trial.key)
         last = {name: self.tasks[name].splits[-1] if trial.test else "dev" for name in trial.tasks}
         return () if stored.error else tuple(name for name, split in last.items() if (name, split) not in stored.scores)
 
@@ -94,25 +102,21 @@ class Study:
         with progress_bar("Trials", len(trials), "trial") as bar:
             for position, outcome in self.pool.run(Work.run, self._work(trials)):
                 trial = trials[position]
-                self.store.add(trial.training.key, trial.label, outcome)
+                self.store.add(trial.key, trial.label, outcome)
                 bar.update()
-                dev = [
-                    f"{task} {scores.value:.2f}" for (task, split), scores in outcome.scores.items() if split == "dev"
-                ]
-                log.info(
-                    f"{trial.label}: "
-                    + (f"failed: {outcome.error}" if outcome.error else f"dev {', '.join(dev)}" if dev else "trained")
+                dev = ", ".join(
+                    f"{task} {s.value:.2f}" for (task, split), s in outcome.scores.items() if split == "dev"
                 )
+                news = f"failed: {outcome.error}" if outcome.error else f"dev {dev}" if dev else "trained"
+                log.info(f"{trial.label}: {news}")
 
     def _work(self, trials: Sequence[Trial]) -> Iterator[Work]:
         for position, trial in enumerate(trials):
-            training = trial.training
-            scores = paragraph_scores(training.order, self.corpus, self.features, training.seed)
             tasks = {name: self._parcels[name] for name in trial.tasks}
-            yield Work(trial, self.corpus, scores, tasks, self._kept, spread_device(training, position))
+            device = spread_device(trial.recipe.learner.settings.device, position)
+            yield Work(trial, self.plan(trial.recipe, trial.seed), tasks, self._kept, device)
 
 
-def spread_device(training: Training, position: int) -> str:
+def spread_device(device: str, position: int) -> str:
     """`cuda` without a number takes the GPUs in turn."""
-    device = training.embedding.device
     return f"cuda:{position % torch.cuda.device_count()}" if device == "cuda" else device

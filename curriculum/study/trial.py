@@ -1,62 +1,44 @@
-"""A trial: train vectors in one order, and score them. It is a picklable function of order, settings and seed."""
+"""A trial: plan, train and evaluate. It is a picklable function of a recipe and a seed."""
 
-import time
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from curriculum.cache import fingerprint
-from curriculum.corpus.corpus import Corpus
-from curriculum.errors import CurriculumError
-from curriculum.features.matrix import Features
-from curriculum.files.atomic import whole_file
-from curriculum.parallel import Parcel, single_threaded
+from curriculum.plans.plan import Plan
+from curriculum.runtime.atomic import whole_file
+from curriculum.runtime.errors import CurriculumError, blamed_on_recipe
+from curriculum.runtime.progress import timed
+from curriculum.runtime.workers import Parcel
+from curriculum.study.recipe import Recipe
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Fitted, Split, Task
-from curriculum.training.orders import Baseline, baseline_scores
-from curriculum.training.settings import EmbeddingSettings
-from curriculum.training.train import train_vectors
-
-Order = Baseline | Mapping[str, float]  # a baseline's name, or weights by feature
-
-
-def paragraph_scores(order: Order, corpus: Corpus, features: Features, seed: int) -> NDArray[np.float64]:
-    return baseline_scores(order, corpus.lengths, seed) if isinstance(order, str) else features.scores(order)
-
-
-@dataclass(frozen=True)
-class Training:
-    """All that decides one set of vectors. The seed also fixes a shuffle, and the fit of each task."""
-
-    order: Order
-    embedding: EmbeddingSettings
-    seed: int
-    share: float = 1.0  # of the tokens, from the start of the order
-
-    @property
-    def key(self) -> str:
-        return fingerprint(self)
 
 
 @dataclass(frozen=True)
 class Trial:
-    training: Training
+    recipe: Recipe
+    seed: int  # it also fixes a shuffle, and the fit of each task
     tasks: tuple[str, ...]
     label: str  # for people
-    test: bool = False  # only for an order that is already fixed
-    keep: bool = False  # whether the vectors and fitted models may be needed again
+    test: bool = False  # only for a recipe that is already fixed
+    keep: bool = False  # whether the model and its fits may be needed again
+
+    @property
+    def key(self) -> str:
+        return self.recipe.key(self.seed)
+
+    def file(self, folder: Path, task: str = "vectors") -> Path:
+        return folder / f"{self.key}.{task}.npz"
 
 
 @dataclass
 class Outcome:
     scores: dict[tuple[str, Split], Scores] = field(default_factory=dict)  # by task and split
     error: str | None = None
-    train_seconds: float = 0.0
-    evaluate_seconds: float = 0.0
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage
 
 
 @dataclass(frozen=True)
@@ -64,8 +46,7 @@ class Work:
     """A trial with all that a worker needs to run it."""
 
     trial: Trial
-    corpus: Corpus
-    scores: NDArray[np.float64]
+    plan: Plan
     tasks: Mapping[str, Parcel[Task]]
     folder: Path
     device: str
@@ -73,35 +54,25 @@ class Work:
     def run(self) -> Outcome:
         outcome = Outcome()
         try:
-            with single_threaded():
+            with blamed_on_recipe((ValueError, ArithmeticError)):  # what bad vectors can cause
                 self._fill(outcome)
-        except (OSError, MemoryError):
-            raise  # the machine's fault, not the trial's: it is run again on resuming
-        except Exception as error:
-            outcome.error = str(error) if isinstance(error, CurriculumError) else f"{type(error).__name__}: {error}"
+        except CurriculumError as error:
+            return replace(outcome, error=str(error))
         return outcome
 
     def _fill(self, outcome: Outcome) -> None:
-        trial, training = self.trial, self.trial.training
-        start = time.perf_counter()
-        embedding = replace(training.embedding, device=self.device)
-        vectors = train_vectors(self.corpus, self.scores, embedding, training.seed, share=training.share)
-        outcome.train_seconds = time.perf_counter() - start
+        trial, learner = self.trial, self.trial.recipe.tuned(device=self.device).learner
+        with timed(outcome.seconds, "train"):
+            model = learner.train(self.plan.corpus, self.plan, trial.seed)
         if trial.keep:
-            save_arrays(kept_file(self.folder, training), {"matrix": vectors.matrix})
-        start = time.perf_counter()
+            save_arrays(trial.file(self.folder), learner.arrays(model))
         for name, parcel in self.tasks.items():
-            task = parcel.value
-            fitted = task.fit(vectors, training.seed, self.device)
-            for split in task.splits if trial.test else task.splits[:1]:
-                outcome.scores[name, split] = task.score(fitted, vectors, split, self.device)
+            with timed(outcome.seconds, "evaluate"):
+                task = parcel.value
+                fitted, scores = task.evaluate(model, task.splits if trial.test else ["dev"], trial.seed, self.device)
+            outcome.scores |= {(name, split): value for split, value in scores.items()}
             if trial.keep:
-                save_arrays(kept_file(self.folder, training, name), fitted)
-        outcome.evaluate_seconds = time.perf_counter() - start
-
-
-def kept_file(folder: Path, training: Training, task: str = "vectors") -> Path:
-    return folder / f"{training.key}.{task}.npz"
+                save_arrays(trial.file(self.folder, name), fitted)
 
 
 def save_arrays(path: Path, arrays: Fitted) -> None:
@@ -109,9 +80,10 @@ def save_arrays(path: Path, arrays: Fitted) -> None:
         np.savez(stream, allow_pickle=False, **arrays)
 
 
-def load_arrays(path: Path) -> Fitted:
+def load_arrays(path: Path) -> Fitted | None:
+    """None if the file is missing or damaged."""
     try:
         with np.load(path, allow_pickle=False) as arrays:
             return dict(arrays)
-    except (ValueError, EOFError, zipfile.BadZipFile):
-        raise CurriculumError(f"{path} is damaged. Delete it and run the command again; it will be remade.") from None
+    except (FileNotFoundError, ValueError, EOFError, zipfile.BadZipFile):
+        return None

@@ -7,12 +7,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from curriculum.learners.settings import SCHEDULES, DimensionSettings, Method
 from curriculum.models.rotations import ROTATIONS, Rotation
-from curriculum.settings import Count, Settings
-from curriculum.study.trial import Training, Trial
+from curriculum.runtime.settings import Count, Settings
+from curriculum.study.recipe import Recipe
+from curriculum.study.trial import Trial
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Fitted, PrefixTask, Split, Task, prefix_key
-from curriculum.training.settings import SCHEDULES, DimensionSettings, Method
+from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 
 Curves = dict[str, dict[int, float]]  # dev scores by method and k
@@ -50,15 +52,17 @@ class RotatedTask(Task):
         self._task, self._method = task, method
         self.name, self.metric, self.splits = task.name, task.metric, task.splits
 
-    def fit(self, vectors: Vectors, seed: int, device: str) -> Fitted:
+    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
+        assert isinstance(vectors, Vectors)
         rotation = dict(ROTATIONS[self._method](vectors.matrix)._asdict())
         return rotation | self._task.fit(_rotated(vectors, rotation), seed, device)
 
-    def score(self, fitted: Fitted, vectors: Vectors, split: Split, device: str) -> Scores:
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         return self._task.score(fitted, _rotated(vectors, fitted), split, device)
 
 
-def _rotated(vectors: Vectors, fitted: Fitted) -> Vectors:
+def _rotated(vectors: Model, fitted: Fitted) -> Vectors:
+    assert isinstance(vectors, Vectors)
     return replace(vectors, matrix=Rotation(fitted["centre"], fitted["basis"]).apply(vectors.matrix))
 
 
@@ -71,27 +75,17 @@ def truncation_tasks(task: Task, methods: Sequence[str], widths: Sequence[int]) 
     }
 
 
-def truncation_trials(
-    plain: Training, methods: Sequence[str], widths: Sequence[int], given: DimensionSettings
-) -> list[Trial]:
-    """A trial for each method, and for direct training one for each width. `given` may hold a method's own β and γ."""
-    trials = []
+def truncation_trials(recipe: Recipe, seed: int, methods: Sequence[str], widths: Sequence[int]) -> list[Trial]:
+    """A trial for each method, and for direct training one for each width. The recipe's method keeps its β and γ."""
+    given, plain, trials = recipe.learner.settings.dimensions, recipe.tuned(dimensions=DimensionSettings()), []
     for method in methods:
         if method == DIRECT:
-            narrow = {k: replace(plain, embedding=replace(plain.embedding, dim=k)) for k in widths}
-            trials += [Trial(training, (method,), f"width {k}") for k, training in narrow.items()]
+            trials += [Trial(plain.tuned(dim=k), seed, (method,), f"width {k}") for k in widths]
         elif method in SCHEDULES:
             dimensions = given if given.name == method else replace(given, name=method, beta=None, gamma=None)  # type: ignore[arg-type]
-            trials.append(
-                Trial(
-                    replace(plain, embedding=replace(plain.embedding, dimensions=dimensions)),
-                    (method,),
-                    method,
-                    keep=True,
-                )
-            )
+            trials.append(Trial(plain.tuned(dimensions=dimensions), seed, (method,), method, keep=True))
         else:
-            trials.append(Trial(plain, (method,), "plain", keep=True))
+            trials.append(Trial(plain, seed, (method,), "plain", keep=True))
     return trials
 
 

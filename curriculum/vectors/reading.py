@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum import limits
-from curriculum.errors import CurriculumError, at_line, excerpt, newer_format
+from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.opening import check_expansion, check_whole, open_bytes, plain_suffix, stored_file
 from curriculum.files.tables import number
 from curriculum.files.text import read_lines, split_words
-from curriculum.normalisation import Normalisation
-from curriculum.progress import log
-from curriculum.tokeniser import Tokeniser
+from curriculum.runtime import limits
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt, newer_format
+from curriculum.runtime.progress import log
 from curriculum.vectors.vectors import Vectors
 from curriculum.vectors.writing import FORMAT
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.errors import CurriculumError
-from curriculum.normalisation import Normalisation
-from curriculum.tokeniser import Tokeniser
+from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.runtime.errors import CurriculumError
 
 if TYPE_CHECKING:
     from torch import nn
@@ -69,6 +69,16 @@ class Vectors:
     def rows(self, words: Iterable[str]) -> NDArray[np.int64]:
         """Each word's row, or -1."""
         return np.fromiter(map(self.row, words), dtype=np.int64)
+
+    def embed(self, words: Iterable[str]) -> NDArray[np.float32]:
+        """The words' vectors [words, dim], with zeros for a word that has none."""
+        rows = self.rows(words)
+        return np.where(rows[:, None] >= 0, self.matrix[rows], np.float32(0))
+
+    def save(self, path: str | Path) -> None:
+        from curriculum.vectors.writing import save_vectors
+
+        save_vectors(self, path)
 
     def cut(self, dim: int | None = None, *, max_words: int | None = None) -> Self:
         """The first `dim` dimensions of the first `max_words` words."""

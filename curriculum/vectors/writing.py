@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.errors import CurriculumError
-from curriculum.files.atomic import whole_file, write_json
+from curriculum.runtime.atomic import whole_file, write_json
+from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.vectors import Vectors
 
 FORMAT = 1

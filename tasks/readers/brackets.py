@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from curriculum import limits
-from curriculum.errors import at_line, excerpt
 from curriculum.files.text import read_lines
+from curriculum.runtime import limits
+from curriculum.runtime.errors import at_line, excerpt
 from curriculum.tasks.readers.sentence import Sentence, check_length
 
 _TOKEN = re.compile(r"[()]|[^() \t\r\f\v]+")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from curriculum.errors import CurriculumError, at_line, excerpt
 from curriculum.files.text import read_lines, split_words
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.tasks.readers.sentence import Sentence, check_length
 from curriculum.tasks.schemes import is_entity_tag
 from curriculum.tasks.settings import Column, TaskSettings

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from curriculum import limits
-from curriculum.errors import CurriculumError, at_line, excerpt
+from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.opening import plain_suffix
 from curriculum.files.tables import (
     Row,
@@ -19,11 +18,12 @@ from curriculum.files.tables import (
     read_rows,
 )
 from curriculum.files.text import first_lines, read_lines, split_words
-from curriculum.progress import log
+from curriculum.runtime import limits
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.progress import log
 from curriculum.tasks.readers.brackets import looks_like_tree, read_sentiment_trees
 from curriculum.tasks.readers.sentence import Sentence, check_length
 from curriculum.tasks.settings import Column, TaskSettings
-from curriculum.tokeniser import Tokeniser
 
 Record = tuple[int, str, str]  # line, label, text
 _TEXT_NAMES = ("text", "sentence", "review", "tweet", "content", "body", "comment", "phrase", "document", "message")

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from curriculum.errors import CurriculumError, at_line, excerpt
 from curriculum.files.tables import Row, find_column, number, read_rows
-from curriculum.progress import log
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.progress import log
 from curriculum.tasks.settings import Column
 
 _RATING_NAMES = ("SimLex999", "Human (mean)", "score", "similarity", "sim", "rating", "mean", "relatedness")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from curriculum import limits
-from curriculum.errors import at_line
+from curriculum.runtime import limits
+from curriculum.runtime.errors import at_line
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,10 +11,10 @@ import pytest
 from curriculum import CurriculumError, TaskSettings, load_vectors
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import paragraphs
+from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features import norms, own, titles
 from curriculum.report.results import read_weights
 from curriculum.tasks.readers import brackets, conll, labelled, pairs
-from curriculum.tokeniser import Tokeniser
 from tests.files.saving import SAVINGS, workbook
 
 SETTINGS, SPLIT = TaskSettings(), Tokeniser(None)

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from curriculum import CurriculumError
 from curriculum.files import text
-from curriculum.files.atomic import whole_file
 from curriculum.files.opening import expand
 from curriculum.files.text import read_lines
+from curriculum.runtime.atomic import whole_file
 from tests.files.saving import SAVINGS
 
 LINES = ["Le café était fermé", "", "déjà vu"]

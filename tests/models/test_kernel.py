@@ -8,11 +8,11 @@ import torch
 from numba import njit
 from scipy.special import expit
 
-from curriculum.models import kernel
+from curriculum.learners.fused import FusedUpdate, drawn_examples
+from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
+from curriculum.models import simd
 from curriculum.models.cbow import CBOW, Batch
-from curriculum.training.fused import FusedUpdate, drawn_examples
-from curriculum.training.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
-from curriculum.training.text import OrderedText
+from tests.conftest import plan_of
 
 STEPS = 240
 
@@ -32,9 +32,7 @@ def both_ways(corpus, settings, scale=0.3, sparse=True):
     order = np.arange(np.searchsorted(corpus.offsets, STEPS))
     weights = np.linspace(0.5, 1.5, len(corpus), dtype=np.float32)[np.random.default_rng(0).permutation(len(corpus))]
     fused, plain = (random_model(len(corpus.vocabulary.words), settings, scale) for _ in range(2))
-    ((examples, count, _),) = drawn_examples(
-        fused, OrderedText(corpus, corpus.vocabulary, order, weights, 1), settings, 0
-    )
+    ((examples, count, _),) = drawn_examples(fused, plan_of(corpus, order, weights), settings, 0)
     FusedUpdate(fused, settings)(examples, count)
     words, starts, stops, negatives, stages = (torch.tensor(array.astype(np.int64)) for array in examples[:5])
     seen = {"steps": count, "logit": 0, "context twice": 0, "negative twice": 0, "negative is target": 0}
@@ -94,7 +92,7 @@ def test_sigmoid_is_accurate_everywhere():
     @njit
     def apply(rows):
         for row in range(len(rows)):
-            kernel.store(rows, row, kernel.sigmoid(kernel.load(rows, row, 1)))
+            simd.store(rows, row, simd.sigmoid(simd.load(rows, row, 1)))
 
     x = np.append(np.linspace(-100, 100, 160_000), [-1e30, 1e30] * 8).astype(np.float32).reshape(-1, 16)
     expected = expit(x.astype(np.float64))

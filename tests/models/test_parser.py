@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curriculum.models.parser import Parser
-from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, oracle, plan
+from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, derive, oracle
 from tests.models.stepwise_parser import stepwise_heads, stepwise_loss
 
 KINDS = [SHIFT, SWAP, LEFT, RIGHT, ROOT, LEFT, RIGHT]
@@ -59,7 +59,7 @@ def test_batched_training_has_the_stepwise_loss_and_gradients(lengths):
     ]
     assert SWAP in sequences[0] or lengths == [1]
     vectors = torch.randn(sum(lengths), 5, dtype=torch.float64, requires_grad=True)
-    ours = parser(vectors, [plan(n, actions, KINDS) for n, actions in zip(lengths, sequences, strict=True)])
+    ours = parser(vectors, [derive(n, actions, KINDS) for n, actions in zip(lengths, sequences, strict=True)])
     theirs = sum(stepwise_loss(parser, *pair) for pair in zip(vectors.split(lengths), sequences, strict=True))
     torch.testing.assert_close(ours, theirs)
     inputs = [vectors, *parser.parameters()]

@@ -3,9 +3,11 @@ import logging
 import numpy as np
 import pytest
 
-from curriculum.search.optimisers import OPTIMISERS
+from curriculum.search.optimisers import MODELS, Optimiser
+from curriculum.search.space import Choice, Range, Space
 
 NAMES = ["a", "b+c"]
+SPACE = Space(dict.fromkeys(NAMES, Range()), dict)
 
 
 def bowl(weights):
@@ -13,7 +15,7 @@ def bowl(weights):
 
 
 def searched(name, seed, rounds):
-    optimiser, history = OPTIMISERS[name](NAMES, seed), []
+    optimiser, history = Optimiser(name, SPACE, seed), []
     for _ in range(rounds):
         for point in optimiser.ask(2):
             optimiser.tell(point, bowl(point))
@@ -21,21 +23,21 @@ def searched(name, seed, rounds):
     return history
 
 
-@pytest.mark.parametrize("name", OPTIMISERS)
+@pytest.mark.parametrize("name", MODELS)
 def test_points_are_new_in_bounds_seeded_and_replayable(name, capfd):
     history = searched(name, 0, 3)
     assert len({tuple(point.values()) for point in history}) == 6
     assert all(list(point) == NAMES and max(map(abs, point.values())) <= 1 for point in history)
-    replayed = OPTIMISERS[name](NAMES, 0)
+    replayed = Optimiser(name, SPACE, 0)
     for point in history[:4]:
         replayed.tell(point, bowl(point))
     assert replayed.ask(2) == history[4:] and searched(name, 1, 1) != history[:2]
     assert capfd.readouterr() == ("", "") and not logging.root.manager.disable
 
 
-@pytest.mark.parametrize("name", OPTIMISERS)
+@pytest.mark.parametrize("name", MODELS)
 def test_failed_and_tied_trials_do_not_stop_a_search(name):
-    optimiser, seen = OPTIMISERS[name](NAMES, 0), []
+    optimiser, seen = Optimiser(name, SPACE, 0), []
     for score in (None, 1.0, 1.0, 1.0):
         for point in optimiser.ask(2):
             optimiser.tell(point, score)
@@ -49,3 +51,17 @@ def test_a_model_beats_random_search_at_equal_budget(name, seeds, rounds):
         return np.mean([-max(map(bowl, searched(name, seed, rounds))) for seed in range(seeds)])
 
     assert regret(name) < 0.7 * regret("random")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_each_kind_of_range_gives_values_of_its_own(name):
+    ranges = {"rate": Range(0.001, 0.1, "log"), "window": Range(1, 9, "integer"), "kind": Choice(["x", "y", "z"])}
+    optimiser, points = Optimiser(name, Space(ranges, dict), 0), []
+    for count in (60, 2):
+        for point in optimiser.ask(count):
+            optimiser.tell(point, point["rate"])
+            points.append(point)
+    assert {point["window"] for point in points} == set(range(1, 10)) and {p["kind"] for p in points} == set("xyz")
+    low, middle, high = np.quantile([point["rate"] for point in points], [0, 0.5, 1])
+    assert low >= 0.001 and 0.004 < middle < 0.025 and high <= 0.1
+    assert all(ranges[key].value(ranges[key].coordinate(value)) == value for key, value in points[-1].items())

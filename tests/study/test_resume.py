@@ -8,9 +8,9 @@ import sys
 import psutil
 import pytest
 
+from curriculum.learners import word2vec
 from curriculum.report.results import read_result
 from curriculum.study import trial
-from curriculum.training import train
 
 SLOW = ["search=tpe", "search.trials=8", "embedding.epochs=150"]
 
@@ -82,7 +82,7 @@ def test_other_changes_are_refused_by_name_with_nothing_lost(job, toy, write, tm
     for change, named in changes.items():
         with pytest.raises(SystemExit, match=named):
             job(change)
-    monkeypatch.setattr(train, "VERSION", -1)
+    monkeypatch.setattr(word2vec, "VERSION", -1)
     with pytest.raises(SystemExit, match="trainer version"):
         job()
     assert before == {path: path.read_bytes() for path in (tmp_path / "run").glob("*.*")}

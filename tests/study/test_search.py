@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from curriculum import CurriculumError, EmbeddingSettings, SearchSettings, compute_features, find_curriculum
-from curriculum.study import trial
+from curriculum.learners.word2vec import Word2Vec
 
 SMALL = EmbeddingSettings(dim=16, sample=0)
 
@@ -54,19 +54,20 @@ def test_repeats_are_averaged(find):
     assert [dev for _, dev in find(lambda _: next(scores), trials=2, repeats=2).trials] == [1.5, 15]
 
 
-def test_confirmation_pairs_the_winner_with_new_shuffles_on_unused_seeds(find, monkeypatch):
-    trainings, train = [], trial.train_vectors
+def test_confirmation_pairs_the_winner_with_new_shuffles_on_unused_seeds(find, toy_corpus, monkeypatch):
+    trainings, train = [], Word2Vec.train
 
-    def spy(corpus, scores, embedding, seed, share):
-        trainings.append((seed, scores.tobytes()))
-        return train(corpus, scores, embedding, seed, share=share)
+    def spy(learner, corpus, plan, seed):
+        trainings.append((seed, plan.order(0).tobytes()))
+        return train(learner, corpus, plan, seed)
 
-    monkeypatch.setattr(trial, "train_vectors", spy)
+    monkeypatch.setattr(Word2Vec, "train", spy)
     result = find(size, size, trials=2, confirm_seeds=3)
     seeds, orders = zip(*trainings, strict=True)
     assert seeds[:5] == (0,) * 5  # two trials, and the three fixed orders
     assert 0 not in seeds[5:] and seeds[5::3] == seeds[6::3] and len(set(seeds[5:])) == 3
-    assert set(orders[5::3]) == {orders[[dev for _, dev in result.trials].index(result.dev)]}
+    scores = compute_features(toy_corpus, ["types", "simpson"]).scores(result.weights)
+    assert all(np.all(np.diff(scores[np.frombuffer(order, np.int64)]) <= 0) for order in orders[5::3])
     assert len(set(orders[6::3])) == 3
 
 

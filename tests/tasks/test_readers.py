@@ -4,11 +4,11 @@ from functools import partial
 import pytest
 
 from curriculum import CurriculumError, TaskSettings
+from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.opening import expand
 from curriculum.tasks.readers import brackets, conll
 from curriculum.tasks.readers.labelled import read_labelled
 from curriculum.tasks.readers.pairs import read_pairs
-from curriculum.tokeniser import Tokeniser
 from tests.files.saving import SAVINGS, delimited, tables
 
 entities, tags, trees = (

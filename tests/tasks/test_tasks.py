@@ -8,11 +8,11 @@ from scipy.stats import spearmanr
 from seqeval.metrics import f1_score
 
 from curriculum import CurriculumError, TaskSettings, Vectors
-from curriculum.normalisation import Normalisation
+from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.files.workspace import Workspace
 from curriculum.tasks.coverage import check_vocabulary
 from curriculum.tasks.loading import load_task
-from curriculum.tokeniser import Tokeniser
-from curriculum.workspace import Workspace
 
 WORDS = ["Ada", "Byron", "Rome", "sees", "likes", "the", "cat", "dog"]
 VECTORS = Vectors(WORDS, np.random.default_rng(0).normal(size=(8, 8)))
@@ -70,7 +70,7 @@ def test_a_seed_fixes_the_fit_and_the_batch_size_does_not_change_the_answers(tas
     assert all(same) and not all(other)
     noisy = Vectors(WORDS, VECTORS.matrix[::-1])
     assert task.answers(fits[0], noisy, "dev", "cpu", 1) == task.answers(fits[0], noisy, "dev", "cpu", 10**6)
-    assert task.predictions(fits[0], VECTORS, "dev", "cpu") == {"dev.txt": toy_file(name, 30, 1)}
+    assert task.predict(fits[0], VECTORS, "dev", "cpu") == {"dev.txt": toy_file(name, 30, 1)}
 
 
 def test_vectors_stay_frozen_unless_fine_tuned(task_of):
@@ -88,7 +88,7 @@ def test_f1_is_seqevals_on_the_written_predictions_and_a_new_label_is_an_error(t
     fitted = task.fit(VECTORS, 0, "cpu")
     gold, predicted = (
         [[line.split()[1] for line in block.split("\n")] for block in text.strip().split("\n\n")]
-        for text in (dev, task.predictions(fitted, VECTORS, "dev", "cpu")["dev.txt"])
+        for text in (dev, task.predict(fitted, VECTORS, "dev", "cpu")["dev.txt"])
     )
     assert 50 < task.score(fitted, VECTORS, "dev", "cpu").value == pytest.approx(100 * f1_score(gold, predicted))
     assert f1_score(gold, predicted) < 1 and "Nemo (2)" in task.check(VECTORS)[0]

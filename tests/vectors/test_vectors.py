@@ -6,7 +6,7 @@ import torch
 from gensim.models import KeyedVectors
 
 from curriculum import CurriculumError, Vectors, load_vectors, save_vectors
-from curriculum.normalisation import Normalisation
+from curriculum.corpus.normalisation import Normalisation
 from tests.files.saving import SAVINGS
 
 WORDS = ["café", "DGDGDGDG", "null", "#", "a\xa0b", "UNK"]

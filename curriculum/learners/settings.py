@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from curriculum.errors import CurriculumError
 from curriculum.models import schedules
-from curriculum.progress import log
-from curriculum.settings import Count, Settings
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
+from curriculum.runtime.settings import Count, Settings
 
 Method = Literal[
     "plain", "nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep", "pca", "prefix_cosine"
@@ -88,6 +88,10 @@ class EmbeddingSettings(Settings):
         )
 
     @property
+    def passes(self) -> int:
+        return self.epochs or 1
+
+    @property
     def new_negatives(self) -> int:
         """How many of an example's negatives the fused backend draws afresh."""
         return -(-self.negatives // self.negative_reuse)
@@ -99,7 +103,7 @@ class EmbeddingSettings(Settings):
 
     def warn_of_untrained_dimensions(self) -> None:
         """Warns of dimensions whose rate, summed over all passes, is under half of one plain pass's."""
-        passes = self.dimensions.schedule(self.dim).share_of_rate() * (self.epochs or 1)
+        passes = self.dimensions.schedule(self.dim).share_of_rate() * self.passes
         if starved := int(np.sum(passes < 0.5)):
             log.warning(
                 f"dimensions={self.dimensions.name} leaves {starved} of {self.dim} dimensions nearly untrained: over "

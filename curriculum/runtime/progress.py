@@ -39,16 +39,26 @@ def progress_bar(description: str, total: int | None, unit: str) -> tqdm:
     )
 
 
-class Stopwatch:
-    """Wall-clock seconds by stage."""
+@contextmanager
+def timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    """Adds the wall-clock time of a block to a stage's."""
+    start = time.perf_counter()
+    yield
+    seconds[stage] = seconds.get(stage, 0.0) + time.perf_counter() - start
 
-    def __init__(self) -> None:
-        self.seconds = dict.fromkeys(("prepare", "features", "train", "evaluate"), 0.0)
 
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self.seconds[name] += time.perf_counter() - start
+@contextmanager
+def collected_warnings() -> Iterator[dict[str, None]]:
+    """The distinct warnings that are logged meanwhile, in order."""
+    messages: dict[str, None] = {}
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            messages[record.getMessage()] = None
+        return True
+
+    log.addFilter(note)
+    try:
+        yield messages
+    finally:
+        log.removeFilter(note)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from curriculum.cache import Cache
-from curriculum.errors import CurriculumError
 from curriculum.files.download import DataFolder
+from curriculum.files.opening import stored_file
+from curriculum.runtime.atomic import write_text
+from curriculum.runtime.cache import Cache, digest, fingerprint
+from curriculum.runtime.errors import CurriculumError
 
 
 @dataclass(frozen=True)
@@ -30,4 +32,14 @@ class Workspace:
             raise CurriculumError(
                 f"cache_dir={cache} cannot be made ({error.strerror}). Name another folder."
             ) from None
+        Cache(cache).sweep()
         return cls(Cache(cache), DataFolder(data, cache / "downloads"))
+
+    def checksum(self, path: Path) -> str:
+        """The SHA-256 of a stored file, with a member's name added. It is remembered by the file's size and times."""
+        stored = stored_file(path)
+        status = stored.stat()
+        key = fingerprint(str(stored.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        note = self.cache.entry("digests", key, lambda folder: write_text(folder / "sha256", digest(stored)))
+        found = (note / "sha256").read_text()
+        return found if stored == path else f"{found}/{path.relative_to(stored).as_posix()}"

@@ -20,9 +20,9 @@ import cloudpickle
 import loky
 from threadpoolctl import threadpool_limits
 
-from curriculum.errors import CurriculumError
-from curriculum.progress import log
-from curriculum.settings import Settings
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
+from curriculum.runtime.settings import Settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

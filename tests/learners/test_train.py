@@ -6,10 +6,11 @@ from scipy.special import expit
 
 import curriculum
 from curriculum import CurriculumError, DimensionSettings, EmbeddingSettings, TaskSettings
-from curriculum.seeds import generator
-from curriculum.training import orders
-from curriculum.training.settings import SCHEDULES
-from curriculum.training.train import train_vectors
+from curriculum.learners.settings import SCHEDULES
+from curriculum.learners.word2vec import Word2Vec
+from curriculum.plans import orders
+from curriculum.plans.curriculum import Curriculum
+from curriculum.runtime.seeds import generator
 
 BACKENDS = [{"backend": "fused"}, {"backend": "torch"}, pytest.param({"device": "cuda"}, marks=pytest.mark.gpu)]
 
@@ -71,7 +72,7 @@ def test_loss_weights_are_the_sigmoid_of_z_plus_a_half():
 
 def test_a_share_of_the_tokens_has_its_own_vocabulary(corpus_of):
     corpus = corpus_of("a b c\n" * 10 + "x y z\n" * 90, tokenizer="whitespace")
-    vectors = train_vectors(corpus, -np.arange(100.0), small(), 0, share=0.1)
+    vectors = Word2Vec(small()).train(corpus, Curriculum("original", share=0.1).plan(corpus, None, 0), 0)
     assert Counter(vectors.words) == Counter("abc")
 
 

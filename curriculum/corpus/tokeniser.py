@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from curriculum.errors import CurriculumError
 from curriculum.files.text import split_words
+from curriculum.runtime.errors import CurriculumError
 
 # Stripping affixes takes quadratic time, and nothing this long is a word with punctuation around it.
 _LONGEST_CHUNK = 500

@@ -1,12 +1,13 @@
 """Orders of paragraphs. An order is an array of paragraph numbers; text is never rewritten."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from curriculum.seeds import generator
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.seeds import generator
 
 Baseline = Literal["original", "shuffled", "short_first", "long_first"]
 _LAMBDA = 0.5
@@ -18,13 +19,25 @@ def z_normalise(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return (values - float(values.mean())) / spread if spread > 1e-12 * np.abs(values).max() else np.zeros_like(values)
 
 
-def baseline_scores(order: Baseline, lengths: NDArray[np.int64], seed: int) -> NDArray[np.float64]:
-    """Paragraph scores that sort into one of the paper's baselines."""
+def baseline_scores(order: Baseline, lengths: NDArray[np.integer], seed: int, draw: int = 0) -> NDArray[np.float64]:
+    """Paragraph scores that sort into one of the paper's baselines. Each `draw` is another shuffle."""
     if order == "shuffled":
-        return generator(seed, "shuffle").random(len(lengths))
+        return generator(seed, "shuffle", draw).random(len(lengths))
     if order == "original":
         return -np.arange(len(lengths), dtype=np.float64)
     return lengths.astype(np.float64) * (1 if order == "long_first" else -1)
+
+
+def given_scores(order: ArrayLike, lengths: NDArray[np.int64], seed: int) -> NDArray[np.float64]:
+    """From a baseline's name, or from a user's own score for each paragraph."""
+    if isinstance(order, str):
+        if order not in get_args(Baseline):
+            raise CurriculumError(f"order={order}: give one of {', '.join(get_args(Baseline))}, or paragraph scores.")
+        return baseline_scores(order, lengths, seed)  # type: ignore[arg-type]
+    scores = np.asarray(order, dtype=np.float64)
+    if scores.shape != lengths.shape or not np.isfinite(scores).all():
+        raise CurriculumError(f"order: give one finite score for each of the {len(lengths):,} paragraphs.")
+    return scores
 
 
 def sort_by(scores: NDArray[np.float64], seed: int) -> NDArray[np.int64]:

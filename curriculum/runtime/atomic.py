@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+PARTIALS = ".*.????????.partial"  # what a killed writer leaves
+
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:

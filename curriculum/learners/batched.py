@@ -13,11 +13,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from curriculum.learners.settings import SHARING, EmbeddingSettings
 from curriculum.models.cbow import CBOW, Batch
 from curriculum.models.draws import keep_probabilities, noise_probabilities
-from curriculum.seeds import derive_seed
-from curriculum.training.settings import SHARING, EmbeddingSettings
-from curriculum.training.text import OrderedText
+from curriculum.plans.plan import Plan
+from curriculum.runtime.seeds import derive_seed
 
 _SLICE_TOKENS = 2**19
 _MAX_USES = 32
@@ -26,16 +26,16 @@ _MAX_USES = 32
 class DeviceCorpus:
     """A corpus and its sampling tables, on the device."""
 
-    def __init__(self, text: OrderedText, settings: EmbeddingSettings, seed: int) -> None:
+    def __init__(self, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
         def moved(array: NDArray[np.number]) -> Tensor:
             # DLPack shares a read-only memory map without complaint, so on a CPU the tokens are not copied.
             return torch.from_dlpack(array).to(settings.device)
 
-        self.settings, self.total, self.lengths = settings, text.total, moved(text.corpus.lengths)
-        self.tokens, self.offsets = moved(text.corpus.tokens), moved(text.corpus.offsets)
-        self.rows, self.weights = moved(text.vocabulary.rows).long(), moved(text.weights)
-        self.keep = moved(keep_probabilities(text.vocabulary.counts, settings.sample)).float()
-        self.noise = moved(np.cumsum(noise_probabilities(text.vocabulary.counts))[:-1].copy())
+        self.settings, self.total, self.lengths = settings, plan.tokens * settings.passes, moved(plan.corpus.lengths)
+        self.tokens, self.offsets = moved(plan.corpus.tokens), moved(plan.corpus.offsets)
+        self.rows, self.weights = moved(plan.vocabulary.rows).long(), moved(plan.weights)
+        self.keep = moved(keep_probabilities(plan.vocabulary.counts, settings.sample)).float()
+        self.noise = moved(np.cumsum(noise_probabilities(plan.vocabulary.counts))[:-1].copy())
         self.generator = torch.Generator(settings.device).manual_seed(derive_seed(seed, "draws"))
 
     def batches(self, model: CBOW, order: NDArray[np.int64], tokens: int, read: int) -> Iterator[tuple[Batch, Tensor]]:
@@ -80,15 +80,13 @@ class DeviceCorpus:
         return torch.rand(shape, generator=self.generator, device=self.tokens.device, dtype=dtype)
 
 
-def train_batched(model: CBOW, text: OrderedText, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+def train_batched(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each slice."""
     model.to(settings.device)
-    corpus, read = DeviceCorpus(text, settings, seed), 0
-    slices = text.slices(max(_SLICE_TOKENS, 8 * settings.batch_size))
+    corpus, read = DeviceCorpus(plan, settings, seed), 0
     max_uses = _MAX_USES if settings.batch_size > 1 else math.inf
-    for _ in range(text.epochs):
-        for order, tokens in slices:
-            for batch, rate in corpus.batches(model, order, tokens, read):
-                model.step(batch, rate, max_uses=max_uses)
-            read += tokens
-            yield tokens
+    for order, tokens in plan.stretches(max(_SLICE_TOKENS, 8 * settings.batch_size), settings.passes):
+        for batch, rate in corpus.batches(model, order, tokens, read):
+            model.step(batch, rate, max_uses=max_uses)
+        read += tokens
+        yield tokens

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from curriculum.errors import CurriculumError
+from curriculum.runtime.errors import CurriculumError
 
 Count = Annotated[int, Field(ge=1, le=2**62)]
 Seed = Annotated[int, Field(ge=0, le=2**62)]
@@ -31,6 +31,11 @@ class Settings:
                 raise self.refusal(
                     name, error.errors()[0]["msg"].replace("Input", "it").replace("tuple", "list")
                 ) from None
+
+    def changed(self) -> dict[str, Any]:
+        """The fields that are not at their defaults."""
+        default = vars(type(self)())
+        return {name: value for name, value in vars(self).items() if value != default[name]}
 
     def refusal(self, name: str, reason: str) -> CurriculumError:
         """The error for a bad value of one field."""

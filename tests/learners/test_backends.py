@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 import torch
 
+from curriculum.learners.batched import DeviceCorpus
+from curriculum.learners.fused import FusedUpdate, drawn_examples
+from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
 from curriculum.models.cbow import CBOW
-from curriculum.training.batched import DeviceCorpus
-from curriculum.training.fused import FusedUpdate, drawn_examples
-from curriculum.training.settings import DimensionSettings, EmbeddingSettings
-from curriculum.training.text import OrderedText
+from tests.conftest import plan_of
 
 
 def setup(corpus, order, settings):
     weights = np.arange(len(corpus), dtype=np.float32)
     model = CBOW(len(corpus.vocabulary.words), settings.dim, schedule=settings.dimensions.schedule(settings.dim))
-    return model, OrderedText(corpus, corpus.vocabulary, np.array(order), weights, settings.epochs or 1)
+    return model, plan_of(corpus, order, weights)
 
 
 def fused_examples(corpus, order, settings):
@@ -36,7 +36,7 @@ def fused_examples(corpus, order, settings):
 def torch_examples(corpus, order, settings):
     model, text = setup(corpus, order, settings)
     device, read = DeviceCorpus(text, settings, 0), 0
-    for part, tokens in text.slices(50) * text.epochs:
+    for part, tokens in text.stretches(50, settings.passes):
         for batch, rate in device.batches(model, part, tokens, read):
             context = [word for word in batch.context[0].tolist() if word >= 0]
             yield (

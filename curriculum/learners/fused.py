@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.learners.settings import EmbeddingSettings
 from curriculum.models import draws
 from curriculum.models.cbow import CBOW, aligned_rows, padded
 from curriculum.models.kernel import compile_update
-from curriculum.seeds import generator
-from curriculum.training.settings import EmbeddingSettings
-from curriculum.training.text import OrderedText
+from curriculum.plans.plan import Plan
+from curriculum.runtime.seeds import generator
 
 SLICE_TOKENS = 2**16
 
@@ -43,37 +43,35 @@ def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:
 
 
 def drawn_examples(
-    model: CBOW, text: OrderedText, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
+    model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
 ) -> Iterator[tuple[draws.Examples, int, int]]:
     """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
-    vocabulary, odds = text.vocabulary, model.schedule.odds
+    vocabulary, odds = plan.vocabulary, model.schedule.odds
     keep = draws.keep_probabilities(vocabulary.counts, settings.sample) * (2**32 - 1)
     sampler = draws.Sampler(
-        tokens=text.corpus.tokens,
-        offsets=text.corpus.offsets,
+        tokens=plan.corpus.tokens,
+        offsets=plan.corpus.offsets,
         lexicon=(np.arange(len(keep), dtype=np.uint64) << np.uint64(32) | keep.astype(np.uint64))[vocabulary.rows],
         noise=draws.alias_table(draws.noise_probabilities(vocabulary.counts)),
         stage_odds=np.empty(0, dtype=np.uint64) if odds is None else draws.alias_table(odds),
-        weights=text.weights,
+        weights=plan.weights,
         stages=len(model.schedule.rates),
         window=settings.window,
         new=settings.new_negatives,
         rate=settings.lr,
         fall=settings.fall,
-        total=text.total,
+        total=plan.tokens * settings.passes,
     )
-    slices = text.slices(slice_tokens)
-    examples = draws.Examples.empty(max(tokens for _, tokens in slices), settings.negatives)
+    examples = draws.Examples.empty(min(plan.tokens, slice_tokens + plan.corpus.lengths.max()), settings.negatives)
     state, read = generator(seed, "draws").integers(2**64, size=3, dtype=np.uint64), 0
-    for _ in range(text.epochs):
-        for order, tokens in slices:
-            yield examples, draws.draw(sampler, order, read, state, examples), tokens
-            read += tokens
+    for order, tokens in plan.stretches(slice_tokens, settings.passes):
+        yield examples, draws.draw(sampler, order, read, state, examples), tokens
+        read += tokens
 
 
-def train_fused(model: CBOW, text: OrderedText, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+def train_fused(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each slice."""
     update = FusedUpdate(model, settings)
-    for examples, count, tokens in drawn_examples(model, text, settings, seed):
+    for examples, count, tokens in drawn_examples(model, plan, settings, seed):
         update(examples, count)
         yield tokens

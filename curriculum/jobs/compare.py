@@ -1,0 +1,42 @@
+"""`job=compare`."""
+
+from dataclasses import asdict
+
+from curriculum.features.settings import GROUPS
+from curriculum.jobs.inputs import Inputs
+from curriculum.jobs.job import Job, Workload
+from curriculum.jobs.settings import RunSettings
+from curriculum.report.comparisons import comparison_fields, comparison_files, comparison_page
+from curriculum.report.results import Result
+from curriculum.runtime.errors import CurriculumError
+from curriculum.study.comparison import Comparison
+from curriculum.study.store import Store
+
+
+def compare(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
+    study = inputs.study(store)
+    results = _comparison(settings, inputs).run(study)
+    first = next(iter(results.values()))
+    fields = asdict(first.orders[first.best_group]) | {"tasks": comparison_fields(results)}
+    return Result(fields, comparison_page(results, study, settings.seed))
+
+
+def _comparison(settings: RunSettings, inputs: Inputs) -> Comparison:
+    groups = {str(group): list(GROUPS[group]) for group in settings.compare.features or ()}
+    if not groups:
+        groups["chosen" if settings.features.names else settings.features.name] = inputs.feature_names
+    elif own := [name for name in inputs.feature_names if name not in GROUPS["all"]]:
+        groups["own"] = own
+    return Comparison(list(inputs.tasks), groups, inputs.recipe, settings.search, settings.compare, settings.seed)
+
+
+def _foresee(settings: RunSettings, inputs: Inputs) -> Workload:
+    if untested := [name for name, task in inputs.tasks.items() if "test" not in task.splits]:
+        raise CurriculumError(f"job=compare needs test data for task={untested[0]}. Give task.test.")
+    comparison, search = _comparison(settings, inputs), settings.search
+    trainings, fits = comparison.workload()
+    at_once = len(inputs.tasks) * len(comparison.groups) * search.batch * search.repeats
+    return Workload(comparison_files(comparison), trainings, dict.fromkeys(inputs.tasks, fits), at_once)
+
+
+COMPARE = Job(_foresee, compare)

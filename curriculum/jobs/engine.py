@@ -1,0 +1,97 @@
+"""`run_job`, which the command line and the Python API both call."""
+
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from curriculum.jobs import compare, export, features, identity, scoring, search, sweep, truncate
+from curriculum.jobs.estimate import dry_run
+from curriculum.jobs.folder import RunFolder, refuse_taken
+from curriculum.jobs.inputs import Inputs, load_inputs
+from curriculum.jobs.settings import RunSettings, parsed
+from curriculum.learners.settings import check_device
+from curriculum.report.results import Result
+from curriculum.report.tables import Table
+from curriculum.runtime.progress import collected_warnings
+from curriculum.runtime.workers import Pool
+from curriculum.study.store import FILE, Store
+
+JOBS = {
+    "search": search.SEARCH,
+    "compare": compare.COMPARE,
+    "train": scoring.TRAIN,
+    "evaluate": scoring.EVALUATE,
+    "features": features.FEATURES,
+    "truncate": truncate.TRUNCATE,
+    "export": export.EXPORT,
+    "report": sweep.REPORT,
+}
+
+
+def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False, **values: Any) -> Result:
+    """Runs any job. `values` are the command line's keys; a group takes a name, a dict of its keys, or its settings.
+
+    `corpus`, `features` and `vectors` may be loaded objects, and `task` and `test` your own score functions. Without
+    `out`, nothing is kept on disk. `command` is shown in the report. With `skip_taken`, a file of yours in the way of
+    an output is passed over with a warning; otherwise the job is refused.
+    """
+    settings, given = parsed({"job": job} | values)
+    check_device(settings.device)
+    with collected_warnings() as warnings, ExitStack() as stack:
+        out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
+        if (resuming := (out / FILE).exists()) and not settings.dry_run:
+            with closing(Store(out)) as store:  # refuses what it can before any input is read
+                store.check({"job": settings.job, "seed": settings.seed})
+        inputs = load_inputs(settings, given, stack.enter_context(Pool(settings.workers, settings.executor)))
+        workload = JOBS[settings.job].foresee(settings, inputs)
+        needed = [] if skip_taken else ["config.yaml", "report.html", "result.json", *workload.files]
+        if not resuming:
+            refuse_taken(out, needed)
+        if settings.dry_run:
+            return dry_run(settings, inputs, workload)
+        store = stack.enter_context(closing(Store(out)))
+        folder = RunFolder(store, needed)
+        folder.begin(inputs.identity, inputs.config)
+        inputs = inputs.with_features()
+        store.bind(identity.of_features(inputs.features))
+        result = _with_provenance(JOBS[settings.job].run(settings, inputs, store), settings, inputs, store)
+        if settings.out:
+            folder.publish(lambda staging: result.save(staging, list(warnings), command))
+        return result
+
+
+def _with_provenance(result: Result, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
+    page, looks, spent = result.page, store.test_looks(), store.seconds()
+    seconds = {stage: inputs.seconds.get(stage, 0.0) for stage in ("prepare", "features")} | spent
+    page.summary += inputs.remarks
+    if settings.device != "cpu":
+        page.summary.append("Training on a GPU is not deterministic: the same seed may give slightly other scores.")
+    if len(looks) > 1:
+        page.summary.append(f"Test data was scored {len(looks)} times in this folder; the report lists each look.")
+    if looks:
+        rows = [list(look.values()) for look in looks]
+        page.blocks.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))
+    page.blocks.append(
+        Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f")
+    )
+    provenance = {
+        "seconds": seconds,
+        "seed": settings.seed,
+        "deterministic": settings.device == "cpu",
+        "test_looks": looks,
+        "settings": inputs.identity,
+        "checksums": _by_name(inputs.checksums.items()),
+    }
+    return replace(result, fields={"job": settings.job, "dev": None, "test": None} | result.fields | provenance)
+
+
+def _by_name(checksums: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Without folders, which may move. Files of one name are numbered."""
+    named: dict[str, str] = {}
+    for path, checksum in checksums:
+        name = Path(path).name
+        named[f"{name} ({len(named) + 1})" if name in named else name] = checksum
+    return named

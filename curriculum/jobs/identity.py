@@ -1,0 +1,55 @@
+"""What a run's results depend on, as flat names and values with file contents in the place of paths."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.features.matrix import Features
+from curriculum.jobs.settings import RunSettings
+from curriculum.learners import word2vec
+from curriculum.runtime.cache import fingerprint
+from curriculum.study.recipe import Recipe
+from curriculum.tasks.loading import LoadedTask
+
+Identity = dict[str, object]
+_GROUPS = {"search": ["search"], "compare": ["search", "compare"], "export": ["export"]}  # by job
+
+
+def of_job(settings: RunSettings, tasks: Mapping[str, LoadedTask], dim: int) -> Identity:
+    identity: Identity = {"job": settings.job, "seed": settings.seed}
+    for group in _GROUPS.get(settings.job, []):
+        identity |= _named(f"{group}.", asdict(getattr(settings, group)))
+    for name, task in tasks.items():
+        identity |= _named(f"task ({name})." if settings.job == "compare" else "task.", task.identity)
+    if settings.job == "truncate":
+        identity |= {"truncate.k": settings.truncate.widths(dim), "truncate.methods": settings.truncation_methods}
+    return identity
+
+
+def of_settings(settings: RunSettings, *, corpus: bool, features: bool) -> Identity:
+    """Those that made the corpus and the features, unless they came ready made."""
+    described = asdict(settings.corpus) | {"name": None if settings.corpus.path else settings.corpus.name}
+    del described["path"]
+    orders = {name: getattr(settings.features, name) for name in ("word_lm_order", "char_lm_order")}
+    return _named("corpus.", described if corpus else {}) | _named("features.", orders if features else {})
+
+
+def of_training(corpus: Corpus, recipe: Recipe) -> Identity:
+    settings = asdict(recipe.learner.settings)
+    return {
+        "corpus (contents)": fingerprint([checksum for _, checksum in corpus.checksums]),
+        "corpus (tokens and vocabulary)": corpus.key,
+        "trainer version": word2vec.VERSION,
+        "order": recipe.curriculum.order,
+        "device": settings.pop("device"),
+        **_named("dimensions.", settings.pop("dimensions")),
+        **_named("embedding.", settings),
+    }
+
+
+def of_features(features: Features) -> Identity:
+    return {f"feature {name} (values)": fingerprint(values) for name, values in features.values.items()}
+
+
+def _named(prefix: str, values: Mapping[str, object]) -> Identity:
+    return {prefix + name: value for name, value in values.items()}

@@ -1,0 +1,25 @@
+"""What a study asks of a learner."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.plans.plan import Plan
+from curriculum.vectors.model import Model
+
+
+class Learner(Protocol):
+    """A frozen dataclass. Its model depends on the plan, its settings and the seed, and on nothing else."""
+
+    @property
+    def settings(self) -> EmbeddingSettings: ...
+
+    def train(self, corpus: Corpus, plan: Plan, seed: int) -> Model: ...
+
+    def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
+        """What `load` needs, to be stored without pickling."""
+
+    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Model: ...

@@ -1,0 +1,1 @@
+"""From paragraph scores to a plan: which paragraphs are read, how often, and when."""

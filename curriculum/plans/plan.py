@@ -1,0 +1,51 @@
+"""What a learner is given to read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.corpus.corpus import Corpus, runs_of
+from curriculum.corpus.vocabulary import Vocabulary
+from curriculum.runtime.compiling import compiled
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Paragraph ids in reading order, with a loss weight each. Every pass reads the same ones, in its own order."""
+
+    corpus: Corpus
+    times: NDArray[np.int32]  # [paragraphs]: how often a pass reads each
+    weights: NDArray[np.float32]  # [paragraphs]
+    order: Callable[[int], NDArray[np.int64]]  # the ids of the pass with this number, made when it is asked for
+    own_words: bool = False  # whether the vocabulary is counted afresh on the text that is read
+
+    @property
+    def tokens(self) -> int:
+        """Those of one pass."""
+        return int(self.times @ self.corpus.lengths)
+
+    def stretches(self, size: int, passes: int) -> Iterator[tuple[NDArray[np.int64], int]]:
+        """The ids in stretches of about `size` tokens, each with its number of tokens."""
+        for order in map(self.order, range(passes)):
+            lengths = self.corpus.lengths[order]
+            yield from ((order[run], int(lengths[run].sum())) for run in runs_of(lengths, size))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        corpus = self.corpus
+        if not self.own_words:
+            return corpus.vocabulary
+        counts = _counts(corpus.tokens, corpus.offsets, self.times, len(corpus.words))
+        return Vocabulary.count(corpus.words, counts, corpus.normalisation, corpus.min_count)
+
+
+@compiled
+def _counts(tokens: NDArray[np.int32], offsets: NDArray[np.int64], times: NDArray[np.int32], types: int) -> np.ndarray:
+    counts = np.zeros(types, dtype=np.int64)
+    for paragraph in np.flatnonzero(times):
+        for token in tokens[offsets[paragraph] : offsets[paragraph + 1]]:
+            counts[token] += times[paragraph]
+    return counts

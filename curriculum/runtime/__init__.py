@@ -1,0 +1,1 @@
+"""What any long computation needs: errors, settings, seeds, progress, workers and the cache."""

@@ -1,0 +1,24 @@
+"""Compiling with numba, cached on disk wherever that is possible."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+
+def compiled(function: Callable[..., Any], *borrowed: Any, variant: str = "") -> Any:
+    """`borrowed` are modules whose code it inlines: numba's cache would miss an edit to those.
+
+    The variants of a closure need names of their own, or they would share a cache index that two compiling processes
+    can corrupt.
+    """
+    if borrowed or variant:
+        sources = b"".join(Path(inspect.getfile(module)).read_bytes() for module in borrowed)
+        function.__qualname__ = f"{function.__name__}_{variant}_{hashlib.sha256(sources).hexdigest()[:8]}"
+    try:
+        return njit(cache=True, error_model="numpy", nogil=True)(function)
+    except RuntimeError:  # neither the install nor the home folder can be written
+        return njit(error_model="numpy", nogil=True)(function)

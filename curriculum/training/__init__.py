@@ -1,1 +1,0 @@
-"""From a corpus and an order to vectors."""
