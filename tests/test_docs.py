@@ -1,8 +1,10 @@
 """The manual's examples run, its links lead somewhere, and it describes every key and feature."""
 
+import functools
 import re
 import shlex
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -45,7 +47,12 @@ def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
         own_files = values.keys() & {"corpus.path", "vectors", "runs"}
         if "+experiment" in values or not own_files:  # named data, a GPU or a cluster
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
-            assert settings_of(*first).job
+            found = asdict(settings_of(*first))
+            for key, value in (argument.split("=") for argument in first if not argument.startswith(("+", "hydra"))):
+                setting = functools.reduce(dict.get, key.split("."), found)
+                assert str(setting["name"] if isinstance(setting, dict) else setting).lower().replace("'", "").replace(
+                    " ", ""
+                ).strip("()") == value.lower().strip("[]")
             continue
         out = values.get("out", f"example{number}")
         cli(*arguments, f"out={out}", "workers=1", "search.trials=2", "search.confirm_seeds=2")

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import re
 import sqlite3
 
@@ -9,6 +10,9 @@ from scipy.stats import spearmanr
 from curriculum import load_vectors
 from curriculum.features.settings import GROUPS
 from curriculum.jobs import inputs
+from curriculum.study.comparison import CONTRASTS
+from curriculum.study.interval import paired_difference
+from curriculum.study.store import read_scores
 from curriculum.tasks.settings import TaskSettings
 
 
@@ -134,9 +138,13 @@ def test_compare_makes_the_papers_tables_in_as_many_trainings_as_a_dry_run_says(
     )
     assert [found["orders"][f"shuffled, {row}"]["dev"] for row in ("median", "best")] == shuffles[1:]
     assert found["best_group"] == max(("diversity", "own"), key=lambda group: found["orders"][group]["dev"])
-    assert len(found["differences"]) == 8 and all(
-        d["low"] < d["mean"] < d["high"] for d in found["differences"].values()
-    )
+    assert set(found["differences"]) == set(CONTRASTS)
+    for name, other in CONTRASTS.items():
+        stored = read_scores(tmp_path / "run", "similarity", "test")
+        expected = paired_difference(
+            *([stored[f"{side}, fresh seed {n}"] for n in (1, 2)] for side in (name, other)), 0
+        )
+        assert [found["differences"][name][end] for end in ("low", "high")] == [expected.low, expected.high]
     for name in ("table2", "table3", "table4", "table5", "controls"):
         assert all((tmp_path / f"run/{name}.{suffix}").stat().st_size for suffix in ("md", "csv", "tex"))
     assert (tmp_path / "run/differences.png").read_bytes().startswith(b"\x89PNG")
@@ -185,11 +193,17 @@ def test_the_other_contrasts_can_take_fewer_seeds_than_the_winner_and_get_the_re
             job(*options, "compare.contrast_seeds=2")
 
 
-def test_a_folder_of_other_files_is_never_overwritten(job, write):
-    mine = write("precious", "run/vectors.txt")
-    with pytest.raises(SystemExit, match=r"already holds vectors\.txt"):
-        job()
-    assert mine.read_text() == "precious"
+def test_compared_conditions_are_scored_on_the_same_pairs(job, write, tmp_path):
+    lines = "a b c d\n" * 60 + "w x y z a b c d\n" * 240  # the shortest tenth lacks half the words
+    pairs = [f"{a}\t{b}\t{n}\n" for n, (a, b) in enumerate(itertools.combinations("abcdwxyzq", 2))]
+    files = write(lines), write("".join(pairs[::2]), "dev.tsv"), write("".join(pairs[1::2]), "test.tsv")
+    named = (f"{key}={file}" for key, file in zip(("corpus.path", "task.dev", "task.test"), files, strict=True))
+    table = write("short\n" + "1\n" * 60 + "0\n" * 240, "table.csv")
+    job("job=compare", *named, "compare.shuffles=1", "features.names=[]", f"features.table={table}", "search.trials=1")
+    scores = read_scores(tmp_path / "run", "similarity", "test")
+    whole, tenth = (scores[f"{name}, fresh seed 1"].items[0, :, 1] for name in ("winner", "winner, top 10%"))
+    assert np.isnan(whole).tolist() == np.isnan(tenth).tolist() == ["q" in pair for pair in pairs[1::2]]
+    assert (tenth == 0).tolist() == [bool(set(pair) & set("wxyz")) and "q" not in pair for pair in pairs[1::2]]
 
 
 def test_a_diverged_run_writes_no_vectors_and_can_be_mended_in_place(job, tmp_path):

@@ -7,14 +7,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from curriculum import CurriculumError, load_vectors
+import curriculum
+from curriculum import CurriculumError, DimensionSettings, EmbeddingSettings, load_vectors
+from curriculum.learners.word2vec import Word2Vec
+from curriculum.plans.curriculum import Curriculum
 from curriculum.report.results import read_result, read_weights
+from curriculum.study.recipe import Recipe
 from curriculum.study.store import read_scores
 
-SEARCH = """corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 task.dev=dev.tsv task.test=test.tsv
-features.names=[types,type_token_ratio] embedding.dim=4 embedding.sample=0 search=tpe search.trials=2
-search.confirm_seeds=2 workers=1 out=search"""
-COMPARE = SEARCH.replace("out=search", "job=compare compare.shuffles=1 out=compare")
+CORPUS = "corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 embedding.dim=4 embedding.sample=0"
+PAIRS = "task.dev=dev.tsv task.test=test.tsv"
+SEARCH = "features.names=[types,type_token_ratio] search=tpe search.trials=2 search.confirm_seeds=2"
+COMMANDS = {
+    "search": f"{PAIRS} {SEARCH}",
+    "compare": f"{PAIRS} {SEARCH} job=compare compare.shuffles=1",
+    "truncate": f"{PAIRS} job=truncate truncate.k=[2,4] truncate.methods=[alpha_decay]",
+    "weighted": f"task=sentiment task.train=labels.tsv {SEARCH} embedding.epochs=3 embedding.weighted_loss=true",
+}
 
 
 @pytest.fixture(params=["1"])
@@ -22,28 +31,115 @@ def stored(request, tmp_path):
     return shutil.copytree(Path(__file__).parent / request.param, tmp_path, dirs_exist_ok=True)
 
 
+@pytest.fixture
+def again(stored, cli):
+    def again(name, *arguments):
+        cli(*CORPUS.split(), *COMMANDS[name].split(), "workers=1", f"out={name}", *arguments)
+        return read_result(stored / name)
+
+    return again
+
+
 def runs(folder):
     return sqlite3.connect(folder / "study.sqlite").execute("SELECT * FROM runs").fetchall()
 
 
-def test_a_stored_study_gives_its_result_again_without_training(stored, cli):
-    before, trained = read_result(stored / "search"), runs(stored / "search")
-    cli(*SEARCH.split())
-    after = read_result(stored / "search")
-    assert runs(stored / "search") == trained and read_weights(stored / "search") == before["weights"]
-    assert (after["verdict"], after["test_looks"]) == (before["verdict"], before["test_looks"])
-    assert after["confirmation"]["low"] == pytest.approx(before["confirmation"]["low"])
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}
 
 
-def test_a_stored_comparison_gives_its_tables_again_without_training(stored, cli):
-    before, trained = read_result(stored / "compare")["tasks"]["similarity"], runs(stored / "compare")
-    cli(*COMPARE.split())
-    after = read_result(stored / "compare")["tasks"]["similarity"]
-    assert runs(stored / "compare") == trained and after["verdict"] == before["verdict"]
-    for order, cell in before["orders"].items():
-        assert after["orders"][order] == pytest.approx(cell)
-    for name, difference in before["differences"].items():
-        assert after["differences"][name]["low"] == pytest.approx(difference["low"])
+@pytest.mark.parametrize(
+    ("reading", "embedding", "seed", "key"),
+    [
+        (Curriculum(), EmbeddingSettings(), 0, "5d2fe6ed4fd1f2f7fef1119b"),
+        (
+            Curriculum({"types": 0.6, "entropy": -0.8}, weighted=True, share=0.1),
+            EmbeddingSettings(lr=0.1, epochs=20),
+            7,
+            "fe93219fad41d5d411f0113e",
+        ),
+        (
+            Curriculum("long_first"),
+            EmbeddingSettings(
+                backend="torch", dim=50, dimensions=DimensionSettings(name="lambda_growth", gamma=0.5, outputs=False)
+            ),
+            2**31 - 1,
+            "6379d45b985707dad3c88328",
+        ),
+    ],
+)
+def test_training_keys_are_those_of_release_1(reading, embedding, seed, key):
+    recipe = Recipe(reading, Word2Vec(embedding.resolved(1)))
+    assert recipe.key(seed) == key != recipe.control().key(seed)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_stored_study_gives_its_whole_result_again_without_training(stored, again, name):
+    before, trained = read_result(stored / name), runs(stored / name)
+    expected = leaves(
+        {field: value for field, value in before.items() if field not in ("seconds", "versions", "format")}
+    )
+    expected = {path: value for path, value in expected.items() if path[2:3] != ("trials",)}  # had fewer fields
+    for _ in range(2):  # the second time, after its migration
+        found = leaves(again(name))
+        assert {path: found[path] for path in expected} == pytest.approx(expected)
+        assert runs(stored / name) == trained
+    assert len(expected) > 50
+
+
+@pytest.mark.parametrize("name", ["search", "compare", "weighted"])
+def test_a_stored_study_extends_and_keeps_its_controls(stored, again, name):
+    before, trained = read_result(stored / name), runs(stored / name)
+    again(name, "search.trials=5")
+    new = [label for _, label, *_ in runs(stored / name)[len(trained) :]]
+    assert {"trial 3", "trial 4", "trial 5"} <= {label.removeprefix("chosen, ") for label in new}
+    assert not [label for label in new if label.startswith(("shuffle", "random"))]
+    assert read_result(stored / name / "result.earlier1.json") == before
+
+
+def test_a_study_stored_by_the_api_reopens_and_extends(stored):
+    def find(trials):
+        corpus = curriculum.load_corpus(stored / "corpus.txt", tokenizer="whitespace", min_count=1, workers=1)
+        return curriculum.find_curriculum(
+            corpus,
+            curriculum.compute_features(corpus, ["types"], functions={"size": len}, workers=1),
+            curriculum.TaskSettings(dev=stored / "dev.tsv", test=stored / "test.tsv"),
+            search=curriculum.SearchSettings(name="tpe", trials=trials, confirm_seeds=2),
+            embedding=EmbeddingSettings(dim=4, sample=0, epochs=2),
+            workers=1,
+            out=stored / "api",
+        )
+
+    (stored / "api/vectors.txt").write_text("saved here by the user's program")
+    trained, found = runs(stored / "api"), find(2)
+    assert (found.dev, found.test, *found.interval) == pytest.approx((20, 11.565217, -130.182644, 154.878297))
+    assert runs(stored / "api") == trained and read_weights(stored / "api") == found.weights
+    assert (stored / "api/vectors.txt").read_text() == "saved here by the user's program"
+    longer = find(3).trials
+    assert longer[:2] == found.trials and len(longer) == 3
+
+
+def test_a_refused_run_leaves_a_stored_study_as_it_was(stored, again):
+    before = (stored / "search/study.sqlite").read_bytes()
+    with pytest.raises(SystemExit, match=r"embedding\.lr was"):
+        again("search", "embedding.lr=0.1")
+    assert (stored / "search/study.sqlite").read_bytes() == before
+
+
+def test_an_edited_file_of_a_study_that_kept_no_record_is_set_aside(stored, again):
+    (stored / "truncate/truncate.tex").write_text("my caption")
+    again("truncate")
+    assert (stored / "truncate/truncate.earlier1.tex").read_text() == "my caption"
+
+
+def test_a_stored_lack_of_memory_is_run_again(stored, again):
+    with sqlite3.connect(stored / "search/study.sqlite") as database:
+        database.execute("UPDATE runs SET error = 'OutOfMemoryError: CUDA out of memory' WHERE label = 'original'")
+        database.execute("DELETE FROM scores WHERE label = 'original'")
+    assert "original" in again("search")["confirmation"]["fixed_orders_dev"]
 
 
 def test_the_scores_of_a_newer_study_are_refused(stored):

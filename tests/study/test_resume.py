@@ -1,4 +1,5 @@
 import errno
+import itertools
 import re
 import shutil
 import signal
@@ -7,6 +8,7 @@ import sys
 
 import psutil
 import pytest
+import torch
 
 from curriculum.learners import word2vec
 from curriculum.report.results import read_result
@@ -56,6 +58,23 @@ def test_a_full_disk_loses_only_the_unfinished_trial(job, monkeypatch):
         job()
     assert untimed(job()) == untimed(expected)
     assert re.findall(r"^trial (\d)", job.printed.err, re.M) == ["3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "stopped"),
+    [
+        (lambda: torch.empty(2**60, dtype=torch.uint8), SystemExit),
+        (lambda: exec("raise torch.OutOfMemoryError('CUDA out of memory')"), SystemExit),
+        (lambda: exec("raise RuntimeError('CUDA error: unspecified launch failure')"), RuntimeError),
+    ],
+    ids=["cpu memory", "gpu memory", "gpu fault"],
+)
+def test_a_trial_that_meets_the_machines_fault_is_run_again(job, monkeypatch, fault, stopped):
+    expected, train, calls = job(out="whole"), word2vec.Word2Vec.train, itertools.count()
+    with monkeypatch.context() as patch, pytest.raises(stopped, match=r"out of memory|launch failure"):
+        patch.setattr(word2vec.Word2Vec, "train", lambda *given: fault() if next(calls) == 2 else train(*given))
+        job()
+    assert untimed(job()) == untimed(expected)
 
 
 def test_data_and_cache_may_move(job, toy, tmp_path):

@@ -148,3 +148,10 @@ def test_sentiment_defaults_to_the_cased_trees(data):
     splits = load_task(TaskSettings(name="sentiment"), Tokeniser(None), Workspace.at(data, None)).task.data
     assert [len(splits[split]) for split in ("train", "dev", "test")] == [6920, 872, 1821]
     assert splits.train[0].words[:2] == ["The", "Rock"]
+
+
+@pytest.mark.parametrize("name", ["sentiment", *NEURAL])
+def test_the_training_text_holds_nothing_of_dev(task_of, name):
+    task = task_of(name, toy_file(name, 30, 1).replace("Rome", "Paris"), dims=(4,))
+    assert len(task.training_text()) == 60 and "Paris" in task.checked_words()
+    assert {word for sentence in task.training_text() for word in sentence} == set(WORDS)
