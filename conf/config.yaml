@@ -15,6 +15,7 @@ job: search
 order: shuffled
 weights: null
 weights_from: null
+recipe: null
 vectors: null
 runs: null
 seed: 0
@@ -27,6 +28,7 @@ dry_run: false
 
 corpus:
   path: null
+  add: []
   tokenizer: null
   language: en
   lowercase: null
@@ -62,12 +64,21 @@ task:
   epochs: null
   fine_tune: false
   dims: []
+  folds: null
+
+plan:
+  sampling: 0
+  max_repeats: 8
+  tokens: null
+  sources: null
+  pacing: sorted
 
 search:
   trials: 10
   batch: 2
   repeats: 1
   confirm_seeds: 5
+  space: [order]
 
 dimensions:
   beta: null
@@ -123,13 +134,13 @@ hydra:
 
       Usage: python -m curriculum.run [-m] key=value ...    (-m sweeps over comma-separated values)
 
-        job=search     learn a curriculum and confirm it (the default)
-        job=train      train in one order: order=, weights={name:value} or weights_from=RUN
+        job=search     learn an order, or with search.space=all a whole recipe, and confirm it (the default)
+        job=train      train once: recipe=RUN, order=, weights={name:value} or weights_from=RUN
         job=evaluate   score vectors=FILE
         job=features   write features.csv
         job=compare    the tables of Tsvetkov et al. 2016
         job=truncate   score the first k dimensions, by method
-        job=export     write the sorted corpus, or shrink vectors=FILE
+        job=export     write a plan's text, or shrink vectors=FILE
         job=report     join the runs under runs=FOLDER
 
       Your own data: corpus.path=TEXT task=sentiment task.train=LABELS.csv

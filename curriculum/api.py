@@ -20,8 +20,10 @@ from curriculum.learners.settings import EmbeddingSettings, check_device
 from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.orders import Baseline, given_scores
+from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.workers import Pool
 from curriculum.search.settings import SearchSettings
+from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskName, TaskSettings
 from curriculum.vectors.vectors import Vectors
 
@@ -69,14 +71,19 @@ def compute_features(
     names: str | Sequence[str] = "diversity",
     *,
     functions: Mapping[str, FeatureFunction] | None = None,
+    task: TaskName | TaskSettings | None = None,
     workers: int | None = None,
     **options: Any,
 ) -> Features:
     """Features or groups by name, and your own `functions` of a paragraph's tokens. `options` are the keys under
-    `features.`."""
+    `features.`. Relevance needs the `task`."""
     settings = FeatureSettings(names=(names,) if isinstance(names, str) else tuple(names), **options)
+    if task and not settings.needs_task:
+        raise CurriculumError("task= is for the relevance features alone. Name one of them, or leave it out.")
+    task = TaskSettings(name=task) if isinstance(task, str) else task
+    text = load_task(task, corpus.tokeniser, corpus.workspace).task.training_text() if task else []
     with Pool(workers) as pool:
-        return FeatureRequest(corpus, settings, pool, functions).compute()
+        return FeatureRequest(corpus, settings, pool, functions, text).compute()
 
 
 def train(

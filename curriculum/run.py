@@ -1,6 +1,7 @@
 """The command line: `python -m curriculum.run key=value …`. It turns Hydra's config into settings, and nothing else."""
 
 import io
+import json
 import logging
 import os
 import re
@@ -10,6 +11,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,7 @@ from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "dimensions", "executor", "experiment")
 _FREE_TEXT = re.compile(  # keys whose values are paths or column names
-    r"out|(data|cache)_dir|vectors|runs|weights_from|corpus\.path|task\.(train|dev|test|\w+_column)"
+    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|corpus\.path|task\.(train|dev|test|\w+_column)"
     r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
 )
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
@@ -40,6 +42,8 @@ def run_config(config: DictConfig) -> None:
         if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
             raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
     values: Any = OmegaConf.to_container(config, resolve=True)
+    if values["recipe"]:
+        values = _without_defaults(values, {override.partition("=")[0].lstrip("+") for override in overrides})
     named, sweeping = str(values["out"] or _new_folder()), runtime.mode == RunMode.MULTIRUN
     out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
@@ -56,6 +60,18 @@ def run_config(config: DictConfig) -> None:
         except KeyboardInterrupt:
             print(f"\nInterrupted. To resume, run the same command with out={named}", file=sys.stderr)
             raise
+
+
+def _without_defaults(values: dict[str, Any], typed: set[str]) -> dict[str, Any]:
+    """A recipe overrules the config's defaults, but not a key that was typed, even with its default value."""
+    from curriculum.jobs.recipes import GROUPS
+    from curriculum.jobs.settings import RunSettings
+
+    defaults = json.loads(json.dumps(asdict(RunSettings())))
+    for group in GROUPS:
+        keys = {key: f"{group}.{key}".removesuffix(".name") for key in values[group]}
+        values[group] = {k: v for k, v in values[group].items() if keys[k] in typed or v != defaults[group].get(k)}
+    return values if "order" in typed or values["order"] != defaults["order"] else values | {"order": None}
 
 
 class _Console(logging.Handler):

@@ -43,6 +43,9 @@ class NeuralTask(SentenceTask):
         super().__init__(splits)
         self.epochs, self.fine_tune = epochs, fine_tune
 
+    def on_splits(self, splits: Splits) -> "NeuralTask":
+        return type(self)(splits, self.epochs, self.fine_tune)
+
     @abstractmethod
     def network(self, dim: int) -> nn.Module: ...
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError
+from curriculum.tasks.folds import CrossValidated, folded
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.splits import Splits, groups_of
 from curriculum.tasks.task import Split, Task
@@ -28,6 +29,8 @@ _PENN = {
 
 
 class SentenceTask(Task):
+    tunes_on_dev = False
+
     def __init__(self, splits: Splits) -> None:
         self.data = splits
         numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
@@ -52,6 +55,16 @@ class SentenceTask(Task):
 
     def training_text(self) -> list[Sequence[str]]:
         return [sentence.words for sentence in self.data.train]
+
+    def held_out_text(self) -> list[Sequence[str]]:
+        return [sentence.words for sentence in (*self.data.dev, *self.data.test)]
+
+    def on_splits(self, splits: Splits) -> "SentenceTask":
+        return type(self)(splits)
+
+    def cross_validated(self, folds: int, *, sparing: bool) -> Task:
+        spared, parts = folded(self.data, folds, sparing=sparing, inner_dev=self.tunes_on_dev)
+        return CrossValidated([self.on_splits(part) for part in parts], [sentence.words for sentence in spared])
 
     def checked_words(self) -> Counter[str]:
         return Counter(word for sentence in (*self.data.train, *self.data.dev) for word in sentence.words)

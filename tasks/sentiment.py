@@ -20,6 +20,7 @@ _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 1.0, 10.0)
 class Sentiment(SentenceTask):
     name = "sentiment"
     metric = "accuracy"
+    tunes_on_dev = True
 
     def __init__(self, splits: Splits) -> None:
         super().__init__(splits)

@@ -1,7 +1,9 @@
 """The settings under `task.`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from curriculum.runtime.settings import Count, Seed, Settings
 
@@ -30,6 +32,7 @@ class TaskSettings(Settings):
     epochs: Count | None = None
     fine_tune: bool = False
     dims: tuple[Count, ...] = ()
+    folds: Annotated[int, Field(ge=0, le=100)] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,4 +47,8 @@ class TaskSettings(Settings):
         for split in ("dev", "test"):
             if isinstance(getattr(self, split), tuple) and self.name != "similarity":
                 raise self.refusal(split, "only task=similarity takes a list, so give one file, folder or glob")
+        if self.folds == 1:
+            raise self.refusal("folds", "give 2 or more, or 0 to score trials on dev")
+        if self.folds and self.name not in DATASETS:
+            raise self.refusal("folds", f"task={self.name} has no training text to fold, so leave it out")
         object.__setattr__(self, "dims", tuple(sorted(set(self.dims))))

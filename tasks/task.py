@@ -64,6 +64,14 @@ class Task(ABC):
         """The training sentences: all that a feature may see of the task."""
         return []
 
+    def held_out_text(self) -> list[Sequence[str]]:
+        """The sentences of dev and test, to be kept out of the corpus."""
+        return []
+
+    def cross_validated(self, folds: int, *, sparing: bool) -> "Task":
+        """The task with a larger dev score, from folds. If `sparing`, its `training_text` is never scored."""
+        raise CurriculumError(f"task.folds={folds}: task={self.name} has no training text to fold. Leave it out.")
+
     def checked_words(self) -> Counter[str]:
         """The words of train and dev, for warnings about coverage."""
         return Counter()
@@ -144,6 +152,12 @@ class PrefixTask(Task):
 
     def training_text(self) -> list[Sequence[str]]:
         return self._task.training_text()
+
+    def held_out_text(self) -> list[Sequence[str]]:
+        return self._task.held_out_text()
+
+    def cross_validated(self, folds: int, *, sparing: bool) -> Task:
+        return PrefixTask(self._task.cross_validated(folds, sparing=sparing), self._dims)
 
     def checked_words(self) -> Counter[str]:
         return self._task.checked_words()

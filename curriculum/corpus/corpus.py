@@ -27,6 +27,8 @@ class Corpus:
     epochs: int  # the default number of passes
     checksums: tuple[tuple[str, str], ...]  # (file name, SHA-256)
     workspace: Workspace
+    starts: tuple[tuple[str, int], ...] = (("corpus", 0),)  # each source's name and first paragraph
+    withheld: tuple[int, ...] = ()  # paragraphs that no plan reads
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -73,6 +75,26 @@ class Corpus:
     def lengths(self) -> NDArray[np.int64]:
         """Tokens in each paragraph, at least one."""
         return np.diff(self.offsets)
+
+    @cached_property
+    def documents(self) -> NDArray[np.int64]:
+        """For each paragraph, the position in its source of the line, record or page that it came from."""
+        return self._mapped("documents", np.int64)
+
+    @property
+    def sources(self) -> dict[str, slice]:
+        """The paragraphs of each source, by name."""
+        stops = [start for _, start in self.starts[1:]] + [len(self)]
+        return {name: slice(start, stop) for (name, start), stop in zip(self.starts, stops, strict=True)}
+
+    @cached_property
+    def readable(self) -> NDArray[np.bool_]:
+        return np.bincount(np.array(self.withheld, dtype=np.int64), minlength=len(self)) == 0
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """The readable tokens of each source."""
+        return {name: int(self.lengths[span] @ self.readable[span]) for name, span in self.sources.items()}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -9,6 +9,7 @@ import os
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,10 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
+from curriculum.corpus.joining import common_in_small, joined
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import Paragraph, corpus_files, paragraphs
 from curriculum.corpus.tokeniser import Tokeniser, ends_sentence, is_punctuation
-from curriculum.corpus.vocabulary import Vocabulary, read_words, write_words
+from curriculum.corpus.vocabulary import Vocabulary, write_words
 from curriculum.files.workspace import Workspace
 from curriculum.runtime import limits
 from curriculum.runtime.cache import fingerprint
@@ -33,7 +35,20 @@ _BLOCK = 2**21
 
 
 def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -> Corpus:
-    files = corpus_files(settings, workspace.data)
+    files = [corpus_files(source, workspace.data) for source in settings.sources]  # all are found before any is read
+    parts = [_prepared(*source, workspace, pool) for source in zip(settings.sources, files, strict=True)]
+    corpus = joined(parts) if settings.add else parts[0]
+
+    def count(target: Path) -> None:
+        rules = corpus.normalisation, corpus.min_count, common_in_small(parts)
+        Vocabulary.count(corpus.words, corpus.word_counts, *rules).save(target)
+
+    key = fingerprint(corpus.text_key, corpus.normalisation, corpus.min_count)
+    return replace(corpus, vocabulary_folder=workspace.cache.entry("vocabulary", key, count))
+
+
+def _prepared(settings: CorpusSettings, files: list[Path], workspace: Workspace, pool: Pool) -> Corpus:
+    """One source, still without a vocabulary."""
     checksums = [workspace.checksum(file) for file in files]
     tokeniser = settings.tokeniser
     rules = version("spacy") if tokeniser.language else None
@@ -43,15 +58,9 @@ def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -
         fingerprint(_VERSION, checksums, tokeniser, rules, reading),
         lambda target: _build(target, files, settings, tokeniser, pool),
     )
-    normalisation, min_count = settings.normalisation, settings.min_count or 1
-
-    def count(target: Path) -> None:
-        counts = np.fromfile(folder / "word_counts.bin", dtype=np.int64)
-        Vocabulary.count(read_words(folder), counts, normalisation, min_count).save(target)
-
-    vocabulary = workspace.cache.entry("vocabulary", fingerprint(folder.name, normalisation, min_count), count)
-    named = tuple(zip(map(str, files), checksums, strict=True))
-    return Corpus(folder, vocabulary, tokeniser, normalisation, min_count, settings.epochs, named, workspace)
+    named, starts = tuple(zip(map(str, files), checksums, strict=True)), ((settings.source_name, 0),)
+    counting = settings.normalisation, settings.min_count or 1
+    return Corpus(folder, folder, tokeniser, *counting, settings.epochs, named, workspace, starts)
 
 
 def _build(folder: Path, files: list[Path], settings: CorpusSettings, tokeniser: Tokeniser, pool: Pool) -> None:
@@ -66,6 +75,7 @@ def _build(folder: Path, files: list[Path], settings: CorpusSettings, tokeniser:
     (folder / "chunks.bin").unlink()
     text_offsets[: kept + 1].tofile(folder / "text_offsets.bin")
     os.truncate(folder / "text.bin", int(text_offsets[kept]))
+    os.truncate(folder / "documents.bin", 8 * kept)
     write_words(folder, words)
 
 
@@ -74,13 +84,13 @@ def _read_chunks(
 ) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """Stores the text and its chunk ids. Returns the distinct chunks, and each paragraph's chunk count and place."""
     ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    lengths, text_offsets, total = array("q"), array("q", [0]), 0
+    lengths, documents, text_offsets, total = array("q"), array("q"), array("q", [0]), 0
     with (
         (folder / "chunks.bin").open("wb") as chunk_file,
         (folder / "text.bin").open("wb") as text_file,
         progress_bar("Reading", None, " words") as bar,
     ):
-        for path, line, text in source:
+        for path, line, text, document in source:
             chunks = tokeniser.chunks(text)
             if len(text) > limits.TOKEN_CHARS and max(map(len, chunks)) > limits.TOKEN_CHARS:
                 problem = f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove or split it."
@@ -88,10 +98,12 @@ def _read_chunks(
             chunk_file.write(array("i", map(ids.__getitem__, chunks)))
             text_offsets.append(text_offsets[-1] + text_file.write(text.encode()))
             lengths.append(len(chunks))
+            documents.append(document)
             bar.update(len(chunks))
             total += len(chunks)
             if total >= budget:  # a chunk is at least one token
                 break
+    (folder / "documents.bin").write_bytes(documents)
     return list(ids), np.asarray(lengths), np.asarray(text_offsets)
 
 
@@ -108,8 +120,8 @@ def _tokenise(
     ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     pieces, lengths = array("i"), array("q")
     for position in range(len(batches)):
-        for joined in done.pop(position):
-            tokens = joined.split(" ")
+        for spaced in done.pop(position):
+            tokens = spaced.split(" ")
             pieces.extend(map(ids.__getitem__, tokens))
             lengths.append(len(tokens))
     return list(ids), np.asarray(pieces), np.asarray(lengths)

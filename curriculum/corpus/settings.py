@@ -1,7 +1,9 @@
 """The settings under `corpus.`."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
@@ -9,6 +11,7 @@ from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.settings import Count, Settings
 
+Named = Literal["sample", "enwiki2015", "text8"]
 LONGEST_PARAGRAPH = 100_000  # words; a longer line is cut
 
 
@@ -17,8 +20,9 @@ class CorpusSettings(Settings):
     """Which text to read and how. What is None takes a named corpus's preset, or else the paper's value."""
 
     prefix = "corpus."
-    name: Literal["sample", "enwiki2015", "text8"] = "sample"
+    name: Named = "sample"
     path: str | None = None
+    add: tuple[str, ...] | str = ()
     tokenizer: Literal["spacy", "whitespace"] | None = None
     language: str = "en"
     lowercase: bool | None = None
@@ -39,6 +43,23 @@ class CorpusSettings(Settings):
         for name, preset in presets.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, preset)
+        object.__setattr__(self, "add", (self.add,) if isinstance(self.add, str) else self.add)
+        names = [source.source_name for source in self.sources] if self.add else []
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise self.refusal("add", f"two sources would both be called {twice}, so rename one")
+
+    @property
+    def sources(self) -> list[Self]:
+        """The settings of each source alone. All are read by the main one's rules, but `max_tokens` cuts only that."""
+        main = replace(self, add=())
+        places: list[dict[str, Any]] = [
+            {"name": entry, "path": None} if entry in get_args(Named) else {"path": entry} for entry in self.add
+        ]
+        return [main, *(replace(main, max_tokens=None, **place) for place in places)]
+
+    @property
+    def source_name(self) -> str:
+        return self.name if self.path is None else Path(os.path.abspath(self.path)).name.lstrip(".").partition(".")[0]  # noqa: PTH100  # a link keeps its own name
 
     @property
     def is_sample(self) -> bool:

@@ -28,6 +28,7 @@ class Paragraph(NamedTuple):
     path: Path
     line: int
     text: str
+    document: int  # the position of its line, record or page, from 0
 
 
 def corpus_files(settings: CorpusSettings, data: DataFolder) -> list[Path]:
@@ -40,11 +41,12 @@ def corpus_files(settings: CorpusSettings, data: DataFolder) -> list[Path]:
 
 def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragraph]:
     """Each line that is not blank. A corpus's only line, and any very long one, is cut into several."""
+    found = ((path, line, text) for path in files for line, text in _file_lines(path, settings.text_field))
     lines = (
-        Paragraph(path, line, text)
-        for path in files
-        for line, text in _file_lines(path, settings.text_field)
-        if text.strip(" \t\r\n\f\v")
+        Paragraph(*piece, document)
+        for document, (_, pieces) in enumerate(itertools.groupby(found, lambda piece: piece[:2]))
+        for piece in pieces
+        if piece[2].strip(" \t\r\n\f\v")
     )
     head = list(itertools.islice(lines, 2))
     cut = 0
@@ -72,7 +74,7 @@ def _file_lines(path: Path, text_field: str) -> Lines:
         return _dump_lines(path, whole)
     if plain_suffix(path) in (".jsonl", ".ndjson") or looks_like_json(first):
         return _json_lines(path, whole, text_field)
-    return whole
+    return itertools.chain(((line, "") for line in range(1, head[0][0] if head else 0)), whole)
 
 
 def _extracted_lines(lines: Lines) -> Lines:

@@ -1,7 +1,7 @@
 """The training vocabulary: which row of the matrix each surface word trains."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,13 +20,21 @@ class Vocabulary:
     rows: NDArray[np.int32]  # [surface types]
 
     @classmethod
-    def count(cls, surface: list[str], counts: NDArray[np.int64], normalise: Normalisation, min_count: int) -> Self:
-        """Normalises the surface words, and merges those seen fewer than `min_count` times into `UNK`."""
+    def count(
+        cls,
+        surface: list[str],
+        counts: NDArray[np.int64],
+        normalise: Normalisation,
+        min_count: int,
+        spared: Container[str] = (),
+    ) -> Self:
+        """Normalises the surface words, and merges those seen fewer than `min_count` times into `UNK`, unless spared."""
         forms = [normalise(word) for word in surface]
         totals: Counter[str] = Counter()
         for form, count in zip(forms, counts.tolist(), strict=True):
             totals[form] += count
-        kept = Counter({form: count for form, count in totals.items() if count >= min_count and form != UNKNOWN})
+        kept = Counter({form: count for form, count in totals.items() if count >= min_count or form in spared})
+        del kept[UNKNOWN]
         if not kept:
             raise CurriculumError(
                 f"corpus.min_count={min_count} leaves no words: the commonest occurs {max(totals.values())} time(s). "

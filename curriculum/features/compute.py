@@ -10,16 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.features import diversity, own, prototypicality, simplicity, syntax, titles
+from curriculum.features import diversity, own, prototypicality, relevance, simplicity, syntax, titles
 from curriculum.features.family import Family, Resources
 from curriculum.features.matrix import Features
-from curriculum.features.settings import GROUPS, FeatureSettings
+from curriculum.features.settings import BUILT_IN, FeatureSettings
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.runtime.workers import Pool, single_threaded
 
-FAMILIES = (*diversity.FAMILIES, *simplicity.FAMILIES, *prototypicality.FAMILIES, *titles.FAMILIES, *syntax.FAMILIES)
+FAMILIES = (
+    *diversity.FAMILIES,
+    *simplicity.FAMILIES,
+    *prototypicality.FAMILIES,
+    *titles.FAMILIES,
+    *syntax.FAMILIES,
+    *relevance.FAMILIES,
+)
 
 
 class FeatureRequest:
@@ -31,8 +38,9 @@ class FeatureRequest:
         settings: FeatureSettings,
         pool: Pool,
         functions: Mapping[str, own.FeatureFunction] | None = None,
+        task_text: Sequence[Sequence[str]] = (),
     ) -> None:
-        self._resources = resources = Resources(corpus, settings, pool)
+        self._resources = resources = Resources(corpus, settings, pool, task_text)
         self._functions = dict(map(own.import_function, settings.custom)) | dict(functions or {})
         self._settings = replace(
             settings, custom=(*settings.custom, *(f"{own.IN_PYTHON}:{n}" for n in functions or ()))
@@ -59,7 +67,7 @@ class FeatureRequest:
         for family in self.uncached:
             family.check(resources)
 
-    def compute(self) -> Features:
+    def compute(self, *, warn: bool = True) -> Features:
         corpus = self._resources.corpus
         mine = self._table | {
             name: own.apply_function(name, function, corpus) for name, function in self._functions.items()
@@ -73,7 +81,8 @@ class FeatureRequest:
         values |= mine
         facts = {name: facts[name] for name in self.names if facts.get(name) and name not in mine}
         features = Features({name: values[name] for name in self.names}, facts, self._checksums, self._settings)
-        features.warn()
+        if warn:
+            features.warn()
         return features
 
     def estimate_seconds(self) -> float:
@@ -98,12 +107,9 @@ def check_names(settings: FeatureSettings) -> None:
 
 def _names(settings: FeatureSettings, mine: Sequence[str]) -> list[str]:
     """The chosen features and then the user's own. One of those replaces a built-in feature of the same name."""
-    chosen = [settings.name] if settings.names is None else settings.names
-    names = list(dict.fromkeys([*(name for entry in chosen for name in GROUPS.get(entry, [entry])), *mine]))
-    if unknown := [name for name in names if name not in GROUPS["all"] and name not in mine]:
-        raise CurriculumError(
-            f"There is no feature {unknown[0]}. The features are {', '.join([*GROUPS['all'], *mine])}."
-        )
+    names = list(dict.fromkeys([*settings.chosen, *mine]))
+    if unknown := [name for name in names if name not in BUILT_IN and name not in mine]:
+        raise CurriculumError(f"There is no feature {unknown[0]}. The features are {', '.join([*BUILT_IN, *mine])}.")
     if not names:
         raise settings.refusal("names", "name at least one feature, or give features.custom or features.table")
     return names

@@ -9,15 +9,18 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.features.family import Columns, Family, Resources
 
 
-def _types_present(corpus: Corpus) -> Iterator[sparse.csr_array]:
-    """Blocks of the 0/1 matrix [paragraphs, vocabulary]."""
+def type_counts(corpus: Corpus) -> Iterator[sparse.csr_array]:
+    """Blocks of the matrix of counts [paragraphs, vocabulary]."""
     vocabulary = corpus.vocabulary
     for tokens, offsets in corpus.blocks():
         shape = len(offsets) - 1, len(vocabulary.words)
-        present = sparse.csr_array((np.ones(len(tokens)), vocabulary.rows[tokens], offsets), shape)
-        present.sum_duplicates()
-        present.data[:] = 1
-        yield present
+        counts = sparse.csr_array((np.ones(len(tokens)), vocabulary.rows[tokens], offsets), shape)
+        counts.sum_duplicates()
+        yield counts
+
+
+def _types_present(corpus: Corpus) -> Iterator[sparse.csr_array]:
+    return (counts.sign() for counts in type_counts(corpus))
 
 
 def _counts(resources: Resources) -> Columns:

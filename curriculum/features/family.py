@@ -1,6 +1,6 @@
 """What a family of features is: columns that are computed together, and what they depend on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,7 @@ class Resources:
     corpus: Corpus
     settings: FeatureSettings
     pool: Pool
+    task_text: Sequence[Sequence[str]] = ()  # a task's training sentences
     _norms: dict[Norm, dict[str, float]] = field(default_factory=dict, init=False)
 
     def lexicon(self, name: str) -> Path:

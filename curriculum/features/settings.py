@@ -1,4 +1,4 @@
-"""The settings under `features.`, and the names of the paper's features."""
+"""The settings under `features.`, and the names of the built-in features."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -7,7 +7,7 @@ from pydantic import Field
 
 from curriculum.runtime.settings import Settings
 
-Group = Literal["diversity", "simplicity", "prototypicality", "all"]
+Group = Literal["diversity", "simplicity", "prototypicality", "all", "relevance"]
 SYNTAX = ("verb_ratio", "noun_ratio", "parse_depth", "noun_phrases", "verb_phrases", "prepositional_phrases")
 GROUPS: dict[str, tuple[str, ...]] = {
     "diversity": ("types", "type_token_ratio", "entropy", "simpson", "quadratic_entropy"),
@@ -23,6 +23,8 @@ GROUPS: dict[str, tuple[str, ...]] = {
     ),
 }
 GROUPS["all"] = tuple(name for names in GROUPS.values() for name in names)
+GROUPS["relevance"] = ("task_relevance", "task_pair_relevance", "task_closeness", "task_divergence", "task_rare_words")
+BUILT_IN = (*GROUPS["all"], *GROUPS["relevance"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,3 +44,13 @@ class FeatureSettings(Settings):
     mrc: str | None = None
     titles: str | None = None
     wordnet: str | None = None
+
+    @property
+    def chosen(self) -> list[str]:
+        """The names that were asked for, with groups spelt out."""
+        entries = [self.name] if self.names is None else self.names
+        return [name for entry in entries for name in GROUPS.get(entry, [entry])]
+
+    @property
+    def needs_task(self) -> bool:
+        return bool(set(self.chosen) & set(GROUPS["relevance"]))

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from curriculum.features.settings import GROUPS
+from curriculum.features.settings import BUILT_IN, GROUPS
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.settings import RunSettings
@@ -25,7 +25,7 @@ def _comparison(settings: RunSettings, inputs: Inputs) -> Comparison:
     groups = {str(group): list(GROUPS[group]) for group in settings.compare.features or ()}
     if not groups:
         groups["chosen" if settings.features.names else settings.features.name] = inputs.feature_names
-    elif own := [name for name in inputs.feature_names if name not in GROUPS["all"]]:
+    elif own := [name for name in inputs.feature_names if name not in BUILT_IN]:
         groups["own"] = own
     return Comparison(list(inputs.tasks), groups, inputs.recipe, settings.search, settings.compare, settings.seed)
 

@@ -28,6 +28,8 @@ def with_earlier_weights(settings: RunSettings) -> RunSettings:
     ours |= {
         f"corpus.{key}": getattr(settings.corpus, key) for key in ("tokenizer", "lowercase", "digits", "min_count")
     }
+    if read_result(run).get("rungs_dev"):
+        log.warning(f"weights_from={run} takes only the weights of that search's recipe. recipe={run} takes all of it.")
     if others := [f"{key}={recorded[key]}" for key, value in ours.items() if recorded.get(key, value) != value]:
         log.warning(f"weights_from={run} learned its weights with {' '.join(others)}. Give those too for its vectors.")
     return replace(settings, weights=weights, weights_from=None, features=replace(settings.features, **taken))

@@ -8,12 +8,14 @@ from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.scoring import scoring_workload, vectors_result
 from curriculum.jobs.settings import RunSettings
-from curriculum.report.findings import ends_table
+from curriculum.plans.curriculum import Curriculum
 from curriculum.report.page import Page
+from curriculum.report.reading import plan_blocks, plan_fields
 from curriculum.report.results import Result
 from curriculum.report.tables import write_csv
 from curriculum.runtime.atomic import whole_file
 from curriculum.study.store import Store
+from curriculum.study.study import Study
 from curriculum.study.trial import Trial
 from curriculum.vectors.reading import load_vectors
 from curriculum.vectors.vectors import Vectors
@@ -26,7 +28,7 @@ def export(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     """With `vectors=FILE`, those vectors. Otherwise the corpus, and new vectors if any `export.` key is set."""
     if settings.vectors:
         return _export_vectors(inputs.vectors, settings, inputs, store)
-    text = _export_corpus(inputs, settings.seed)
+    text = _export_corpus(inputs.study(store), inputs.recipe.curriculum, settings.seed)
     if not settings.trains:
         return text
     vectors, _ = inputs.study(store).fitted(Trial(inputs.recipe, settings.seed, (), "training"), None)
@@ -36,9 +38,9 @@ def export(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     return Result(both.fields | text.fields, both.page, both.vectors, both.writers + text.writers)
 
 
-def _export_corpus(inputs: Inputs, seed: int) -> Result:
-    corpus, curriculum = inputs.corpus, inputs.recipe.curriculum
-    scores = curriculum.scores(corpus, inputs.features, seed)
+def _export_corpus(study: Study, curriculum: Curriculum, seed: int) -> Result:
+    corpus = study.corpus
+    scores = curriculum.scores(corpus, study.features, seed)
     ids = (plan := curriculum.plan_by(corpus, scores, seed)).order(0)
 
     def write(folder: Path) -> None:
@@ -50,7 +52,7 @@ def _export_corpus(inputs: Inputs, seed: int) -> Result:
 
     headline = f"Wrote {len(ids):,} paragraphs in training order to corpus.txt, and their scores to scores.csv."
     fields = {"order" if isinstance(curriculum.order, str) else "weights": curriculum.order}
-    return Result(fields, Page(headline, blocks=[ends_table(plan)]), writers=[write])
+    return Result(fields | plan_fields(plan), Page(headline, blocks=plan_blocks(plan, scores)), writers=[write])
 
 
 def _export_vectors(vectors: Vectors, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
@@ -81,7 +83,7 @@ def _foresee(settings: RunSettings, inputs: Inputs) -> Workload:
         raise settings.export.refusal("dim", f"the vectors have only {inputs.dim} dimensions")
     text = [] if settings.vectors else ["corpus.txt", "scores.csv"]
     vectors = [_FILES[settings.export.format], "vectors.json"] if settings.vectors or settings.trains else []
-    return scoring_workload(inputs.tasks, text + vectors, int(settings.trains))
+    return scoring_workload(inputs.tasks if vectors else {}, text + vectors, int(settings.trains))
 
 
 EXPORT = Job(_foresee, export)

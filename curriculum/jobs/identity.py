@@ -29,7 +29,7 @@ def of_job(settings: RunSettings, tasks: Mapping[str, LoadedTask], dim: int) -> 
 def of_settings(settings: RunSettings, *, corpus: bool, features: bool) -> Identity:
     """Those that made the corpus and the features, unless they came ready made."""
     described = asdict(settings.corpus) | {"name": None if settings.corpus.path else settings.corpus.name}
-    del described["path"]
+    del described["path"], described["add"]
     orders = {name: getattr(settings.features, name) for name in ("word_lm_order", "char_lm_order")}
     return _named("corpus.", described if corpus else {}) | _named("features.", orders if features else {})
 
@@ -39,8 +39,10 @@ def of_training(corpus: Corpus, recipe: Recipe) -> Identity:
     return {
         "corpus (contents)": fingerprint([checksum for _, checksum in corpus.checksums]),
         "corpus (tokens and vocabulary)": corpus.key,
+        "corpus (sources)": list(corpus.sources) if len(corpus.sources) > 1 else None,
         "trainer version": word2vec.VERSION,
         "order": recipe.curriculum.order,
+        **recipe.later(),
         "device": settings.pop("device"),
         **_named("dimensions.", settings.pop("dimensions")),
         **_named("embedding.", settings),

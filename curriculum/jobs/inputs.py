@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.leaks import SHORTEST, paragraphs_holding
 from curriculum.corpus.prepare import prepare_corpus
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features.compute import FeatureRequest, check_names
-from curriculum.features.matrix import Features
+from curriculum.features.matrix import PART, Features
+from curriculum.features.relevance import NEEDS_TEXT
+from curriculum.features.settings import GROUPS, FeatureSettings
 from curriculum.files.workspace import Workspace
 from curriculum.jobs import identity
 from curriculum.jobs.earlier import with_earlier_weights
@@ -15,7 +18,7 @@ from curriculum.jobs.settings import Given, RunSettings
 from curriculum.learners import word2vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.cache import fingerprint
-from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.progress import log, timed
 from curriculum.runtime.workers import Pool
 from curriculum.study.recipe import Recipe
@@ -23,6 +26,7 @@ from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.tasks.coverage import check_vocabulary
 from curriculum.tasks.loading import LoadedTask, load_task
+from curriculum.tasks.settings import DATASETS
 from curriculum.tasks.task import FunctionTask, Task
 from curriculum.vectors.reading import load_vectors
 from curriculum.vectors.vectors import Vectors
@@ -32,9 +36,11 @@ from curriculum.vectors.vectors import Vectors
 class Inputs:
     source: Corpus | Vectors | None
     tasks: dict[str, Task]
+    folds: Task | None  # what scores a search's trials in the task's place
     recipe: Recipe
     request: FeatureRequest | None  # features that have been checked, and are still to be computed
     features: Features
+    leaked: tuple[int, ...]  # the paragraphs to leave out, since they hold dev or test text
     pool: Pool
     config: str
     identity: identity.Identity
@@ -64,18 +70,28 @@ class Inputs:
     def feature_names(self) -> list[str]:
         return (self.request or self.features).names
 
+    @property
+    def scorers(self) -> dict[str, Task]:
+        return self.tasks | ({self.folds.name: self.folds} if self.folds else {})
+
     def with_features(self) -> "Inputs":
-        if not self.request:
-            return self
         with timed(self.seconds, "features"):
-            features = self.request.compute()
+            features = self.request.compute() if self.request else self.features
+            if self.folds and (text := self.folds.training_text()):
+                seeing = FeatureSettings(names=tuple(name for name in features.names if name in GROUPS["relevance"]))
+                part = FeatureRequest(self.corpus, seeing, self.pool, task_text=text).compute(warn=False).values
+                features = replace(features, values={**features.values, **{n + PART: v for n, v in part.items()}})
         return replace(self, request=None, features=features, checksums=self.checksums | dict(features.checksums))
 
     def study(self, store: Store) -> Study:
-        """A study that began in format 1 goes on scoring each model on the items that it covers."""
-        words = word2vec.as_vectors(self.corpus)
-        tasks = {name: task if store.began == 1 else task.on_vocabulary(words) for name, task in self.tasks.items()}
-        return Study(self.corpus, self.features, tasks, store, self.pool)
+        """One that began in format 1 goes on reading all the text, and scoring each model on the items it covers."""
+        if store.began == 1:
+            return Study(self.corpus, self.features, self.scorers, store, self.pool)
+        if self.leaked:
+            log.warning(f"The {len(self.leaked):,} paragraph(s) with dev or test text are left out of training.")
+        words, corpus = word2vec.as_vectors(self.corpus), replace(self.corpus, withheld=self.leaked)
+        tasks = {name: task.on_vocabulary(words) for name, task in self.scorers.items()}
+        return Study(corpus, self.features, tasks, store, self.pool)
 
 
 def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
@@ -85,24 +101,33 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
     settings = with_earlier_weights(settings) if settings.weights_from else settings
     if wanted := None if given.features else settings.wanted_features:
         check_names(wanted)
+        if wanted.needs_task and (given.task or [task.name in DATASETS for task in settings.wanted_tasks] != [True]):
+            several = len(settings.wanted_tasks) > 1
+            raise CurriculumError("features=relevance describes one task. Run each alone." if several else NEEDS_TEXT)
+    if not given.corpus:
+        _check_sources(settings, {source.source_name: 2**62 for source in settings.corpus.sources})
     with timed(seconds, "prepare"):
         vectors, checksums = _vectors(settings, given, workspace)
         ready, dim = given.corpus or vectors, vectors.dim if vectors else settings.embedding.dim
         loaded = _tasks(settings, given, (ready and ready.tokeniser) or settings.corpus.tokeniser, dim, workspace)
         source = ready or (None if settings.job == "report" else prepare_corpus(settings.corpus, workspace, pool))
     embedding = settings.training(source.epochs if isinstance(source, Corpus) else 1)
-    recipe = Recipe(
-        Curriculum(settings.weights or settings.order, embedding.weighted_loss), word2vec.Word2Vec(embedding)
-    )
+    curriculum = Curriculum(settings.weights or settings.order, embedding.weighted_loss, **vars(settings.plan))
+    recipe, tasks = Recipe(curriculum, word2vec.Word2Vec(embedding)), {name: each.task for name, each in loaded.items()}
     bound = identity.of_job(settings, loaded, dim) | dict(zip(["vectors (contents)"], checksums.values(), strict=False))
     request, features, remarks = None, given.features or Features({}), list[str]()
+    leaked, folds = tuple[int, ...](), None
     if isinstance(source, Corpus):
         sizes = len(source), len(source.tokens), len(source.vocabulary.words)
         log.info("Corpus: {:,} paragraphs, {:,} tokens, {:,} words.".format(*sizes))
         if any(len(column) != len(source) for column in features.values.values()):
             raise CurriculumError("These features were computed on another corpus. Call compute_features on this one.")
+        _check_sources(settings, source.sizes)
         with timed(seconds, "features"):
-            request = FeatureRequest(source, wanted, pool) if wanted else None
+            text = [sentence for task in tasks.values() for sentence in task.training_text()]
+            request = FeatureRequest(source, wanted, pool, task_text=text) if wanted else None
+            leaked = _leaked(settings, source, tasks)
+        folds = _folds(settings, tasks, (request or features).names)
         bound |= identity.of_settings(settings, corpus=not ready, features=bool(wanted)) | identity.of_training(
             source, recipe
         )
@@ -114,8 +139,37 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
         assert vectors is not None
         remarks += check_vocabulary(each.task, vectors)
         checksums |= each.checksums
-    tasks = {name: each.task for name, each in loaded.items()}
-    return Inputs(source, tasks, recipe, request, features, pool, config, bound, checksums, remarks, seconds)
+    return Inputs(
+        source, tasks, folds, recipe, request, features, leaked, pool, config, bound, checksums, remarks, seconds
+    )
+
+
+def _check_sources(settings: RunSettings, sizes: dict[str, int]) -> None:
+    settings.plan.check(sizes)
+    if "sources" in settings.search.space and len(sizes) == 1:
+        raise settings.search.refusal("space", "there is only one source. Give more with corpus.add")
+
+
+def _leaked(settings: RunSettings, corpus: Corpus, tasks: dict[str, Task]) -> tuple[int, ...]:
+    """The paragraphs to leave out. Other jobs only warn, since they train on what they are given."""
+    found = paragraphs_holding(corpus, (sentence for task in tasks.values() for sentence in task.held_out_text()))
+    if found:
+        log.warning(
+            f"Sentences of dev or test, of {SHORTEST} tokens or more, occur in {len(found):,} paragraph(s) of the "
+            f"corpus, such as {excerpt(corpus.text(found[0]))}. Training on them can inflate scores."
+        )
+    if not (settings.job in ("search", "compare") or settings.recipe):
+        return ()
+    if len(found) == len(corpus):
+        raise CurriculumError("Every paragraph of the corpus holds dev or test text. Give other text to train on.")
+    return found
+
+
+def _folds(settings: RunSettings, tasks: dict[str, Task], features: list[str]) -> Task | None:
+    if not settings.folds:
+        return None
+    (task,) = tasks.values()
+    return task.cross_validated(settings.folds, sparing=bool(set(features) & set(GROUPS["relevance"])))
 
 
 def _vectors(settings: RunSettings, given: Given, workspace: Workspace) -> tuple[Vectors | None, dict[str, str]]:

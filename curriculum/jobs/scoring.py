@@ -7,8 +7,9 @@ from pathlib import Path
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.settings import RunSettings
-from curriculum.report.findings import ends_table, scores_table
+from curriculum.report.findings import scores_table
 from curriculum.report.page import Page
+from curriculum.report.reading import plan_blocks, plan_fields
 from curriculum.report.results import Result
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.cache import fingerprint
@@ -28,7 +29,6 @@ def train(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     trial = Trial(inputs.recipe, settings.seed, tuple(inputs.tasks), "training", test=True, keep=True)
     study.run([trial])
     result, order = trial_result(study, trial), trial.recipe.curriculum.order
-    result.page.blocks.append(ends_table(study.plan(trial.recipe, trial.seed)))
     result.fields["order" if isinstance(order, str) else "weights"] = order
     return result
 
@@ -48,6 +48,9 @@ def trial_result(study: Study, trial: Trial) -> Result:
     scores = {split: value for (task, split), value in study.store.outcome(trial.key).scores.items() if task == name}
     done, device = f"Trained {len(vectors):,} vectors of {vectors.dim} dimensions", trial.recipe.learner.settings.device
     result = _scored(done, vectors, study.tasks.get(name or ""), Evaluated(fitted, scores), device)
+    plan = study.plan(trial.recipe, trial.seed)
+    result.page.blocks += plan_blocks(plan, trial.recipe.curriculum.scores(study.corpus, study.features, trial.seed))
+    result.fields.update(plan_fields(plan))
     result.writers.append(lambda folder: vectors.save(folder / VECTOR_FILES[0]))
     return result
 

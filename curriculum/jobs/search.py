@@ -1,30 +1,61 @@
-"""`job=search`."""
+"""`job=search`: the paper's search for an order, or a search over recipes with its ladder."""
 
 from dataclasses import replace
 
+from curriculum.features.matrix import PART
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
+from curriculum.jobs.recipes import write_recipe
 from curriculum.jobs.scoring import VECTOR_FILES, scoring_workload, trial_result
 from curriculum.jobs.settings import RunSettings
 from curriculum.report.findings import finding_fields, finding_page
+from curriculum.report.ladders import ladder_fields, ladder_page
 from curriculum.report.results import Result
 from curriculum.study.confirmation import search_and_confirm, trainings_in
+from curriculum.study.ladder import RecipeSearch
 from curriculum.study.search import Search, order_space
 from curriculum.study.store import Store
 
 
 def search(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
-    study, (task,) = inputs.study(store), inputs.tasks
-    space = order_space(inputs.recipe, inputs.feature_names)
-    finding = search_and_confirm(study, Search(task, space, settings.search, settings.seed))
-    result = trial_result(study, finding.winner.trial)
-    page = finding_page(finding, study, study.tasks[task], result.page.blocks)
-    return replace(result, fields=result.fields | finding_fields(finding), page=page)
+    study, wide = inputs.study(store), _recipe_search(settings, inputs)
+    task = study.tasks[wide.task]
+    if settings.climbs:
+        ladder = wide.run(study)
+        result = trial_result(study, winner := ladder.winner)
+        fields, page = ladder_fields(ladder), ladder_page(ladder, task, study.tasks[wide.scored_by], result.page.blocks)
+    else:
+        narrow = Search(wide.scored_by, order_space(inputs.recipe, wide.features), settings.search, settings.seed)
+        finding = search_and_confirm(study, narrow, wide.task)
+        result = trial_result(study, winner := finding.trial)
+        fields, page = finding_fields(finding), finding_page(finding, study, task, result.page.blocks)
+    result.writers.append(
+        lambda folder: write_recipe(folder, winner.recipe, settings.embedding, inputs.features.settings)
+    )
+    return replace(result, fields=result.fields | fields, page=page)
+
+
+def _recipe_search(settings: RunSettings, inputs: Inputs) -> RecipeSearch:
+    (task,), recipe, parts = inputs.tasks, inputs.recipe, settings.searched(len(inputs.corpus.sources))
+    if "order" not in parts and recipe.curriculum.pacing == "sorted":
+        recipe = recipe.reading(pacing="shuffled")
+    features = [
+        name + PART * (name + PART in inputs.features.names) for name in inputs.feature_names if PART not in name
+    ]
+    return RecipeSearch(
+        task, inputs.folds.name if inputs.folds else task, recipe, parts, features, settings.search, settings.seed
+    )
 
 
 def _foresee(settings: RunSettings, inputs: Inputs) -> Workload:
-    (task,), search = inputs.tasks.values(), settings.search
-    return scoring_workload(inputs.tasks, VECTOR_FILES, trainings_in(search, task), search.batch * search.repeats)
+    (task,), search, wide = inputs.tasks.values(), settings.search, _recipe_search(settings, inputs)
+    confirming = "test" in task.splits
+    searched, rest = (
+        wide.workload(confirming=confirming) if settings.climbs else trainings_in(search, confirming=confirming)
+    )
+    rest += bool(inputs.folds)  # the winner is trained again
+    workload = scoring_workload(inputs.tasks, VECTOR_FILES, searched + rest, search.batch * search.repeats)
+    return replace(workload, fits={wide.scored_by: searched, wide.task: rest}) if inputs.folds else workload
 
 
 SEARCH = Job(_foresee, search)

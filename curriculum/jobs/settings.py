@@ -13,12 +13,14 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.features.matrix import Features, check_weights
 from curriculum.features.settings import FeatureSettings
+from curriculum.jobs.recipes import with_recipe
 from curriculum.learners.settings import Device, DimensionSettings, EmbeddingSettings
 from curriculum.plans.orders import Baseline
+from curriculum.plans.settings import PlanSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.settings import Count, Seed, Settings
 from curriculum.runtime.workers import ExecutorSettings
-from curriculum.search.settings import SearchSettings
+from curriculum.search.settings import PARTS, SearchSettings
 from curriculum.study.comparison import CompareSettings
 from curriculum.study.truncation import TruncateSettings
 from curriculum.tasks.settings import TaskSettings
@@ -31,6 +33,7 @@ _JOBS_USING = {
     "vectors": ("evaluate", "truncate", "export"),
     "weights": ("train", "export", "truncate"),
     "weights_from": ("train", "export", "truncate"),
+    "recipe": ("train", "export", "truncate"),
     "runs": ("report",),
 }
 _IN_PYTHON = "<given in Python>"
@@ -69,6 +72,7 @@ class RunSettings(Settings):
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)
     task: TaskSettings = field(default_factory=TaskSettings)
+    plan: PlanSettings = field(default_factory=PlanSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
@@ -79,6 +83,7 @@ class RunSettings(Settings):
     order: Baseline = "shuffled"
     weights: Annotated[dict[str, float], Field(min_length=1)] | None = None
     weights_from: str | None = None
+    recipe: str | None = None
     vectors: str | None = None
     runs: str | None = None
     seed: Seed = 0
@@ -119,7 +124,63 @@ class RunSettings(Settings):
             raise self.compare.refusal(
                 "tasks", f"the task.* settings are for task={self.task.name}, which is not listed"
             )
+        self._check_plan()
+        self._check_search()
         self.training(1)
+
+    def _check_plan(self) -> None:
+        plan, searching = self.plan, self.job == "search"
+        if self.vectors or self.job in ("features", "compare", "report"):
+            for name in plan.changed():
+                raise plan.refusal(
+                    name, "this job makes no plan of yours. Use job=train, export or search, without vectors="
+                )
+        if self.vectors and (self.recipe or self.corpus.add):
+            raise CurriculumError(
+                "vectors= are trained already, so recipe= and corpus.add would do nothing. Leave them out."
+            )
+        if not (searching or self.weights or self.weights_from or self.order != "shuffled"):
+            for name in {"sampling", "pacing"} & set(plan.changed()):
+                if getattr(plan, name) != "shuffled":
+                    raise plan.refusal(name, "it needs paragraph scores. Give weights=, order= or recipe=")
+        if "max_repeats" in plan.changed() and not (plan.sampling or (searching and self.search.searches("sampling"))):
+            raise plan.refusal("max_repeats", "it limits sampling, so set plan.sampling or search for it")
+
+    def _check_search(self) -> None:
+        if self.job != "search":
+            if self.task.folds:
+                raise self.task.refusal("folds", "it scores the trials of job=search, so leave it out")
+            if not self.search.order_only:
+                raise self.search.refusal("space", f"job={self.job} does not use it. Set job=search")
+            return
+        searched = self.searched(1 + len(self.corpus.add))
+        if "sampling" in self.search.space and "sampling" not in searched:
+            raise self.plan.refusal("sampling", "search.space would choose it, so leave out one or the other")
+        if "sources" in self.search.space and self.plan.sources:
+            raise self.plan.refusal("sources", "search.space would choose them, so leave out one or the other")
+        if "order" in self.search.space and self.plan.pacing == "shuffled":
+            raise self.plan.refusal("pacing", "there is then no order to search for. Leave order out of search.space")
+        if not self.wanted_features and self.features.changed():
+            raise self.search.refusal("space", "it weighs no features. Add sampling or order, or leave out features")
+
+    def searched(self, sources: int) -> list[str]:
+        """The parts of `search.space` that are open: what is set under `plan.` stays as it is."""
+        fixed = {
+            "sampling": self.plan.sampling,
+            "sources": self.plan.sources or sources == 1,
+            "order": self.plan.pacing != "sorted",
+        }
+        return [part for part in PARTS if self.search.searches(part) and not fixed.get(part)]
+
+    @property
+    def climbs(self) -> bool:
+        """Whether the job is a search over recipes, and not the paper's."""
+        return self.job == "search" and bool(not self.search.order_only or self.plan.sampling or self.plan.sources)
+
+    @property
+    def folds(self) -> int:
+        """By default, only where a fit is cheap."""
+        return 5 * (self.climbs and self.task.name == "sentiment") if self.task.folds is None else self.task.folds
 
     def training(self, epochs: int) -> EmbeddingSettings:
         """The embedding's settings as they will be run, given the corpus's default number of passes."""
@@ -134,7 +195,7 @@ class RunSettings(Settings):
     def wanted_tasks(self) -> list[TaskSettings]:
         """The files and options under `task.` belong to the task that `task=` names; the others get their presets."""
         names = dict.fromkeys((self.job == "compare" and self.compare.tasks) or [self.task.name])
-        scores = self.trains or bool(self.vectors)
+        scores = self.trains or bool(self.vectors) or bool(self.wanted_features and self.wanted_features.needs_task)
         return [self.task if n == self.task.name else TaskSettings(name=n) for n in names if scores and n != "none"]
 
     @property
@@ -142,7 +203,10 @@ class RunSettings(Settings):
         names = tuple(self.weights or (self.job == "compare" and self.compare.features) or ())
         if names and not self.vectors:
             return replace(self.features, names=names)
-        return self.features if self.job in ("search", "compare", "features") else None
+        plan = self.plan
+        paced = plan.pacing != "shuffled" and (plan.pacing != "sorted" or self.search.searches("order"))
+        weighed = paced or plan.sampling or self.search.searches("sampling") or self.embedding.weighted_loss
+        return self.features if self.job in ("compare", "features") or (self.job == "search" and weighed) else None
 
     @property
     def truncation_methods(self) -> list[str]:
@@ -175,6 +239,8 @@ def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
     values = {name: value for name, value in values.items() if value is not None}
     if isinstance(embedding := values.get("embedding"), EmbeddingSettings):
         values = {"device": embedding.device, "dimensions": embedding.dimensions} | values
+    if values.get("recipe") and values["job"] in _JOBS_USING["recipe"]:
+        values = with_recipe(values)
     return RunSettings.from_mapping(values | ({"vectors": _IN_PYTHON} if given.vectors else {})), given
 
 

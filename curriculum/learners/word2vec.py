@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.normalisation import UNKNOWN
 from curriculum.learners.batched import train_batched
+from curriculum.learners.collapse import warn_of_collapse
 from curriculum.learners.fused import train_fused
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.models.cbow import CBOW
@@ -42,6 +43,7 @@ class Word2Vec:
             raise CurriculumError(
                 f"Training diverged at embedding.lr={settings.lr}, so no vectors were kept. Lower it."
             )
+        warn_of_collapse(matrix, plan.vocabulary.counts, settings.lr)
         return rotated(as_vectors(corpus, matrix, words), settings.dimensions.name)
 
     def arrays(self, model: Vectors) -> dict[str, NDArray[Any]]:

@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.plans.orders import Baseline, baseline_scores, loss_weights, sort_by, top_share
+from curriculum.plans.pacing import Pacing, paced
 from curriculum.plans.plan import Plan
+from curriculum.plans.sampling import budgets, sampled_times
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.seeds import generator
 
 Order = Baseline | Mapping[str, float]  # a baseline's name, or weights by feature
-Pacing = Literal["sorted", "shuffled"]
 
 
 class Scorer(Protocol):
@@ -25,7 +28,11 @@ class Curriculum:
     order: Order = "shuffled"  # what scores the paragraphs
     weighted: bool = False  # whether the scores weight the loss
     share: float = 1.0  # of the tokens: only the best-scoring are read, over a vocabulary of their own
-    pacing: Pacing = "sorted"
+    pacing: Pacing = "sorted"  # this and the rest are the keys under `plan.`
+    sampling: float = 0.0
+    max_repeats: int = 8
+    tokens: int | None = None
+    sources: Mapping[str, float] | None = None
 
     def scores(self, corpus: Corpus, features: Scorer, seed: int) -> NDArray[np.float64]:
         named = isinstance(self.order, str)
@@ -36,17 +43,34 @@ class Curriculum:
 
     def plan_by(self, corpus: Corpus, scores: NDArray[np.float64], seed: int) -> Plan:
         """The plan for given paragraph scores."""
-        times = np.ones(len(corpus), dtype=np.int32)
-        if self.share < 1:
-            times[:] = np.bincount(top_share(sort_by(scores, seed), corpus.lengths, self.share), minlength=len(corpus))
+        times = self._times(corpus, scores, seed)
+        if not times.any():
+            raise CurriculumError(f"plan.tokens={self.tokens} is less than a paragraph. Raise it.")
         weights = loss_weights(scores) if self.weighted else np.ones(len(corpus), dtype=np.float32)
-        return Plan(corpus, times, weights, partial(_paced, self.pacing, scores, times, seed), self.share < 1)
+        return Plan(corpus, times, weights, partial(paced, self.pacing, scores, times, seed), self.share < 1)
+
+    def _times(self, corpus: Corpus, scores: NDArray[np.float64], seed: int) -> NDArray[np.int32]:
+        times = corpus.readable.astype(np.int32)
+        if self.share < 1:
+            times *= np.bincount(top_share(sort_by(scores, seed), corpus.lengths, self.share), minlength=len(corpus))
+        elif self.sampling or self.tokens or self.sources:
+            uniform = generator(seed, "sampling").random(len(corpus))
+            for name, budget in budgets(corpus.sizes, self.sources, self.tokens).items():
+                ids = np.flatnonzero(corpus.readable[span := corpus.sources[name]]) + span.start
+                chosen = scores[ids], corpus.lengths[ids], budget
+                times[ids] = sampled_times(*chosen, self.sampling, self.max_repeats, uniform[ids])
+        return times
+
+    @property
+    def chooses_text(self) -> bool:
+        """Whether it reads or weights anything but an even share of each source."""
+        return bool(self.sampling or self.sources or self.weighted or self.share < 1)
+
+    def even(self) -> "Curriculum":
+        """The same pacing and number of tokens, without any choice of text."""
+        return Curriculum(self.order, pacing=self.pacing, tokens=self.tokens)
 
     def control(self) -> "Curriculum":
         """The same tokens and loss weights, shuffled anew for each pass. Scores that decide neither are forgotten."""
-        return replace(self, pacing="shuffled", order=self.order if self.weighted or self.share < 1 else "shuffled")
-
-
-def _paced(pacing: Pacing, scores: NDArray[np.float64], times: NDArray[np.int32], seed: int, number: int) -> np.ndarray:
-    order = sort_by(scores if pacing == "sorted" else baseline_scores("shuffled", times, seed, number), seed)
-    return order[times[order] > 0]
+        scored = self.weighted or self.share < 1 or self.sampling
+        return replace(self, pacing="shuffled", order=self.order if scored else "shuffled")

@@ -1,7 +1,7 @@
 """What a learner is given to read."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,11 +35,19 @@ class Plan:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """With the counts of what is read, which subsampling and negatives follow."""
         corpus = self.corpus
-        if not self.own_words:
+        if (self.times == 1).all() and not self.own_words:
             return corpus.vocabulary
         counts = _counts(corpus.tokens, corpus.offsets, self.times, len(corpus.words))
-        return Vocabulary.count(corpus.words, counts, corpus.normalisation, corpus.min_count)
+        if self.own_words:
+            return Vocabulary.count(corpus.words, counts, corpus.normalisation, corpus.min_count)
+        counts = np.bincount(corpus.vocabulary.rows, counts, len(corpus.vocabulary.words)).astype(np.int64)
+        return replace(corpus.vocabulary, counts=np.maximum(counts, 1))
+
+    @property
+    def tokens_by_source(self) -> dict[str, int]:
+        return {name: int(self.times[span] @ self.corpus.lengths[span]) for name, span in self.corpus.sources.items()}
 
 
 @compiled

@@ -5,9 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from curriculum.plans.orders import sort_by
-from curriculum.report.findings import by_size, difference_fields, ends_of, few_seeds_caution, trial_fields
+from curriculum.report.findings import by_size, difference_fields, few_seeds_caution, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, differences_plot
+from curriculum.report.reading import ends_of
 from curriculum.report.tables import Table, Value, table_files
 from curriculum.study.comparison import CONTRASTS, Comparison, TaskComparison
 from curriculum.study.study import Study

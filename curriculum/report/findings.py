@@ -4,11 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from curriculum.corpus.corpus import Corpus
-from curriculum.plans.plan import Plan
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, profile_plot, trials_plot, weights_plot
 from curriculum.report.tables import Table, Value
@@ -27,7 +22,6 @@ _HEADLINES = {
 }
 _LENGTH_SORT = 0.9
 _CALIBRATED_SEEDS = 4
-_SHOWN_CHARS = 240
 
 
 def difference_fields(difference: Difference) -> dict[str, Any]:
@@ -46,8 +40,12 @@ def finding_fields(finding: Finding) -> dict[str, Any]:
         "verdict": finding.verdict,
         "length_correlation": finding.length_correlation,
         "trials": trial_fields(finding.history),
+        "other_rates": [{"lr": rate, "dev": dev} for rate, dev in finding.other_rates.items()],
     }
     if confirmation := finding.confirmation:
+        gain = difference_fields(confirmation.against_shuffles) | {"dropped": False}
+        fields["gains"] = {"order": gain, "total": gain}
+        fields["rungs"] = dict(zip(("order", "default"), confirmation.against_shuffles.sides, strict=True))
         fields["confirmation"] = difference_fields(confirmation.against_shuffles) | {
             "seeds": confirmation.seeds,
             "winner_test": [scores.value for scores in confirmation.winner.test],
@@ -80,6 +78,12 @@ def finding_summary(finding: Finding, task: Task) -> list[str]:
         f"dev {winner.dev:.2f}{test} ({task.name}, {task.metric}). "
         f"Its rank correlation with paragraph length is {finding.length_correlation:+.2f}{sort}."
     )
+    lines += (
+        f"A shuffle at embedding.lr={rate:g} does as well as the winner on dev ({dev:.2f}), so the rate alone may "
+        "give what the order gives. search.space=all tunes the control too."
+        for rate, dev in finding.other_rates.items()
+        if dev is not None and dev >= (winner.dev or 0)
+    )
     return lines
 
 
@@ -95,9 +99,9 @@ def _confirmation_summary(confirmation: Confirmation) -> list[str]:
     else:
         power += " More search.confirm_seeds would lower it."
     return [
-        f"On {seeds} fresh seeds, the winner's test score minus a shuffle's is {_interval(main)}. {power}",
+        f"On {seeds} fresh seeds, the winner's test score minus a shuffle's is {in_words(main)}. {power}",
         f"The best fixed order on dev is {best} ({confirmation.fixed_dev[best]:.2f}). "
-        f"Against it, the winner's test difference is {_interval(fixed)}: {fixed.verdict.replace('_', ' ')}.",
+        f"Against it, the winner's test difference is {in_words(fixed)}: {fixed.verdict.replace('_', ' ')}.",
         *few_seeds_caution(seeds),
     ]
 
@@ -111,14 +115,14 @@ def few_seeds_caution(seeds: int) -> list[str]:
     return [caution] if seeds < _CALIBRATED_SEEDS else []
 
 
-def _interval(difference: Difference) -> str:
+def in_words(difference: Difference) -> str:
     return f"{difference.mean:+.2f} points (95% interval {difference.low:+.2f} to {difference.high:+.2f})"
 
 
 def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Table | Plot]) -> Page:
     headline, *summary = finding_summary(finding, task)
     weights, confirmation = finding.winner.weights, finding.confirmation
-    plan = study.plan(finding.winner.trial.recipe, finding.winner.trial.seed)
+    plan = study.plan(finding.trial.recipe, finding.trial.seed)
     summary.append("Weights: " + ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(weights)) + ".")
     band, again = (confirmation.shuffled.dev, confirmation.winner.dev) if confirmation else ([], [])
     rows: list[list[Value]] = [
@@ -135,8 +139,7 @@ def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Ta
         [
             trials_plot([trial.dev for trial in finding.history], band, again, task.metric),
             weights_plot(weights),
-            profile_plot(study.features.normalised, plan.order(0)),
-            ends_table(plan),
+            profile_plot({name: study.features.normalised[name] for name in weights}, plan.order(0)),
             *scores,
             Table("All trials", ["trial", "dev", "largest weights"], rows),
         ],
@@ -146,20 +149,6 @@ def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Ta
 
 def by_size(weights: Mapping[str, float]) -> list[tuple[str, float]]:
     return sorted(weights.items(), key=lambda item: -abs(item[1]))
-
-
-def ends_of(corpus: Corpus, order: NDArray[np.int64], count: int = 5) -> list[list[Value]]:
-    """The place and the start of the text of an order's first and last paragraphs."""
-    places = sorted({*range(len(order))[:count], *range(len(order))[-count:]})
-    texts = (corpus.text(int(order[place])) for place in places)
-    return [
-        [place + 1, text[:_SHOWN_CHARS] + "…" * (len(text) > _SHOWN_CHARS)]
-        for place, text in zip(places, texts, strict=True)
-    ]
-
-
-def ends_table(plan: Plan) -> Table:
-    return Table("First and last paragraphs", ["place", "text"], ends_of(plan.corpus, plan.order(0)))
 
 
 def scores_table(scores: Mapping[str, Scores], task: Task) -> Table:

@@ -68,7 +68,7 @@ def weights_plot(weights: Mapping[str, float]) -> Plot:
         axes.axvline(0, color=_MUTED, lw=0.8)
         axes.set(xlim=(-1.15, 1.15))
 
-    note = "At unit length. A positive weight trains paragraphs with high values first."
+    note = "At unit length. A positive weight gives paragraphs with high values a high score."
     return Plot("Weights", note, _png(0.6 + 0.24 * len(weights), draw))
 
 
@@ -90,6 +90,41 @@ def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.
     rows = -(-len(features) // columns)
     note = "Each feature's mean, in standard deviations from the corpus's, from the first paragraph to the last."
     return Plot("Features along the curriculum", note, _png(0.6 + 1.3 * rows, draw))
+
+
+def shares_plot(tokens: Mapping[str, Sequence[int]]) -> Plot:
+    """From each source's tokens in each stretch of a pass."""
+
+    def draw(figure: Any) -> None:
+        axes, counts = figure.subplots(), np.array(list(tokens.values()))
+        edges = 100 * np.cumsum([0, *counts.sum(axis=0)]) / counts.sum()
+        shares = 100 * counts / counts.sum(axis=0)
+        areas = axes.stackplot(edges, np.c_[shares, shares[:, -1]], step="post", alpha=0.8)
+        axes.set(xlabel="% of tokens trained", ylabel="share (%)", xlim=(0, 100), ylim=(0, 100))
+        figure.legend(areas, list(tokens), loc="outside right upper")
+
+    return Plot("Sources over the course of training", "", _png(2.2, draw))
+
+
+def ladder_plot(
+    tests: Mapping[str, Sequence[float]], gains: Mapping[str, tuple[float, float, float]], metric: str
+) -> Plot:
+    """From each rung's test scores by seed, and each gain's estimate, low and high."""
+
+    def draw(figure: Any) -> None:
+        steps, intervals = figure.subplots(1, 2)
+        steps.step(list(tests), [np.mean(scores) for scores in tests.values()], where="mid", color=_ACCENT)
+        for name, scores in tests.items():
+            steps.plot([name] * len(scores), scores, "o", ms=4, alpha=0.6, color=_MUTED)
+        steps.set(ylabel=f"test {metric.split(',')[0]}", xmargin=0.15)
+        means, lows, highs = np.array(list(gains.values())).T
+        intervals.axvline(0, color=_MUTED, lw=0.8)
+        intervals.hlines(list(gains), lows, highs, color=_ACCENT)
+        intervals.plot(means, list(gains), "o", color=_ACCENT)
+        intervals.set(xlabel="gain, with its 95% interval", ylim=(len(gains) - 0.5, -0.5))
+
+    note = "Each dot on the left is a fresh seed. Every rung reads the same number of tokens."
+    return Plot("The ladder", note, _png(2.6, draw))
 
 
 def differences_plot(

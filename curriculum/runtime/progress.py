@@ -48,16 +48,16 @@ def timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
 
 
 @contextmanager
-def collected_warnings() -> Iterator[dict[str, None]]:
-    """The distinct warnings that are logged meanwhile, in order."""
+def collected_warnings(*, hidden: bool = False) -> Iterator[dict[str, None]]:
+    """The distinct warnings that are logged meanwhile, in order. If `hidden`, they go no further."""
     messages: dict[str, None] = {}
 
     def note(record: logging.LogRecord) -> bool:
         if record.levelno >= logging.WARNING:
             messages[record.getMessage()] = None
-        return True
+        return not hidden or record.levelno < logging.WARNING
 
-    log.addFilter(note)
+    log.filters.insert(0, note)
     try:
         yield messages
     finally:

@@ -20,7 +20,7 @@ _RANDOM_START = 4  # the libraries' own defaults would spend most of the paper's
 
 
 class Optimiser:
-    """Draws uniformly until its model has enough to go on, so that every optimiser starts with the same points."""
+    """Takes the space's starts, then draws uniformly until its model has enough to go on: all begin with the same points."""
 
     def __init__(self, name: str, space: Space[Any], seed: int) -> None:
         self._model, self._space, self._seed = MODELS[name], space, seed
@@ -37,14 +37,15 @@ class Optimiser:
     def ask(self, count: int) -> list[Point]:
         """The next round of points."""
         ranges, found = self._space.ranges, []
-        if len(self._history) >= _RANDOM_START:
+        starts = list(self._space.starts[self._told : self._told + count])
+        if len(self._history) >= _RANDOM_START and len(starts) < count:
             with single_threaded(), _quiet():
-                found = self._model(self._history, count, derive_seed(self._seed, "model", self._told))
+                found = self._model(self._history, count - len(starts), derive_seed(self._seed, "model", self._told))
         found = [point for point in found if any(point.values())]  # weights of zero would tie every paragraph
-        for trial in range(self._told + len(found), self._told + count):
+        for trial in range(self._told + len(starts) + len(found), self._told + count):
             drawn = generator(self._seed, "point", trial).uniform(-1, 1, len(ranges))
             found.append(dict(zip(ranges, drawn.tolist(), strict=True)))
-        return [{name: ranges[name].value(point[name]) for name in ranges} for point in found]
+        return starts + [{name: ranges[name].value(point[name]) for name in ranges} for point in found]
 
 
 def tree_parzen(history: History, count: int, seed: int) -> list[Coordinates]:

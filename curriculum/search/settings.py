@@ -7,10 +7,12 @@ from pydantic import Field
 
 from curriculum.runtime.settings import Settings
 
+PARTS = ("settings", "learner", "sampling", "sources", "order")
+
 
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings(Settings):
-    """How weights are proposed, and how the winner is confirmed."""
+    """What is searched, how points are proposed, and how the winner is confirmed."""
 
     prefix = "search."
     name: Literal["botorch", "tpe", "random"] = "botorch"
@@ -18,6 +20,7 @@ class SearchSettings(Settings):
     batch: Annotated[int, Field(ge=1, le=1000)] = 2
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     confirm_seeds: Annotated[int, Field(ge=0, le=1000)] = 5
+    space: Annotated[tuple[str, ...], Field(min_length=1)] | str = ("order",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -25,3 +28,15 @@ class SearchSettings(Settings):
             raise self.refusal(
                 "confirm_seeds", "one seed cannot show the spread over seeds, so give 2 or more, or 0 to skip"
             )
+        named = (self.space,) if isinstance(self.space, str) else self.space
+        if set(named) - {*PARTS, "all"}:
+            raise self.refusal("space", f"give all, or a list from {', '.join(PARTS)}")
+        object.__setattr__(self, "space", ("all",) if "all" in named else tuple(p for p in PARTS if p in named))
+
+    @property
+    def order_only(self) -> bool:
+        """Whether it is the paper's search."""
+        return self.space == ("order",)
+
+    def searches(self, *parts: str) -> bool:
+        return any(part in self.space for part in ("all", *parts))

@@ -24,7 +24,7 @@ class Range:
 
     def coordinate(self, value: float) -> float:
         middle, half = self._middle_and_half()
-        return min(max(((math.log(value) if self.scale == "log" else value) - middle) / half, -1.0), 1.0)
+        return min(max(((math.log(max(value, self.low)) if self.scale == "log" else value) - middle) / half, -1.0), 1.0)
 
     def _middle_and_half(self) -> tuple[float, float]:
         low, high = map(math.log, (self.low, self.high)) if self.scale == "log" else (self.low, self.high)
@@ -48,3 +48,4 @@ class Choice:
 class Space(Generic[Built]):
     ranges: Mapping[str, Range | Choice]
     build: Callable[[Point], Built]  # what a point stands for
+    starts: Sequence[Point] = ()  # sound points, which are tried first

@@ -1,7 +1,7 @@
 """Confirming a winner: training it and its rivals again on seeds that the search never saw."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,10 @@ from curriculum.runtime.workers import single_threaded
 from curriculum.search.settings import SearchSettings
 from curriculum.study.interval import Difference, paired_difference
 from curriculum.study.recipe import Recipe
-from curriculum.study.search import Candidate, Search, search_together, winner_of
+from curriculum.study.search import Candidate, Search, scored, search_together, winner_of
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
 from curriculum.tasks.scores import Scores
-from curriculum.tasks.task import Task
 
 FIXED_ORDERS: tuple[Baseline, ...] = ("long_first", "short_first", "original")
 
@@ -83,7 +82,9 @@ class Finding:
 
     history: list[Candidate]
     winner: Candidate
+    trial: Trial  # the winner's, on the task itself
     test: Scores | None
+    other_rates: dict[float, float | None]  # the dev score of a shuffle at half and at twice the rate
     length_correlation: float
     confirmation: Confirmation | None
 
@@ -92,19 +93,34 @@ class Finding:
         return self.confirmation.against_shuffles.verdict if self.confirmation else "unconfirmed"
 
 
-def trainings_in(settings: SearchSettings, task: Task) -> int:
-    """Those of a search and of `_confirm`."""
-    confirming = settings.confirm_seeds and "test" in task.splits
-    return settings.trials * settings.repeats + (len(FIXED_ORDERS) + 3 * settings.confirm_seeds if confirming else 0)
+def trainings_in(settings: SearchSettings, *, confirming: bool) -> tuple[int, int]:
+    """Those that are scored as trials are, and those of `_confirm`."""
+    confirming = confirming and settings.confirm_seeds > 0
+    return (settings.trials + 2) * settings.repeats, confirming * (len(FIXED_ORDERS) + 3 * settings.confirm_seeds)
 
 
-def search_and_confirm(study: Study, search: Search) -> Finding:
+def search_and_confirm(study: Study, search: Search, task: str) -> Finding:
+    """The paper's search. Its trials may be scored by the task's folds."""
     (history,) = search_together(study, [search])
     winner = winner_of(history)  # frozen here, before any test data is scored
-    test = study.test(winner.trial, search.task)
-    confirmation = _confirm(study, search, winner.trial.recipe) if test and search.settings.confirm_seeds else None
+    trial = replace(winner.trial, recipe=winner.recipe, tasks=(task,))
+    study.run([trial])
+    test = study.test(trial, task)
+    confirmation = (
+        _confirm(study, replace(search, task=task), winner.recipe) if test and search.settings.confirm_seeds else None
+    )
     correlation = rank_correlation(study.features.scores(winner.weights), study.corpus.lengths)
-    return Finding(history, winner, test, correlation, confirmation)
+    return Finding(
+        history, winner, trial, test, _other_rates(study, search, winner.trial.recipe), correlation, confirmation
+    )
+
+
+def _other_rates(study: Study, search: Search, winner: Recipe) -> dict[float, float | None]:
+    """An order can win just by making up for a bad rate. Studies that began in format 1 did not look."""
+    rates = [winner.learner.settings.lr * factor for factor in (0.5, 2) if study.store.began > 1]
+    groups = [search.trials(winner.control().tuned(lr=rate), f"shuffle at rate {rate:g}") for rate in rates]
+    groups = [[replace(trial, keep=False) for trial in repeats] for repeats in groups]
+    return {rate: candidate.dev for rate, candidate in zip(rates, scored(study, groups), strict=True)}
 
 
 def _confirm(study: Study, search: Search, winner: Recipe) -> Confirmation:

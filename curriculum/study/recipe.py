@@ -11,7 +11,15 @@ from curriculum.runtime.cache import fingerprint
 _EMBEDDING = "dim window negatives negative_reuse sample lr lr_schedule epochs backend batch_size device"
 _DIMENSIONS = "name beta gamma outputs"
 # Each setting that came later, and its value in a study from before. At that value it adds nothing to a key.
-LATER: dict[str, object] = {"plan.pacing": "sorted"}
+LATER: dict[str, object] = {
+    "plan.pacing": "sorted",
+    "plan.sampling": 0.0,
+    "plan.max_repeats": 8,
+    "plan.tokens": None,
+    "plan.sources": None,
+    "task.folds": None,
+    "search.space": ["order"],
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Recipe:
 
     def later(self) -> dict[str, object]:
         """This recipe's values of the settings in `LATER`."""
-        return {"plan.pacing": self.curriculum.pacing}
+        return {f"plan.{name}": value for name, value in vars(self.curriculum).items() if f"plan.{name}" in LATER}
 
     def key(self, seed: int) -> str:
         curriculum, settings = self.curriculum, self.learner.settings

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from curriculum.features.matrix import unit_length
+from curriculum.features.matrix import PART, unit_length
+from curriculum.learners.collapse import COLLAPSED
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.seeds import derive_seed
 from curriculum.search.optimisers import Optimiser
@@ -23,11 +24,22 @@ class Candidate:
     trial: Trial  # the first repeat, whose model is the one kept
     dev: float | None  # the mean over the repeats; None if one failed
     error: str | None
+    collapsed: bool = False
 
     @property
     def weights(self) -> dict[str, float]:
         order = self.trial.recipe.curriculum.order
-        return {} if isinstance(order, str) else dict(order)
+        return {} if isinstance(order, str) else {name.removesuffix(PART): weight for name, weight in order.items()}
+
+    @property
+    def recipe(self) -> Recipe:
+        """For use outside the search, where relevance sees all of train."""
+        return self.trial.recipe.reading(order=self.weights) if self.weights else self.trial.recipe
+
+    @property
+    def standing(self) -> tuple[bool, bool, float]:
+        """Higher is better. A collapsed training loses to any sound one."""
+        return self.dev is not None, not self.collapsed, self.dev or 0.0
 
 
 @dataclass(frozen=True)
@@ -57,14 +69,15 @@ def search_together(study: Study, searches: Sequence[Search]) -> list[list[Candi
     optimisers = [Optimiser(search.settings.name, search.space, search.seed) for search in searches]
     histories: list[list[Candidate]] = [[] for _ in searches]
     while asked := [
-        (optimiser, history, point, search.trials(search.space.build(point), f"{search.label} {number}"))
+        (search, optimiser, history, point, search.trials(search.space.build(point), f"{search.label} {number}"))
         for search, optimiser, history in zip(searches, optimisers, histories, strict=True)
         for number, point in enumerate(search.next_round(optimiser, len(history), study.store), len(history) + 1)
     ]:
         candidates = scored(study, [repeats for *_, repeats in asked])  # plan, train and evaluate
-        for (optimiser, history, point, _), candidate in zip(asked, candidates, strict=True):
-            optimiser.tell(point, candidate.dev)
+        for (search, optimiser, history, point, _), candidate in zip(asked, candidates, strict=True):
             history.append(candidate)
+            worst = min((each.dev for each in history if each.dev is not None), default=None)
+            optimiser.tell(point, worst if candidate.collapsed and not search.settings.order_only else candidate.dev)
         _discard_losers(study, histories)
     return histories
 
@@ -76,7 +89,8 @@ def scored(study: Study, groups: Sequence[Sequence[Trial]]) -> list[Candidate]:
         its = [next(outcomes) for _ in repeats]
         error = next((outcome.error for outcome in its if outcome.error), None)
         dev = None if error else fmean(outcome.scores[repeats[0].tasks[0], "dev"].value for outcome in its)
-        candidates.append(Candidate(repeats[0], dev, error))
+        collapsed = any(warning.startswith(COLLAPSED) for outcome in its for warning in outcome.warnings)
+        candidates.append(Candidate(repeats[0], dev, error, collapsed))
     return candidates
 
 
@@ -90,7 +104,7 @@ def winner_of(history: Sequence[Candidate]) -> Candidate:
     finished = [candidate for candidate in history if candidate.dev is not None]
     if not finished:
         raise CurriculumError(f"All {len(history)} trials failed. The first: {history[0].error}")
-    return max(finished, key=lambda candidate: candidate.dev or 0.0)
+    return max(finished, key=lambda candidate: candidate.standing)
 
 
 def _discard_losers(study: Study, histories: Sequence[Sequence[Candidate]]) -> None:

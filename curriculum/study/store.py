@@ -29,6 +29,7 @@ CREATE TABLE scores (
 """
 _ADDED_IN_2 = """
 CREATE TABLE files (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256));
+CREATE TABLE warnings (training TEXT, message TEXT, PRIMARY KEY (training, message));
 CREATE TABLE began (format INTEGER NOT NULL);
 """
 _MAY_GROW = ("search.trials", "compare.contrast_seeds")
@@ -94,7 +95,7 @@ class Store:
         # A run that failed before it had anything to keep does not bind the folder.
         if not (self._rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1") or (self.folder / "result.json").exists()):
             with self._transaction() as database:
-                for table in ("identity", "rounds", "runs", "scores"):
+                for table in ("identity", "rounds", "runs", "scores", *["warnings"] * (self._format > 1)):
                     database.execute(f"DELETE FROM {table}")
 
     def _upgrade(self, script: str, began: int) -> None:
@@ -159,6 +160,7 @@ class Store:
         with self._transaction() as database:
             run = key, label, outcome.error, outcome.seconds.get("train", 0), outcome.seconds.get("evaluate", 0)
             database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
+            database.executemany("INSERT OR IGNORE INTO warnings VALUES (?, ?)", [(key, w) for w in outcome.warnings])
             for (task, split), scores in outcome.scores.items():
                 summary = scores.value, scores.reducer, json.dumps(scores.details), json.dumps(scores.items.shape)
                 arrays = scores.items.astype("<f8").tobytes(), scores.groups.astype("<i8").tobytes()
@@ -173,6 +175,7 @@ class Store:
         for task, split, *stored in self._rows(f"SELECT task, split, {_SCORES} FROM scores WHERE training = ?", key):
             outcome.scores[task, split] = _decoded(*stored)
         outcome.error = self._rows("SELECT max(error) FROM runs WHERE training = ?", key)[0][0]
+        outcome.warnings += (row[0] for row in self._rows("SELECT message FROM warnings WHERE training = ?", key))
         return outcome
 
     def test_looks(self) -> list[dict[str, Any]]:

@@ -62,6 +62,8 @@ class Study:
         for trial, outcome in zip(trials, outcomes, strict=True):
             if outcome.error and not may_fail:
                 raise CurriculumError(f"{trial.label} failed: {outcome.error}")
+            for warning in outcome.warnings:
+                log.warning(warning)
         return outcomes
 
     def fitted(self, trial: Trial, task: str | None) -> tuple[Model, Fitted]:
@@ -72,8 +74,7 @@ class Study:
             if arrays is not None and fitted is not None:
                 return trial.recipe.learner.load(self.corpus, arrays), fitted
             self._execute([replace(trial, tasks=(task,) if task else (), test=False, keep=True)])
-            if error := self.store.outcome(trial.key).error:
-                raise CurriculumError(f"{trial.label} failed: {error}")
+            self.run([replace(trial, tasks=())])  # raises its error, or gives its warnings
             if not trial.file(self._kept).exists():
                 raise CurriculumError(f"out={self.store.folder} is not shared with the workers. Name a folder that is.")
 

@@ -10,7 +10,7 @@ import numpy as np
 from curriculum.plans.plan import Plan
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.errors import CurriculumError, blamed_on_recipe
-from curriculum.runtime.progress import timed
+from curriculum.runtime.progress import collected_warnings, timed
 from curriculum.runtime.workers import Parcel
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.scores import Scores
@@ -39,6 +39,7 @@ class Outcome:
     scores: dict[tuple[str, Split], Scores] = field(default_factory=dict)  # by task and split
     error: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
+    warnings: list[str] = field(default_factory=list)  # the learner's
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,9 @@ class Work:
 
     def _fill(self, outcome: Outcome) -> None:
         trial, learner = self.trial, self.trial.recipe.tuned(device=self.device).learner
-        with timed(outcome.seconds, "train"):
+        with timed(outcome.seconds, "train"), collected_warnings(hidden=True) as warnings:
             model = learner.train(self.plan.corpus, self.plan, trial.seed)
+        outcome.warnings += warnings
         if trial.keep:
             save_arrays(trial.file(self.folder), learner.arrays(model))
         for name, parcel in self.tasks.items():

@@ -95,3 +95,13 @@ def test_real_text_gives_vectors_as_good_as_gensims(data):
     settings, task = EmbeddingSettings(sample=1e-3), TaskSettings(dev=data / "similarity/MEN_dataset_natural_form_full")
     ours, theirs = curriculum.train(corpus, embedding=settings), train_gensim(corpus, settings).result
     assert curriculum.evaluate(ours, task).dev == pytest.approx(curriculum.evaluate(theirs, task).dev, abs=2.5)
+
+
+@pytest.mark.parametrize(("rate", "collapsed"), [(0.15, False), (0.25, True)])
+def test_a_collapse_is_told_although_the_numbers_are_finite(caplog, rate, collapsed):
+    try:
+        curriculum.train(curriculum.load_corpus(workers=1), embedding=curriculum.EmbeddingSettings(lr=rate))
+    except curriculum.CurriculumError as error:  # so close to the edge, another CPU's rounding may go over it
+        assert collapsed and "diverged" in str(error)
+    else:
+        assert ("Training collapsed" in caplog.text) == collapsed

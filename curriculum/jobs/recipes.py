@@ -1,0 +1,82 @@
+"""`recipe.yaml`: a search's winner as the command line's own keys, to read, edit and apply to another corpus."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from curriculum.features.settings import FeatureSettings
+from curriculum.files.text import read_lines
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.runtime.atomic import write_text
+from curriculum.runtime.errors import CurriculumError, newer_format
+from curriculum.runtime.settings import Settings
+from curriculum.study.recipe import Recipe
+
+FORMAT = 1
+FILE = "recipe.yaml"
+GROUPS = ("embedding", "dimensions", "plan", "features")
+_ORDERS = ("order", "weights", "weights_from")
+_HEADING = "# Apply it with: curriculum job=train recipe=THIS_FILE corpus.path=TEXT. Keys given there overrule these.\n"
+
+
+def write_recipe(folder: Path, recipe: Recipe, given: EmbeddingSettings, features: FeatureSettings) -> None:
+    """What the corpus and the machine decided is left as it was `given`."""
+    curriculum, embedding = recipe.curriculum, asdict(recipe.learner.settings)
+    del embedding["device"]
+    embedding |= {name: getattr(given, name) for name in ("epochs", "backend", "batch_size")}
+    values: dict[str, Any] = {
+        "format": FORMAT,
+        **({"order": curriculum.order} if isinstance(curriculum.order, str) else {"weights": dict(curriculum.order)}),
+        "plan": {key.removeprefix("plan."): value for key, value in recipe.later().items() if key.startswith("plan.")},
+        "dimensions": embedding.pop("dimensions"),
+        "embedding": embedding | {"weighted_loss": curriculum.weighted},
+        "features": {}
+        if isinstance(curriculum.order, str)
+        else {k: v for k, v in features.changed().items() if k not in ("name", "names")},
+    }
+    if not curriculum.sampling:
+        del values["plan"]["max_repeats"]
+    write_text(folder / FILE, _HEADING + yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
+
+
+def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's values over those of its `recipe`."""
+    recipe = _read(Path(values["recipe"]).expanduser())
+    if any(values.get(key) for key in _ORDERS):
+        recipe = {key: value for key, value in recipe.items() if key not in _ORDERS}
+    merged = recipe | {key: value for key, value in values.items() if value is not None}
+    for group in GROUPS:
+        own = values.get(group) or {}
+        own = own.changed() if isinstance(own, Settings) else {"name": own} if isinstance(own, str) else own
+        if isinstance(own, Mapping):
+            own = {key: value for key, value in own.items() if not isinstance(value, Settings) and key != "device"}
+            renamed = own.get("name", named := recipe.get(group, {}).get("name")) != named and group != "features"
+            merged[group] = ({} if renamed else recipe.get(group, {})) | dict(own)
+    return merged
+
+
+def _read(given: Path) -> dict[str, Any]:
+    path = given / FILE if given.is_dir() else given
+    if not path.is_file():
+        older = " For a search that has none, use weights_from=." if given.is_dir() else ""
+        raise CurriculumError(
+            f"recipe={given}: there is no {path}. Name a recipe or a finished search's folder.{older}"
+        )
+    try:
+        recipe = yaml.safe_load("\n".join(line for _, line in read_lines(path)))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise CurriculumError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from None
+    if not isinstance(recipe, dict) or not recipe:
+        raise CurriculumError(f"{path} is not a recipe. Name the recipe.yaml of a search.")
+    if (version := recipe.pop("format", FORMAT)) != FORMAT:
+        raise newer_format(path, version, FORMAT)
+    if unknown := [key for key in recipe if key not in (*GROUPS, "order", "weights")]:
+        raise CurriculumError(
+            f"{path}: {unknown[0]} is not part of a recipe. It may hold order, weights, {', '.join(GROUPS)}."
+        )
+    if odd := [group for group in GROUPS if not isinstance(recipe.get(group) or {}, dict)]:
+        raise CurriculumError(f"{path}: {odd[0]} is a group of settings. Indent its keys below it.")
+    return {key: value for key, value in recipe.items() if value is not None}
