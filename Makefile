@@ -13,7 +13,7 @@ test: lint .venv/.model
 lint: .venv/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy -p curriculum -p benchmarks -p experiments
+	$(BIN)/mypy -p curriculum -p benchmarks -p experiments -p examples
 	$(BIN)/lint-imports
 
 $(BIN)/python:

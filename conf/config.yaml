@@ -6,6 +6,7 @@ defaults:
   - features: diversity
   - task: similarity
   - search: botorch
+  - learner: cbow
   - dimensions: plain
   - executor: local
   - override hydra/job_logging: none
@@ -80,6 +81,9 @@ search:
   confirm_seeds: 5
   space: [order]
 
+learner:
+  custom: null
+
 dimensions:
   beta: null
   gamma: null
@@ -97,6 +101,9 @@ embedding:
   weighted_loss: false
   backend: auto
   batch_size: 1024
+  subwords: none
+  positions: false
+  init: null
 
 compare:
   tasks: null

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from curriculum.jobs.engine import run_job
     from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
     from curriculum.models.cbow import CBOW, Batch
+    from curriculum.plans.sampler import PlanSampler
     from curriculum.report.results import Result
     from curriculum.runtime.errors import CurriculumError
     from curriculum.search.settings import SearchSettings
@@ -30,6 +31,7 @@ __all__ = [
     "EmbeddingSettings",
     "Evaluation",
     "Features",
+    "PlanSampler",
     "Result",
     "SearchResult",
     "SearchSettings",
@@ -49,6 +51,7 @@ _HOMES = {  # the rest are in `api`
     "CBOW": "models.cbow",
     "Batch": "models.cbow",
     "CurriculumError": "runtime.errors",
+    "PlanSampler": "plans.sampler",
     "Result": "report.results",
     "DimensionSettings": "learners.settings",
     "Vectors": "vectors.vectors",

@@ -16,7 +16,7 @@ from curriculum.features.own import FeatureFunction
 from curriculum.features.settings import FeatureSettings
 from curriculum.files.workspace import Workspace
 from curriculum.jobs.engine import run_job
-from curriculum.learners.settings import EmbeddingSettings, check_device
+from curriculum.learners.settings import Architecture, EmbeddingSettings, LearnerSettings, check_device
 from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.orders import Baseline, given_scores
@@ -91,6 +91,7 @@ def train(
     order: Baseline | ArrayLike = "shuffled",
     *,
     embedding: EmbeddingSettings | None = None,
+    learner: Architecture = "cbow",
     seed: int = 0,
 ) -> Vectors:
     """Trains in a baseline order, or from the highest to the lowest of a score for each paragraph."""
@@ -98,7 +99,7 @@ def train(
     check_device(embedding.device)
     embedding.warn_of_untrained_dimensions()
     plan = Curriculum(weighted=embedding.weighted_loss).plan_by(corpus, given_scores(order, corpus.lengths, seed), seed)
-    return Word2Vec(embedding).train(corpus, plan, seed)
+    return Word2Vec(embedding, LearnerSettings(name=learner).name).train(corpus, plan, seed)
 
 
 def evaluate(
@@ -125,6 +126,7 @@ def find_curriculum(
     test: ScoreFunction | None = None,
     search: SearchSettings | None = None,
     embedding: EmbeddingSettings | None = None,
+    learner: Architecture | Callable[..., Any] = "cbow",
     seed: int = 0,
     workers: int | None = None,
     out: PathLike | None = None,
@@ -141,6 +143,7 @@ def find_curriculum(
         "test": test,
         "search": search,
         "embedding": embedding,
+        "learner": learner,
     }
     result = run_job("search", **inputs, seed=seed, workers=workers, out=out, skip_taken=True)
     found, gain = result.fields, result.fields.get("confirmation")

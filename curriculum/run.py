@@ -24,9 +24,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from curriculum.runtime.errors import CurriculumError
 
-_GROUPS = ("corpus", "features", "task", "search", "dimensions", "executor", "experiment")
+_GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
 _FREE_TEXT = re.compile(  # keys whose values are paths or column names
-    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|corpus\.path|task\.(train|dev|test|\w+_column)"
+    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|embedding\.init|learner\.custom|corpus\.path|task\.(train|dev|test|\w+_column)"
     r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
 )
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."

@@ -160,9 +160,9 @@ def aligned_rows(rows: int, dim: int) -> NDArray[np.float32]:
     return memory[start : start + rows * width].reshape(rows, width)
 
 
-def padded(matrix: Tensor) -> NDArray[np.float32]:
+def padded(matrix: Tensor, rows: int = 0) -> NDArray[np.float32]:
     """The memory of `CBOW.inputs` or `CBOW.outputs` with its padding, for the kernel to update in place."""
     width = matrix.stride(0)
     if width % ROW_ALIGNMENT:
         raise ValueError("The kernel needs the padded rows of a CBOW module as it was built, not of a copy.")
-    return matrix.detach().as_strided((len(matrix), width), (width, 1)).numpy()
+    return matrix.detach().as_strided((rows or len(matrix), width), (width, 1)).numpy()

@@ -48,7 +48,7 @@ class SentenceTask(Task):
             word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
             return next((form for form in (word, word.lower(), word.title()) if form in vectors), word)
 
-        return [word if word in vectors else respelt(word) for word in words]
+        return [word if word in vectors and not vectors.composes else respelt(word) for word in words]
 
     def known(self, vectors: Model, words: Sequence[str]) -> NDArray[np.bool_]:
         return np.array([form in vectors for form in self.spellings(vectors, words)], dtype=bool)

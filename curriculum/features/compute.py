@@ -16,6 +16,7 @@ from curriculum.features.matrix import Features
 from curriculum.features.settings import BUILT_IN, FeatureSettings
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.own_code import IN_PYTHON, import_function
 from curriculum.runtime.progress import log
 from curriculum.runtime.workers import Pool, single_threaded
 
@@ -41,10 +42,8 @@ class FeatureRequest:
         task_text: Sequence[Sequence[str]] = (),
     ) -> None:
         self._resources = resources = Resources(corpus, settings, pool, task_text)
-        self._functions = dict(map(own.import_function, settings.custom)) | dict(functions or {})
-        self._settings = replace(
-            settings, custom=(*settings.custom, *(f"{own.IN_PYTHON}:{n}" for n in functions or ()))
-        )
+        self._functions = _own_functions(settings) | dict(functions or {})
+        self._settings = replace(settings, custom=(*settings.custom, *(f"{IN_PYTHON}:{n}" for n in functions or ())))
         self._table = own.read_table(Path(settings.table).expanduser(), len(corpus)) if settings.table else {}
         self.names = _names(settings, [*self._functions, *self._table])
         built_in = set(self.names) - set(self._functions) - set(self._table)
@@ -96,9 +95,13 @@ class FeatureRequest:
         (folder / "facts.json").write_text(json.dumps(columns.facts))
 
 
+def _own_functions(settings: FeatureSettings) -> dict[str, own.FeatureFunction]:
+    return dict(import_function(reference, "features.custom") for reference in settings.custom)
+
+
 def check_names(settings: FeatureSettings) -> None:
     """The checks that need no corpus."""
-    mine = [own.import_function(reference)[0] for reference in settings.custom]
+    mine = list(_own_functions(settings))
     if not settings.table:
         names = _names(settings, mine)
         if set(names) & set(syntax.SYNTAX) - set(mine):

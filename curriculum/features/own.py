@@ -1,8 +1,6 @@
 """A user's own features: a function of a paragraph's tokens, or a table with a row for each paragraph."""
 
-import importlib
 import math
-import runpy
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,22 +13,6 @@ from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.progress import progress_bar
 
 FeatureFunction = Callable[[list[str]], float]
-IN_PYTHON = "<Python>"  # the source of a function that was passed as an object
-
-
-def import_function(reference: str) -> tuple[str, FeatureFunction]:
-    """The name and function of `package.module:function` or `file.py:function`."""
-    source, _, name = reference.rpartition(":")
-    if source == IN_PYTHON:
-        raise CurriculumError(f"The feature {name} was a function given in Python. Name it in features.custom.")
-    try:
-        function = (runpy.run_path(source) if source.endswith(".py") else vars(importlib.import_module(source)))[name]
-    except Exception as error:  # importing runs the user's code, which may raise anything
-        raise CurriculumError(
-            f"features.custom=[{reference}] could not be loaded ({error!r}). Write it as file.py:function or "
-            "package.module:function."
-        ) from error
-    return name, function
 
 
 def apply_function(name: str, function: FeatureFunction, corpus: Corpus) -> NDArray[np.float64]:

@@ -7,8 +7,7 @@ import numpy as np
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Workload
 from curriculum.jobs.settings import RunSettings
-from curriculum.learners.word2vec import BACKENDS, as_vectors
-from curriculum.models.cbow import CBOW
+from curriculum.learners.word2vec import BACKENDS, Word2Vec, as_vectors
 from curriculum.plans.curriculum import Curriculum
 from curriculum.report.page import Page
 from curriculum.report.results import Result
@@ -31,7 +30,7 @@ def dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Result
     said = (
         f"Dry run: the inputs passed their checks. job={settings.job} needs {workload.trainings} trainings and "
         f"{sum(workload.fits.values())} task fits.\nEstimated time: about {_duration(seconds)} on {workers} worker(s)."
-    )
+    ) + " That leaves out your own learner's time." * bool(settings.learner.custom)
     return Result({"job": settings.job, "trainings": workload.trainings, "estimated_seconds": seconds}, Page(said))
 
 
@@ -39,14 +38,16 @@ def _sample_training(inputs: Inputs) -> tuple[float, Vectors]:
     """The seconds of a whole training, and vectors from its start."""
     corpus, settings = inputs.corpus, inputs.recipe.learner.settings
     plan = Curriculum().plan(corpus, inputs.features, 0)
-    model = CBOW(len(corpus.vocabulary.words), settings.dim, schedule=settings.dimensions.schedule(settings.dim))
+    if not isinstance(learner := inputs.recipe.learner, Word2Vec):  # a user's learner cannot be sampled
+        return 0.0, as_vectors(corpus, np.random.default_rng(0).random((len(corpus.vocabulary.words), 100), np.float32))
+    model, _ = learner.module(plan, 0)
     for _ in range(2):  # the first compiles the kernel
         start, read = time.perf_counter(), 0
         for tokens in BACKENDS[settings.backend](model, plan, settings, 0):
             if (read := read + tokens) >= _SAMPLE_TOKENS:
                 break
     seconds = (time.perf_counter() - start) / read * plan.tokens * settings.passes
-    return seconds, as_vectors(corpus, np.nan_to_num(model.inputs.detach().cpu().numpy()))
+    return seconds, as_vectors(corpus, np.nan_to_num(model.vectors().cpu().numpy()))
 
 
 def _duration(seconds: float) -> str:

@@ -61,8 +61,8 @@ def _export_vectors(vectors: Vectors, settings: RunSettings, inputs: Inputs, sto
     with tempfile.TemporaryDirectory() as folder:  # score what a user would load, rounding and all
         save_vectors(vectors.cut(options.dim, max_words=options.max_words), Path(folder, name), dtype=options.dtype)
         exported, files = load_vectors(Path(folder, name)), {f.name: f.read_bytes() for f in Path(folder).iterdir()}
-    size = len(files[name])
-    done = f"Wrote {len(exported):,} vectors of {exported.dim} dimensions to {name}, size {size:,} bytes"
+    size = sum(len(content) for file, content in files.items() if not file.endswith(".json"))
+    done = f"Wrote {len(exported):,} vectors of {exported.dim} dimensions to {name}{' with their subwords' * exported.composes}, size {size:,} bytes"
     result = vectors_result(done, exported, settings, inputs, store)
     result.writers.extend(partial(_write, *file) for file in files.items())
     if options.dtype != "float32" and options.format == "text":

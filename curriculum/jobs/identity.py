@@ -42,10 +42,10 @@ def of_training(corpus: Corpus, recipe: Recipe) -> Identity:
         "corpus (sources)": list(corpus.sources) if len(corpus.sources) > 1 else None,
         "trainer version": word2vec.VERSION,
         "order": recipe.curriculum.order,
-        **recipe.later(),
         "device": settings.pop("device"),
         **_named("dimensions.", settings.pop("dimensions")),
         **_named("embedding.", settings),
+        **recipe.later(),
     }
 
 

@@ -16,6 +16,7 @@ from curriculum.jobs import identity
 from curriculum.jobs.earlier import with_earlier_weights
 from curriculum.jobs.settings import Given, RunSettings
 from curriculum.learners import word2vec
+from curriculum.learners.choosing import learner_for
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError, excerpt
@@ -106,14 +107,16 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
             raise CurriculumError("features=relevance describes one task. Run each alone." if several else NEEDS_TEXT)
     if not given.corpus:
         _check_sources(settings, {source.source_name: 2**62 for source in settings.corpus.sources})
+    learner = learner_for(settings.learner, settings.training(1), workspace, given.learner, any_model=bool(given.task))
     with timed(seconds, "prepare"):
         vectors, checksums = _vectors(settings, given, workspace)
         ready, dim = given.corpus or vectors, vectors.dim if vectors else settings.embedding.dim
         loaded = _tasks(settings, given, (ready and ready.tokeniser) or settings.corpus.tokeniser, dim, workspace)
         source = ready or (None if settings.job == "report" else prepare_corpus(settings.corpus, workspace, pool))
-    embedding = settings.training(source.epochs if isinstance(source, Corpus) else 1)
+    embedding = settings.training(source.epochs if isinstance(source, Corpus) and not settings.learner.custom else 1)
+    learner = replace(learner, settings=embedding)  # type: ignore[type-var]
     curriculum = Curriculum(settings.weights or settings.order, embedding.weighted_loss, **vars(settings.plan))
-    recipe, tasks = Recipe(curriculum, word2vec.Word2Vec(embedding)), {name: each.task for name, each in loaded.items()}
+    recipe, tasks = Recipe(curriculum, learner), {name: each.task for name, each in loaded.items()}
     bound = identity.of_job(settings, loaded, dim) | dict(zip(["vectors (contents)"], checksums.values(), strict=False))
     request, features, remarks = None, given.features or Features({}), list[str]()
     leaked, folds = tuple[int, ...](), None
@@ -135,6 +138,7 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
         checksums, vectors = dict(source.checksums), word2vec.as_vectors(source)
         if settings.trains:
             embedding.warn_of_untrained_dimensions()
+            learner.check(source)
     for each in loaded.values():
         assert vectors is not None
         remarks += check_vocabulary(each.task, vectors)

@@ -17,12 +17,14 @@ from curriculum.study.recipe import Recipe
 
 FORMAT = 1
 FILE = "recipe.yaml"
-GROUPS = ("embedding", "dimensions", "plan", "features")
+GROUPS = ("learner", "embedding", "dimensions", "plan", "features")
 _ORDERS = ("order", "weights", "weights_from")
 _HEADING = "# Apply it with: curriculum job=train recipe=THIS_FILE corpus.path=TEXT. Keys given there overrule these.\n"
 
 
-def write_recipe(folder: Path, recipe: Recipe, given: EmbeddingSettings, features: FeatureSettings) -> None:
+def write_recipe(
+    folder: Path, recipe: Recipe, given: EmbeddingSettings, custom: str | None, features: FeatureSettings
+) -> None:
     """What the corpus and the machine decided is left as it was `given`."""
     curriculum, embedding = recipe.curriculum, asdict(recipe.learner.settings)
     del embedding["device"]
@@ -31,12 +33,15 @@ def write_recipe(folder: Path, recipe: Recipe, given: EmbeddingSettings, feature
         "format": FORMAT,
         **({"order": curriculum.order} if isinstance(curriculum.order, str) else {"weights": dict(curriculum.order)}),
         "plan": {key.removeprefix("plan."): value for key, value in recipe.later().items() if key.startswith("plan.")},
+        "learner": {"custom": custom} if custom else {"name": recipe.later()["learner"]},
         "dimensions": embedding.pop("dimensions"),
         "embedding": embedding | {"weighted_loss": curriculum.weighted},
         "features": {}
         if isinstance(curriculum.order, str)
         else {k: v for k, v in features.changed().items() if k not in ("name", "names")},
     }
+    if custom:
+        values |= {"embedding": {"epochs": given.epochs}, "dimensions": {}}
     if not curriculum.sampling:
         del values["plan"]["max_repeats"]
     write_text(folder / FILE, _HEADING + yaml.safe_dump(values, sort_keys=False, allow_unicode=True))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
@@ -19,6 +20,8 @@ from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.study.trial import Outcome, Trial
 from curriculum.tasks.task import Evaluated, Task
+from curriculum.vectors.fasttext import save_fasttext
+from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 
 VECTOR_FILES = ["vectors.txt", "vectors.json"]
@@ -43,16 +46,28 @@ def evaluate(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
 def trial_result(study: Study, trial: Trial) -> Result:
     """A finished trial's vectors, predictions and stored scores."""
     name = trial.tasks[0] if trial.tasks else None
-    vectors, fitted = study.fitted(trial, name)
-    assert isinstance(vectors, Vectors)
+    model, fitted = study.fitted(trial, name)
     scores = {split: value for (task, split), value in study.store.outcome(trial.key).scores.items() if task == name}
-    done, device = f"Trained {len(vectors):,} vectors of {vectors.dim} dimensions", trial.recipe.learner.settings.device
-    result = _scored(done, vectors, study.tasks.get(name or ""), Evaluated(fitted, scores), device)
+    done = (
+        f"Trained {len(model):,} vectors of {model.dim} dimensions"
+        if isinstance(model, Vectors)
+        else "Trained your model"
+    )
+    result = _scored(
+        done, model, study.tasks.get(name or ""), Evaluated(fitted, scores), trial.recipe.learner.settings.device
+    )
     plan = study.plan(trial.recipe, trial.seed)
     result.page.blocks += plan_blocks(plan, trial.recipe.curriculum.scores(study.corpus, study.features, trial.seed))
     result.fields.update(plan_fields(plan))
-    result.writers.append(lambda folder: vectors.save(folder / VECTOR_FILES[0]))
+    result.writers.append(partial(_save, model))
     return result
+
+
+def _save(model: Model, folder: Path) -> None:
+    if isinstance(model, Vectors):
+        model.save(folder / VECTOR_FILES[0])
+        if model.subwords and model.subwords.kind == "ngrams":
+            save_fasttext(model, folder / "vectors.bin")
 
 
 def vectors_result(done: str, vectors: Vectors, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
@@ -66,7 +81,7 @@ def vectors_result(done: str, vectors: Vectors, settings: RunSettings, inputs: I
     return _scored(done, vectors, task, evaluated, settings.device)
 
 
-def _scored(done: str, vectors: Vectors, task: Task | None, evaluated: Evaluated, device: str) -> Result:
+def _scored(done: str, vectors: Any, task: Task | None, evaluated: Evaluated, device: str) -> Result:
     if task is None:
         return Result({}, Page(f"{done}."), vectors)
     scores = {str(split): evaluated.scores[split] for split in task.splits}
@@ -79,7 +94,7 @@ def _scored(done: str, vectors: Vectors, task: Task | None, evaluated: Evaluated
     return Result(values | {"metric": task.metric, "details": details}, page, vectors, [predict])
 
 
-def _predict(task: Task, evaluated: Evaluated, vectors: Vectors, device: str, folder: Path) -> None:
+def _predict(task: Task, evaluated: Evaluated, vectors: Model, device: str, folder: Path) -> None:
     with single_threaded():
         for split in task.splits:
             for name, text in task.predict(evaluated.fitted, vectors, split, device).items():

@@ -30,7 +30,9 @@ def search(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
         result = trial_result(study, winner := finding.trial)
         fields, page = finding_fields(finding), finding_page(finding, study, task, result.page.blocks)
     result.writers.append(
-        lambda folder: write_recipe(folder, winner.recipe, settings.embedding, inputs.features.settings)
+        lambda folder: write_recipe(
+            folder, winner.recipe, settings.embedding, settings.learner.custom, inputs.features.settings
+        )
     )
     return replace(result, fields=result.fields | fields, page=page)
 

@@ -1,10 +1,9 @@
 """All the settings of one run, built from a plain mapping and checked against each other."""
 
-import difflib
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Annotated, Any, Literal, Self, TypeVar, get_type_hints
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import Field
@@ -14,10 +13,11 @@ from curriculum.corpus.settings import CorpusSettings
 from curriculum.features.matrix import Features, check_weights
 from curriculum.features.settings import FeatureSettings
 from curriculum.jobs.recipes import with_recipe
-from curriculum.learners.settings import Device, DimensionSettings, EmbeddingSettings
+from curriculum.learners.settings import Device, DimensionSettings, EmbeddingSettings, LearnerSettings
 from curriculum.plans.orders import Baseline
 from curriculum.plans.settings import PlanSettings
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.own_code import IN_PYTHON
 from curriculum.runtime.settings import Count, Seed, Settings
 from curriculum.runtime.workers import ExecutorSettings
 from curriculum.search.settings import PARTS, SearchSettings
@@ -27,8 +27,6 @@ from curriculum.tasks.settings import TaskSettings
 from curriculum.vectors.vectors import Vectors
 from curriculum.vectors.writing import Precision
 
-Group = TypeVar("Group", bound=Settings)
-_SET_ELSEWHERE = ("embedding.device", "embedding.dimensions")
 _JOBS_USING = {
     "vectors": ("evaluate", "truncate", "export"),
     "weights": ("train", "export", "truncate"),
@@ -48,6 +46,7 @@ class Given:
     vectors: Vectors | None = None
     task: Callable[[Any], Any] | None = None
     test: Callable[[Any], Any] | None = None
+    learner: Callable[..., Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +73,7 @@ class RunSettings(Settings):
     task: TaskSettings = field(default_factory=TaskSettings)
     plan: PlanSettings = field(default_factory=PlanSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
+    learner: LearnerSettings = field(default_factory=LearnerSettings)
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
@@ -126,6 +126,7 @@ class RunSettings(Settings):
             )
         self._check_plan()
         self._check_search()
+        self._check_learner()
         self.training(1)
 
     def _check_plan(self) -> None:
@@ -163,9 +164,31 @@ class RunSettings(Settings):
         if not self.wanted_features and self.features.changed():
             raise self.search.refusal("space", "it weighs no features. Add sampling or order, or leave out features")
 
+    def _check_learner(self) -> None:
+        chosen = {*self.learner.changed(), *{"subwords", "positions", "init"} & set(self.embedding.changed())}
+        if chosen and not self.trains and not self.recipe:
+            raise CurriculumError(
+                f"job={self.job} trains nothing here, so the learner's settings would do nothing. Leave them out."
+            )
+        if "learner" in self.search.space and chosen - {"init"}:
+            raise self.search.refusal(
+                "space", "it would choose the learner, its subwords and positions. Leave those unset"
+            )
+        if not self.learner.custom:
+            return
+        if self.job in ("truncate", "compare") or "settings" in self.search.space:
+            raise self.learner.refusal(
+                "custom",
+                "its settings are its own, which search.space=settings, job=truncate and job=compare would change",
+            )
+        for group in (self.embedding, self.dimensions):
+            for name in set(group.changed()) - {"epochs", "device"}:
+                raise group.refusal(name, "it is for the built-in learners. Set it inside your function")
+
     def searched(self, sources: int) -> list[str]:
         """The parts of `search.space` that are open: what is set under `plan.` stays as it is."""
         fixed = {
+            "settings": self.learner.custom,
             "sampling": self.plan.sampling,
             "sources": self.plan.sources or sources == 1,
             "order": self.plan.pacing != "sorted",
@@ -219,10 +242,6 @@ class RunSettings(Settings):
         values |= {name: {"name": _IN_PYTHON} for name in ("corpus", "task") if getattr(given, name)}
         return yaml.safe_dump(json.loads(json.dumps(values)), sort_keys=False, allow_unicode=True)
 
-    @classmethod
-    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
-        return _built(cls, values)
-
 
 def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
     """From plain values, settings objects and loaded inputs."""
@@ -232,6 +251,7 @@ def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
         "vectors": Vectors,
         "task": Callable,
         "test": Callable,
+        "learner": Callable,
     }
     given = Given(**{name: values.pop(name) for name, kind in kinds.items() if isinstance(values.get(name), kind)})
     if given.test and not given.task:
@@ -239,26 +259,8 @@ def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
     values = {name: value for name, value in values.items() if value is not None}
     if isinstance(embedding := values.get("embedding"), EmbeddingSettings):
         values = {"device": embedding.device, "dimensions": embedding.dimensions} | values
+    if given.learner:
+        values["learner"] = {"custom": f"{IN_PYTHON}:{getattr(given.learner, '__name__', 'learn')}"}
     if values.get("recipe") and values["job"] in _JOBS_USING["recipe"]:
         values = with_recipe(values)
     return RunSettings.from_mapping(values | ({"vectors": _IN_PYTHON} if given.vectors else {})), given
-
-
-def _built(group: type[Group], values: object) -> Group:
-    if isinstance(values, group):
-        return values
-    if isinstance(values, str) and hasattr(group, "name"):
-        values = {"name": values}
-    if not isinstance(values, Mapping):
-        raise CurriculumError(
-            f"{group.prefix[:-1]}={values}: it is a group of settings. Set one, as in {group.prefix}KEY=VALUE."
-        )
-    known = [entry.name for entry in fields(group) if group.prefix + entry.name not in _SET_ELSEWHERE]
-    for name in values:
-        if name not in known:
-            near = difflib.get_close_matches(str(name), known, 1)
-            advice = f"Did you mean {group.prefix}{near[0]}?" if near else "See --help for the settings."
-            raise CurriculumError(f"{group.prefix}{name} is not a setting. {advice}")
-    hints = get_type_hints(group)
-    nested = {name for name in values if isinstance(hints[name], type) and issubclass(hints[name], Settings)}
-    return group(**{name: _built(hints[name], value) if name in nested else value for name, value in values.items()})

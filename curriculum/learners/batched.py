@@ -16,6 +16,7 @@ from torch import Tensor
 from curriculum.learners.settings import SHARING, EmbeddingSettings
 from curriculum.models.cbow import CBOW, Batch
 from curriculum.models.draws import keep_probabilities, noise_probabilities
+from curriculum.models.extended import ExtendedCBOW
 from curriculum.plans.plan import Plan
 from curriculum.runtime.seeds import derive_seed
 
@@ -56,10 +57,11 @@ class DeviceCorpus:
         progress = (read + positions).double() / self.total
         rates = (settings.lr * (1 - settings.fall * progress)).float()
         stages, weights = model.stages(progress, self.generator), self.weights[paragraphs][place]
+        sharing = 1 if isinstance(model, ExtendedCBOW) and model.skipgram else SHARING  # its windows share already
         for start in range(0, len(words), settings.batch_size):
             span = slice(start, start + settings.batch_size)
             size = len(words[span])
-            draws = self._uniform(size // math.gcd(size, SHARING), settings.negatives, dtype=torch.float64)
+            draws = self._uniform(size // math.gcd(size, sharing), settings.negatives, dtype=torch.float64)
             negatives = torch.searchsorted(self.noise, draws)
             yield Batch(context[span], words[span], negatives, stages[span], weights[span]), rates[start]
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.models import draws
 from curriculum.models.cbow import CBOW, aligned_rows, padded
-from curriculum.models.kernel import compile_update
+from curriculum.models.extended import Composition, ExtendedCBOW
+from curriculum.models.kernel import RING, Extras, Variant, compile_update
 from curriculum.plans.plan import Plan
 from curriculum.runtime.seeds import generator
 
@@ -22,18 +23,29 @@ class FusedUpdate:
         schedule = model.schedule
         shrinks = schedule.l1 is not None
         self._matrices = (
-            padded(model.inputs),
             padded(model.outputs),
             _aligned(schedule.rates),
             _aligned(schedule.rates if schedule.outputs else np.ones_like(schedule.rates)),
             _aligned(np.zeros((1, schedule.dim)) if schedule.l1 is None else schedule.l1[None]),
         )
-        self._update = compile_update(
-            model.inputs.stride(0), settings.negatives, settings.new_negatives, shrinks, shrinks and schedule.outputs
+        extended = model if isinstance(model, ExtendedCBOW) else ExtendedCBOW(1, schedule.dim)
+        width, pieces, slots = model.inputs.stride(0), extended.pieces, len(extended.positions)
+        self._ring = np.zeros(0, dtype=np.uint32) if pieces else None
+        self._inputs = aligned_rows(2 * RING, width) if pieces else padded(model.inputs)
+        self._extras = Extras(
+            padded(extended.table) if pieces else aligned_rows(1, width),
+            *(pieces or Composition(np.zeros(1, np.int64), np.zeros(1, np.uint32), np.zeros(1, np.float32))),
+            padded(extended.positions, 2 * slots) if slots else aligned_rows(1, width),
+            settings.window,
         )
+        kinds = shrinks, shrinks and schedule.outputs, extended.skipgram, bool(pieces), bool(slots)
+        self._update = compile_update(Variant(width, settings.negatives, settings.new_negatives, *kinds))
 
     def __call__(self, examples: draws.Examples, count: int) -> None:
-        self._update(*self._matrices, examples, count)
+        if self._ring is not None and len(self._ring) < len(examples.words):
+            self._ring = np.arange(len(examples.words), dtype=np.uint32) % RING
+        context = examples.words if self._ring is None else self._ring
+        self._update(self._inputs, *self._matrices, self._extras, examples, context, count)
 
 
 def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:

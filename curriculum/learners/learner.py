@@ -17,9 +17,16 @@ class Learner(Protocol):
     @property
     def settings(self) -> EmbeddingSettings: ...
 
+    def later(self) -> dict[str, object]:
+        """What tells it apart, beside the settings of the first release: see `LATER` in `study/recipe.py`."""
+
+    def check(self, corpus: Corpus) -> None:
+        """Raises before any long work what `train` would raise later."""
+
     def train(self, corpus: Corpus, plan: Plan, seed: int) -> Model: ...
 
     def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
         """What `load` needs, to be stored without pickling."""
 
-    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Model: ...
+    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Model | None:
+        """None for a model that could not be stored, and must be trained again."""

@@ -1,4 +1,4 @@
-"""The settings under `embedding.` and `dimensions.`."""
+"""The settings under `learner.`, `embedding.` and `dimensions.`."""
 
 import inspect
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from curriculum.runtime.settings import Count, Settings
 Method = Literal[
     "plain", "nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep", "pca", "prefix_cosine"
 ]
+Architecture = Literal["cbow", "skipgram"]
 Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
 Width = Annotated[int, Field(ge=1, le=2048)]
 SHARING = 16  # examples that share their negatives in the torch backend
@@ -27,6 +28,21 @@ SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
     "linear_sweep": schedules.linear_sweep,
     "chi2_sweep": schedules.chi2_sweep,
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnerSettings(Settings):
+    """A built-in learner, or in its place a user's own function."""
+
+    prefix = "learner."
+
+    name: Architecture = "cbow"
+    custom: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.custom and self.name != "cbow":
+            raise self.refusal("custom", f"it takes the place of learner={self.name}, so give only one of them")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,9 +71,10 @@ class DimensionSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class EmbeddingSettings(Settings):
-    """How CBOW is trained. The defaults are those of Tsvetkov et al."""
+    """How the built-in learners train. The defaults are those of Tsvetkov et al."""
 
     prefix = "embedding."
+    set_elsewhere = ("device", "dimensions")
     dim: Width = 100
     window: Annotated[int, Field(ge=1, le=100)] = 5
     negatives: Annotated[int, Field(ge=1, le=100)] = 10
@@ -71,6 +88,9 @@ class EmbeddingSettings(Settings):
     batch_size: Annotated[int, Field(ge=1, le=2**20)] = 1024
     device: Device = "cpu"
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
+    subwords: Literal["none", "affixes", "ngrams"] = "none"
+    positions: bool = False
+    init: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,6 +11,10 @@ class CurriculumError(Exception):
     """A problem whose message names the file, line or setting at fault, and the fix."""
 
 
+class OwnCodeError(CurriculumError):
+    """A user's learner raised. That stops the run, and the trial is run again on resuming."""
+
+
 @contextmanager
 def blamed_on_recipe(kinds: type[Exception] | tuple[type[Exception], ...] = Exception) -> Iterator[None]:
     """Makes errors of these kinds a `CurriculumError`, which fails a trial for good. The machine's faults pass, with

@@ -1,9 +1,11 @@
 """Frozen settings that check themselves against their annotations."""
 
+import difflib
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import Annotated, Any, ClassVar, get_type_hints
+from typing import Annotated, Any, ClassVar, Self, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -18,6 +20,7 @@ class Settings:
     """Parent of every group of settings. A bad value is reported under its command-line key."""
 
     prefix: ClassVar[str] = ""
+    set_elsewhere: ClassVar[tuple[str, ...]] = ()  # fields that have no key under the prefix
 
     def __post_init__(self) -> None:
         group: type = type(self)
@@ -31,6 +34,29 @@ class Settings:
                 raise self.refusal(
                     name, error.errors()[0]["msg"].replace("Input", "it").replace("tuple", "list")
                 ) from None
+
+    @classmethod
+    def from_mapping(cls, values: object) -> Self:
+        """From a dict of its keys, or the name of its choice. Groups within it may be given so too."""
+        if isinstance(values, cls):
+            return values
+        if isinstance(values, str) and hasattr(cls, "name"):
+            values = {"name": values}
+        if not isinstance(values, Mapping):
+            raise CurriculumError(
+                f"{cls.prefix[:-1]}={values}: it is a group of settings. Set one, as in {cls.prefix}KEY=VALUE."
+            )
+        known = [entry.name for entry in fields(cls) if entry.name not in cls.set_elsewhere]
+        for name in values:
+            if name not in known:
+                near = difflib.get_close_matches(str(name), known, 1)
+                advice = f"Did you mean {cls.prefix}{near[0]}?" if near else "See --help for the settings."
+                raise CurriculumError(f"{cls.prefix}{name} is not a setting. {advice}")
+        hints = get_type_hints(cls)
+        nested = {name for name in values if isinstance(hints[name], type) and issubclass(hints[name], Settings)}
+        return cls(
+            **{name: hints[name].from_mapping(value) if name in nested else value for name, value in values.items()}
+        )
 
     def changed(self) -> dict[str, Any]:
         """The fields that are not at their defaults."""

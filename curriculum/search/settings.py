@@ -31,12 +31,13 @@ class SearchSettings(Settings):
         named = (self.space,) if isinstance(self.space, str) else self.space
         if set(named) - {*PARTS, "all"}:
             raise self.refusal("space", f"give all, or a list from {', '.join(PARTS)}")
-        object.__setattr__(self, "space", ("all",) if "all" in named else tuple(p for p in PARTS if p in named))
+        object.__setattr__(self, "space", tuple(part for part in ("all", *PARTS) if part in named))
 
     @property
     def order_only(self) -> bool:
         """Whether it is the paper's search."""
         return self.space == ("order",)
 
-    def searches(self, *parts: str) -> bool:
-        return any(part in self.space for part in ("all", *parts))
+    def searches(self, part: str) -> bool:
+        """`all` leaves the learner as it is: skip-gram would make every later trial cost several times as much."""
+        return part in self.space or ("all" in self.space and part != "learner")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
+from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.orders import Baseline
 from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.workers import single_threaded
@@ -117,7 +118,11 @@ def search_and_confirm(study: Study, search: Search, task: str) -> Finding:
 
 def _other_rates(study: Study, search: Search, winner: Recipe) -> dict[float, float | None]:
     """An order can win just by making up for a bad rate. Studies that began in format 1 did not look."""
-    rates = [winner.learner.settings.lr * factor for factor in (0.5, 2) if study.store.began > 1]
+    rates = [
+        winner.learner.settings.lr * factor
+        for factor in (0.5, 2)
+        if study.store.began > 1 and isinstance(winner.learner, Word2Vec)
+    ]
     groups = [search.trials(winner.control().tuned(lr=rate), f"shuffle at rate {rate:g}") for rate in rates]
     groups = [[replace(trial, keep=False) for trial in repeats] for repeats in groups]
     return {rate: candidate.dev for rate, candidate in zip(rates, scored(study, groups), strict=True)}

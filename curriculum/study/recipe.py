@@ -17,6 +17,11 @@ LATER: dict[str, object] = {
     "plan.max_repeats": 8,
     "plan.tokens": None,
     "plan.sources": None,
+    "learner": "cbow",
+    "learner.custom (code)": None,
+    "embedding.subwords": "none",
+    "embedding.positions": False,
+    "embedding.init": None,
     "task.folds": None,
     "search.space": ["order"],
 }
@@ -40,7 +45,8 @@ class Recipe:
 
     def later(self) -> dict[str, object]:
         """This recipe's values of the settings in `LATER`."""
-        return {f"plan.{name}": value for name, value in vars(self.curriculum).items() if f"plan.{name}" in LATER}
+        plan = {f"plan.{name}": value for name, value in vars(self.curriculum).items() if f"plan.{name}" in LATER}
+        return plan | {"learner.custom (code)": None} | self.learner.later()
 
     def key(self, seed: int) -> str:
         curriculum, settings = self.curriculum, self.learner.settings

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 from curriculum.features.matrix import unit_length
@@ -11,6 +12,14 @@ from curriculum.study.recipe import Recipe
 
 _RATES = 0.015, 0.18  # above these, CBOW is close to collapsing
 _BOOSTS = Range(0.25, 16, "log")  # how often a further source is read, against the main one
+_LEARNERS: dict[str, Point] = {
+    "skipgram": {},
+    "cbow": {},
+    "positions": {"positions": True},
+    "affixes and positions": {"subwords": "affixes", "positions": True},
+    "affixes": {"subwords": "affixes"},
+    "ngrams": {"subwords": "ngrams"},
+}
 
 
 def settings_space(recipe: Recipe, parts: Sequence[str]) -> Space[Recipe]:
@@ -28,7 +37,19 @@ def settings_space(recipe: Recipe, parts: Sequence[str]) -> Space[Recipe]:
         fast, faster = (_scaled(given.lr, factor) for factor in (2, 3))
         changes += [{"lr": faster}, {"lr": fast, "window": 2, "sample": 1e-3}, {"lr": faster, "window": 9}]
     first = {name: getattr(given, name) for name in ranges}
-    return Space(ranges, lambda point: recipe.tuned(**point), [first | change for change in changes])
+    if "learner" in parts:
+        ranges["learner"], first["learner"] = Choice(list(_LEARNERS)), "cbow"
+        narrow = changes[-2] if "settings" in parts else {}
+        changes += [narrow | {"learner": name} for name in ("affixes and positions", "affixes")]
+        changes += [{"learner": name} for name in ("ngrams", "skipgram")]
+
+    def build(point: Point) -> Recipe:
+        settings = {**point, **_LEARNERS[point.get("learner", "cbow")]}
+        settings.pop("learner", None)
+        name = {"name": "skipgram"} if point.get("learner") == "skipgram" else {}
+        return replace(recipe, learner=replace(recipe.learner, **name)).tuned(**settings)  # type: ignore[type-var]
+
+    return Space(ranges, build, [first | change for change in changes])
 
 
 def rate_space(recipe: Recipe) -> Space[Recipe]:

@@ -4,7 +4,7 @@ Each experiment is a deterministic script over `Study.run`, so resuming one is j
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Study:
     tasks: Mapping[str, Task]
     store: Store
     pool: Pool
+    _unstorable: dict[str, Model] = field(default_factory=dict)  # a user's own models, by key
 
     @cached_property
     def _parcels(self) -> dict[str, Parcel[Task]]:
@@ -72,7 +73,11 @@ class Study:
             arrays = load_arrays(trial.file(self._kept))
             fitted = load_arrays(trial.file(self._kept, task)) if task else {}
             if arrays is not None and fitted is not None:
-                return trial.recipe.learner.load(self.corpus, arrays), fitted
+                model = trial.recipe.learner.load(self.corpus, arrays)
+                if model is None and trial.key not in self._unstorable:
+                    plan = self.plan(trial.recipe, trial.seed)
+                    self._unstorable[trial.key] = trial.recipe.learner.train(self.corpus, plan, trial.seed)
+                return self._unstorable[trial.key] if model is None else model, fitted
             self._execute([replace(trial, tasks=(task,) if task else (), test=False, keep=True)])
             self.run([replace(trial, tasks=())])  # raises its error, or gives its warnings
             if not trial.file(self._kept).exists():

@@ -9,7 +9,7 @@ import numpy as np
 
 from curriculum.plans.plan import Plan
 from curriculum.runtime.atomic import whole_file
-from curriculum.runtime.errors import CurriculumError, blamed_on_recipe
+from curriculum.runtime.errors import CurriculumError, OwnCodeError, blamed_on_recipe
 from curriculum.runtime.progress import collected_warnings, timed
 from curriculum.runtime.workers import Parcel
 from curriculum.study.recipe import Recipe
@@ -57,6 +57,8 @@ class Work:
         try:
             with blamed_on_recipe((ValueError, ArithmeticError)):  # what bad vectors can cause
                 self._fill(outcome)
+        except OwnCodeError:
+            raise
         except CurriculumError as error:
             return replace(outcome, error=str(error))
         return outcome

@@ -63,7 +63,7 @@ class RotatedTask(Task):
 
 def _rotated(vectors: Model, fitted: Fitted) -> Vectors:
     assert isinstance(vectors, Vectors)
-    return replace(vectors, matrix=Rotation(fitted["centre"], fitted["basis"]).apply(vectors.matrix))
+    return vectors.mapped(Rotation(fitted["centre"], fitted["basis"]).apply)
 
 
 def truncation_tasks(task: Task, methods: Sequence[str], widths: Sequence[int]) -> dict[str, Task]:

@@ -16,6 +16,10 @@ class Model(Protocol):
     def unknown(self) -> str | None:
         """The entry that rare words were trained as."""
 
+    @property
+    def composes(self) -> bool:
+        """Whether it makes a vector for any word, from the word's spelling."""
+
     def __contains__(self, word: str) -> bool: ...
 
     def embed(self, words: Sequence[str]) -> NDArray[np.float32]:

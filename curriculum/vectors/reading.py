@@ -6,21 +6,24 @@ import json
 import os
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.corpus.normalisation import Normalisation
-from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.opening import check_expansion, check_whole, open_bytes, plain_suffix, stored_file
 from curriculum.files.tables import number
 from curriculum.files.text import read_lines, split_words
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt, newer_format
 from curriculum.runtime.progress import log
+from curriculum.vectors.fasttext import MAGIC, read_fasttext
+from curriculum.vectors.packing import rule_fields
+from curriculum.vectors.subwords import Subwords
 from curriculum.vectors.vectors import Vectors
-from curriculum.vectors.writing import FORMAT
+from curriculum.vectors.writing import FORMAT, subword_file
 
 Table = tuple[list[str], NDArray[np.float32]]
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -29,28 +32,37 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 def load_vectors(path: str | os.PathLike[str]) -> Vectors:
     """Reads a vector file, and the lookup rules in the `.json` of the same name if there is one."""
     path = Path(path).expanduser()
+    with open_bytes(path) if plain_suffix(path) != ".npz" else io.BytesIO() as stream:
+        if stream.read(len(MAGIC)) == MAGIC:
+            return replace(read_fasttext(path), **_lookup_rules(path, pieces=False))
     if plain_suffix(path) == ".npz":
-        words, matrix = _read_arrays(path)
+        words, matrix = _read_arrays(path, "words")
     else:
         words, matrix = _read_binary(path) if _is_binary(path) else _read_text(path)
     if not (finite := np.isfinite(matrix).all(axis=1)).all():
         raise CurriculumError(f"{path}: the vector of {excerpt(words[finite.argmin()])} is not finite. Remove it.")
     if repeats := len(words) - len(set(words)):
         log.warning(f"{path} repeats {repeats} word(s). The first vector of each is used.")
-    return Vectors(words, matrix, *_lookup_rules(path))
+    return Vectors(words, matrix, **_lookup_rules(path))
 
 
-def _lookup_rules(vectors: Path) -> tuple[Normalisation | None, str | None, Tokeniser | None]:
+def _lookup_rules(vectors: Path, *, pieces: bool = True) -> dict[str, Any]:
+    """The fields of `Vectors` that the files beside them give."""
     path = vectors.with_name(re.sub(r"\.(gz|bz2|xz)$", "", vectors.name)).with_suffix(".json")
     if not path.is_file():
-        return None, None, None
+        return {}
     try:
         rules = json.loads("\n".join(line for _, line in read_lines(path)))
         if not isinstance(rules, dict) or "format" not in rules:
-            return None, None, None  # another program's file
+            return {}  # another program's file
         _check_version(path, rules["format"])
-        normalisation = Normalisation(**rules["normalisation"]) if rules["normalisation"] else None
-        return normalisation, rules["unknown"], Tokeniser(**rules["tokeniser"]) if rules.get("tokeniser") else None
+        found = rule_fields(rules)
+        if pieces and rules.get("subwords"):
+            if (file := subword_file(path)).exists():
+                keys, matrix = _read_arrays(file, "keys")
+                return found | {"subwords": Subwords(**rules["subwords"], keys=keys, matrix=matrix)}
+            log.warning(f"{file} is missing, so words without a row of their own get no vector.")
+        return found
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise CurriculumError(f"{path} is damaged ({error!r}). Restore it, or remove it for a plain lookup.") from None
 
@@ -137,13 +149,13 @@ def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
         return np.array(values, dtype=np.float32)
 
 
-def _read_arrays(path: Path) -> Table:
+def _read_arrays(path: Path, index: str) -> tuple[Any, NDArray[np.float32]]:
     try:
         with zipfile.ZipFile(stored_file(path)) as zipped:
             check_expansion(path, sum(entry.file_size for entry in zipped.infolist()))
             arrays = {Path(name).stem: _array(zipped.read(name)) for name in zipped.namelist()}
         _check_version(path, int(arrays["format"]))
-        words = arrays["words"].tobytes().decode().split("\n")
+        words = arrays[index].tobytes().decode().split("\n") if index == "words" else arrays[index]
         return words, (arrays["matrix"] * arrays["scales"]).astype(np.float32).reshape(len(words), -1)
     except CurriculumError:
         raise

@@ -2,7 +2,7 @@
 
 import tempfile
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.errors import CurriculumError
+from curriculum.vectors.subwords import Subwords
 
 if TYPE_CHECKING:
     from torch import nn
@@ -28,6 +29,7 @@ class Vectors:
     normalisation: Normalisation | None = None
     unknown: str | None = None  # the entry that rare words were trained as
     tokeniser: Tokeniser | None = None  # how the corpus was split, so that a task can split its text alike
+    subwords: Subwords | None = None  # with them, every word has a vector
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "matrix", np.asarray(self.matrix, dtype=np.float32))
@@ -41,12 +43,16 @@ class Vectors:
         return len(self.words)
 
     def __contains__(self, word: str) -> bool:
-        return self.row(word) >= 0
+        return self.composes or self.row(word) >= 0
 
     def __getitem__(self, word: str) -> NDArray[np.float32]:
         if word not in self:
             raise KeyError(word)
-        return self.matrix[self.row(word)]
+        return self.matrix[row] if (row := self.row(word)) >= 0 else self.embed([word])[0]
+
+    @property
+    def composes(self) -> bool:
+        return self.subwords is not None
 
     @property
     def dim(self) -> int:
@@ -71,9 +77,18 @@ class Vectors:
         return np.fromiter(map(self.row, words), dtype=np.int64)
 
     def embed(self, words: Iterable[str]) -> NDArray[np.float32]:
-        """The words' vectors [words, dim], with zeros for a word that has none."""
-        rows = self.rows(words)
-        return np.where(rows[:, None] >= 0, self.matrix[rows], np.float32(0))
+        """The words' vectors [words, dim]. One without a row is composed from its subwords, or else is zero."""
+        rows = self.rows(words := list(words))
+        found = np.where(rows[:, None] >= 0, self.matrix[rows], np.float32(0))
+        if self.subwords and len(missing := np.flatnonzero(rows < 0)):
+            spell = self.normalisation or Normalisation(digits="keep")
+            found[missing] = self.subwords.embed([spell(words[place]) for place in missing])
+        return found
+
+    def mapped(self, change: Callable[[NDArray[np.float32]], NDArray[np.float32]]) -> Self:
+        """With a change, such as a rotation, made to the rows of words and of subwords alike."""
+        subwords = self.subwords and replace(self.subwords, matrix=change(self.subwords.matrix))
+        return replace(self, matrix=change(self.matrix), subwords=subwords)
 
     def save(self, path: str | Path) -> None:
         from curriculum.vectors.writing import save_vectors
@@ -86,7 +101,7 @@ class Vectors:
             raise CurriculumError(f"Vectors of {self.dim} dimensions cannot be cut to {dim}. Ask for 1 to {self.dim}.")
         words = self.words[:max_words]
         unknown = self.unknown if self.unknown in words else None
-        return replace(self, words=words, matrix=self.matrix[:max_words, :dim], unknown=unknown)
+        return replace(self, words=words, matrix=self.matrix[:max_words], unknown=unknown).mapped(lambda m: m[:, :dim])
 
     def to_embedding(self, *, freeze: bool = True) -> "nn.Embedding":
         """A copy as a PyTorch layer, to index with `rows`."""

@@ -1,7 +1,6 @@
 """Writing vectors, with a JSON file beside them that says how to look words up."""
 
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from curriculum.runtime.atomic import whole_file, write_json
 from curriculum.runtime.errors import CurriculumError
+from curriculum.vectors.packing import lookup_rules
 from curriculum.vectors.vectors import Vectors
 
 FORMAT = 1
@@ -29,13 +29,11 @@ def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Preci
     values, scales = _quantised(vectors.matrix, dtype)
     if not np.isfinite(values).all():
         raise CurriculumError(f"{path}: the vectors hold values that are not finite as {dtype}, so were not written.")
-    rules = {
-        "format": FORMAT,
-        "normalisation": asdict(vectors.normalisation) if vectors.normalisation else None,
-        "unknown": vectors.unknown,
-        "tokeniser": asdict(vectors.tokeniser) if vectors.tokeniser else None,
-    }
-    write_json(path.with_suffix(".json"), rules)
+    if pieces := vectors.subwords:
+        with whole_file(subword_file(path)) as stream:
+            matrix, factors = _quantised(pieces.matrix, dtype)
+            np.savez(stream, format=FORMAT, keys=pieces.keys, matrix=matrix, scales=factors)
+    write_json(path.with_suffix(".json"), {"format": FORMAT} | lookup_rules(vectors))
     with whole_file(path) as stream:
         if path.suffix == ".npz":
             words = np.frombuffer("\n".join(vectors.words).encode(), dtype=np.uint8)
@@ -46,6 +44,10 @@ def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Preci
         for word, row in zip(vectors.words, values * scales, strict=True):
             data = row.astype("<f4").tobytes() if path.suffix == ".bin" else (template % tuple(row.tolist())).encode()
             stream.write(word.encode() + b" " + data + b"\n")
+
+
+def subword_file(vectors: Path) -> Path:
+    return vectors.with_suffix(".subwords.npz")
 
 
 def _quantised(matrix: NDArray[np.float32], dtype: Precision) -> tuple[NDArray[np.number], NDArray[np.float32]]:

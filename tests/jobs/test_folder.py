@@ -15,6 +15,7 @@ JOBS = {
     "export": "job=export export.format=array",
     "features": "job=features",
 }
+LATER = ("recipe.yaml",)  # a folder with one of these was once accepted, so it only warns
 
 
 def files(folder):
@@ -26,6 +27,7 @@ def test_every_output_of_a_job_is_guarded_before_any_work(job, toy, write, tmp_p
     arguments = JOBS[name].format(toy=toy).split()
     job(*arguments, out="whole")
     outputs = [file for file in files(tmp_path / "whole") if not file.startswith(("trials/", ".lock", "study."))]
+    outputs = [file for file in outputs if file not in LATER]
     assert len(outputs) > 3
     for output in outputs:
         shutil.rmtree(tmp_path / "run", ignore_errors=True)

@@ -198,7 +198,7 @@ def test_compared_conditions_are_scored_on_the_same_pairs(job, write, tmp_path):
     pairs = [f"{a}\t{b}\t{n}\n" for n, (a, b) in enumerate(itertools.combinations("abcdwxyzq", 2))]
     files = write(lines), write("".join(pairs[::2]), "dev.tsv"), write("".join(pairs[1::2]), "test.tsv")
     named = (f"{key}={file}" for key, file in zip(("corpus.path", "task.dev", "task.test"), files, strict=True))
-    table = write("short\n" + "1\n" * 60 + "0\n" * 240, "table.csv")
+    table = write("long\n" + "0\n" * 60 + "1\n" * 240, "table.csv")  # the one trial's weight is negative
     job("job=compare", *named, "compare.shuffles=1", "features.names=[]", f"features.table={table}", "search.trials=1")
     scores = read_scores(tmp_path / "run", "similarity", "test")
     whole, tenth = (scores[f"{name}, fresh seed 1"].items[0, :, 1] for name in ("winner", "winner, top 10%"))

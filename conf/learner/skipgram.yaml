@@ -1,0 +1,3 @@
+# python -m curriculum.run learner=skipgram
+# Predicts a word from each word of its context in turn.
+name: skipgram

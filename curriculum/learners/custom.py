@@ -1,0 +1,96 @@
+"""A user's own learner: a function `learn(paragraphs, seed)`."""
+
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.normalisation import Normalisation
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.plans.plan import Plan
+from curriculum.runtime.errors import CurriculumError, OwnCodeError
+from curriculum.runtime.workers import single_threaded
+from curriculum.vectors.fasttext import from_keyed_vectors
+from curriculum.vectors.packing import packed, unpacked
+from curriculum.vectors.vectors import Vectors
+
+
+class Paragraphs:
+    """Each paragraph's tokens, in the plan's order over all its passes. Every iteration gives the same."""
+
+    def __init__(self, plan: Plan, passes: int) -> None:
+        self._plan, self._passes = plan, passes
+        words = plan.corpus.words
+        self._words = [word.lower() for word in words] if plan.corpus.normalisation.lowercase else words
+
+    def __len__(self) -> int:
+        return int(self._plan.times.sum()) * self._passes
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words, tokens, offsets = self._words, self._plan.corpus.tokens, self._plan.corpus.offsets
+        for ids, _ in self._plan.stretches(2**20, self._passes):
+            for start, stop in zip(offsets[ids].tolist(), offsets[ids + 1].tolist(), strict=True):
+                yield [words[token] for token in tokens[start:stop].tolist()]
+
+
+@dataclass(frozen=True)
+class CustomLearner:
+    settings: EmbeddingSettings  # it takes the passes from these, and nothing else
+    learn: Callable[[Paragraphs, int], Any]
+    name: str
+    checksum: str
+    any_model: bool = False  # whether the score is the user's too, so that the model need not be vectors
+
+    def later(self) -> dict[str, object]:
+        return {"learner.custom (code)": self.checksum}
+
+    def check(self, corpus: Corpus) -> None:
+        pass
+
+    def train(self, corpus: Corpus, plan: Plan, seed: int) -> Any:
+        try:
+            with single_threaded():
+                model = self.learn(Paragraphs(plan, self.settings.passes), seed)
+        except MemoryError:
+            raise
+        except Exception as error:
+            own = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next))  # type: ignore[union-attr]
+            raise OwnCodeError(f"The learner {self.name} failed. Finished trials are kept.\n{own}") from error
+        if self.any_model:
+            return model
+        try:
+            vectors = vectors_of(model)
+        except (TypeError, ValueError) as error:
+            raise OwnCodeError(
+                f"The learner {self.name} returned a {type(model).__name__} ({error}). It must return a mapping from "
+                "word to vector, or gensim's KeyedVectors. Any other model needs a score function of your own."
+            ) from None
+        if not np.isfinite(vectors.matrix).all():
+            raise CurriculumError(f"The learner {self.name} returned vectors that are not finite.")
+        rules = vectors.normalisation or (Normalisation(True, "keep") if corpus.normalisation.lowercase else None)
+        return replace(vectors, normalisation=rules, tokeniser=corpus.tokeniser)
+
+    def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
+        return packed(model) if isinstance(model, Vectors) else {}
+
+    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Vectors | None:
+        return unpacked(arrays) if arrays else None
+
+
+def vectors_of(model: Any) -> Vectors:
+    if isinstance(model, Vectors):
+        return model
+    if hasattr(model, "index_to_key"):
+        return from_keyed_vectors(model)
+    if not (isinstance(model, Mapping) and model and all(isinstance(word, str) for word in model)):
+        raise TypeError("it has no words")
+    matrix = np.stack(
+        [np.asarray(row.detach().cpu() if hasattr(row, "detach") else row, np.float32) for row in model.values()]
+    )
+    if matrix.ndim != 2 or not matrix.size:
+        raise ValueError("its values are not vectors")
+    return Vectors(list(model), matrix)

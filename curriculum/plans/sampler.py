@@ -1,0 +1,83 @@
+"""A plan for any PyTorch loop, over the user's own documents."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from torch.utils.data import Sampler
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.plans.curriculum import Curriculum
+from curriculum.plans.orders import Baseline, given_scores
+from curriculum.plans.settings import PlanSettings
+from curriculum.runtime.errors import CurriculumError
+
+
+@dataclass(frozen=True)
+class _Documents:
+    """Whole documents, standing in for the paragraphs of a corpus. One without text is not readable."""
+
+    lengths: NDArray[np.int64]
+    readable: NDArray[np.bool_]
+    sources: dict[str, slice]
+    sizes: dict[str, int]
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+
+class PlanSampler(Sampler[int]):
+    """Yields positions in the input that the corpus was read from: its lines, records or texts, counted from 0.
+
+    `order` is as for `train`, and `plan` has the keys under `plan.`, as in a recipe. A document scores the mean of its
+    paragraphs, by their tokens. The positions of a further source follow the last text of the one before.
+
+    Rank r of n takes every n-th position of all the epochs, and all ranks get equally many. `start` is how many of its
+    positions this rank has had already: to resume, give the steps times the batch size.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        order: Baseline | ArrayLike = "shuffled",
+        plan: Mapping[str, Any] | None = None,
+        *,
+        epochs: int = 1,
+        seed: int = 0,
+        rank: int = 0,
+        world_size: int = 1,
+        start: int = 0,
+    ) -> None:
+        if not (0 <= rank < world_size and epochs >= 1 and start >= 0):
+            raise CurriculumError("PlanSampler needs 0 ≤ rank < world_size, epochs ≥ 1 and start ≥ 0.")
+        settings = PlanSettings.from_mapping(plan or {})
+        settings.check(corpus.sizes)
+        shuffled = isinstance(order, str) and order == "shuffled"
+        if shuffled and (settings.sampling or settings.pacing not in ("sorted", "shuffled")):
+            raise CurriculumError("plan.sampling and plan.pacing need paragraph scores. Give them as order=.")
+        positions, sources, count = corpus.documents.copy(), {}, 0
+        for name, span in corpus.sources.items():
+            positions[span] += count
+            sources[name] = slice(count, count := int(positions[span.stop - 1]) + 1)
+        lengths = np.bincount(positions, corpus.lengths).astype(np.int64)
+        scores = np.bincount(positions, given_scores(order, corpus.lengths, seed) * corpus.lengths) / np.maximum(
+            lengths, 1
+        )
+        documents: Any = _Documents(lengths, lengths > 0, sources, corpus.sizes)
+        curriculum = Curriculum(**vars(settings))
+        self._plan = (curriculum.control() if shuffled else curriculum).plan_by(documents, scores, seed)
+        self._readings = int(self._plan.times.sum())
+        self._places = range(rank, self._readings * epochs // world_size * world_size, world_size)[start:]
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __iter__(self) -> Iterator[int]:
+        current, order = -1, np.zeros(0, dtype=np.int64)
+        for place in self._places:
+            epoch, within = divmod(place, self._readings)
+            if epoch != current:
+                current, order = epoch, self._plan.order(epoch)
+            yield int(order[within])

@@ -1,0 +1,58 @@
+"""fastText's own `.bin`, and gensim's `KeyedVectors`."""
+
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from curriculum.runtime.atomic import whole_file
+from curriculum.runtime.errors import CurriculumError
+from curriculum.vectors.subwords import Subwords
+from curriculum.vectors.vectors import Vectors
+
+MAGIC = struct.pack("<i", 793712314)
+_VERSION, _NEGATIVE_SAMPLING, _CBOW = 12, 2, 1
+_BLOCK = 2**16
+
+
+def save_fasttext(vectors: Vectors, path: Path) -> None:
+    """For looking words up, not for training on: the counts, the output matrix and the settings are stand-ins."""
+    pieces, count, dim = vectors.subwords, len(vectors), vectors.dim
+    assert pieces and pieces.kind == "ngrams"
+    sums, lengths = pieces.sums(vectors.words)
+    settings = dim, 5, 1, 1, 5, 1, _NEGATIVE_SAMPLING, _CBOW, pieces.buckets, pieces.shortest, pieces.longest, 100, 1e-4
+    with whole_file(path) as stream:
+        stream.write(MAGIC + struct.pack("<13id", _VERSION, *settings))
+        stream.write(struct.pack("<3i2q", count, count, 0, count * (count + 1) // 2, -1))
+        stream.writelines(word.encode() + struct.pack("<xqb", count - row, 0) for row, word in enumerate(vectors.words))
+        stream.write(struct.pack("<?2q", False, count + pieces.buckets, dim))
+        stream.write((vectors.matrix * (lengths[:, None] + 1) - sums).astype("<f4").tobytes())  # a word's own row
+        for start in range(0, pieces.buckets, _BLOCK):
+            block = np.zeros((min(_BLOCK, pieces.buckets - start), dim), dtype="<f4")
+            used = slice(*np.searchsorted(pieces.keys, [start, start + _BLOCK]))
+            block[pieces.keys[used] - start] = pieces.matrix[used]
+            stream.write(block.tobytes())
+        stream.write(struct.pack("<?2q", False, count, dim) + bytes(4 * count * dim))
+
+
+def read_fasttext(path: Path) -> Vectors:
+    from gensim.models.fasttext import load_facebook_vectors
+
+    try:
+        return from_keyed_vectors(load_facebook_vectors(str(path.absolute())))
+    except Exception as error:  # gensim's reader lets any error through
+        raise CurriculumError(
+            f"{path} is a fastText model that cannot be read ({error!r}). Give its .vec file, or an unquantised, "
+            "unsupervised .bin that is not in an archive."
+        ) from None
+
+
+def from_keyed_vectors(keyed: Any) -> Vectors:
+    buckets = getattr(keyed, "bucket", 0)
+    pieces = (
+        Subwords("ngrams", buckets, keyed.min_n, keyed.max_n, np.arange(buckets), keyed.vectors_ngrams)
+        if buckets
+        else None
+    )
+    return Vectors(list(keyed.index_to_key), keyed.vectors, subwords=pieces)

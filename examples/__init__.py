@@ -1,0 +1,1 @@
+"""Short programs that the manual points to. The tests run each."""
