@@ -12,7 +12,7 @@ from curriculum.corpus.prepare import prepare_corpus
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import corpus_files
 from curriculum.files.workspace import Workspace
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.runtime.workers import Pool
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings
@@ -48,11 +48,13 @@ class Bench:
     def men(self, vectors: Vectors) -> float:
         return self.task(dev="men").score({}, vectors, "dev", "cpu").value
 
-    def trained(self, corpus: Corpus, seed: int = 0, **options: Any) -> Measured[Vectors]:
+    def trained(
+        self, corpus: Corpus, seed: int = 0, learner: Architecture = "cbow", **options: Any
+    ) -> Measured[Vectors]:
         """A shuffled training, timed from sorting to finished vectors once the kernel is compiled."""
         settings = EmbeddingSettings(**options)
-        train(self._tiny, embedding=settings)
-        return timed(lambda: train(corpus, embedding=settings, seed=seed))
+        train(self._tiny, embedding=settings, learner=learner)
+        return timed(lambda: train(corpus, embedding=settings, learner=learner, seed=seed))
 
     @cached_property
     def _tiny(self) -> Corpus:

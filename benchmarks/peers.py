@@ -2,14 +2,18 @@
 
 import subprocess
 import tempfile
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measuring import Measured, timed
 from curriculum.corpus.corpus import Corpus
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.plans.orders import baseline_scores, sort_by
+from curriculum.vectors.fasttext import from_keyed_vectors
+from curriculum.vectors.subwords import Subwords
 from curriculum.vectors.vectors import Vectors
 
 
@@ -25,12 +29,17 @@ def shuffled_text(corpus: Corpus) -> Path:
     return corpus.workspace.cache.entry("benchmark-text", corpus.key, write) / "text.txt"
 
 
-def train_gensim(corpus: Corpus, settings: EmbeddingSettings) -> Measured[Vectors]:
-    """gensim's vectors, and the time of one pass alone: `corpus_file` mode, one thread, no counting."""
-    from gensim.models import Word2Vec
+def train_gensim(corpus: Corpus, settings: EmbeddingSettings, learner: Architecture = "cbow") -> Measured[Vectors]:
+    """gensim's vectors, and the time of one pass alone: `corpus_file` mode, one thread, no counting.
+
+    With n-grams, it is gensim's FastText.
+    """
+    from gensim.models import FastText, Word2Vec
 
     text, vocabulary = shuffled_text(corpus), corpus.vocabulary
-    model = Word2Vec(
+    buckets = Subwords.for_vocabulary("ngrams", len(vocabulary.words)).buckets
+    model = (partial(FastText, bucket=buckets) if settings.subwords == "ngrams" else Word2Vec)(
+        sg=learner == "skipgram",
         vector_size=settings.dim,
         window=settings.window,
         negative=settings.negatives,
@@ -43,7 +52,7 @@ def train_gensim(corpus: Corpus, settings: EmbeddingSettings) -> Measured[Vector
     )
     model.build_vocab_from_freq(dict(zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)))
     spent = timed(lambda: model.train(corpus_file=str(text), total_words=len(corpus.tokens), epochs=1))
-    vectors = Vectors(model.wv.index_to_key, model.wv.vectors, corpus.normalisation, "UNK")
+    vectors = replace(from_keyed_vectors(model.wv), normalisation=corpus.normalisation, unknown="UNK")
     return Measured(vectors, spent.seconds, spent.wall_seconds)
 
 

@@ -19,6 +19,7 @@ weights_from: null
 recipe: null
 vectors: null
 runs: null
+encoding: null
 seed: 0
 device: cpu
 workers: null
@@ -65,6 +66,7 @@ task:
   epochs: null
   fine_tune: false
   dims: []
+  skip_bad_rows: false
   folds: null
 
 plan:

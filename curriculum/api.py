@@ -1,7 +1,7 @@
 """The functions of `import curriculum`: Python arguments become settings, and nothing else."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,8 @@ from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.orders import Baseline, given_scores
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.notes import reading
+from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 from curriculum.search.settings import SearchSettings
 from curriculum.tasks.loading import load_task
@@ -53,16 +55,20 @@ class SearchResult:
 
 
 def load_corpus(
-    path: PathLike | None = None,
+    path: PathLike | Iterable[Any] | None = None,
     *,
+    encoding: str | None = None,
     data_dir: PathLike | None = None,
     cache_dir: PathLike | None = None,
     workers: int | None = None,
     **options: Any,
 ) -> Corpus:
-    """Tokenises and caches a file, folder or glob; without one, the sample. `options` are the keys under `corpus.`."""
-    settings = CorpusSettings(path=None if path is None else os.fspath(path), **options)
-    with Pool(workers) as pool:
+    """Tokenises and caches a file, folder or glob, a list of texts or a data frame; without one, the sample.
+
+    `options` are the keys under `corpus.`.
+    """
+    settings = CorpusSettings(path=None if path is None else as_path(path, "texts"), **options)
+    with reading(encoding=encoding), Pool(workers) as pool:
         return prepare_corpus(settings, Workspace.at(data_dir, cache_dir), pool)
 
 

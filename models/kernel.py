@@ -105,7 +105,7 @@ def compile_update(variant: Variant) -> Callable[..., None]:
                     for p in range(offsets[words[leaving]], offsets[words[leaving] + 1]):
                         store(table, rows[p], load(table, rows[p], blocks) + change * gains[p])
                 if entering < count:
-                    total, coming = zeros(blocks), words[entering + 1]
+                    total, coming = zeros(blocks), words[min(entering + 2, count - 1)]  # past `count` lie no words
                     for p in range(offsets[coming], offsets[coming + 1]):
                         prefetch(table, rows[p], blocks, 2)
                     begin, end = offsets[words[entering]], offsets[words[entering] + 1]

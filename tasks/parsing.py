@@ -1,5 +1,6 @@
-"""Dependency parsing with the stack-LSTM. Punctuation is scored."""
+"""Dependency parsing with the stack-LSTM. As in UD's scorer, punctuation counts and relations' subtypes do not."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,6 +33,7 @@ class Parsing(NeuralTask):
         if not any(action.kind in (LEFT, RIGHT) for action in seen):  # any sentence must be parsable
             seen.add(Action(RIGHT, "dep"))
         self.actions = sorted(seen | {Action(SHIFT)})
+        self.root = Counter(s.labels[list(s.heads).index(-1)] for s in splits.train).most_common(1)[0][0]
         self._kinds = [action.kind for action in self.actions]
         number = {action: index for index, action in enumerate(self.actions)}
         self.derivations = [
@@ -48,9 +50,14 @@ class Parsing(NeuralTask):
     def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[Arcs]:
         heads, actions = (result.tolist() for result in network.decode(vectors, mask))
         return [
-            [(heads[row][word], self.actions[actions[row][word]].relation) for word in range(length)]
+            [(heads[row][word], self._relation(heads[row][word], actions[row][word])) for word in range(length)]
             for row, length in enumerate(mask.sum(1).tolist())
         ]
+
+    def _relation(self, head: int, action: int) -> str:
+        """UD allows the relation `root` for the root, and for nothing else."""
+        relation = self.actions[action].relation
+        return relation if self.root != "root" else "root" if head < 0 else "dep" if relation == "root" else relation
 
     def cells(self, answer: Arcs, split: Split, sentence: int) -> list[str]:
         labelled = len(self.data[split][sentence].frame) > len(answer) + 1
@@ -64,5 +71,5 @@ class Parsing(NeuralTask):
         for sentence, arcs in enumerate(self.answers(fitted, vectors, split, device)):
             pairs = list(zip(arcs, self.gold(split, sentence), strict=True))
             items.append((sum(arc[0] == gold[0] for arc, gold in pairs), len(arcs)))
-            labelled += sum(arc == gold for arc, gold in pairs)
+            labelled += sum(a[0] == b[0] and a[1].split(":")[0] == b[1].split(":")[0] for a, b in pairs)
         return self.scores("accuracy", items, vectors, split, las=100 * labelled / sum(words for _, words in items))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-Scheme = Literal["IOB1", "IOB2", "IOBES", "BILOU"]
-_TAG = re.compile(r"O|[BIESLU]-.+")
+Scheme = Literal["IOB1", "IOB2", "IOBES", "BILOU", "BMES"]
+_TAG = re.compile(r"O|[BIESLUM](-.+)?")
 
 
 class Span(NamedTuple):
@@ -24,28 +24,30 @@ def to_spans(tags: Sequence[str]) -> list[Span]:
     open_kind = None
     for position, tag in enumerate(tags):
         prefix, kind = tag[0], tag[2:]
-        if prefix in "IEL" and kind == open_kind:
+        if prefix in "IMEL" and kind == open_kind:
             spans[-1] = spans[-1]._replace(stop=position + 1)
         elif prefix != "O":
             spans.append(Span(position, position + 1, kind))
-        open_kind = kind if prefix in "BI" else None
+        open_kind = kind if prefix in "BIM" else None
     return spans
 
 
 def to_tags(spans: Iterable[Span], length: int, scheme: Scheme) -> list[str]:
     tags = ["O"] * length
     for start, stop, kind in spans:
-        tags[start:stop] = [f"I-{kind}"] * (stop - start)
-        if scheme != "IOB1" or (start and tags[start - 1][2:] == kind):
+        tags[start:stop] = [f"{'M' if scheme == 'BMES' else 'I'}-{kind}"] * (stop - start)
+        if scheme != "IOB1" or (start and tags[start - 1][1:] == f"-{kind}"):
             tags[start] = f"B-{kind}"
-        if scheme in ("IOBES", "BILOU"):
-            last, single = "ES" if scheme == "IOBES" else "LU"
+        if scheme in ("IOBES", "BILOU", "BMES"):
+            last, single = "LU" if scheme == "BILOU" else "ES"
             tags[stop - 1] = f"{last if stop - start > 1 else single}-{kind}"
     return tags
 
 
 def detect_scheme(sentences: Sequence[Sequence[str]]) -> Scheme:
     prefixes = {tag[0] for tags in sentences for tag in tags}
+    if "M" in prefixes:
+        return "BMES"
     if prefixes & set("ESLU"):
         return "IOBES" if prefixes & set("ES") else "BILOU"
     starts = [tags[span.start][0] for tags in sentences for span in to_spans(tags)]

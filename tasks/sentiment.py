@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from curriculum.runtime.cells import tsv
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.tasks.scores import Scores
@@ -53,10 +54,8 @@ class Sentiment(SentenceTask):
 
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
         rows = zip(_classify(fitted, self._means(vectors, split)), self.data[split], strict=True)
-        lines = (
-            f"{self.classes[guess]}\t{sentence.labels[0]}\t{' '.join(sentence.words)}\n" for guess, sentence in rows
-        )
-        return {f"{split}.tsv": "predicted\tlabel\ttext\n" + "".join(lines)}
+        lines = ((self.classes[guess], sentence.labels[0], " ".join(sentence.words)) for guess, sentence in rows)
+        return {f"{split}.tsv": tsv([("predicted", "label", "text"), *lines])}
 
     def prediction_files(self, split: Split) -> list[str]:
         return [f"{split}.tsv"]

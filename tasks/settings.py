@@ -1,11 +1,13 @@
 """The settings under `task.`."""
 
+import os
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from curriculum.runtime.settings import Count, Seed, Settings
+from curriculum.runtime.spilling import as_path
 
 TaskName = Literal["similarity", "sentiment", "ner", "pos", "parse"]
 Column = Count | str | None  # a position from 1, a name in the header, or None to work it out
@@ -17,7 +19,7 @@ EPOCHS = {"ner": 3, "pos": 1, "parse": 3}
 
 @dataclass(frozen=True, kw_only=True)
 class TaskSettings(Settings):
-    """Which task scores the vectors, and on which data."""
+    """Which task scores the vectors, and on which data. In Python, a split may be a list of rows or a data frame."""
 
     prefix = "task."
     name: TaskName | Literal["none"] = "similarity"
@@ -32,9 +34,15 @@ class TaskSettings(Settings):
     epochs: Count | None = None
     fine_tune: bool = False
     dims: tuple[Count, ...] = ()
+    skip_bad_rows: bool = False
     folds: Annotated[int, Field(ge=0, le=100)] | None = None
 
     def __post_init__(self) -> None:
+        for split in ("train", "dev", "test"):
+            data = getattr(self, split)
+            names = isinstance(data, list | tuple) and all(isinstance(name, str | os.PathLike) for name in data)
+            if hasattr(data, "__len__") and not names:
+                object.__setattr__(self, split, as_path(data, split))
         super().__post_init__()
         if self.dataset and self.dataset not in DATASETS.get(self.name, ()):
             known = ", ".join(DATASETS.get(self.name, ())) or "none"

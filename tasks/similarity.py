@@ -71,7 +71,8 @@ class Similarity(Task):
                 if covered < _FEWEST_PAIRS and split == "dev":
                     raise CurriculumError(
                         f"The vocabulary covers {covered} of the {len(pairs)} pairs of {name}, too few for a "
-                        "correlation. Give task.dev in the corpus's language, lower corpus.min_count, or use task=none."
+                        f"correlation; its words are like {getattr(vectors, 'words', [])[:3]}. Give task.dev in "
+                        "their language and spelling, lower corpus.min_count, or use task=none."
                     )
                 if covered < _FEWEST_PAIRS:
                     log.warning(f"The vocabulary covers {covered} test pairs of {name}, so its score means nothing.")

@@ -1,6 +1,7 @@
 """Train, dev and test sentences: making the splits that are missing, and checking those that are given."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from curriculum.runtime.seeds import generator
 from curriculum.tasks.readers.sentence import Sentence
 
 SMALL = 200  # items; an accuracy on fewer has a 95% interval wider than ±6 points
+_BULK = 0.1
 _HELD_OUT = 0.1
 _ENOUGH_DOCUMENTS = 10
 _COMMON_LENGTH = 5  # shorter sentences, such as "Thanks .", repeat by chance
@@ -65,6 +67,20 @@ def warn_of_weak_splits(splits: Splits) -> None:
                 f"inflates its score. Remove them from task.train or task.{name}."
             )
         warn_if_small(name, len(sentences), "sentences")
+
+
+def warn_of_unseen_labels(splits: Splits, kind: Callable[[str], str]) -> None:
+    """`kind` gives what must be shared, or nothing for a label that says nothing, such as an entity tagger's O."""
+    seen = {kind(label) for sentence in splits.train for label in sentence.labels}
+    for name in ("dev", "test"):
+        labels = Counter(filter(None, (kind(label) for sentence in splits[name] for label in sentence.labels)))
+        unseen = Counter({label: count for label, count in labels.items() if label not in seen})
+        if unseen.total() > _BULK * labels.total():
+            log.warning(
+                f"{unseen.total() / labels.total():.0%} of the labels of {name} are not in train, such as "
+                f"{[label for label, _ in unseen.most_common(3)]}, and count as errors; train has {sorted(filter(None, seen))[:5]}. "
+                f"If they are withheld or coded otherwise, give another task.{name}."
+            )
 
 
 def warn_if_small(split: str, count: int, unit: str) -> None:

@@ -85,7 +85,7 @@ class Entities(PartOfSpeech):
         return torch.tensor([[may_follow(previous, tag) for tag in tags] for previous in tags])
 
     def cells(self, answer: Sequence[str], split: Split, sentence: int) -> list[str]:
-        return to_tags(to_spans(answer), len(answer), self._schemes[split])
+        return [tag.removesuffix("-") for tag in to_tags(to_spans(answer), len(answer), self._schemes[split])]
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         items = []

@@ -19,24 +19,36 @@ from numpy.typing import NDArray
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
 from curriculum.corpus.joining import common_in_small, joined
 from curriculum.corpus.settings import CorpusSettings
-from curriculum.corpus.sources import Paragraph, corpus_files, paragraphs
-from curriculum.corpus.tokeniser import Tokeniser, ends_sentence, is_punctuation
+from curriculum.corpus.sources import Paragraph, corpus_files, form_of_corpus, paragraphs
+from curriculum.corpus.tokeniser import (
+    UNSPACED_LANGUAGES,
+    Tokeniser,
+    ends_sentence,
+    is_punctuation,
+    spacing,
+    warn_if_unsplit,
+)
 from curriculum.corpus.vocabulary import Vocabulary, write_words
 from curriculum.files.workspace import Workspace
 from curriculum.runtime import limits
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError, at_line
+from curriculum.runtime.notes import described, note, now
 from curriculum.runtime.progress import log, progress_bar
 from curriculum.runtime.workers import Pool
 
 _VERSION = 1  # raise it when the same text and settings would give other tokens or another vocabulary
 _CHUNKS_PER_JOB = 100_000
 _BLOCK = 2**21
+_LOOKED_AT = 200  # paragraphs
 
 
 def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -> Corpus:
     files = [corpus_files(source, workspace.data) for source in settings.sources]  # all are found before any is read
-    parts = [_prepared(*source, workspace, pool) for source in zip(settings.sources, files, strict=True)]
+    tokeniser, parts = tokeniser_for(settings, workspace), []
+    for source, its_files in zip(settings.sources, files, strict=True):
+        with described(f"corpus.add ({source.source_name})" if parts else "corpus", its_files):
+            parts.append(_prepared(source, its_files, tokeniser, workspace, pool))
     corpus = joined(parts) if settings.add else parts[0]
 
     def count(target: Path) -> None:
@@ -47,12 +59,29 @@ def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -
     return replace(corpus, vocabulary_folder=workspace.cache.entry("vocabulary", key, count))
 
 
-def _prepared(settings: CorpusSettings, files: list[Path], workspace: Workspace, pool: Pool) -> Corpus:
+def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:
+    """Text that is segmented already must not be split again."""
+    if settings.tokeniser.language not in UNSPACED_LANGUAGES or now().first_rules:
+        return settings.tokeniser
+    start = itertools.islice(paragraphs(corpus_files(settings, workspace.data), settings), _LOOKED_AT)
+    return (
+        Tokeniser(None, settings.tokeniser.keep_hyphens)
+        if spacing(p.text for p in start) == "segmented"
+        else settings.tokeniser
+    )
+
+
+def _prepared(
+    settings: CorpusSettings, files: list[Path], tokeniser: Tokeniser, workspace: Workspace, pool: Pool
+) -> Corpus:
     """One source, still without a vocabulary."""
     checksums = [workspace.checksum(file) for file in files]
-    tokeniser = settings.tokeniser
     rules = version("spacy") if tokeniser.language else None
-    reading = (settings.max_tokens, settings.text_field, settings.paragraph_words)
+    note(form=(form := form_of_corpus(files[0], settings.text_field)))
+    reading = [settings.max_tokens, settings.text_field, settings.paragraph_words]
+    # Stored studies know their corpus by this key, so what is read as it was in format 1 adds nothing to it.
+    reading += [now().encoding] if now().encoding else []
+    reading += [form] if form not in ("text", "JSON lines", "MediaWiki dump") and not now().first_rules else []
     folder = workspace.cache.entry(
         "corpus",
         fingerprint(_VERSION, checksums, tokeniser, rules, reading),
@@ -60,7 +89,14 @@ def _prepared(settings: CorpusSettings, files: list[Path], workspace: Workspace,
     )
     named, starts = tuple(zip(map(str, files), checksums, strict=True)), ((settings.source_name, 0),)
     counting = settings.normalisation, settings.min_count or 1
-    return Corpus(folder, folder, tokeniser, *counting, settings.epochs, named, workspace, starts)
+    corpus = Corpus(folder, folder, tokeniser, *counting, settings.epochs, named, workspace, starts)
+    if form in ("table", "workbook", "Parquet", "JSON lines", "JSON array"):
+        next(paragraphs(files, settings))  # notes the columns, also when the tokens were cached
+    note(counts={"paragraphs": len(corpus), "tokens": len(corpus.tokens)}, first=corpus.text(0)[:200])
+    warn_if_unsplit(files[0], map(corpus.text, range(min(len(corpus), _LOOKED_AT))), tokeniser)
+    if np.median(corpus.lengths) == 1 and corpus.lengths.mean() < 2:
+        log.warning(f"{files[0]} has mostly one word a line, so its words have no context. Give a paragraph a line.")
+    return corpus
 
 
 def _build(folder: Path, files: list[Path], settings: CorpusSettings, tokeniser: Tokeniser, pool: Pool) -> None:

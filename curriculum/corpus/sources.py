@@ -1,4 +1,4 @@
-"""The paragraphs of a corpus's files: text, JSON lines, WikiExtractor output or a MediaWiki dump."""
+"""The paragraphs of a corpus's files: text, a table's column, JSON, WikiExtractor output or a MediaWiki dump."""
 
 import hashlib
 import html
@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 from curriculum.corpus.settings import LONGEST_PARAGRAPH, CorpusSettings
 from curriculum.files import catalogue
+from curriculum.files.columns import find_columns, headed
 from curriculum.files.download import DataFolder, download, gensim_file
 from curriculum.files.opening import expand, plain_suffix
-from curriculum.files.tables import find_column, json_record, looks_like_json
+from curriculum.files.tables import cell_text, form_of, read_rows, records
 from curriculum.files.text import stream_lines
 from curriculum.runtime import limits
 from curriculum.runtime.atomic import whole_file
-from curriculum.runtime.errors import CurriculumError, at_line
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.notes import note, now
 from curriculum.runtime.progress import log, progress_bar
 
 Lines = Iterable[tuple[int, str]]
@@ -33,7 +35,15 @@ class Paragraph(NamedTuple):
 
 def corpus_files(settings: CorpusSettings, data: DataFolder) -> list[Path]:
     if settings.path is not None:
-        return expand(settings.path)
+        files, given = expand(settings.path), Path(settings.path).expanduser()
+        if not given.is_dir() or not (runs := [file.parent for file in files if file.name == "study.sqlite"]):
+            return files
+        log.warning(f"{runs[0]} is a run's out= folder inside corpus.path, so it is not read as text.")
+        if files := [file for file in files if not any(map(file.is_relative_to, runs))]:
+            return files
+        raise CurriculumError(
+            f"corpus.path={given} is a run's out= folder. Name the text's own file, or keep out= apart."
+        )
     if settings.name == "enwiki2015":
         return [data.find(part, rebuild_enwiki_part) for part in catalogue.ENWIKI_PARTS]
     return [data.find(catalogue.TEXT8) if settings.name == "text8" else gensim_file(_SAMPLE)]
@@ -64,17 +74,81 @@ def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragrap
         )
 
 
+def form_of_corpus(path: Path, text_field: str) -> str:
+    form = form_of(path, limits.CORPUS_LINE_CHARS)
+    if form != "text":
+        return "text" if now().first_rules and form == "JSON array" else form
+    head = list(
+        itertools.islice(
+            (text.lstrip() for _, text in stream_lines(path, limits.CORPUS_LINE_CHARS) if text.strip()), 20
+        )
+    ) or [""]
+    if head[0].startswith("<doc id="):
+        return "WikiExtractor output"
+    if head[0].startswith(("<mediawiki", "<?xml")) and any("<mediawiki" in text for text in head[:2]):
+        return (
+            "MediaWiki dump"
+            if re.search(r'xml:lang="(?!en")', "".join(head[:2])) is None
+            else "MediaWiki dump, not English"
+        )
+    if plain_suffix(path) in (".csv", ".tsv") and not now().first_rules:
+        if any(find_columns(re.split(r"[\t;|,]", text), [text_field]) for text in head):
+            return "table"
+        problem = f"{path} has no column named {text_field!r}; it starts with {excerpt(head[0])}. Set corpus.text_field"
+        if text_field != "text":
+            raise CurriculumError(f"{problem} to one that it has.")
+        log.warning(f"{problem} if it is a table. Its lines were read whole, as plain text.")
+    return "text"
+
+
 def _file_lines(path: Path, text_field: str) -> Lines:
-    lines = itertools.dropwhile(lambda line: not line[1].strip(), stream_lines(path, limits.CORPUS_LINE_CHARS))
-    head = list(itertools.islice(lines, 2))
-    first, whole = head[0][1].lstrip() if head else "", itertools.chain(head, lines)
-    if first.startswith("<doc id="):
-        return _extracted_lines(whole)
-    if first.startswith(("<mediawiki", "<?xml")) and any("<mediawiki" in text for _, text in head):
-        return _dump_lines(path, whole)
-    if plain_suffix(path) in (".jsonl", ".ndjson") or looks_like_json(first):
-        return _json_lines(path, whole, text_field)
-    return itertools.chain(((line, "") for line in range(1, head[0][0] if head else 0)), whole)
+    form, lines = form_of_corpus(path, text_field), stream_lines(path, limits.CORPUS_LINE_CHARS)
+    if form == "text":
+        return lines
+    if form == "WikiExtractor output":
+        return ((line, text if now().first_rules else _unescaped(text)) for line, text in _extracted_lines(lines))
+    if form.startswith("MediaWiki"):
+        return _dump_lines(path, lines, translate="English" in form and not now().first_rules)
+    texts = _column(path, text_field) if form in ("table", "workbook") else _field(path, form, text_field)
+    return ((line, piece) for line, text in texts for piece in re.split(r"\r?\n", text))
+
+
+def _unescaped(text: str) -> str:
+    """Whole entities only: `html.unescape` would also change the `&para` of a URL."""
+    return re.sub(r"&(?:amp;)?(#?\w{1,30};)", lambda entity: html.unescape(f"&{entity[1]}"), text).replace("\n", " ")
+
+
+def _column(path: Path, field: str) -> Lines:
+    table = headed(path, read_rows(path), [field])
+    column = table.choose("corpus.text_field", field, [], list) if table.width > 1 else 0
+    table.note({"text": column})
+    for position, row in enumerate(table.rows):
+        if len(row.cells) > len(table.header) > 1:
+            raise at_line(
+                path,
+                row.line,
+                f"expected {len(table.header)} cells but found {len(row.cells)}. Put the text in quotes.",
+            )
+        yield position + 1, row.cell(column) if table.width > 1 else ",".join(row.cells)
+
+
+def _field(path: Path, form: str, field: str) -> Lines:
+    for line, record in records(path, form, limits.CORPUS_LINE_CHARS):
+        if isinstance(record, dict):
+            names = list(record)
+            if not (found := [field] if field in record else [names[n] for n in find_columns(names, [field])]):
+                raise at_line(
+                    path, line, f"there is no text under {field!r}; the fields are {names[:10]}. Set corpus.text_field."
+                )
+            note(columns={"text": found[0]}, left_out=[name for name in names if name != found[0]])
+            record = record[found[0]]
+        if isinstance(record, list) and all(isinstance(token, str) for token in record):
+            record = " ".join(record)
+        if not isinstance(record, str) and cell_text(record):
+            raise at_line(
+                path, line, f"expected text but found {excerpt(cell_text(record))}. Mend it, or set corpus.text_field."
+            )
+        yield line, record if isinstance(record, str) else ""
 
 
 def _extracted_lines(lines: Lines) -> Lines:
@@ -89,27 +163,18 @@ def _extracted_lines(lines: Lines) -> Lines:
             yield line, text
 
 
-def _json_lines(path: Path, lines: Lines, field: str) -> Lines:
-    for line, text in lines:
-        if text.strip():
-            record = json_record(path, line, text)
-            column = find_column(list(record), [field])
-            value = None if column is None else record.get(field, list(record.values())[column])
-            if not isinstance(value, str):
-                problem = (
-                    f"there is no text under {field!r}; the fields are {list(record)[:10]}. Set corpus.text_field."
-                )
-                raise at_line(path, line, problem)
-            yield from ((line, piece) for piece in re.split(r"\r?\n", value))
-
-
-def _dump_lines(path: Path, lines: Lines) -> Lines:
+def _dump_lines(path: Path, lines: Lines, *, translate: bool) -> Lines:
     """The articles of a dump, without markup. Dumps escape all text, so their tags can be matched as they stand."""
     from gensim.corpora.wikicorpus import filter_wiki
 
     page: list[str] = []
-    start = 0
+    start, english = (
+        0,
+        {r"[^\[\]|:\n]{1,30}(?=:[^\[\]|\n]{1,300}\.(?:jpe?g|png|svg|gif|tiff?|og[gva]|webm|pdf)\s*[|\]])": "File"},
+    )
     for line, text in lines:
+        if not start and (space := re.search(r'<namespace key="(6|14)"[^>]*>([^<]+)<', text)):
+            english[re.escape(space[2])] = "File" if space[1] == "6" else "Category"
         if "<page>" in text:
             page, start = [], line
         page.append(text)
@@ -117,7 +182,10 @@ def _dump_lines(path: Path, lines: Lines) -> Lines:
             xml, start = "\n".join(page), 0
             body = re.search(r"<text[^>]*(?<!/)>(.*)</text>", xml[max(xml.rfind("<revision>"), 0) :], re.S)
             if body and "<redirect" not in xml and not re.search(r"<ns>(?!0<)", xml):
-                plain = re.sub(r"'{2,}", "", filter_wiki(html.unescape(body[1])))
+                markup = html.unescape(body[1])
+                for local, name in english.items() if translate else ():  # gensim knows the English names alone
+                    markup = re.sub(rf"\[\[\s*{local}\s*:", f"[[{name}:", markup, flags=re.I)
+                plain = re.sub(r"'{2,}", "", filter_wiki(markup))
                 yield from ((line, piece.strip("=*#:; \t")) for piece in plain.split("\n"))
     if start:
         raise at_line(path, start, "the dump ends inside this page, so it is cut short. Download it again.")
@@ -126,10 +194,9 @@ def _dump_lines(path: Path, lines: Lines) -> Lines:
 def rebuild_enwiki_part(part: catalogue.DataFile, target: Path) -> None:
     """Joins the published WikiExtractor files of one part of `enwiki2015`, and checks the result."""
     pieces = [target.with_suffix(f".wiki_{number:02d}") for number in range(_FILES_PER_PART)]
-    with progress_bar(target.name, len(pieces), "file") as bar:
+    with progress_bar(target.name, None, "B") as bar:
         for number, piece in enumerate(pieces):
-            download(f"{part.url}/wiki_{number:02d}", piece, None)
-            bar.update()
+            download(f"{part.url}/wiki_{number:02d}", piece, None, bar)
     digest = hashlib.sha256()
     try:
         with whole_file(target) as stream:

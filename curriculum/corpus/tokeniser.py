@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from curriculum.files.text import split_words
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
 
 # Stripping affixes takes quadratic time, and nothing this long is a word with punctuation around it.
 _LONGEST_CHUNK = 500
+UNSPACED_LANGUAGES = ("zh", "ja", "th")
+_UNSPACED = re.compile("[ぁ-ヿ㐀-鿿ก-๎]")
 _SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።")
 
 
@@ -36,6 +39,27 @@ class Tokeniser:
 
     def __call__(self, text: str) -> list[str]:
         return [token for chunk in self.chunks(text) for token in self.tokens(chunk)]
+
+
+def spacing(texts: Iterable[str]) -> Literal["segmented", "unsegmented"] | None:
+    """For Chinese, Japanese or Thai text, whether it has been split into words. None for other scripts."""
+    chunks = [chunk for text in texts for chunk in text.split()]
+    counts = [count for chunk in chunks if (count := len(_UNSPACED.findall(chunk)))]
+    if sum(counts) <= sum(map(len, chunks)) / 2:
+        return None
+    return (
+        "segmented"
+        if sum(counts) / len(counts) < (7 if re.search("[ก-ๆ]", "".join(chunks)) else 3.5)
+        else "unsegmented"
+    )
+
+
+def warn_if_unsplit(source: object, texts: Iterable[str], tokeniser: Tokeniser) -> None:
+    if tokeniser.language not in UNSPACED_LANGUAGES and spacing(texts) == "unsegmented":
+        log.warning(
+            f"{source} has no spaces between its words, so whole phrases become single tokens. Segment it, or set "
+            "corpus.language to its own, such as zh."
+        )
 
 
 def ends_sentence(token: str) -> bool:

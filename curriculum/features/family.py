@@ -18,6 +18,7 @@ from curriculum.learners import word2vec
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.notes import described
 from curriculum.runtime.workers import Pool
 
 
@@ -49,7 +50,8 @@ class Resources:
     def norm(self, norm: Norm) -> dict[str, float]:
         """Ratings by word, as listed and lowercased."""
         if norm not in self._norms:
-            ratings = read_norm(self.lexicon(norm.setting), norm)
+            with described(f"features.{norm.setting} ({norm.columns[-1]})", [path := self.lexicon(norm.setting)]):
+                ratings = read_norm(path, norm)
             self._norms[norm] = {word.lower(): value for word, value in reversed(ratings.items())} | ratings
         return self._norms[norm]
 

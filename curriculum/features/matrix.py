@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.features.settings import FeatureSettings
-from curriculum.plans.orders import z_normalise
+from curriculum.plans.orders import in_range, z_normalise
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 
@@ -42,6 +42,7 @@ class Features:
     def scores(self, weights: Mapping[str, float]) -> NDArray[np.float64]:
         """wᵀφ for each paragraph, over z-normalised features. The highest is trained first."""
         check_weights(weights, self.names)
+        weights = dict(zip(weights, in_range(np.array(list(weights.values()), dtype=np.float64)).tolist(), strict=True))
         # Column by column in name order: BLAS may round equal rows differently, which would break their tie.
         return functools.reduce(np.add, (weights[name] * self.normalised[name] for name in sorted(weights)))
 

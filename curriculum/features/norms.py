@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from curriculum.files.columns import Table, find_columns, headed, number
 from curriculum.files.opening import plain_suffix
-from curriculum.files.tables import Row, find_column, number, read_rows
+from curriculum.files.tables import read_rows
 from curriculum.files.text import read_lines
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.progress import log
+from curriculum.runtime.notes import note
 
 _WORD_NAMES = ("word", "words", "lemma", "term", "token")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
@@ -36,16 +37,16 @@ def read_norm(path: Path, norm: Norm) -> dict[str, float]:
     """Each rated word's value. Where a word is listed twice, its first rating stands."""
     if plain_suffix(path) == ".dct" and norm == IMAGEABILITY:
         return _read_mrc_dictionary(path)
-    rows = read_rows(path)
-    start, word, column = _layout(path, rows, norm)
+    table = headed(path, read_rows(path), [*norm.columns, *_WORD_NAMES])
+    word, column = _columns(table, norm)
     ratings: dict[str, float] = {}
     unrated = 0
-    for row in rows[start:]:
+    for row, value in zip(table.rows, table.numbers(column), strict=True):
         cell = row.cell(column)
-        value = _SEED_LABELS.get(cell, number(cell)) if norm == IMAGEABILITY else number(cell)
+        value = _SEED_LABELS.get(cell, value) if norm == IMAGEABILITY else value
         if value is None and cell.lower() not in _MISSING:
             raise at_line(path, row.line, f"{excerpt(cell)} is not a number. Mend it, or leave the cell empty.")
-        if start and len(row.cells) == len(rows[start - 1].cells) + 1 and row.cells[-1].isdigit():
+        if table.header and len(row.cells) == len(table.header) + 1 and row.cells[-1].isdigit():
             raise at_line(
                 path, row.line, "there are more cells than headers. If a decimal comma split one, use points."
             )
@@ -55,25 +56,22 @@ def read_norm(path: Path, norm: Norm) -> dict[str, float]:
             ratings.setdefault(row.cell(word), value)
     if all(number(word) is not None for word in ratings):
         raise CurriculumError(f"{path} has no rated words. Check features.{norm.setting}.")
-    if unrated:
-        log.info(f"{path.name}: {len(ratings):,} words have a value for {norm.columns[0]}; {unrated:,} rows have none.")
+    table.note({"word": word, "rating": column})
+    note(
+        counts={"rated words": len(ratings), "rows without a rating": unrated},
+        first="{} {:g}".format(*next(iter(ratings.items()))),
+    )
     return ratings
 
 
-def _layout(path: Path, rows: list[Row], norm: Norm) -> tuple[int, int, int]:
-    """The index of the first row of data, the word's column and the value's."""
-    for index, row in enumerate(rows[:20]):
-        column = find_column(row.cells, norm.columns)
-        if column is not None and len(row.cells) > 1 and all(number(cell) is None for cell in row.cells):
-            word = find_column(row.cells, _WORD_NAMES)
-            return index + 1, int(column == 0) if word is None else word, column
-    for index, row in enumerate(rows[:20]):
-        if norm.alone and len(row.cells) == 2 and (number(row.cells[1]) is not None or row.cells[1] in _SEED_LABELS):
-            if any(len(later.cells) > 2 for later in rows[index:]):
-                break
-            return index, 0, 1
+def _columns(table: Table, norm: Norm) -> tuple[int, int]:
+    """The word's and the value's. The published tables have several versions of a rating, and the best is taken."""
+    if (found := find_columns(table.header, norm.columns)) and table.width > 1:
+        return next(iter(find_columns(table.header, _WORD_NAMES)), int(found[0] == 0)), found[0]
+    if norm.alone and max(len(row.cells) for row in table.rows) == 2:
+        return 0, 1
     raise CurriculumError(
-        f"{path} has no column named {' or '.join(norm.columns)}. Name the column so, or set features.{norm.setting} "
+        f"{table.path} has no column named {' or '.join(norm.columns)}. Name the column so, or set features.{norm.setting} "
         "to a file that has it."
     )
 

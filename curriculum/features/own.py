@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.files.tables import number, read_rows
+from curriculum.files.columns import headed
+from curriculum.files.tables import read_rows
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.notes import described, note
 from curriculum.runtime.progress import progress_bar
 
 FeatureFunction = Callable[[list[str]], float]
@@ -35,27 +37,24 @@ def apply_function(name: str, function: FeatureFunction, corpus: Corpus) -> NDAr
 
 def read_table(path: Path, paragraphs: int) -> dict[str, NDArray[np.float64]]:
     """Columns of numbers under a header of names."""
-    rows = read_rows(path)
-    width = len(rows[-1].cells)
-    numeric = (len(row.cells) >= width and any(number(cell) is not None for cell in row.cells) for row in rows)
-    start = next((index for index, is_data in enumerate(numeric) if is_data), len(rows))
-    if not start:
-        raise at_line(path, rows[0].line, "there is no header. Put the features' names in the first row.")
-    header, rows = rows[start - 1], rows[start:]
-    if len(set(header.cells)) < len(header.cells) or not all(header.cells):
-        raise at_line(path, header.line, "each column needs a name of its own. Leave out any index column.")
-    if len(rows) != paragraphs:
-        raise CurriculumError(
-            f"{path} has {len(rows):,} rows, but the corpus has {paragraphs:,} paragraphs. Give one row for each line "
-            "that is not blank; `job=export order=original` writes those lines."
-        )
-    values = np.empty((len(rows), len(header.cells)))
-    for index, row in enumerate(rows):
-        numbers = [number(cell) for cell in row.cells]
-        if len(numbers) != len(header.cells) or None in numbers:
-            found = excerpt(" | ".join(row.cells))
-            raise at_line(
-                path, row.line, f"expected {len(header.cells)} finite number(s) but found {found}. Mend the row."
+    with described("features.table", [path]):
+        table = headed(path, read_rows(path), sure=True)
+        if not table.header:
+            raise at_line(path, table.rows[0].line, "there is no header. Put the features' names in the first row.")
+        if len(set(table.header)) < len(table.header) or not all(table.header):
+            raise CurriculumError(f"{path}: each column needs a name of its own. Leave out any index column.")
+        if len(table.rows) != paragraphs:
+            raise CurriculumError(
+                f"{path} has {len(table.rows):,} rows, but the corpus has {paragraphs:,} paragraphs. Give one row for "
+                "each line that is not blank; `job=export order=original` writes those lines."
             )
-        values[index] = numbers
-    return dict(zip(header.cells, values.T, strict=True))
+        values = np.array([table.numbers(column) for column in range(len(table.header))], dtype=np.float64)
+        for row, bad in zip(table.rows, np.isnan(values).any(axis=0), strict=True):
+            if bad or len(row.cells) != len(table.header):
+                found = excerpt(" | ".join(row.cells))
+                raise at_line(
+                    path, row.line, f"expected {len(table.header)} finite number(s) but found {found}. Mend the row."
+                )
+        table.note({name: column for column, name in enumerate(table.header)})
+        note(counts={"rows": paragraphs}, first=" ".join(f"{value:g}" for value in values[:, 0]))
+    return dict(zip(table.header, values, strict=True))

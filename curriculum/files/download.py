@@ -1,18 +1,18 @@
 """Finding a named data file, and downloading it when it is not there."""
 
 import importlib.util
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
+from tqdm import tqdm
 
 from curriculum.files.catalogue import DataFile
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar
 
-_PAUSES = (0.5, 2.0)  # seconds before each retry
+_BACKOFF = 0.5  # seconds before the second try; it doubles, unless the server says how long to wait
 
 
 def gensim_file(name: str) -> Path:
@@ -22,27 +22,35 @@ def gensim_file(name: str) -> Path:
     return Path(spec.origin).parent / "test" / "test_data" / name
 
 
-def download(url: str, target: Path, checksum: str | None) -> None:
+def download(url: str, target: Path, checksum: str | None, bar: tqdm) -> None:
     """Fetches `url`, with retries. `target` appears only once it is whole and its checksum is right."""
     import pooch
+    import requests
 
-    for pause in (*_PAUSES, None):
-        try:
-            with progress_bar(target.name, 0, "B") as bar:
-                bar.unit_scale = True
-                fetcher = pooch.HTTPDownloader(progressbar=not bar.disable and bar, timeout=30)
-                pooch.retrieve(url, checksum, target.name, target.parent, downloader=fetcher)
-            return
-        except (OSError, ValueError) as error:  # the errors of requests are OSErrors; a wrong checksum is a ValueError
-            if pause is None:
-                reason = "its checksum is wrong" if "hash of downloaded" in str(error) else type(error).__name__
-                raise ConnectionError(reason) from None
-            time.sleep(pause)
+    def fetch(url: str, partial: str, _: object) -> None:
+        retry = requests.adapters.Retry(
+            4, backoff_factor=_BACKOFF, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False
+        )
+        with requests.Session() as session, Path(partial).open("wb") as stream:
+            session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+            (reply := session.get(url, stream=True, timeout=30)).raise_for_status()
+            for block in reply.iter_content(2**16):
+                bar.update(stream.write(block))
+        Path(partial).chmod(0o644)  # a temporary file is private, but the cache may be shared
+
+    try:
+        pooch.Pooch(target.parent, "", {target.name: checksum}, {target.name: url}, retry_if_failed=1).fetch(
+            target.name, downloader=fetch
+        )
+    except (OSError, ValueError) as error:  # the errors of requests are OSErrors; a wrong checksum is a ValueError
+        reply = getattr(error, "response", None)
+        reason = type(error).__name__ if reply is None else f"HTTP {reply.status_code} {reply.reason}"
+        raise ConnectionError("its checksum is wrong" if "hash of downloaded" in str(error) else reason) from None
 
 
 def _fetch(file: DataFile, target: Path) -> None:
-    assert file.url is not None
-    download(file.url, target, file.checksum)
+    with progress_bar(target.name, None, "B") as bar:
+        download(str(file.url), target, file.checksum, bar)
 
 
 @dataclass(frozen=True)

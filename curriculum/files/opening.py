@@ -3,30 +3,33 @@
 A member is named as if its archive were a folder: `SimLex-999.zip/SimLex-999/SimLex-999.txt`.
 """
 
-import bz2
 import fnmatch
 import glob
-import gzip
 import io
-import lzma
+import os
 import re
 import tarfile
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
+
+from xopen import xopen
 
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError
 
-_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
+_FORMS = {  # by how a file starts: what it is, and what to give in its place
+    rb"\x80[\x02-\x05].{0,300}\x00": "a pickle, which is never opened. For gensim's vectors, use save_word2vec_format",
+    rb"\x93NUMPY": "a NumPy array, which has no words. Give a text file; for vectors, word2vec's format",
+    rb"PK\x03\x04": "a workbook or an archive. Give it its .xlsx name where a table is wanted, or save it as text",
+    rb"\xd0\xcf\x11\xe0": "an old Excel or Word file. Save it as .xlsx, CSV or text",
+    rb"PAR1[\x00-\x1f]": "a Parquet table. End its name in .parquet where a table is wanted, or save it as text",
+    rb"%PDF-": "a PDF. Extract its text first",
+    rb"SQLite format 3\x00": "a database. Export its table as CSV",
 }
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
 
 
 def stored_file(path: Path) -> Path:
@@ -63,27 +66,47 @@ def expand(pattern: str) -> list[Path]:
     return sorted(found, key=Path.as_posix)
 
 
-def members(archive: Path) -> list[str]:
+def members(archive: Path) -> Collection[str]:
     """The files inside a zip or tar archive. Any other file, a workbook included, has none."""
-    with _named_damage(archive):
-        if _is_zip(archive):
-            with zipfile.ZipFile(archive) as zipped:
-                names = [entry.filename for entry in zipped.infolist() if not entry.is_dir()]
-            return [] if "xl/workbook.xml" in names else list(filter(_visible, names))
-        if _is_tar(archive):
-            with tarfile.open(archive) as tarred:
-                return [entry.name for entry in _tar_entries(tarred, archive) if _visible(entry.name)]
-    return []
+    return _listed(archive, archive.stat().st_ctime_ns, os.getpid())[1]
 
 
-def check_expansion(path: Path, expanded: int) -> None:
-    """Refuses a file that has expanded past the limit."""
-    allowed = max(limits.EXPANDED_BYTES, limits.EXPANSION_RATIO * stored_file(path).stat().st_size)
-    if expanded > allowed:
-        raise CurriculumError(
-            f"{path} expands past the limit of {allowed:,} bytes, far more than text does. "
-            "If it is what you meant, decompress it and give the plain file."
-        )
+@lru_cache(maxsize=4)
+def _listed(path: Path, changed: int, process: int) -> tuple[Any, dict[str, Any]]:
+    """The open archive and its entries: listing it again for each of thousands of members would take minutes."""
+    with _named_damage(path), path.open("rb") as stream:
+        if stream.read(4) == b"PK\x03\x04":
+            zipped = zipfile.ZipFile(path)
+            entries = {
+                entry.filename: entry for entry in zipped.infolist() if not entry.is_dir() and _visible(entry.filename)
+            }
+            if any(name.endswith("/data.pkl") for name in entries):
+                raise CurriculumError(f"{path} is PyTorch's pickle, which is never opened. Give word2vec's format.")
+            return zipped, {} if "xl/workbook.xml" in entries else entries
+        if plain_suffix(path) not in (".tar", ".tgz"):
+            return None, {}
+        tarred = tarfile.open(path)  # noqa: SIM115
+        for member in tarred:
+            check_expansion(path, member.offset_data + member.size)
+        return tarred, {member.name: member for member in tarred if member.isfile() and _visible(member.name)}
+
+
+def refuse_other_forms(path: Path, head: bytes) -> None:
+    if form := next((form for start, form in _FORMS.items() if re.match(start, head, re.S)), None):
+        raise CurriculumError(f"{path} is {form}.")
+
+
+def check_expansion(path: Path, expanded: int, rows: int = 0) -> None:
+    """Refuses a file that has expanded past the limit on bytes, or to more rows than it has stored bytes."""
+    for found, floor, ratio, unit in (
+        (expanded, limits.EXPANDED_BYTES, limits.EXPANSION_RATIO, "bytes"),
+        (rows, limits.EXPANDED_ROWS, 1, "rows"),
+    ):
+        if found > floor and found > (allowed := max(floor, ratio * stored_file(path).stat().st_size)):
+            raise CurriculumError(
+                f"{path} expands past the limit of {allowed:,} {unit}, far more than text does. "
+                "If it is what you meant, decompress it and give the plain file."
+            )
 
 
 @contextmanager
@@ -92,13 +115,9 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     stored = stored_file(path)
     with ExitStack() as stack:
         with _named_damage(path):
-            stream = _open_member(path, stored, stack)
-            buffered: Any = io.BufferedReader(_Guarded(stream, path))
-            head = buffered.peek(10)
-        for magic, decompress in _COMPRESSIONS.items():
-            if re.match(magic, head):
-                buffered = io.BufferedReader(_Guarded(stack.enter_context(decompress(buffered)), path))
-        yield buffered
+            stream = io.BufferedReader(_Guarded(_open_member(path, stored, stack), path))
+            plain = stack.enter_context(xopen(stream, "rb", threads=0))
+        yield io.BufferedReader(_Guarded(plain, path))
 
 
 def check_whole(path: Path) -> None:
@@ -109,39 +128,20 @@ def check_whole(path: Path) -> None:
 
 
 def _open_member(path: Path, stored: Path, stack: ExitStack) -> IO[bytes]:
-    names = members(stored)
-    if not names and path == stored:
+    archive, entries = _listed(stored, stored.stat().st_ctime_ns, os.getpid())
+    if not entries and path == stored:
         return stack.enter_context(stored.open("rb"))
-    name = names[0] if path == stored and len(names) == 1 else path.relative_to(stored).as_posix()
-    if not names:
+    if not entries:
         raise CurriculumError(f"{path} does not exist: {stored} is a file, not a folder or an archive.")
-    if name not in names:
-        raise CurriculumError(f"{path} is not one file of the archive. Name a member, such as {stored / names[0]}.")
-    if _is_zip(stored):
-        zipped = stack.enter_context(zipfile.ZipFile(stored))
-        if zipped.getinfo(name).flag_bits & 1:
-            raise CurriculumError(f"{path} is encrypted. Unpack it and give the plain file.")
-        check_expansion(path, zipped.getinfo(name).file_size)
-        return stack.enter_context(zipped.open(name))
-    member = stack.enter_context(tarfile.open(stored)).extractfile(name)  # noqa: SIM115
-    assert member is not None  # `members` lists regular files only
-    return member
-
-
-def _tar_entries(tarred: tarfile.TarFile, archive: Path) -> Iterator[tarfile.TarInfo]:
-    for entry in tarred:
-        check_expansion(archive, entry.offset_data + entry.size)
-        if entry.isfile():
-            yield entry
-
-
-def _is_zip(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) == b"PK\x03\x04"
-
-
-def _is_tar(path: Path) -> bool:
-    return plain_suffix(path) in (".tar", ".tgz")
+    first = next(iter(entries))
+    entry = entries.get(first if path == stored and len(entries) == 1 else path.relative_to(stored).as_posix())
+    if entry is None:
+        raise CurriculumError(f"{path} is not one file of the archive. Name a member, such as {stored / first}.")
+    if getattr(entry, "flag_bits", 0) & 1:
+        raise CurriculumError(f"{path} is encrypted. Unpack it and give the plain file.")
+    return stack.enter_context(
+        archive.extractfile(entry) if isinstance(entry, tarfile.TarInfo) else archive.open(entry)
+    )
 
 
 def _visible(name: str) -> bool:
@@ -154,7 +154,9 @@ def _named_damage(path: Path) -> Iterator[None]:
         yield
     except PermissionError:
         raise CurriculumError(f"{path} cannot be read: permission denied. Make it readable.") from None
-    except _DAMAGE as error:
+    except CurriculumError:
+        raise
+    except Exception as error:  # each decompressor has errors of its own
         raise CurriculumError(f"{path} is damaged or cut short ({error}). Copy or download it again.") from None
 
 
@@ -162,7 +164,7 @@ class _Guarded(io.RawIOBase):
     """A stream that stops at the expansion limit, and names its file when it turns out to be damaged."""
 
     def __init__(self, stream: IO[bytes], path: Path) -> None:
-        self._stream, self._path, self._count = stream, path, 0
+        self._stream, self._path, self._bytes, self._rows = stream, path, 0, 0
 
     def readable(self) -> bool:
         return True
@@ -170,8 +172,7 @@ class _Guarded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with _named_damage(self._path):
             data = self._stream.read(len(buffer))
-        self._count += len(data)
-        if self._count > limits.EXPANDED_BYTES:
-            check_expansion(self._path, self._count)
+        self._bytes, self._rows = self._bytes + len(data), self._rows + max(data.count(b"\n"), data.count(b"\r"))
+        check_expansion(self._path, self._bytes, self._rows)
         buffer[: len(data)] = data
         return len(data)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from platformdirs import user_cache_dir
+
 from curriculum.files.download import DataFolder
 from curriculum.files.opening import stored_file
 from curriculum.runtime.atomic import write_text
@@ -24,8 +26,11 @@ class Workspace:
         data = Path(data_dir).expanduser().absolute() if data_dir else None
         if data and not data.is_dir():
             raise CurriculumError(f"data_dir={data_dir} is not a folder. Check the path, or leave it out.")
-        default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "curriculum"
-        cache = Path(cache_dir or os.environ.get("CURRICULUM_CACHE") or default).expanduser().absolute()
+        cache = (
+            Path(cache_dir or os.environ.get("CURRICULUM_CACHE") or user_cache_dir("curriculum"))
+            .expanduser()
+            .absolute()
+        )
         try:
             cache.mkdir(parents=True, exist_ok=True)
         except OSError as error:

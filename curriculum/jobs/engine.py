@@ -15,9 +15,10 @@ from curriculum.jobs.settings import RunSettings, parsed
 from curriculum.learners.settings import check_device
 from curriculum.report.results import Result
 from curriculum.report.tables import Table
+from curriculum.runtime.notes import in_words, now, reading
 from curriculum.runtime.progress import collected_warnings
 from curriculum.runtime.workers import Pool
-from curriculum.study.store import FILE, Store
+from curriculum.study.store import FILE, FORMAT, Store
 
 JOBS = {
     "search": search.SEARCH,
@@ -42,9 +43,12 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
     check_device(settings.device)
     with collected_warnings() as warnings, ExitStack() as stack:
         out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
+        began = FORMAT
         if (resuming := (out / FILE).exists()) and not settings.dry_run:
             with closing(Store(out)) as store:  # refuses what it can before any input is read
                 store.check({"job": settings.job, "seed": settings.seed})
+                began = store.began
+        stack.enter_context(reading(encoding=settings.encoding, first_rules=began == 1, inputs={}))
         inputs = load_inputs(settings, given, stack.enter_context(Pool(settings.workers, settings.executor)))
         workload = JOBS[settings.job].foresee(settings, inputs)
         needed = [] if skip_taken else ["config.yaml", "report.html", "result.json", *workload.files]
@@ -69,15 +73,18 @@ def _with_provenance(result: Result, settings: RunSettings, inputs: Inputs, stor
     page.summary += inputs.remarks
     if settings.device != "cpu":
         page.summary.append("Training on a GPU is not deterministic: the same seed may give slightly other scores.")
-    if len(looks) > 1:
-        page.summary.append(f"Test data was scored {len(looks)} times in this folder; the report lists each look.")
     if looks:
         rows = [list(look.values()) for look in looks]
         page.blocks.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))
     page.blocks.append(
         Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f")
     )
+    if notes := now().inputs:
+        page.blocks.append(
+            Table("What was read", ["input", ""], [[key, in_words(each)] for key, each in notes.items()])
+        )
     provenance = {
+        "inputs": notes,
         "seconds": seconds,
         "seed": settings.seed,
         "deterministic": settings.device == "cpu",

@@ -16,7 +16,7 @@ _GROUPS = {"search": ["search"], "compare": ["search", "compare"], "export": ["e
 
 
 def of_job(settings: RunSettings, tasks: Mapping[str, LoadedTask], dim: int) -> Identity:
-    identity: Identity = {"job": settings.job, "seed": settings.seed}
+    identity: Identity = {"job": settings.job, "seed": settings.seed, "encoding": settings.encoding}
     for group in _GROUPS.get(settings.job, []):
         identity |= _named(f"{group}.", asdict(getattr(settings, group)))
     for name, task in tasks.items():

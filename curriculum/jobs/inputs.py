@@ -5,7 +5,7 @@ from pathlib import Path
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.leaks import SHORTEST, paragraphs_holding
-from curriculum.corpus.prepare import prepare_corpus
+from curriculum.corpus.prepare import prepare_corpus, tokeniser_for
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features.compute import FeatureRequest, check_names
 from curriculum.features.matrix import PART, Features
@@ -20,6 +20,7 @@ from curriculum.learners.choosing import learner_for
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError, excerpt
+from curriculum.runtime.notes import described
 from curriculum.runtime.progress import log, timed
 from curriculum.runtime.workers import Pool
 from curriculum.study.recipe import Recipe
@@ -111,7 +112,9 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
     with timed(seconds, "prepare"):
         vectors, checksums = _vectors(settings, given, workspace)
         ready, dim = given.corpus or vectors, vectors.dim if vectors else settings.embedding.dim
-        loaded = _tasks(settings, given, (ready and ready.tokeniser) or settings.corpus.tokeniser, dim, workspace)
+        loaded = _tasks(
+            settings, given, (ready and ready.tokeniser) or tokeniser_for(settings.corpus, workspace), dim, workspace
+        )
         source = ready or (None if settings.job == "report" else prepare_corpus(settings.corpus, workspace, pool))
     embedding = settings.training(source.epochs if isinstance(source, Corpus) and not settings.learner.custom else 1)
     learner = replace(learner, settings=embedding)  # type: ignore[type-var]
@@ -121,8 +124,7 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
     request, features, remarks = None, given.features or Features({}), list[str]()
     leaked, folds = tuple[int, ...](), None
     if isinstance(source, Corpus):
-        sizes = len(source), len(source.tokens), len(source.vocabulary.words)
-        log.info("Corpus: {:,} paragraphs, {:,} tokens, {:,} words.".format(*sizes))
+        log.info(f"The vocabulary has {len(source.vocabulary.words):,} words.")
         if any(len(column) != len(source) for column in features.values.values()):
             raise CurriculumError("These features were computed on another corpus. Call compute_features on this one.")
         _check_sources(settings, source.sizes)
@@ -180,8 +182,10 @@ def _vectors(settings: RunSettings, given: Given, workspace: Workspace) -> tuple
     """With their checksum, by file."""
     if given.vectors is not None:
         return given.vectors, {"vectors": fingerprint(given.vectors.words, given.vectors.matrix)}
-    path = Path(settings.vectors or "").expanduser()
-    return (load_vectors(path), {str(path): workspace.checksum(path)}) if settings.vectors else (None, {})
+    if not settings.vectors:
+        return None, {}
+    with described("vectors", [path := Path(settings.vectors).expanduser()]):
+        return load_vectors(path), {str(path): workspace.checksum(path)}
 
 
 def _tasks(

@@ -86,6 +86,7 @@ class RunSettings(Settings):
     recipe: str | None = None
     vectors: str | None = None
     runs: str | None = None
+    encoding: str | None = None
     seed: Seed = 0
     device: Device = "cpu"
     workers: Annotated[int, Field(ge=1, le=4096)] | None = None
@@ -164,13 +165,17 @@ class RunSettings(Settings):
         if not self.wanted_features and self.features.changed():
             raise self.search.refusal("space", "it weighs no features. Add sampling or order, or leave out features")
 
+    @property
+    def _learner_keys(self) -> set[str]:
+        """Those that are set, of the keys that `search.space=learner` chooses."""
+        return {*self.learner.changed(), *{"subwords", "positions"} & set(self.embedding.changed())}
+
     def _check_learner(self) -> None:
-        chosen = {*self.learner.changed(), *{"subwords", "positions", "init"} & set(self.embedding.changed())}
-        if chosen and not self.trains and not self.recipe:
+        if (self._learner_keys or self.embedding.init) and not self.trains and not self.recipe:
             raise CurriculumError(
                 f"job={self.job} trains nothing here, so the learner's settings would do nothing. Leave them out."
             )
-        if "learner" in self.search.space and chosen - {"init"}:
+        if "learner" in self.search.space and self._learner_keys:
             raise self.search.refusal(
                 "space", "it would choose the learner, its subwords and positions. Leave those unset"
             )
@@ -186,9 +191,10 @@ class RunSettings(Settings):
                 raise group.refusal(name, "it is for the built-in learners. Set it inside your function")
 
     def searched(self, sources: int) -> list[str]:
-        """The parts of `search.space` that are open: what is set under `plan.` stays as it is."""
+        """The parts of `search.space` that are open: what the user has set stays as it is."""
         fixed = {
             "settings": self.learner.custom,
+            "learner": self._learner_keys,
             "sampling": self.plan.sampling,
             "sources": self.plan.sources or sources == 1,
             "order": self.plan.pacing != "sorted",

@@ -7,15 +7,22 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
 
 Baseline = Literal["original", "shuffled", "short_first", "long_first"]
 _LAMBDA = 0.5
 
 
+def in_range(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scaled by a power of two, if their squares would overflow or vanish."""
+    exponent = np.frexp(np.abs(values).max())[1]
+    return np.ldexp(values, -exponent) if abs(exponent) > 300 else values
+
+
 def z_normalise(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Zero mean and unit variance. Values that are constant, but for rounding, become zero."""
-    spread = float(values.std())
+    spread = float((values := in_range(values)).std())
     return (values - float(values.mean())) / spread if spread > 1e-12 * np.abs(values).max() else np.zeros_like(values)
 
 
@@ -37,6 +44,11 @@ def given_scores(order: ArrayLike, lengths: NDArray[np.int64], seed: int) -> NDA
     scores = np.asarray(order, dtype=np.float64)
     if scores.shape != lengths.shape or not np.isfinite(scores).all():
         raise CurriculumError(f"order: give one finite score for each of the {len(lengths):,} paragraphs.")
+    if len(scores) > 2 and np.array_equal(np.sort(scores), np.arange(len(scores))):
+        log.warning(
+            "order= looks like a permutation, but it is read as a score for each paragraph, the highest first. To read "
+            "the paragraphs in the order of a permutation p, give -numpy.argsort(p)."
+        )
     return scores
 
 

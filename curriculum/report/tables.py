@@ -7,7 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tabulate import tabulate
+
 from curriculum.runtime.atomic import whole_file, write_text
+from curriculum.runtime.cells import csv_row
 
 Value = str | int | float | None
 _LATEX = {
@@ -40,14 +43,8 @@ class Table:
         return [[self.shown(value) for value in row] for row in (self.header, *self.rows)]
 
     def text(self) -> str:
-        cells, numeric = self._cells(), self.numeric
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = (
-            "  ".join(
-                cell.rjust(n) if right else cell.ljust(n) for cell, n, right in zip(row, widths, numeric, strict=True)
-            )
-            for row in cells
-        )
+        aligned = ["right" if right else "left" for right in self.numeric]
+        lines = tabulate(self._cells(), tablefmt="plain", disable_numparse=True, colalign=aligned).split("\n")
         return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines)])
 
     def markdown(self) -> str:
@@ -77,11 +74,6 @@ class Table:
 
 def signed_interval(estimate: float, low: float, high: float, digits: int = 2) -> str:
     return f"{estimate:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"
-
-
-def csv_row(values: Sequence[Value]) -> list[Value]:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return [f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]", value) else value for value in values]
 
 
 def _latex(text: str) -> str:

@@ -13,3 +13,4 @@ VECTOR_WIDTH = 20_000
 # A compressed file may expand to the larger of these two. Text shrinks 3 to 10 times.
 EXPANDED_BYTES = 2**27
 EXPANSION_RATIO = 100
+EXPANDED_ROWS = 2**20  # or one row for each stored byte, if that is more

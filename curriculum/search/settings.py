@@ -39,5 +39,4 @@ class SearchSettings(Settings):
         return self.space == ("order",)
 
     def searches(self, part: str) -> bool:
-        """`all` leaves the learner as it is: skip-gram would make every later trial cost several times as much."""
-        return part in self.space or ("all" in self.space and part != "learner")
+        return part in self.space or "all" in self.space

@@ -22,6 +22,8 @@ LATER: dict[str, object] = {
     "embedding.subwords": "none",
     "embedding.positions": False,
     "embedding.init": None,
+    "encoding": None,
+    "task.skip_bad_rows": False,
     "task.folds": None,
     "search.space": ["order"],
 }

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.files.columns import number
 from curriculum.files.opening import check_expansion, check_whole, open_bytes, plain_suffix, stored_file
-from curriculum.files.tables import number
 from curriculum.files.text import read_lines, split_words
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt, newer_format
+from curriculum.runtime.notes import note, now, reading
 from curriculum.runtime.progress import log
 from curriculum.vectors.fasttext import MAGIC, read_fasttext
 from curriculum.vectors.packing import rule_fields
@@ -29,11 +30,25 @@ Table = tuple[list[str], NDArray[np.float32]]
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
-def load_vectors(path: str | os.PathLike[str]) -> Vectors:
+def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None) -> Vectors:
     """Reads a vector file, and the lookup rules in the `.json` of the same name if there is one."""
     path = Path(path).expanduser()
+    with reading(encoding=encoding or now().encoding):
+        vectors = _read(path)
+    note(counts={"words": len(vectors), "dimensions": vectors.dim}, first=vectors.words[0])
+    if broken := [word for word in vectors.words if "\ufffd" in word]:
+        log.warning(f"{path}: {len(broken):,} word(s), such as {excerpt(broken[0])}, are cut inside a UTF-8 character.")
+    if sum(bool(re.match(r"/\w+/|\w+://", word)) for word in vectors.words[:1000]) > min(len(vectors), 1000) / 2:
+        log.warning(
+            f"{path}: its keys have a prefix, as in {excerpt(vectors.words[0])}, so plain words are not found. Remove it."
+        )
+    return vectors
+
+
+def _read(path: Path) -> Vectors:
     with open_bytes(path) if plain_suffix(path) != ".npz" else io.BytesIO() as stream:
         if stream.read(len(MAGIC)) == MAGIC:
+            note(form="fastText model")
             return replace(read_fasttext(path), **_lookup_rules(path, pieces=False))
     if plain_suffix(path) == ".npz":
         words, matrix = _read_arrays(path, "words")
@@ -95,6 +110,7 @@ def _is_binary(path: Path) -> bool:
 def _read_binary(path: Path) -> Table:
     words, values = [], bytearray()  # grown as data arrives: the header is not trusted with an allocation
     check_whole(path)
+    note(form="word2vec binary")
     with open_bytes(path) as stream:
         count, dim = _checked_header(path, *map(int, stream.readline().split()))
         for position in range(1, count + 1):
@@ -114,7 +130,7 @@ def _read_binary(path: Path) -> Table:
 
 
 def _read_text(path: Path) -> Table:
-    lines = ((line, fields) for line, text in read_lines(path) if (fields := split_words(text)))
+    lines = ((line, fields, text) for line, text in read_lines(path, lenient=True) if (fields := split_words(text)))
     head = list(itertools.islice(lines, 2))
     if not head:
         raise CurriculumError(f"{path} is empty. Give a word2vec or GloVe file.")
@@ -124,9 +140,12 @@ def _read_text(path: Path) -> Table:
     elif dim > limits.VECTOR_WIDTH:
         _checked_header(path, 1, dim)
     words, values = [], bytearray()
-    for line, fields in itertools.chain(head, lines):
+    note(form="GloVe text" if count is None else "word2vec text")
+    for line, fields, text in itertools.chain(head, lines):
+        if len(fields) == dim and text[0] in " \t\f\v":  # the word is a space, or nothing
+            fields = [text[: text.index(fields[0]) - 1], *fields]
         # A few GloVe entries hold spaces. A number before the last `dim` is a row too wide instead.
-        if dim == 0 or len(fields) <= dim or (len(fields) > dim + 1 and number(fields[-dim - 1]) is not None):
+        if dim == 0 or len(fields) <= dim or (len(fields) > dim + 1 and _is_value(fields[-dim - 1], fields[-dim:])):
             expected = f"expected a word and {dim or 'its'} numbers with spaces between, but found {len(fields)} fields"
             raise at_line(path, line, f"{expected}. Mend or remove the line.")
         words.append(" ".join(fields[:-dim]))
@@ -134,6 +153,13 @@ def _read_text(path: Path) -> Table:
     if count is not None and count != len(words):
         raise at_line(path, 1, f"the header claims {count:,} words but {len(words):,} follow. Copy the file again.")
     return words, np.frombuffer(values, dtype=np.float32).reshape(len(words), dim)
+
+
+def _is_value(field: str, values: list[str]) -> bool:
+    """A whole number before values that all have fractions is the end of a word, as in `Apollo 11`."""
+    return number(field) is not None and not (
+        field.isdigit() and not any(value.lstrip("-").isdigit() for value in values)
+    )
 
 
 def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
@@ -150,6 +176,7 @@ def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
 
 
 def _read_arrays(path: Path, index: str) -> tuple[Any, NDArray[np.float32]]:
+    note(form="arrays")
     try:
         with zipfile.ZipFile(stored_file(path)) as zipped:
             check_expansion(path, sum(entry.file_size for entry in zipped.infolist()))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from curriculum.files.text import read_lines
 from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line, excerpt
+from curriculum.runtime.notes import note
 from curriculum.tasks.readers.sentence import Sentence, check_length
 
 _TOKEN = re.compile(r"[()]|[^() \t\r\f\v]+")
@@ -56,6 +57,7 @@ def read_trees(path: Path) -> Iterator[Tree]:
 
 def read_tagged_trees(path: Path) -> list[Sentence]:
     """Words and their tags, without traces."""
+    note(form="bracketed trees")
     sentences = []
     for _, tokens, leaves in read_trees(path):
         if leaves := [leaf for leaf in leaves if tokens[leaf - 1] != "-NONE-"]:

@@ -1,216 +1,158 @@
-"""Files with a token on each line: CoNLL columns and CoNLL-U."""
+"""Entities, tags and trees from sentences of rows: which column holds which, and whether it is sound."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
-from curriculum.files.text import read_lines, split_words
+from curriculum.files.columns import find_columns
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.tasks.readers.sentence import Sentence, check_length
+from curriculum.runtime.notes import bad_row
+from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.readers.tokens import WORD_NAMES, Columns, Token, read_columns
 from curriculum.tasks.schemes import is_entity_tag
-from curriculum.tasks.settings import Column, TaskSettings
+from curriculum.tasks.settings import TaskSettings
 
 _UPOS, _XPOS, _HEAD = 3, 4, 6
-_CONLLU_WIDTH = 10
-_NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
+_ENTITY_NAMES = ("ner_tags", "ner", "ner_tag", "entity", "entities")
+_POS_NAMES = ("pos", "pos_tags", "pos_tag")
+_CHUNK = re.compile(r"O|.-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
 
 
-class Token(NamedTuple):
-    line: int
-    cells: list[str]
-    before: str  # the comments and other lines since the last token
+def _word(columns: Columns, settings: TaskSettings, is_tag: Callable[[int], bool]) -> tuple[int, list[int]]:
+    """The word's column, which is the first that holds neither numbering nor tags, and the others."""
+    free = [column for column in range(min(columns.width, 100)) if column != columns.ids and not columns.counts(column)]
+    first = [column for column in free if not is_tag(column)][:1] or free[:1]
+    word = columns.table.choose("task.text_column", settings.text_column, WORD_NAMES, lambda: first)
+    return word, [column for column in free if column != word]
 
 
-@dataclass
-class Columns:
-    """A file's sentences as rows of cells, all of one width."""
+def _tagged(columns: Columns, word: int, tag: int, problem_of: Callable[[str], str | None]) -> list[Sentence]:
+    def sound(token: Token) -> bool:
+        if problem := problem_of(token.cells[tag]):
+            bad_row(columns.path, token.line, problem)
+        return not problem
 
-    path: Path
-    separator: str
-    width: int
-    sentences: list[list[Token]] = field(default_factory=list)
-    documents: list[str | None] = field(default_factory=list)
-
-    @property
-    def numbered(self) -> bool:
-        """Whether the first column counts the words, so that the second holds them."""
-        counting = sum(token.cells[0] == str(n) for tokens in self.sentences for n, token in enumerate(tokens, 1))
-        return self.width > 2 and counting > sum(map(len, self.sentences)) / 2
-
-    @property
-    def is_conllu(self) -> bool:
-        return self.width == _CONLLU_WIDTH and self.numbered
-
-    def share(self, column: int, test: Callable[[str], bool]) -> float:
-        return sum(test(token.cells[column]) for tokens in self.sentences for token in tokens) / sum(
-            map(len, self.sentences)
-        )
-
-    def column(self, choice: Column, setting: str, default: int) -> int:
-        if choice is None:
-            choice = default + 1
-        if not isinstance(choice, int) or choice > self.width:
-            raise CurriculumError(
-                f"task.{setting}={choice}: {self.path} has columns 1 to {self.width}. Give one of those."
-            )
-        return choice - 1
-
-    def build(
-        self, word: int, answers: range, parse: Callable[[list[Token]], tuple[list[str], list[int]]]
-    ) -> list[Sentence]:
-        """Sentences whose labels and heads `parse` reads from the columns `answers`."""
-        sentences = []
-        for tokens, document in zip(self.sentences, self.documents, strict=True):
-            frame, after = [], ""
-            for _, cells, before in tokens:
-                frame.append(after + before + "".join(cell + self.separator for cell in cells[: answers.start]))
-                frame += [self.separator] * (len(answers) - 1)
-                after = "".join(self.separator + cell for cell in cells[answers.stop :]) + "\n"
-            words = [token.cells[word] for token in tokens]
-            sentences.append(Sentence(words, *parse(tokens), document, [*frame, after + "\n"]))
-        return sentences
-
-
-def read_columns(path: Path) -> Columns:
-    lines = [(line, text.strip(" \t")) for line, text in read_lines(path)]
-    data = [text for _, text in lines if text and not text.startswith(("#", "-DOCSTART-"))][:2000]
-    empty = CurriculumError(f"{path} holds no sentences. Give a token a line, and a blank line after each sentence.")
-    if not data:
-        raise empty
-    separator = next((mark for mark in "\t ;," if sum(mark in text for text in data) > len(data) / 2), " ")
-    split = _splitter(separator)
-    width = Counter(len(split(text)) for text in data).most_common(1)[0][0]
-    if width < 2:
-        raise at_line(
-            path, next(line for line, text in lines if text), "expected a word and its tag, with a tab between."
-        )
-    columns = Columns(path, separator, width)
-    for tokens, document in _sentences(columns, lines, split):
-        check_length(path, tokens[0].line, [max(token.cells, key=len) for token in tokens])
-        columns.sentences.append(tokens)
-        columns.documents.append(document)
-    if not columns.sentences:
-        raise empty
-    return columns
-
-
-def _splitter(separator: str) -> Callable[[str], list[str]]:
-    if separator == " ":
-        return split_words
-    if separator == "\t":
-        return lambda text: [_unquoted(cell.strip(" ")) for cell in text.split("\t")]
-    cell = re.compile(rf'(?:^|{separator})("(?:[^"]|"")*"(?={separator}|$)|[^{separator}]*)')
-    return lambda text: [_unquoted(found.strip(" ")) for found in cell.findall(text.rstrip(separator))]
-
-
-def _unquoted(cell: str) -> str:
-    """Undoes a spreadsheet's quoting."""
-    return cell[1:-1].replace('""', '"') if len(cell) > 2 and cell[0] == cell[-1] == '"' and cell != '"""' else cell
-
-
-def _sentences(
-    columns: Columns, lines: list[tuple[int, str]], split: Callable[[str], list[str]]
-) -> Iterator[tuple[list[Token], str | None]]:
-    tokens: list[Token] = []
-    before, document = "", None
-    for line, text in [*lines, (0, "")]:
-        cells = split(text)
-        starts_document = text.startswith("-DOCSTART-") or re.match(r"#\s*newdoc\b", text)
-        if tokens and (starts_document or not any(cells)):
-            yield tokens, document
-            tokens = []
-        if starts_document:
-            document = f"{columns.path}:{line}"
-            before += text + ("\n" if text.startswith("#") else "\n\n")
-        elif _is_comment(text, cells, columns, inside=bool(tokens)) or (
-            len(cells) == _CONLLU_WIDTH and _NOT_A_WORD.fullmatch(cells[0])
-        ):
-            before += text + "\n"
-        elif any(cells):
-            if len(cells) != columns.width or not all(cells):
-                found = f"expected {columns.width} columns but found {sum(map(bool, cells))} in {excerpt(text)}"
-                raise at_line(columns.path, line, f"{found}. Mend the row; a blank line ends a sentence.")
-            tokens.append(Token(line, cells, before))
-            before = ""
-
-
-def _is_comment(text: str, cells: list[str], columns: Columns, *, inside: bool) -> bool:
-    """`#` and `#tag` are words too, so a comment must not look like a row."""
-    if not text.startswith("#") or inside:
-        return False
-    return len(cells) != columns.width or re.match(r"# ?\w+( \w+)? = ", text) is not None
+    columns.table.note({"word": word, "tag": tag})
+    columns.sentences = [list(filter(sound, tokens)) for tokens in columns.sentences]
+    return columns.build(
+        word, range(tag, tag + 1), lambda tokens: ([token.cells[tag] for token in tokens], []) if tokens else None
+    )
 
 
 def read_entities(path: Path, settings: TaskSettings) -> list[Sentence]:
-    columns = read_columns(path)
-    word = columns.column(settings.text_column, "text_column", int(columns.numbered))
-    tagged = [column for column in range(word + 1, columns.width) if columns.share(column, is_entity_tag) > 0.5]
-    tag = columns.column(settings.label_column, "label_column", tagged[-1] if tagged else columns.width - 1)
+    table = (columns := read_columns(path)).table
 
-    def parse(tokens: list[Token]) -> tuple[list[str], list[int]]:
-        for line, cells, _ in tokens:
-            if not is_entity_tag(cells[tag]):
-                problem = f"the tag {excerpt(cells[tag])} is in no known scheme (IOB1, IOB2, IOBES or BILOU)."
-                raise at_line(path, line, f"{problem} Write tags such as O and B-PER, or set task.label_column.")
-        return [token.cells[tag] for token in tokens], []
+    def is_tag(column: int) -> bool:
+        return table.share(column, lambda cell: is_entity_tag(_cased(cell))) > 0.5
 
-    return columns.build(word, range(tag, tag + 1), parse)
+    def fitting() -> list[int]:
+        """Not phrase chunks or a column of nothing but O, if there is anything else."""
+        tagged = list(filter(is_tag, others))
+        return (
+            [column for column in tagged if not all(map(_CHUNK.fullmatch, table.values(column)))]
+            or tagged[-1:]
+            or others[-1:]
+        )
+
+    def problem_of(tag: str) -> str | None:
+        if is_entity_tag(tag):
+            return None
+        if tag.isdigit():
+            return f"the tag {tag} is a number, which does not say where a span starts. Write the tags' names, such as B-PER."
+        problem = f"the tag {excerpt(tag)} is in no known scheme (IOB1, IOB2, IOBES, BILOU or BMES)."
+        return f"{problem} Write tags such as O and B-PER, or set task.label_column."
+
+    word, others = _word(columns, settings, is_tag)
+    tag = table.choose("task.label_column", settings.label_column, _ENTITY_NAMES, fitting)
+    for row in table.rows:
+        row.cells[tag] = _cased(row.cells[tag])
+    return _tagged(columns, word, tag, problem_of)
+
+
+def _cased(tag: str) -> str:
+    """`b-per` and `B_PER` as `B-per` and `B-PER`."""
+    return tag[0].upper() + "-" * (len(tag) > 1) + tag[2:] if re.fullmatch(r"o|[bieslumBIESLUM][-_].+", tag) else tag
 
 
 def has_xpos(path: Path) -> bool:
     columns = read_columns(path)
-    return not columns.is_conllu or columns.share(_XPOS, "_".__eq__) < 0.5
+    return not columns.is_conllu or columns.table.share(_XPOS, "_".__eq__) < 0.5
 
 
 def read_tags(path: Path, settings: TaskSettings) -> list[Sentence]:
-    columns = read_columns(path)
-    word = columns.column(settings.text_column, "text_column", int(columns.numbered))
-    default = (_UPOS if settings.tags == "upos" else _XPOS) if columns.is_conllu else min(word + 1, columns.width - 1)
-    tag = columns.column(settings.label_column, "label_column", default)
-    if columns.share(tag, "_".__eq__) > 0.5:
+    table = (columns := read_columns(path)).table
+    kinds = [len(table.values(column)) for column in range(min(columns.width, 100))]
+    word, others = _word(
+        columns,
+        settings,
+        lambda column: not columns.is_conllu and 2 * kinds[column] <= max(kinds) and kinds[column] < 100,
+    )
+
+    def fitting() -> list[int]:
+        """Not lemmas, heads and their relations, or entity and chunk tags, if there is anything else."""
+        if columns.is_conllu:
+            return [_UPOS if settings.tags == "upos" else _XPOS]
+        rows = table.rows[:2000]
+        return [
+            column
+            for column in others
+            if sum(row.cells[column][:2].lower() == row.cells[word][:2].lower() for row in rows) <= len(rows) / 2
+            and not (table.numeric(column) or (column - 1 in others and table.numeric(column - 1)))
+            and table.share(column, lambda cell: cell in ("O", "_", "-") or (is_entity_tag(cell) and "-" in cell)) < 0.9
+        ] or others[:1]
+
+    wanted = ("upos",) if settings.tags == "upos" else ("xpos",)
+    names = wanted if find_columns(table.header, wanted) else _POS_NAMES
+    tag = table.choose("task.label_column", settings.label_column, names, fitting)
+    if table.share(tag, "_".__eq__) > 0.5:
         raise CurriculumError(
             f"{path} has no tags in column {tag + 1}. Set task.tags to upos or xpos, whichever it has."
         )
-    return columns.build(word, range(tag, tag + 1), lambda tokens: ([token.cells[tag] for token in tokens], []))
+    return _tagged(
+        columns, word, tag, lambda cell: None if cell else "the tag is empty. Fill it in, or remove the row."
+    )
 
 
 def read_dependencies(path: Path, settings: TaskSettings) -> list[Sentence]:
-    """CoNLL-U or CoNLL-X, or the columns word, tag, head and optionally relation."""
+    """CoNLL-U or CoNLL-X, or the columns word, tag, head and optionally relation, or columns with those names."""
     columns = read_columns(path)
-    numbered = columns.numbered
-    if not (columns.width >= 8 if numbered else columns.width in (3, 4)):
+    numbered, named = columns.counts(0), find_columns(columns.header, ["head", "heads"])
+    if not (named or (columns.width >= 8 if numbered else columns.width in (3, 4))):
         problem = f"found {columns.width} columns. Give CoNLL-U, or the columns word, tag, head and relation."
         raise at_line(path, columns.sentences[0][0].line, problem)
-    head, labelled = _HEAD if numbered else 2, columns.width > 3
+    word = columns.table.choose("task.text_column", settings.text_column, WORD_NAMES, lambda: [int(numbered)])
+    head = named[0] if named else _HEAD if numbered else 2
+    labelled = columns.width > head + 1
+    columns.table.note({"word": word, "head": head} | ({"relation": head + 1} if labelled else {}))
 
-    def parse(tokens: list[Token]) -> tuple[list[str], list[int]]:
-        for number, (line, cells, _) in enumerate(tokens, 1):
-            if numbered and cells[0] != str(number):
-                raise at_line(
-                    path, line, f"expected word {number} but found {excerpt(cells[0])}. Is a blank line missing?"
-                )
-            if not re.fullmatch(r"[0-9]{1,9}", cells[head]) or int(cells[head]) > len(tokens):
-                problem = (
-                    f"the head {excerpt(cells[head])} is out of range. It must be a number from 0 to {len(tokens)}."
-                )
-                raise at_line(path, line, problem)
-        heads = [int(token.cells[head]) - 1 for token in tokens]
-        _check_tree(path, tokens, heads)
-        return [token.cells[head + 1] if labelled else "dep" for token in tokens], heads
+    def parse(tokens: list[Token]) -> tuple[list[str], list[int]] | None:
+        if fault := _fault(tokens, head, numbered=numbered):
+            bad_row(path, *fault)  # a tree cannot do without a word, so its whole sentence is skipped
+            return None
+        return [token.cells[head + 1] if labelled else "dep" for token in tokens], [
+            int(token.cells[head]) - 1 for token in tokens
+        ]
 
-    return columns.build(int(numbered), range(head, head + 1 + labelled), parse)
+    return columns.build(word, range(head, head + 1 + labelled), parse)
 
 
-def _check_tree(path: Path, tokens: list[Token], heads: list[int]) -> None:
-    reached_from = [-1] * len(heads)
+def _fault(tokens: list[Token], head: int, *, numbered: bool) -> tuple[int, str] | None:
+    """The line at which a sentence fails to be a tree, and why."""
+    for number, (line, cells, _) in enumerate(tokens, 1):
+        if numbered and cells[0] != str(number):
+            return line, f"expected word {number} but found {excerpt(cells[0])}. Is a blank line missing?"
+        if not re.fullmatch(r"[0-9]{1,9}", cells[head]) or int(cells[head]) > len(tokens):
+            return (
+                line,
+                f"the head {excerpt(cells[head])} is out of range. It must be a number from 0 to {len(tokens)}.",
+            )
+    heads, reached_from = [int(token.cells[head]) - 1 for token in tokens], [-1] * len(tokens)
     for start in range(len(heads)):
         word = start
         while word >= 0 and reached_from[word] < 0:
             reached_from[word], word = start, heads[word]
         if word >= 0 and reached_from[word] == start:
-            raise at_line(path, tokens[word].line, "the heads from this word form a cycle. Mend one of them.")
-    if len(roots := [word for word, head in enumerate(heads) if head < 0]) > 1:
-        raise at_line(path, tokens[roots[1]].line, "this is the sentence's second root. Attach it to another word.")
+            return tokens[word].line, "the heads from this word form a cycle. Mend one of them."
+    if len(roots := [word for word, parent in enumerate(heads) if parent < 0]) > 1:
+        return tokens[roots[1]].line, "this is the sentence's second root. Attach it to another word."
+    return None

@@ -1,167 +1,237 @@
-"""Sentences with one label each: tables, JSON lines, `label text`, fastText's `__label__`, and sentiment trees."""
+"""Texts with one label each: tables, JSON, `label text`, fastText's `__label__`, sentiment trees and class folders."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.corpus.tokeniser import Tokeniser, warn_if_unsplit
+from curriculum.files.columns import Table, find_columns, headed, number
 from curriculum.files.opening import plain_suffix
-from curriculum.files.tables import (
-    Row,
-    cell_text,
-    find_column,
-    is_workbook,
-    json_record,
-    looks_like_json,
-    number,
-    read_rows,
-)
+from curriculum.files.tables import cell_text, form_of, read_rows
 from curriculum.files.text import first_lines, read_lines, split_words
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.progress import log
+from curriculum.runtime.notes import bad_row, note, reading
+from curriculum.runtime.progress import collected_warnings, log
 from curriculum.tasks.readers.brackets import looks_like_tree, read_sentiment_trees
 from curriculum.tasks.readers.sentence import Sentence, check_length
-from curriculum.tasks.settings import Column, TaskSettings
+from curriculum.tasks.settings import TaskSettings
 
-Record = tuple[int, str, str]  # line, label, text
-_TEXT_NAMES = ("text", "sentence", "review", "tweet", "content", "body", "comment", "phrase", "document", "message")
+Record = tuple[Path, int, str, str]  # file, line, label, text
+TEXT_NAMES = ("text", "sentence", "review", "tweet", "content", "body", "comment", "phrase", "document", "message")
 _LABEL_NAMES = ("label", "labels", "sentiment", "class", "category", "target", "polarity", "topic", "rating", "stars")
 _MARK = "__label__"
-_HEADER_ROWS = 20
-_CHOOSE = "Set task.text_column and task.label_column, by name or by position from 1."
+_OPENERS = frozenset(
+    [
+        "the",
+        "this",
+        "that",
+        "these",
+        "those",
+        "every",
+        "our",
+        "my",
+        "his",
+        "her",
+        "their",
+        "its",
+        "it",
+        "i",
+        "we",
+        "you",
+        "he",
+        "she",
+        "they",
+        "there",
+        "in",
+        "on",
+        "at",
+        "an",
+        "as",
+        "but",
+        "and",
+        "if",
+        "what",
+        "when",
+    ]
+)
+_LABEL_LAST = re.compile(r"""(.*)(?:@|(?<=[.!?"')\]]) +)([\w-]+)\s*""")
 
 
 def read_labelled(path: Path, settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence]:
-    head = [] if is_workbook(path) else first_lines(path, 500)
+    head = first_lines(path, 500) if form_of(path) == "text" else []
     if head and looks_like_tree(head[0]):
         sentences, neutral = read_sentiment_trees(path)
-        log.debug(f"{path}: left out {neutral} neutral sentences.")
+        note(form="sentiment trees", skipped=[f"{neutral:,} neutral sentences"])
         return sentences
-    sentences, memo = [], {}
-    for line, label, text in _records(path, head, settings):
-        chunks = tokeniser.chunks(text)
+    return _sentences(list(_records(path, head, settings)), tokeniser)
+
+
+def read_class_folders(paths: Sequence[Path], settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence] | None:
+    """A folder for each class, with a file for each text. None if the files are something else."""
+    depth = Counter(len(path.parts) for path in paths).most_common(1)[0][0]
+    texts = [path for path in paths if len(path.parts) == depth]
+    folders = {path.parent for path in texts}
+    if len(folders) < 2 or all(_is_labelled(path, settings) for path in texts[:: len(texts) // 3 + 1]):
+        return None
+    if len({folder.parent for folder in folders}) > 1:
+        raise CurriculumError(
+            f"The class folders lie in several places, such as {min(folders)} and {max(folders)}. Name one split's folder "
+            "in each of task.train, task.dev and task.test."
+        )
+    if others := [path.name for path in paths if len(path.parts) != depth]:
+        log.warning(f"{len(others)} file(s), such as {others[0]}, are in no class's folder and were left out.")
+    if any(folder.name.startswith(("unsup", "unlabel")) for folder in folders):
+        log.warning("A folder of unlabelled texts was read as a class. Move it, or name the others with a glob.")
+    note(form="a folder for each class", skipped=others)
+    return _sentences(
+        [(path, 1, path.parent.name, " ".join(text for _, text in read_lines(path))) for path in texts], tokeniser
+    )
+
+
+def _is_labelled(path: Path, settings: TaskSettings) -> bool:
+    if plain_suffix(path) in (".csv", ".tsv") or form_of(path) != "text":
+        return True
+    try:
+        with reading(current=None, skip_bad_rows=False), collected_warnings(hidden=True):
+            labels = [sentence.labels[0] for sentence in read_labelled(path, settings, Tokeniser(None))]
+    except CurriculumError:
+        return False
+    return len(set(labels)) <= len(labels) / 2
+
+
+def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
+    sentences, memo, labels = [], {}, {label for _, _, label, _ in records}
+    for path, line, label, text in records:
+        chunks, parts = tokeniser.chunks(text), {part.strip().removeprefix(_MARK) for part in re.split(r"[,;|]", label)}
         if not label or not chunks:
-            raise at_line(path, line, f"the {'text' if label else 'label'} is empty. Fill it in, or remove the row.")
+            bad_row(path, line, f"the {'text' if label else 'label'} is empty. Fill it in, or remove the row.")
+            continue
+        if (
+            _MARK in label.removeprefix(_MARK)
+            or re.fullmatch(r"\[.*,.*\]", label)
+            or (len(parts) > 1 and parts <= labels and number(label) is None)
+        ):
+            bad_row(path, line, f"{excerpt(label)} is several labels. Give each text exactly one.")
+            continue
         check_length(path, line, chunks, limits.DOCUMENT_TOKENS)
         for chunk in chunks:
             if chunk not in memo:
-                memo[chunk] = [chunk] if re.fullmatch(r"-[LRlr][RSCrsc][Bb]-", chunk) else tokeniser.tokens(chunk)
+                memo[chunk] = tokens_of(chunk, tokeniser)
         value = number(label)  # a spreadsheet may turn 1 into 1.0
         label = label if value is None else cell_text(value)
         sentences.append(Sentence([token for chunk in chunks for token in memo[chunk]], [label]))
+    if records:
+        warn_if_unsplit(records[0][0], (text for *_, text in records[:200]), tokeniser)
     return sentences
 
 
-def _records(path: Path, head: list[str], settings: TaskSettings) -> Iterator[Record]:
-    if head and (plain_suffix(path) in (".jsonl", ".ndjson", ".json") or looks_like_json(head[0])):
-        return _json_records(path, settings)
+def tokens_of(chunk: str, tokeniser: Tokeniser) -> list[str]:
+    return [chunk] if re.fullmatch(r"-[LRlr][RSCrsc][Bb]-", chunk) else tokeniser.tokens(chunk)
+
+
+def _records(path: Path, head: list[str], settings: TaskSettings) -> Iterable[Record]:
     if sum(_MARK in line for line in head) > len(head) / 2:
         return _marked_records(path)
-    chosen = settings.text_column or settings.label_column
-    if head and not chosen and plain_suffix(path) not in (".csv", ".tsv") and _starts_with_labels(head):
-        return _leading_records(path)
-    return _table_records(path, read_rows(path), settings)
+    firsts = [line.strip().partition(" ")[0] for line in head]
+    delimited = any(re.search(r'[,;|\t"]', first) for first in firsts) or all("\t" in line for line in head)
+    if (
+        settings.text_column
+        or settings.label_column
+        or plain_suffix(path) in (".csv", ".tsv")
+        or all("\t" in line for line in head)
+    ):
+        return _table_records(path, settings)
+    if all(re.search(r"[,;|]\w+$", line.rstrip()) for line in head):  # text first, then a label
+        return _table_records(path, settings)
+    prose = sum(first.lower() in _OPENERS for first in firsts) > len(firsts) / 4
+    if not (delimited or prose) and _repeat(firsts):
+        note(form="a label and then its text")
+        if all(first.istitle() for first in firsts) and sum(
+            line.partition(" ")[2][:1].islower() for line in head
+        ) > 0.8 * len(head):
+            log.warning(
+                f"{path} reads like prose, but each line's first word, such as {excerpt(firsts[0])}, was taken as its label."
+            )
+        return (
+            (path, n, words[0], " ".join(words[1:])) for n, text in read_lines(path) if (words := split_words(text))
+        )
+    lasts = [found[2] for found in map(_LABEL_LAST.fullmatch, head) if found]
+    if len(lasts) > 0.9 * len(head) and len(set(lasts)) <= len(lasts) / 4:
+        note(form="a text and then its label")
+        split = ((n, re.fullmatch(r"(.*)[@ ](\S+)\s*|.*", text, re.S)) for n, text in read_lines(path) if text.strip())
+        return ((path, n, found[2] or "", found[1] or "") for n, found in split if found)
+    if sum(bool(re.search(r"[,;|\t]\S|^\S+[,;|]", line)) for line in head) <= 0.8 * len(head):
+        raise CurriculumError(
+            f"{path} seems to have no labels: its lines' first words, such as {firsts[:4]}, are not classes. Write a "
+            "label, a tab and the text on each line; give text without labels as corpus.path."
+        )
+    return _table_records(path, settings)
 
 
-def _starts_with_labels(lines: list[str]) -> bool:
-    firsts = [re.split(r" ", line.strip(), maxsplit=1)[0] for line in lines]
-    if any(re.search(r"[,;|\t\"]", first) for first in firsts) or all("\t" in line for line in lines):
-        return False
-    if all(re.search(r"[,;|]\w+$", line.rstrip()) for line in lines):  # text first, then a label
-        return False
-    return len(set(firsts)) <= max(5, len(firsts) / 2)
-
-
-def _leading_records(path: Path) -> Iterator[Record]:
-    for line, text in read_lines(path):
-        if words := split_words(text):
-            yield line, words[0], " ".join(words[1:])
+def _repeat(values: Sequence[str]) -> bool:
+    """Whether they recur as classes do. Many of prose's first words come only once."""
+    counts = Counter(values)
+    once = sum(count == 1 for count in counts.values())
+    return len(counts) <= 5 or (
+        len(counts) <= len(values) / 2 and (once <= len(values) / 10 or all(map(str.isdigit, counts)))
+    )
 
 
 def _marked_records(path: Path) -> Iterator[Record]:
+    note(form="fastText's lines")
     for line, text in read_lines(path):
-        if words := split_words(text):
-            labels = [word.removeprefix(_MARK) for word in words if word.startswith(_MARK)]
-            if len(labels) != 1:
-                raise at_line(path, line, f"found {len(labels)} labels. Give each line exactly one {_MARK}.")
-            yield line, labels[0], " ".join(word for word in words if not word.startswith(_MARK))
+        labels = [word.removeprefix(_MARK).rstrip(",") for word in split_words(text) if word.startswith(_MARK)]
+        if len(labels) == 1:
+            yield path, line, labels[0], " ".join(word for word in split_words(text) if not word.startswith(_MARK))
+        elif text.strip():
+            bad_row(path, line, f"found {len(labels)} labels. Give each line exactly one {_MARK}.")
 
 
-def _json_records(path: Path, settings: TaskSettings) -> Iterator[Record]:
-    for line, text in read_lines(path):
-        if text.strip():
-            record = json_record(path, line, text)
-            columns = _named_columns(list(record), settings)
-            if columns is None or max(columns) >= len(record):
-                raise at_line(path, line, f"the text and label are not among the fields {list(record)[:10]}. {_CHOOSE}")
-            label, content = (list(record.values())[column] for column in columns)
-            if isinstance(label, list | dict) or isinstance(content, list | dict):
-                raise at_line(path, line, "the text and the label must each be a single value, not a list or object.")
-            yield line, cell_text(label).strip(), cell_text(content)
+def text_column(table: Table, settings_choice: int | str | None, key: str, others: Sequence[int]) -> int:
+    """The column with a usual name, or the longest. Any other that holds text gets a warning."""
+    size = {column: sum(len(row.cell(column)) for row in table.rows) for column in others}
+    text = table.choose(key, settings_choice, TEXT_NAMES, lambda: sorted(size, key=lambda column: -size[column])[:1])
+    for column in others if not settings_choice else ():
+        if (
+            column != text
+            and table.share(column, lambda cell: len(cell.split()) > 1) > 0.5
+            and not _repeat(list(table.values(column).elements()))
+        ):
+            log.warning(
+                f"{table.path}: the text of column {table.name(column)} is left out, and column {table.name(text)} is read. Join them, or set {key}."
+            )
+    return text
 
 
-def _named_columns(header: Sequence[str], settings: TaskSettings) -> tuple[int, int] | None:
-    """The label's column and the text's, if this header has both. With two columns, one settles the other."""
-
-    def locate(choice: Column, names: Sequence[str]) -> int | None:
-        return choice - 1 if isinstance(choice, int) else find_column(header, [choice] if choice else names)
-
-    label, text = locate(settings.label_column, _LABEL_NAMES), locate(settings.text_column, _TEXT_NAMES)
-    if len(header) == 2 and label is None and text in (0, 1) and not settings.label_column:
-        label = 1 - text
-    if len(header) == 2 and text is None and label in (0, 1) and not settings.text_column:
-        text = 1 - label
-    return None if label is None or text is None or label == text else (label, text)
-
-
-def _table_records(path: Path, rows: list[Row], settings: TaskSettings) -> Iterator[Record]:
-    start, (label, text) = _layout(path, rows, settings)
-    width = max(
-        len(rows[start - 1].cells) if start else 0, Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+def _table_records(path: Path, settings: TaskSettings) -> Iterator[Record]:
+    named = [choice for choice in (settings.label_column, settings.text_column) if isinstance(choice, str)]
+    table = headed(path, read_rows(path), [*named, *TEXT_NAMES, *_LABEL_NAMES])
+    if table.width < 2:
+        raise at_line(path, table.rows[0].line, "expected a label and a text, with a tab or a comma between.")
+    columns = range(min(table.width, 100))
+    taken = (
+        [table.choose("task.label_column", settings.label_column, [], list)]
+        if settings.label_column
+        else find_columns(table.header, _LABEL_NAMES)
     )
-    if start > 1:
-        log.info(
-            f"{path}: the data starts at line {rows[start - 1].line + 1}; what stands above it is a title or header."
+    text = text_column(table, settings.text_column, "task.text_column", [c for c in columns if c not in taken])
+    others = [column for column in columns if column != text]
+
+    def repeating() -> list[int]:
+        return others if len(others) == 1 else [c for c in others if 1 < len(table.values(c)) <= len(table.rows) / 2]
+
+    label = table.choose("task.label_column", settings.label_column, _LABEL_NAMES, repeating)
+    if label == text or (len(table.rows) >= 20 and len(table.values(label)) > 0.8 * len(table.rows)):
+        raise CurriculumError(
+            f"{path}: column {table.name(label)} holds no labels, since its values are texts or seldom repeat. Set task.label_column."
         )
-    for row in rows[start:]:
-        if len(row.cells) > width:
-            raise at_line(path, row.line, f"expected {width} cells but found {len(row.cells)}. Put the text in quotes.")
-        if not start or row.cells != rows[start - 1].cells:  # joined files repeat their header
-            yield row.line, row.cell(label), row.cell(text)
-
-
-def _layout(path: Path, rows: list[Row], settings: TaskSettings) -> tuple[int, tuple[int, int]]:
-    """The index of the first row of data, and the columns of the label and the text."""
-    first = next((index for index, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), None)
-    if first is None:
-        raise at_line(path, rows[0].line, "expected a label and a text, with a tab or a comma between.")
-
-    def is_header(index: int, label: int) -> bool:
-        below = Counter(row.cell(label) for row in rows[index + 1 :])
-        return rows[index].cell(label) not in below and all(len(split_words(cell)) < 4 for cell in rows[index].cells)
-
-    by_name = isinstance(settings.label_column, str) or isinstance(settings.text_column, str)
-    for index in range(first, min(first + _HEADER_ROWS, len(rows))):
-        columns = _named_columns(rows[index].cells, settings)
-        named = find_column(rows[index].cells, _TEXT_NAMES + _LABEL_NAMES) is not None
-        if columns and (named or by_name) and (isinstance(settings.label_column, str) or is_header(index, columns[0])):
-            return index + 1, columns
-    if by_name:
-        raise at_line(path, rows[first].line, f"the columns you named are not in {rows[first].cells[:10]}. {_CHOOSE}")
-    columns = _named_columns([""] * len(rows[first].cells), settings) or _guessed_columns(path, rows[first:])
-    if header := is_header(first, columns[0]):
-        log.warning(f"{path}: line {rows[first].line}, {excerpt(', '.join(rows[first].cells))}, was taken as a header.")
-    return first + header, columns
-
-
-def _guessed_columns(path: Path, rows: list[Row]) -> tuple[int, int]:
-    """The text is the longest column, and the label is the only other whose values repeat."""
-    columns = [[row.cell(column) for row in rows] for column in range(min(len(rows[-1].cells), 100))]
-    text = max(range(len(columns)), key=lambda column: sum(map(len, columns[column])))
-    others = [column for column in range(len(columns)) if column != text]
-    labels = others if len(others) == 1 else [c for c in others if 1 < len(set(columns[c])) <= len(rows) / 2]
-    if len(labels) != 1:
-        raise CurriculumError(f"{path}: the label's column cannot be told from {rows[0].cells[:10]}. {_CHOOSE}")
-    return labels[0], text
+    table.note({"text": text, "label": label})
+    for row in table.rows:
+        if len(row.cells) > table.width:
+            bad_row(path, row.line, f"expected {table.width} cells but found {len(row.cells)}. Put the text in quotes.")
+        elif re.fullmatch(r'\["[^"]*"(, ".*")?\]', row.cell(text)):
+            bad_row(path, row.line, "the text is a list. Join its tokens with spaces.")
+        else:
+            yield path, row.line, row.cell(label), row.cell(text)

@@ -1,17 +1,30 @@
 """Word pairs with a similarity rating."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
-from curriculum.files.tables import Row, find_column, number, read_rows
+import numpy as np
+
+from curriculum.files.columns import Table, find_columns, headed
+from curriculum.files.tables import read_rows
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.notes import bad_row, note
 from curriculum.runtime.progress import log
 from curriculum.tasks.settings import Column
 
-_RATING_NAMES = ("SimLex999", "Human (mean)", "score", "similarity", "sim", "rating", "mean", "relatedness")
+_RATING_NAMES = (
+    "score",
+    "SimLex999",
+    "Human (mean)",
+    "similarity",
+    "sim",
+    "rating",
+    "mean",
+    "average",
+    "avg",
+    "relatedness",
+)
 _FIRST_NAMES, _SECOND_NAMES = ("word1", "w1", "term1", "word_a"), ("word2", "w2", "term2", "word_b")
-_BAD_RATING = re.compile(r"n/?a|nan|-?inf|null|none|[-?]|#\S+|.*\d\W\d+", re.I)
 
 
 class Pair(NamedTuple):
@@ -23,65 +36,47 @@ class Pair(NamedTuple):
 def read_pairs(path: Path, rating_column: Column = None) -> list[Pair]:
     """Two words and a rating in each row, under any title, header or comments."""
     rows = [row for row in read_rows(path) if not row.cells[0].startswith("# ")]
-    start = next((index for index, row in enumerate(rows) if _is_data(row)), None)
-    if start is None:
+    names = [*_FIRST_NAMES, *_RATING_NAMES, *([rating_column] if isinstance(rating_column, str) else [])]
+    if not rows or (table := headed(path, rows, names)).width < 3:
         raise CurriculumError(f"{path} holds no word pairs. Write two words and a rating on each line.")
-    # A first pair with a bad rating must be refused below, not taken as the header.
-    named = [index for index, row in enumerate(rows[:start]) if len(row.cells) > 2 and _has_known_names(row.cells)]
-    if named:
-        start = named[-1] + 1
-    while not named and start and len(rows[start - 1].cells) > 2 and _BAD_RATING.fullmatch(rows[start - 1].cells[-1]):
-        start -= 1
-    header = rows[start - 1].cells if start else []
-    first, second, rating = _columns(path, header, rows[start:], rating_column)
-    for row in rows[: max(start - 1, 0)]:
-        log.info(f"{path}: line {row.line}, {excerpt(' '.join(row.cells))}, was taken as a title.")
-    if len(header) > 1 and not _has_known_names(header) and not rating_column:
-        log.warning(f"{path}: line {rows[start - 1].line}, {excerpt(' '.join(header))}, was taken as a header.")
+    columns = range(min(table.width, 100))
+    words = [*find_columns(table.header, _FIRST_NAMES)[:1], *find_columns(table.header, _SECOND_NAMES)[:1]]
+    if len(words) < 2:
+        words = [column for column in columns if not table.numeric(column) and table.share(column, bool) > 0.5]
+        varied = [column for column in words if len(table.values(column)) > min(10, len(table.rows) / 10)]
+        words = varied if len(words) > 2 and len(varied) > 1 else words  # not a part of speech, or the set's name
+    first, second = words[:2] if len(words) > 1 else (0, 1)
+    numeric = [column for column in columns if table.numeric(column) and column not in (first, second)]
+    rating = table.choose("task.label_column", rating_column, _RATING_NAMES, lambda: _ratings(table, numeric, second))
     pairs = []
-    for row in rows[start:]:
-        value = number(row.cell(rating))
+    for row, value in zip(table.rows, table.numbers(rating), strict=True):
         if value is None or not row.cell(first) or not row.cell(second):
             found = excerpt(" | ".join(row.cells))
-            raise at_line(
-                path, row.line, f"expected two words and a rating, but found {found}. Mend or remove the row."
-            )
-        if len(header) > rating and len(row.cells) > len(header) and row.cell(rating + 1).isdigit():
+            bad_row(path, row.line, f"expected two words and a rating, but found {found}. Mend or remove the row.")
+        elif len(row.cells) > len(table.header) > rating and row.cell(rating + 1).isdigit():
             raise at_line(path, row.line, "a decimal comma seems to have split the rating. Use points, or semicolons.")
-        pairs.append(Pair(row.cells[first], row.cells[second], value))
+        else:
+            pairs.append(Pair(row.cells[first], row.cells[second], value))
+    if not pairs:
+        raise CurriculumError(f"{path} holds no word pairs. Write two words and a rating on each line.")
+    if len({pair.rating for pair in pairs}) == 1:
+        log.warning(
+            f"{path}: all ratings in column {table.name(rating)} are equal, so a correlation with them means nothing."
+        )
+    table.note({"first": first, "second": second, "rating": rating})
+    note(counts={"pairs": len(pairs)}, first="{} {} {:g}".format(*pairs[0]))
     return pairs
 
 
-def _has_known_names(cells: list[str]) -> bool:
-    return find_column(cells, _FIRST_NAMES) is not None or find_column(cells[2:], _RATING_NAMES) is not None
-
-
-def _is_data(row: Row) -> bool:
-    numbers = sum(number(cell) is not None for cell in row.cells)
-    return len(row.cells) >= 3 and numbers > 0 and find_column(row.cells, _FIRST_NAMES) is None
-
-
-def _split_at_comma(rows: list[Row], column: int) -> bool:
-    whole = all(row.cell(column).isdigit() and len(row.cells) <= column + 2 for row in rows)
-    return whole and sum(row.cell(column + 1).isdigit() for row in rows) > len(rows) / 2
-
-
-def _columns(path: Path, header: list[str], rows: list[Row], choice: Column) -> tuple[int, int, int]:
-    width = min(len(rows[0].cells), 100)
-    numeric = [sum(number(row.cell(column)) is not None for row in rows) > len(rows) / 2 for column in range(width)]
-    words = [column for column in range(width) if not numeric[column] and any(row.cell(column) for row in rows)]
-    first, second = find_column(header, _FIRST_NAMES), find_column(header, _SECOND_NAMES)
-    if first is None or second is None:
-        first, second = words[:2] if len(words) > 1 else (0, 1)
-    if isinstance(choice, int):
-        return first, second, choice - 1
-    rating = find_column(header, [choice] if choice else _RATING_NAMES)
-    if rating is None and not choice:
-        candidates = [column for column in range(width) if numeric[column] and column not in (first, second)]
-        rating = next((column for column in candidates if column > second), candidates[0] if candidates else None)
-        if rating is not None and _split_at_comma(rows, rating):
-            problem = "two whole numbers follow the words, as if a decimal comma had split the rating."
-            raise at_line(path, rows[0].line, f"{problem} Use points, or set task.label_column.")
-    if rating is None:
-        raise at_line(path, rows[0].line, "the rating's column was not found. Set task.label_column to its position.")
-    return first, second, rating
+def _ratings(table: Table, numeric: list[int], second: int) -> list[int]:
+    """Of several columns of numbers, the mean of the others; or else those with fractions, since raters give none."""
+    numeric = [column for column in numeric if column > second] or numeric
+    whole = [column for column in numeric if table.share(column, lambda cell: cell.isdigit() or not cell) == 1]
+    if len(numeric) == len(whole) == 2 and not table.header:
+        problem = "two whole numbers follow the words, as if a decimal comma had split the rating."
+        raise at_line(table.path, table.rows[0].line, f"{problem} Use points, or set task.label_column.")
+    values = np.array([table.numbers(column) for column in numeric], dtype=np.float64)
+    for column, own in zip(numeric, values, strict=True):
+        if len(numeric) > 2 and np.mean(np.abs((values.sum(axis=0) - own) / (len(numeric) - 1) - own) < 0.051) > 0.9:
+            return [column]
+    return [column for column in numeric if column not in whole] or numeric

@@ -3,6 +3,7 @@ import hashlib
 import lzma
 import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -26,11 +27,14 @@ def server(monkeypatch):
             status, body, length = server.replies.pop(0)
             self.send_response(status)
             self.send_header("Content-Length", str(length))
+            self.send_header("Retry-After", "7" if status == 429 else "0")
             self.end_headers()
             self.wfile.write(body)
 
-    monkeypatch.setattr(download, "_PAUSES", (0, 0))
+    monkeypatch.setattr(download, "_BACKOFF", 0)
+    monkeypatch.setattr(time, "sleep", (waits := []).append)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.waits = waits
         server.url = f"http://127.0.0.1:{server.server_port}/set"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -87,3 +91,11 @@ def test_pinned_checksums_are_those_of_the_real_files(data, tmp_path):
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         assert hashlib.sha256(content).hexdigest() == file.checksum
         assert file.url in (data / "README.md").read_text()
+
+
+def test_a_busy_server_is_waited_for_and_a_refusal_gives_its_status(server, tmp_path):
+    server.replies = [(429, b"", 0), (200, BODY, len(BODY)), (404, b"", 0), (404, b"", 0)]
+    path = DataFolder(None, tmp_path).find(DataFile("set.txt", server.url, CHECKSUM))
+    assert 7 in server.waits and path.stat().st_mode & 0o444 == 0o444
+    with pytest.raises(CurriculumError, match="HTTP 404 Not Found"):
+        DataFolder(None, tmp_path).find(DataFile("other.txt", server.url, CHECKSUM))

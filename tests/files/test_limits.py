@@ -41,6 +41,7 @@ def test_each_limit_is_refused_clearly_under_a_memory_cap(write, tmp_path):
         "pairs-bomb.gz": (gzip.compress(b"a b 1\n" * 2**18) * repeats, "expands past the limit"),
         "entities-bomb.gz": (gzip.compress(b"a O\n\n" * 2**18) * repeats, "expands past the limit"),
         "trees-bomb.gz": (gzip.compress(b"(A a)\n" * 2**18) * repeats, "expands past the limit"),
+        "pairs-rows.gz": (gzip.compress(b"a b 1\n" * 2**18) * 60, "limit of 1,048,576 rows"),
         "corpus-token": (b"a b\n" + b"a" * 200_000, "line 2: a token is longer than the limit"),
         "entities-sentence": (b"a O\n" * 3000, "line 1: this sentence is longer than the limit"),
         "trees-deep": (b"(A " * 100_000, "line 1: the tree nests past the limit"),

@@ -114,3 +114,13 @@ def test_the_torch_step_matches_autograd(toy_corpus, kind, method):
         model.step(Batch(context, *ids, torch.tensor(examples.weights[e : e + 1])), float(examples.rates[e]))
     for name in MATRICES:
         torch.testing.assert_close(getattr(model, name).detach(), state[name], atol=2e-5, rtol=0)
+
+
+def test_the_kernel_takes_nothing_past_its_examples_for_a_word(toy_corpus):
+    tables = []
+    for leftover in (0, 2**31):
+        model, settings, examples, count = started(toy_corpus, "affixes", "plain")
+        examples.words[count:] = leftover
+        FusedUpdate(model, settings)(examples, count)
+        tables.append(model.table)
+    assert torch.equal(*tables)

@@ -1,0 +1,238 @@
+"""Tagged data as sentences of rows: a token on each line, a table with sentence ids, or records that hold lists."""
+
+import itertools
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from curriculum.files.columns import Table, find_columns
+from curriculum.files.tables import SEPARATORS, Row, cell_text, form_of, read_rows, separator_of
+from curriculum.files.text import read_lines, split_words
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.notes import bad_row, note
+from curriculum.tasks.readers.sentence import Sentence, check_length
+
+WORD_NAMES = ("word", "token", "form", "tokens", "words")
+_SENTENCE_NAMES = (
+    "sentence #",
+    "sentence id",
+    "sent id",
+    "sentence idx",
+    "sentence no",
+    "sentence number",
+    "sent",
+    "sid",
+)
+_OTHER_NAMES = (
+    "tag",
+    "tags",
+    "label",
+    "labels",
+    "ner",
+    "ner tag",
+    "ner tags",
+    "entity",
+    "pos",
+    "upos",
+    "xpos",
+    "pos tag",
+    "head",
+)
+_CONLLU_WIDTH = 10
+_NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
+
+Lines = list[tuple[int, str]]
+
+
+class Token(NamedTuple):
+    line: int
+    cells: list[str]
+    before: str  # the comments and other lines since the last token
+
+
+@dataclass
+class Columns:
+    """A file's sentences as rows of cells, all of one width."""
+
+    path: Path
+    separator: str
+    width: int
+    header: list[str] = field(default_factory=list)
+    ids: int | None = None  # the column that tells sentences apart, where no blank lines do
+    sentences: list[list[Token]] = field(default_factory=list)
+    documents: list[str | None] = field(default_factory=list)
+
+    @cached_property
+    def table(self) -> Table:
+        return Table(self.path, self.header, [Row(*token[:2]) for tokens in self.sentences for token in tokens])
+
+    def counts(self, column: int) -> bool:
+        """Whether a column numbers the words."""
+        numbers = [(token.cells[column], n) for tokens in self.sentences[:200] for n, token in enumerate(tokens)]
+        return self.width > 2 and any(
+            sum(cell == str(n + first) for cell, n in numbers) > len(numbers) / 2 for first in (0, 1)
+        )
+
+    @property
+    def is_conllu(self) -> bool:
+        return self.width == _CONLLU_WIDTH and self.counts(0)
+
+    def build(
+        self, word: int, answers: range, parse: Callable[[list[Token]], tuple[list[str], list[int]] | None]
+    ) -> list[Sentence]:
+        """Sentences whose labels and heads `parse` reads from the columns `answers`, unless it skips them."""
+        sentences = []
+        for tokens, document in zip(self.sentences, self.documents, strict=True):
+            frame, after = [], ""
+            for _, cells, before in tokens:
+                cells = [self._written(cell) for cell in cells]
+                frame.append(after + before + "".join(cell + self.separator for cell in cells[: answers.start]))
+                frame += [self.separator] * (len(answers) - 1)
+                after = "".join(self.separator + cell for cell in cells[answers.stop :]) + "\n"
+            if parsed := parse(tokens):
+                words = [token.cells[word] for token in tokens]
+                sentences.append(Sentence(words, *parsed, document, [*frame, after + "\n" * (self.ids is None)]))
+        return sentences
+
+    def _written(self, cell: str) -> str:
+        quoted = self.separator in ",;|" and (self.separator in cell or '"' in cell)
+        return '"' + cell.replace('"', '""') + '"' if quoted else cell
+
+
+def read_columns(path: Path) -> Columns:
+    form = form_of(path)
+    lines = list(read_lines(path)) if form == "text" else _as_lines(path)
+    data = [text.strip(" \t") for _, text in lines if text.strip() and not text.startswith(("#", "-DOCSTART-"))][:2000]
+    empty = CurriculumError(f"{path} holds no sentences. Give a token a line, and a blank line after each sentence.")
+    if not data:
+        raise empty
+    separator = separator_of(data)
+    separator = (
+        " "
+        if separator != "\t"
+        and sum(" " in text.replace(f"{separator} ", "") for text in data) > 0.9 * len(data)
+        and separator not in data[0].split(" ")[-1]
+        else separator
+    )
+    split = _splitter(separator)
+    columns = Columns(path, separator, Counter(len(split(text)) for text in data).most_common(1)[0][0])
+    if columns.width < 2:
+        raise at_line(
+            path, next(line for line, text in lines if text.strip()), "expected a word and its tag, with a tab between."
+        )
+    if form == "text":
+        note(form=f"a token a line, with {SEPARATORS[separator]}")
+    lines, before = _below_header(columns, lines, split)
+    for tokens, document in _sentences(columns, lines, split, before):
+        check_length(path, tokens[0].line, [max(token.cells, key=len) for token in tokens])
+        columns.sentences.append(tokens)
+        columns.documents.append(document)
+    if not columns.sentences:
+        raise empty
+    return columns
+
+
+def _as_lines(path: Path) -> Lines:
+    """A table's rows with tabs between their cells. Where cells hold lists, each row is a sentence."""
+    rows, lines = read_rows(path), list[tuple[int, str]]()
+    listed = [column for column, cell in enumerate(rows[-1].cells) if _items(cell)]
+    for previous, row in zip([rows[0], *rows], rows, strict=False):
+        lists = [_items(row.cell(column)) for column in listed]
+        if not listed:
+            lines += [(row.line, "")] * (row.line > previous.line + 1) + [(row.line, "\t".join(row.cells))]
+        elif not row.line:
+            lines.append((0, "\t".join(row.cells[column] for column in listed)))
+        elif len({len(items) for items in lists}) > 1:
+            bad_row(
+                path,
+                row.line,
+                f"its lists have the lengths {[len(items) for items in lists]}. Give a tag for each token.",
+            )
+        else:
+            lines += [*((row.line, "\t".join(cells)) for cells in zip(*lists, strict=True)), (row.line, "")]
+    return lines
+
+
+def _items(cell: str) -> list[str]:
+    try:
+        items = json.loads(cell) if cell.startswith("[") else []
+    except (ValueError, RecursionError):
+        return []
+    return [re.sub(r"[\t\r\n]", " ", cell_text(item)) for item in items]
+
+
+def _splitter(separator: str) -> Callable[[str], list[str]]:
+    if separator == " ":
+        return split_words
+    if separator == "\t":
+        return lambda text: [_unquoted(cell.strip(" ")) for cell in text.strip(" \t").split("\t")]
+    mark = re.escape(separator)
+    cell = re.compile(rf'(?:^|{mark})( *"(?:[^"]|"")*"(?={mark}|$)|[^{mark}]*)')
+    return lambda text: [_unquoted(found.strip(" ")) for found in cell.findall(" " + text.rstrip(separator + " \t"))]
+
+
+def _unquoted(cell: str) -> str:
+    """Undoes a spreadsheet's quoting."""
+    return cell[1:-1].replace('""', '"') if len(cell) > 2 and cell[0] == cell[-1] == '"' and cell != '"""' else cell
+
+
+def _below_header(columns: Columns, lines: Lines, split: Callable[[str], list[str]]) -> tuple[Lines, str]:
+    """Finds any header and column of sentence ids. Returns the lines of data, and the header's own."""
+    before = ""
+    for index, (line, text) in enumerate(lines[:20]):
+        cells = split(text)
+        if text.strip() and (not line or (find_columns(cells, WORD_NAMES) and find_columns(cells, _OTHER_NAMES))):
+            note(skipped=[f"line {n} as a title ({excerpt(title)})" for n, title in lines[:index] if title.strip()])
+            columns.header, columns.width, lines, before = cells, len(cells), lines[index + 1 :], text + "\n"
+            break
+    rows = [split(text) for _, text in lines[:2000]]
+    if named := find_columns(columns.header, [*_SENTENCE_NAMES, "sentence"]):
+        columns.ids = named[0]
+    elif columns.width > 2 and all(map(any, rows[:-1])):
+        firsts = [cells[0] for cells in rows if len(cells) == columns.width and not cells[0].startswith("#")]
+        runs = [value for value, _ in itertools.groupby(filter(None, firsts))]
+        columns.ids = 0 if 1 < len(runs) == len(set(runs)) <= len(firsts) / 2 else None
+    return lines, before
+
+
+def _sentences(
+    columns: Columns, lines: Lines, split: Callable[[str], list[str]], before: str
+) -> Iterator[tuple[list[Token], str | None]]:
+    tokens: list[Token] = []
+    document, current = None, ""
+    for line, whole in [*lines, (-1, "")]:
+        cells = split(text := whole.strip(" \t"))
+        if len(cells) == columns.width - 1 and any(cells) and whole[0] in " \t" and columns.separator in whole[:2]:
+            cells = ["", *cells]  # a token that is a space or nothing, or a sentence id that is not repeated
+        starts_document = text.startswith("-DOCSTART-") or re.match(r"#\s*newdoc\b", text)
+        own_id = "".join(cells[columns.ids :][:1]) if columns.ids is not None else ""
+        ends = own_id not in ("", current) if columns.ids is not None and line >= 0 else not any(cells)
+        if tokens and (starts_document or ends):
+            yield tokens, document
+            tokens = []
+        current = own_id or current
+        if starts_document:
+            document = f"{columns.path}:{line}"
+            before += text + ("\n" if text.startswith("#") else "\n\n")
+        elif _is_comment(text, cells, columns, inside=bool(tokens)) or (
+            len(cells) == _CONLLU_WIDTH and _NOT_A_WORD.fullmatch(cells[0])
+        ):
+            before += text + "\n"
+        elif len(cells) != columns.width and any(cells):
+            found = f"expected {columns.width} columns but found {len(cells)} in {excerpt(text)}"
+            bad_row(columns.path, line, f"{found}. Mend the row; a blank line ends a sentence.")
+        elif any(cells) and cells != columns.header:
+            tokens.append(Token(line, cells, before))
+            before = ""
+
+
+def _is_comment(text: str, cells: list[str], columns: Columns, *, inside: bool) -> bool:
+    """`#` and `#tag` are words too, so a comment must not look like a row."""
+    if not text.startswith("#") or inside:
+        return False
+    return len(cells) != columns.width or re.match(r"# ?\w+( \w+)? = ", text) is not None
