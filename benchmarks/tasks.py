@@ -7,6 +7,7 @@ import torch
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import timed
+from curriculum.models.parser import Parser
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import single_threaded
 from curriculum.tasks.parsing import Parsing
@@ -33,7 +34,8 @@ def cost(bench: Bench) -> Iterator[Table]:
 def _parser_speed(bench: Bench) -> Table:
     task = bench.task(name="parse")
     assert isinstance(task, Parsing)
-    derivations, parser = task.derivations[:320], task.network(100)
+    derivations, parser = task.derivations[:320], task.head.network(100)
+    assert isinstance(parser, Parser)
     words, inputs = (
         sum(derivation.words for derivation in derivations),
         [torch.randn(derivation.words, 100) for derivation in derivations],

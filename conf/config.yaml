@@ -17,6 +17,9 @@ order: shuffled
 weights: null
 weights_from: null
 recipe: null
+recipes: null
+model: null
+input: null
 vectors: null
 runs: null
 encoding: null
@@ -68,6 +71,7 @@ task:
   dims: []
   skip_bad_rows: false
   folds: null
+  model: mean
 
 plan:
   sampling: 0
@@ -106,6 +110,7 @@ embedding:
   subwords: none
   positions: false
   init: null
+  checkpoints: 0
 
 compare:
   tasks: null
@@ -117,12 +122,14 @@ compare:
 truncate:
   methods: null
   k: null
+  keep: null
 
 export:
   dim: null
   max_words: null
   dtype: float32
   format: text
+  rotation: null
 
 executor:
   address: null
@@ -146,10 +153,12 @@ hydra:
         job=search     learn an order, or with search.space=all a whole recipe, and confirm it (the default)
         job=train      train once: recipe=RUN, order=, weights={name:value} or weights_from=RUN
         job=evaluate   score vectors=FILE
+        job=predict    label input=FILE with model=RUN
+        job=contrast   test recipes=[A,B,…] against the first, on fresh seeds
         job=features   write features.csv
         job=compare    the tables of Tsvetkov et al. 2016
         job=truncate   score the first k dimensions, by method
-        job=export     write a plan's text, or shrink vectors=FILE
+        job=export     write a plan's text, or rotate and shrink vectors=FILE
         job=report     join the runs under runs=FOLDER
 
       Your own data: corpus.path=TEXT task=sentiment task.train=LABELS.csv

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from curriculum.corpus.corpus import Corpus
     from curriculum.features.matrix import Features
     from curriculum.jobs.engine import run_job
+    from curriculum.jobs.models import load_model
     from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
     from curriculum.models.cbow import CBOW, Batch
     from curriculum.plans.sampler import PlanSampler
@@ -41,6 +42,7 @@ __all__ = [
     "evaluate",
     "find_curriculum",
     "load_corpus",
+    "load_model",
     "load_vectors",
     "run_job",
     "save_vectors",
@@ -55,6 +57,7 @@ _HOMES = {  # the rest are in `api`
     "Result": "report.results",
     "DimensionSettings": "learners.settings",
     "Vectors": "vectors.vectors",
+    "load_model": "jobs.models",
     "load_vectors": "vectors.reading",
     "save_vectors": "vectors.writing",
 }

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
@@ -20,6 +20,8 @@ from curriculum.learners.settings import Architecture, EmbeddingSettings, Learne
 from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.orders import Baseline, given_scores
+from curriculum.report.page import Page
+from curriculum.report.results import Result
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import reading
 from curriculum.runtime.spilling import as_path
@@ -34,7 +36,28 @@ ScoreFunction = Callable[[Vectors], ArrayLike]
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class _Reported:
+    """Shows its job's report in a notebook."""
+
+    _result: ClassVar[Result | None] = None
+
+    def _reporting(self, result: Result) -> Self:
+        object.__setattr__(self, "_result", replace(result, vectors=None, writers=[]))
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_result"}  # plots do not pickle
+
+    def _repr_html_(self) -> str | None:
+        return self._result._repr_html_() if self._result else None
+
+    def to_frame(self, title: str = "") -> Any:
+        """As `Result.to_frame`."""
+        return (self._result or Result({}, Page(""))).to_frame(title)
+
+
+@dataclass(frozen=True)
+class Evaluation(_Reported):
     """Scores in percent, or 100 × rho. `details` holds coverage and second metrics, by split."""
 
     dev: float
@@ -43,7 +66,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class SearchResult:
+class SearchResult(_Reported):
     weights: Mapping[str, float]  # at unit length
     dev: float
     test: float | None
@@ -103,6 +126,8 @@ def train(
     """Trains in a baseline order, or from the highest to the lowest of a score for each paragraph."""
     embedding = (embedding or EmbeddingSettings()).resolved(corpus.epochs)
     check_device(embedding.device)
+    if embedding.checkpoints:
+        raise embedding.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")
     embedding.warn_of_untrained_dimensions()
     plan = Curriculum(weighted=embedding.weighted_loss).plan_by(corpus, given_scores(order, corpus.lengths, seed), seed)
     return Word2Vec(embedding, LearnerSettings(name=learner).name).train(corpus, plan, seed)
@@ -118,10 +143,10 @@ def evaluate(
     cache_dir: PathLike | None = None,
 ) -> Evaluation:
     """Fits a task on the vectors, and scores dev and test."""
-    found = run_job(
+    result = run_job(
         "evaluate", vectors=vectors, task=task, seed=seed, device=device, data_dir=data_dir, cache_dir=cache_dir
-    ).fields
-    return Evaluation(found["dev"], found["test"], found["details"])
+    )
+    return Evaluation(*(result.fields[name] for name in ("dev", "test", "details")))._reporting(result)
 
 
 def find_curriculum(
@@ -163,4 +188,4 @@ def find_curriculum(
         trials=[(trial["weights"], trial["dev"]) for trial in found["trials"]],
         vectors=result.vectors,
         summary="\n".join([result.page.headline, *result.page.summary]),
-    )
+    )._reporting(result)

@@ -26,7 +26,8 @@ from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
 _FREE_TEXT = re.compile(  # keys whose values are paths or column names
-    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|embedding\.init|learner\.custom|corpus\.path|task\.(train|dev|test|\w+_column)"
+    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
+    r"|learner\.custom|corpus\.path|task\.(train|dev|test|\w+_column)"
     r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
 )
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
@@ -42,7 +43,7 @@ def run_config(config: DictConfig) -> None:
         if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
             raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
     values: Any = OmegaConf.to_container(config, resolve=True)
-    if values["recipe"]:
+    if values["recipe"] or values["recipes"]:
         values = _without_defaults(values, {override.partition("=")[0].lstrip("+") for override in overrides})
     named, sweeping = str(values["out"] or _new_folder()), runtime.mode == RunMode.MULTIRUN
     out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()

@@ -15,7 +15,7 @@ from statistics import fmean
 import numpy as np
 
 from curriculum.jobs.inputs import load_inputs
-from curriculum.jobs.settings import parsed
+from curriculum.jobs.parsing import parsed
 from curriculum.plans.curriculum import Order
 from curriculum.report import results
 from curriculum.report.tables import Table, Value, signed_interval

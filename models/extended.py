@@ -64,7 +64,7 @@ class ExtendedCBOW(CBOW):
         if pieces:
             self.start_from(torch.arange(words), self.inputs.data)
             self.lists = nn.ParameterList(
-                nn.Parameter(torch.from_numpy(array.astype(dtype)), requires_grad=False)
+                nn.Parameter(torch.from_numpy(np.array(array, dtype)), requires_grad=False)
                 for array, dtype in zip(pieces, (np.int64, np.int64, np.float32), strict=True)
             )
 

@@ -4,13 +4,14 @@ Shapes: V words (by falling frequency), D dimensions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
+
+from curriculum.vectors.rotation import Rotation, principal_axes
 
 Matrix = NDArray[np.float32]
 
@@ -20,25 +21,10 @@ _PREFIXES = (5, 10, 20, 50, 75, 150)
 _STEPS, _RATE, _TEMPERATURE = 400, 0.007, 0.2
 
 
-class Rotation(NamedTuple):
-    centre: Matrix  # [D]
-    basis: Matrix  # [D, D], orthogonal
-
-    def apply(self, matrix: Matrix) -> Matrix:
-        return (matrix - self.centre) @ self.basis
-
-
-def _principal_axes(centred: NDArray[np.floating]) -> Matrix:
-    """By falling variance, each with its largest entry positive, since an eigenvector's sign is arbitrary."""
-    centred = centred.astype(np.float64)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
-    return (axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])).astype(np.float32)
-
-
 def pca(matrix: Matrix) -> Rotation:
     """The principal components of all the vectors [V, D]."""
     centre = matrix.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return Rotation(centre, _principal_axes(matrix - centre))
+    return Rotation(centre, principal_axes(matrix - centre))
 
 
 def prefix_cosine(matrix: Matrix) -> Rotation:
@@ -49,7 +35,7 @@ def prefix_cosine(matrix: Matrix) -> Rotation:
     """
     centre, dim = pca(matrix).centre, matrix.shape[1]
     words = F.normalize(torch.from_numpy(matrix[:_WORDS] - centre))
-    start = torch.from_numpy(_principal_axes(words.numpy()))
+    start = torch.from_numpy(principal_axes(words.numpy()))
     if len(words) <= _NEIGHBOURS or dim == 1:
         return Rotation(centre, start.numpy())
     words = words @ start
@@ -71,10 +57,22 @@ def prefix_cosine(matrix: Matrix) -> Rotation:
     return Rotation(centre, (start @ _orthogonal(free.detach())).numpy())
 
 
+def prefix_neighbours(matrix: Matrix) -> Rotation:
+    """The principal axes of vectors [V, D] taken at unit length. Nothing is centred, so no full-width cosine changes.
+
+    Cosines ignore length, so long vectors must not pull the axes their way. A contrastive loss on neighbours, as in
+    `prefix_cosine`, recalls no more than these axes do.
+    """
+    units = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-30)
+    return Rotation(np.zeros(matrix.shape[1], dtype=np.float32), principal_axes(units))
+
+
 def _orthogonal(free: Tensor) -> Tensor:
     """The Cayley transform of any square matrix's skew part."""
     skew, identity = free - free.T, torch.eye(len(free))
     return torch.linalg.solve(identity + skew, identity - skew)
 
 
-ROTATIONS: dict[str, Callable[[Matrix], Rotation]] = {"pca": pca, "prefix_cosine": prefix_cosine}
+ROTATIONS: dict[str, Callable[[Matrix], Rotation]] = {
+    method.__name__: method for method in (pca, prefix_cosine, prefix_neighbours)
+}

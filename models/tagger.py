@@ -50,6 +50,20 @@ class ConstrainedCRF(CRF):
         removed = ((torch.stack(scales, 1).log() + peaks)[..., 0] * mask).sum()
         return gold - ((final @ self.end_transitions.double().exp()).log().sum() + removed).to(gold.dtype)
 
+    def best_tags(self, emissions: Tensor, mask: Tensor) -> list[list[int]]:
+        """What `decode` returns, by Viterbi's algorithm. All sentences are traced back together."""
+        scores, pointers = self.start_transitions + emissions[:, 0], []
+        stay, moves = torch.arange(self.num_tags, device=mask.device), self.transitions.T.contiguous()
+        for token, present in zip(emissions.unbind(1)[1:], mask[..., None].unbind(1)[1:], strict=True):
+            best, pointer = (scores[:, None] + moves).max(2)
+            scores = (best + token).where(present, scores)
+            pointers.append(pointer.where(present, stay))
+        tags = [(scores + self.end_transitions).argmax(1, keepdim=True)]
+        for pointer in reversed(pointers):
+            tags.append(pointer.gather(1, tags[-1]))
+        rows = zip(torch.cat(tags[::-1], 1).tolist(), mask.sum(1).tolist(), strict=True)
+        return [row[:length] for row, length in rows]
+
 
 class Tagger(nn.Module):
     def __init__(self, dim: int, hidden: int, allowed: Tensor) -> None:
@@ -79,4 +93,4 @@ class Tagger(nn.Module):
     def decode(self, vectors: Tensor, mask: Tensor) -> list[list[int]]:
         """The best allowed tag sequence of each sentence."""
         self.crf.constrain()
-        return self.crf.decode(self.emissions(vectors, mask), mask)
+        return self.crf.best_tags(self.emissions(vectors, mask), mask)

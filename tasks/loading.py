@@ -18,6 +18,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note, note_labels, reading
 from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
+from curriculum.tasks.neighbours import Neighbours
 from curriculum.tasks.parsing import Parsing
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.brackets import looks_like_tree, read_tagged_trees
@@ -25,7 +26,7 @@ from curriculum.tasks.readers.labelled import read_class_folders, read_labelled
 from curriculum.tasks.readers.pairs import Pair, read_pairs
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.sentiment import Sentiment
-from curriculum.tasks.settings import DATASETS, EPOCHS, TaskSettings
+from curriculum.tasks.settings import DATASETS, EPOCHS, TaskSettings, written_suffix
 from curriculum.tasks.similarity import Similarity
 from curriculum.tasks.splits import Splits, hold_out, warn_of_unseen_labels, warn_of_weak_splits
 from curriculum.tasks.tagging import Entities, PartOfSpeech
@@ -48,7 +49,9 @@ class LoadedTask:
 def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> LoadedTask:
     """`tokeniser` splits the text of labelled sentences, as it split the corpus."""
     task: Task
-    if settings.name == "similarity":
+    if settings.name == "neighbours":
+        task, files = Neighbours(settings.split_seed), Files()
+    elif settings.name == "similarity":
         task, files = _similarity(settings, workspace.data)
     else:
         files = _files(settings, workspace.data)
@@ -56,7 +59,7 @@ def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace
         warn_of_weak_splits(splits)
         warn_of_unseen_labels(splits, (lambda tag: tag[2:]) if settings.name == "ner" else str)
         if settings.name == "sentiment":
-            task = Sentiment(splits)
+            task = Sentiment(splits, settings.model)
         else:
             task = _NEURAL[settings.name](splits, settings.epochs or EPOCHS[settings.name], settings.fine_tune)
     checksums = {str(path): workspace.checksum(path) for paths in files.values() for path in paths}
@@ -102,16 +105,16 @@ def _pair_file(name: str, data: DataFolder) -> Path:
         raise CurriculumError(
             f"{name} is not a file or a named set. The sets: {', '.join(_IN_GENSIM | catalogue.SIMILARITY)}."
         )
-    return _data_files(name)[0] if len(_data_files(name)) == 1 else Path(name)
+    return data_files(name)[0] if len(data_files(name)) == 1 else Path(name)
 
 
 def _files(settings: TaskSettings, data: DataFolder) -> Files:
-    given = {split: _data_files(name) for split in _COLLINS if (name := getattr(settings, split))}
+    given = {split: data_files(name) for split in _COLLINS if (name := getattr(settings, split))}
     dataset = settings.dataset or DATASETS[settings.name][0]
     if "train" in given:
         return _by_section(given["train"]) if len(given) == 1 else given
     if dataset == "ptb":
-        return _by_section(_data_files(str(data.find(catalogue.PENN_TREEBANK)))) | given
+        return _by_section(data_files(str(data.find(catalogue.PENN_TREEBANK)))) | given
     if dataset == "sst":
         paths = [data.find(catalogue.SST) / "trees" / f"{split}.txt" for split in _COLLINS]
     else:
@@ -122,7 +125,7 @@ def _files(settings: TaskSettings, data: DataFolder) -> Files:
     return {split: [path] for split, path in zip(_COLLINS, paths, strict=True)} | given
 
 
-def _data_files(pattern: str) -> list[Path]:
+def data_files(pattern: str) -> list[Path]:
     """Without READMEs and licences, and of a Penn Treebank only the merged trees."""
     files = expand(pattern)
     files = [file for file in files if not re.match(r"readme|licen[cs]e", file.name, re.I)] or files
@@ -181,6 +184,5 @@ def _splits(files: Files, tokeniser: Tokeniser, settings: TaskSettings) -> Split
     if missing := [split for split in ("dev", "test") if split not in parts]:
         parts |= hold_out(parts["train"], missing, settings.split_seed, settings.train or str(files["train"][0].parent))
     train = [replace(sentence, frame=()) for sentence in parts["train"]]  # never written back
-    suffix = plain_suffix(files.get("dev", files["train"])[0])
-    suffix = suffix if suffix in (".conllu", ".conll", ".iob2", ".mrg", ".dp", ".tsv", ".csv") else ".txt"
+    suffix = written_suffix(plain_suffix(files.get("dev", files["train"])[0]))
     return Splits(train, parts["dev"], parts["test"], suffix, made_here=bool(missing))

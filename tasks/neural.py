@@ -1,27 +1,37 @@
-"""How the tagger and the parser are fed, trained and run."""
+"""How the tagger and the parser are fed and trained."""
 
 import time
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from curriculum.corpus.corpus import runs_of
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.seeds import derive_seed, generator
+from curriculum.tasks.labellers import (
+    DECODED_TOKENS,
+    ArcHead,
+    Labeller,
+    TagHead,
+    batches,
+    padded,
+    standardised,
+    unit_rows,
+)
+from curriculum.tasks.lookup import numbered
+from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.sentence_task import SentenceTask
 from curriculum.tasks.splits import Splits
-from curriculum.tasks.task import Fitted, Split
+from curriculum.tasks.standalone import Standalone, words_array
+from curriculum.tasks.task import Confusion, Fitted, Split
 from curriculum.vectors.model import Model
-
-_DECODED_TOKENS = 8192
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,7 @@ class Tuning:
 
 class NeuralTask(SentenceTask):
     tuning: Tuning
+    head: TagHead | ArcHead
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits)
@@ -47,22 +58,19 @@ class NeuralTask(SentenceTask):
         return type(self)(splits, self.epochs, self.fine_tune)
 
     @abstractmethod
-    def network(self, dim: int) -> nn.Module: ...
-
-    @abstractmethod
     def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
         """The summed loss of some training sentences, from their `vectors` [B, T, D] and `mask` [B, T]."""
 
     @abstractmethod
-    def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[Any]:
-        """An answer for each sentence."""
-
-    @abstractmethod
-    def cells(self, answer: Any, split: Split, sentence: int) -> list[str]:
-        """An answer as the file's format writes it."""
+    def written(self, answer: Any, split: Split, sentence: Sentence) -> str:
+        """A sentence as its file has it, with this answer."""
 
     @abstractmethod
     def gold(self, split: Split, sentence: int) -> Any: ...
+
+    @abstractmethod
+    def units(self, answer: Any) -> dict[Any, str]:
+        """What an answer is judged by, such as its spans, each with its label."""
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         return self._train(vectors, self._steps(seed), seed, device)
@@ -94,7 +102,7 @@ class NeuralTask(SentenceTask):
                 for step, sentences in enumerate(steps):
                     done = (step + 1) / (len(steps) + 1)
                     optimiser.param_groups[0]["lr"] = tuning.lr * min(done / 0.03, 1.1 - done)
-                    inputs, mask = self._inputs(model, "train", sentences)
+                    inputs, mask = self._inputs(model, sentences)
                     if tuning.dropout:
                         inputs = inputs * (torch.rand_like(inputs) >= tuning.dropout) / (1 - tuning.dropout)
                     optimiser.zero_grad()
@@ -107,25 +115,26 @@ class NeuralTask(SentenceTask):
         return {name: weight.cpu().numpy() for name, weight in zip(names, average, strict=True)}
 
     def answers(
-        self, fitted: Fitted, vectors: Model, split: Split, device: str, batch_tokens: int = _DECODED_TOKENS
+        self, fitted: Fitted, vectors: Model, split: Split, device: str, batch_tokens: int = DECODED_TOKENS
     ) -> list[Any]:
-        """Each sentence's answer. In doubles, so that the rounding that varies with the batch cannot flip a choice."""
-        with torch.random.fork_rng([]):
-            model = self._model(vectors)
-        model.load_state_dict(model.state_dict() | {name: torch.tensor(array) for name, array in fitted.items()})
-        model.to(device, torch.float64).eval()
-        lengths = np.array([len(ids) for ids in self.ids[split]])
-        answers: dict[int, Any] = {}
-        with torch.no_grad():
-            for sentences in _batches(np.argsort(lengths, kind="stable"), lengths, batch_tokens):
-                decoded = self.decode(model["network"], *self._inputs(model, split, sentences))
-                answers.update(zip(sentences.tolist(), decoded, strict=True))
-        return [answers[sentence] for sentence in range(len(lengths))]
+        labeller = Labeller(self.head, self._weights(fitted, vectors), vectors, device)
+        return labeller.answers(numbered([sentence.words for sentence in self.data[split]]), batch_tokens)
+
+    def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
+        answers = enumerate(self.answers(fitted, vectors, split, device))
+        pairs = ((self.units(self.gold(split, sentence)), self.units(answer)) for sentence, answer in answers)
+        return Counter((gold.get(unit), guess.get(unit)) for gold, guess in pairs for unit in gold | guess)
+
+    def standalone(self, fitted: Fitted, vectors: Model) -> Standalone:
+        """Raw text is to be split at hyphens if train was."""
+        words = Counter(word if word == "-" else "-" in word[1:-1] for s in self.data.train for word in s.words)
+        facts = {"head": asdict(self.head), "split_hyphens": words["-"] > 2 * words[True]}
+        return Standalone(self.name, vectors, self._weights(fitted, vectors), facts)
 
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
         def written(answers: Sequence[Any]) -> str:
             sentences = enumerate(self.data[split])
-            return "".join(sentence.rewritten(self.cells(answers[n], split, n)) for n, sentence in sentences)
+            return "".join(self.written(answers[n], split, sentence) for n, sentence in sentences)
 
         gold = [self.gold(split, n) for n in range(len(self.ids[split]))]
         texts = map(written, (self.answers(fitted, vectors, split, device), gold))
@@ -136,36 +145,27 @@ class NeuralTask(SentenceTask):
         return [f"{split}{kind}{self.data.suffix}" for kind in ("", ".gold")[: 1 + self.data.made_here]]
 
     def _model(self, vectors: Model) -> nn.ModuleDict:
-        table = nn.Embedding.from_pretrained(torch.from_numpy(self._table(vectors)), freeze=not self.fine_tune)
-        return nn.ModuleDict({"table": table, "network": self.network(vectors.dim)})
+        rows = torch.from_numpy(standardised(*unit_rows(vectors, self.types), self._scaling(vectors)))
+        table = nn.Embedding.from_pretrained(rows, freeze=not self.fine_tune)
+        return nn.ModuleDict({"table": table, "network": self.head.network(vectors.dim)})
 
-    def _table(self, vectors: Model) -> NDArray[np.float32]:
-        """Each type's vector at unit length, then standardised. A word without one gets that of `UNK`, or the mean."""
-        forms = self.spellings(vectors, self.types)
-        if vectors.unknown:
-            forms = [form if form in vectors else vectors.unknown for form in forms]
-        table, known = vectors.embed(forms).astype(np.float64), self.known(vectors, forms)
-        table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-12)
-        trained = np.unique(np.concatenate(self.ids["train"]))
-        if len(seen := table[trained[known[trained]]]):
-            table = (table - seen.mean(axis=0)) / np.maximum(seen.std(axis=0), 1e-12)
-        return (table * known[:, None]).astype(np.float32)
+    def _scaling(self, vectors: Model) -> Fitted:
+        """The mean and spread of the training words' vectors. They are the first of the types."""
+        table, known = unit_rows(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1])
+        if not known.any():
+            return {"centre": np.zeros(1), "spread": np.ones(1)}
+        return {"centre": table[known].mean(axis=0), "spread": np.maximum(table[known].std(axis=0), 1e-12)}
 
-    def _inputs(self, model: nn.ModuleDict, split: str, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
-        ids = padded([self.ids[split][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)
+    def _weights(self, fitted: Fitted, vectors: Model) -> Fitted:
+        return fitted | self._scaling(vectors) | ({"words": words_array(self.types)} if self.fine_tune else {})
+
+    def _inputs(self, model: nn.ModuleDict, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
+        ids = padded([self.ids["train"][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)
         return model["table"](ids.clamp(min=0)), ids >= 0
-
-
-def padded(rows: Sequence[NDArray[np.int64]], filler: int) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler)
-
-
-def _batches(order: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> list[NDArray[np.int64]]:
-    return [order[run] for run in runs_of(lengths[order], tokens)]
 
 
 def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
     """Batches of sentences of about the same length, in a random order."""
     tokens = min(tokens, max(int(lengths.sum()) // 200, 1))  # a small treebank still needs enough steps
-    batches = _batches(np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths))), lengths, tokens)
-    return [batches[number] for number in rng.permutation(len(batches))]
+    runs = batches(np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths))), lengths, tokens)
+    return [runs[number] for number in rng.permutation(len(runs))]

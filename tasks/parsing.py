@@ -1,23 +1,22 @@
 """Dependency parsing with the stack-LSTM. As in UD's scorer, punctuation counts and relations' subtypes do not."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from curriculum.models.parser import Parser
 from curriculum.models.transitions import LEFT, RIGHT, SHIFT, Action, derive, oracle
+from curriculum.tasks.baselines import MajorityHead
+from curriculum.tasks.labellers import ArcHead, Arcs
 from curriculum.tasks.neural import NeuralTask, Tuning
+from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.sentence_task import label_set
 from curriculum.tasks.splits import Splits
-from curriculum.tasks.task import Fitted, Split
+from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
-
-Arcs = Sequence[tuple[int, str]]  # each word's head and relation
 
 
 class Parsing(NeuralTask):
@@ -33,35 +32,26 @@ class Parsing(NeuralTask):
         if not any(action.kind in (LEFT, RIGHT) for action in seen):  # any sentence must be parsable
             seen.add(Action(RIGHT, "dep"))
         self.actions = sorted(seen | {Action(SHIFT)})
-        self.root = Counter(s.labels[list(s.heads).index(-1)] for s in splits.train).most_common(1)[0][0]
-        self._kinds = [action.kind for action in self.actions]
+        root = Counter(s.labels[list(s.heads).index(-1)] for s in splits.train).most_common(1)[0][0]
+        kinds = [action.kind for action in self.actions]
+        self.head = ArcHead(self.tuning.hidden, kinds, [action.relation for action in self.actions], root)
         number = {action: index for index, action in enumerate(self.actions)}
         self.derivations = [
-            derive(len(sentence.words), [number[action] for action in actions], self._kinds)
+            derive(len(sentence.words), [number[action] for action in actions], kinds)
             for sentence, actions in zip(splits.train, sequences, strict=True)
         ]
-
-    def network(self, dim: int) -> Parser:
-        return Parser(dim, self.tuning.hidden, self._kinds)
 
     def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
         return network(vectors[mask], [self.derivations[sentence] for sentence in sentences])
 
-    def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[Arcs]:
-        heads, actions = (result.tolist() for result in network.decode(vectors, mask))
-        return [
-            [(heads[row][word], self._relation(heads[row][word], actions[row][word])) for word in range(length)]
-            for row, length in enumerate(mask.sum(1).tolist())
-        ]
+    def units(self, answer: Arcs) -> dict[Any, str]:
+        return {(word, head): relation.split(":")[0] for word, (head, relation) in enumerate(answer)}
 
-    def _relation(self, head: int, action: int) -> str:
-        """UD allows the relation `root` for the root, and for nothing else."""
-        relation = self.actions[action].relation
-        return relation if self.root != "root" else "root" if head < 0 else "dep" if relation == "root" else relation
+    def baselines(self) -> dict[str, Task]:
+        return {"majority": MajorityHead(self.data)}
 
-    def cells(self, answer: Arcs, split: Split, sentence: int) -> list[str]:
-        labelled = len(self.data[split][sentence].frame) > len(answer) + 1
-        return [cell for head, relation in answer for cell in (str(head + 1), relation)[: 1 + labelled]]
+    def written(self, answer: Arcs, split: Split, sentence: Sentence) -> str:
+        return sentence.with_arcs((head + 1, relation) for head, relation in answer)
 
     def gold(self, split: Split, sentence: int) -> Arcs:
         return list(zip(self.data[split][sentence].heads, self.data[split][sentence].labels, strict=True))

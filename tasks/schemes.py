@@ -44,6 +44,11 @@ def to_tags(spans: Iterable[Span], length: int, scheme: Scheme) -> list[str]:
     return tags
 
 
+def written_tags(tags: Sequence[str], scheme: Scheme) -> list[str]:
+    """The same spans in a file's scheme. Those without a type get bare tags."""
+    return [tag.removesuffix("-") for tag in to_tags(to_spans(tags), len(tags), scheme)]
+
+
 def detect_scheme(sentences: Sequence[Sequence[str]]) -> Scheme:
     prefixes = {tag[0] for tags in sentences for tag in tags}
     if "M" in prefixes:

@@ -1,7 +1,7 @@
 """What the tasks on sentences share: their splits as word numbers, and how those words find vectors."""
 
-import itertools
-from collections import Counter, defaultdict
+from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,22 +10,11 @@ from numpy.typing import NDArray
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.folds import CrossValidated, folded
+from curriculum.tasks.lookup import numbered, spellings
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.splits import Splits, groups_of
 from curriculum.tasks.task import Split, Task
 from curriculum.vectors.model import Model
-
-_PENN = {
-    "-lrb-": "(",
-    "-rrb-": ")",
-    "-lsb-": "[",
-    "-rsb-": "]",
-    "-lcb-": "{",
-    "-rcb-": "}",
-    "``": '"',
-    "''": '"',
-    "`": "'",
-}
 
 
 class SentenceTask(Task):
@@ -33,22 +22,12 @@ class SentenceTask(Task):
 
     def __init__(self, splits: Splits) -> None:
         self.data = splits
-        numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-        self.ids = {
-            split: [np.array([numbers[word] for word in sentence.words]) for sentence in splits[split]]
-            for split in ("train", "dev", "test")
-        }
-        self.types = list(numbers)
+        whole = numbered([sentence.words for sentence in (*splits.train, *splits.dev, *splits.test)])
+        self.types, sentences = whole.types, iter(whole.sentences())
+        self.ids = {split: [next(sentences) for _ in splits[split]] for split in ("train", "dev", "test")}
 
     def spellings(self, vectors: Model, words: Sequence[str]) -> list[str]:
-        """A word without a vector tries again without Penn escapes, then lowercased, then capitalised: headlines and
-        first words are cased unlike the same words in a corpus."""
-
-        def respelt(word: str) -> str:
-            word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
-            return next((form for form in (word, word.lower(), word.title()) if form in vectors), word)
-
-        return [word if word in vectors and not vectors.composes else respelt(word) for word in words]
+        return spellings(vectors, words)
 
     def known(self, vectors: Model, words: Sequence[str]) -> NDArray[np.bool_]:
         return np.array([form in vectors for form in self.spellings(vectors, words)], dtype=bool)
@@ -59,8 +38,8 @@ class SentenceTask(Task):
     def held_out_text(self) -> list[Sequence[str]]:
         return [sentence.words for sentence in (*self.data.dev, *self.data.test)]
 
-    def on_splits(self, splits: Splits) -> "SentenceTask":
-        return type(self)(splits)
+    @abstractmethod
+    def on_splits(self, splits: Splits) -> "SentenceTask": ...
 
     def cross_validated(self, folds: int, *, sparing: bool) -> Task:
         spared, parts = folded(self.data, folds, sparing=sparing, inner_dev=self.tunes_on_dev)

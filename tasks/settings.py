@@ -9,7 +9,7 @@ from pydantic import Field
 from curriculum.runtime.settings import Count, Seed, Settings
 from curriculum.runtime.spilling import as_path
 
-TaskName = Literal["similarity", "sentiment", "ner", "pos", "parse"]
+TaskName = Literal["similarity", "sentiment", "ner", "pos", "parse", "neighbours"]
 Column = Count | str | None  # a position from 1, a name in the header, or None to work it out
 
 # The first of each is the default.
@@ -36,6 +36,7 @@ class TaskSettings(Settings):
     dims: tuple[Count, ...] = ()
     skip_bad_rows: bool = False
     folds: Annotated[int, Field(ge=0, le=100)] | None = None
+    model: Literal["mean", "ngrams"] = "mean"
 
     def __post_init__(self) -> None:
         for split in ("train", "dev", "test"):
@@ -55,8 +56,18 @@ class TaskSettings(Settings):
         for split in ("dev", "test"):
             if isinstance(getattr(self, split), tuple) and self.name != "similarity":
                 raise self.refusal(split, "only task=similarity takes a list, so give one file, folder or glob")
+        if self.model != "mean" and self.name != "sentiment":
+            raise self.refusal("model", "it chooses the classifier of task=sentiment, so leave it out")
+        for option in ("train", "dev", "test", "text_column", "label_column", "skip_bad_rows"):
+            if self.name == "neighbours" and getattr(self, option):
+                raise self.refusal(option, "task=neighbours reads no data but the vectors, so leave it out")
         if self.folds == 1:
             raise self.refusal("folds", "give 2 or more, or 0 to score trials on dev")
         if self.folds and self.name not in DATASETS:
             raise self.refusal("folds", f"task={self.name} has no training text to fold, so leave it out")
         object.__setattr__(self, "dims", tuple(sorted(set(self.dims))))
+
+
+def written_suffix(suffix: str) -> str:
+    """That of the predictions for a file with this one."""
+    return suffix if suffix in (".conllu", ".conll", ".iob2", ".mrg", ".dp", ".tsv", ".csv") else ".txt"

@@ -78,7 +78,8 @@ def warn_of_unseen_labels(splits: Splits, kind: Callable[[str], str]) -> None:
         if unseen.total() > _BULK * labels.total():
             log.warning(
                 f"{unseen.total() / labels.total():.0%} of the labels of {name} are not in train, such as "
-                f"{[label for label, _ in unseen.most_common(3)]}, and count as errors; train has {sorted(filter(None, seen))[:5]}. "
+                f"{[label for label, _ in unseen.most_common(3)]}, and count as errors; "
+                f"train has {sorted(filter(None, seen))[:5]}. "
                 f"If they are withheld or coded otherwise, give another task.{name}."
             )
 

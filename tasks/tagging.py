@@ -6,29 +6,32 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from curriculum.models.tagger import Tagger
-from curriculum.tasks.neural import NeuralTask, Tuning, padded
-from curriculum.tasks.schemes import detect_scheme, may_follow, to_spans, to_tags
+from curriculum.tasks.baselines import Majority
+from curriculum.tasks.labellers import TagHead, padded
+from curriculum.tasks.neural import NeuralTask, Tuning
+from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.schemes import detect_scheme, to_spans, to_tags, written_tags
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.sentence_task import label_set
 from curriculum.tasks.splits import Splits
-from curriculum.tasks.task import Fitted, Split
+from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 
 
 class PartOfSpeech(NeuralTask):
     name = "pos"
     metric = "accuracy"
+    spans = False
     tuning = Tuning(hidden=128, batch_tokens=192, lr=0.012, dropout=0.0, weight_decay=0.1)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)
         sequences = [self.learned(sentence.labels) for sentence in splits.train]
         self.tags = label_set(self.inventory({tag for tags in sequences for tag in tags}))
+        self.head = TagHead(self.tuning.hidden, self.tags, self.spans)
         number = {tag: index for index, tag in enumerate(self.tags)}
         self._targets = [np.array([number[tag] for tag in tags]) for tags in sequences]
 
@@ -39,20 +42,17 @@ class PartOfSpeech(NeuralTask):
     def inventory(self, seen: set[str]) -> set[str]:
         return seen
 
-    def allowed(self) -> Tensor:
-        return torch.ones(len(self.tags) + 1, len(self.tags) + 1, dtype=torch.bool)
-
-    def network(self, dim: int) -> Tagger:
-        return Tagger(dim, self.tuning.hidden, self.allowed())
-
     def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
         return network(vectors, padded([self._targets[sentence] for sentence in sentences], 0).to(mask.device), mask)
 
-    def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[list[str]]:
-        return [[self.tags[tag] for tag in tags] for tags in network.decode(vectors, mask)]
+    def units(self, answer: Sequence[str]) -> dict[Any, str]:
+        return {span[:2]: span.kind for span in to_spans(answer)} if self.spans else dict(enumerate(answer))
 
-    def cells(self, answer: Sequence[str], split: Split, sentence: int) -> list[str]:
-        return list(answer)
+    def baselines(self) -> dict[str, Task]:
+        return {"majority": Majority(self.data, spans=self.spans)}
+
+    def written(self, answer: Sequence[str], split: Split, sentence: Sentence) -> str:
+        return sentence.rewritten(answer)
 
     def gold(self, split: Split, sentence: int) -> Sequence[str]:
         return self.data[split][sentence].labels
@@ -68,6 +68,7 @@ class Entities(PartOfSpeech):
 
     name = "ner"
     metric = "F1"
+    spans = True
     tuning = Tuning(hidden=96, batch_tokens=512, lr=0.01, dropout=0.1, weight_decay=0.1, averaged=0.2)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
@@ -80,12 +81,8 @@ class Entities(PartOfSpeech):
     def inventory(self, seen: set[str]) -> set[str]:
         return {"O"} | {f"{prefix}-{tag[2:]}" for tag in seen - {"O"} for prefix in "BIES"}
 
-    def allowed(self) -> Tensor:
-        tags = [*self.tags, "O"]
-        return torch.tensor([[may_follow(previous, tag) for tag in tags] for previous in tags])
-
-    def cells(self, answer: Sequence[str], split: Split, sentence: int) -> list[str]:
-        return [tag.removesuffix("-") for tag in to_tags(to_spans(answer), len(answer), self._schemes[split])]
+    def written(self, answer: Sequence[str], split: Split, sentence: Sentence) -> str:
+        return sentence.rewritten(written_tags(answer, self._schemes[split]))
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         items = []

@@ -14,10 +14,12 @@ from curriculum.runtime.errors import CurriculumError, blamed_on_recipe
 from curriculum.runtime.progress import log
 from curriculum.runtime.workers import single_threaded
 from curriculum.tasks.scores import Scores
+from curriculum.tasks.standalone import Standalone
 from curriculum.vectors.model import Model
 
 Split = Literal["dev", "test"]
 Fitted = dict[str, NDArray[Any]]  # plain arrays, so that a fitted model can be stored without pickling
+Confusion = Counter[tuple[str | None, str | None]]  # by true and predicted label; None where one side has nothing
 
 
 class Evaluated(NamedTuple):
@@ -53,6 +55,21 @@ class Task(ABC):
 
     def prediction_files(self, split: Split) -> list[str]:
         return []
+
+    def standalone(self, fitted: Fitted, vectors: Model) -> Standalone | None:
+        """The fitted model, apart from this task's data. None if the task fits nothing."""
+        return None
+
+    def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
+        return Counter()
+
+    def baselines(self) -> "dict[str, Task]":
+        """The same items, scored by models that use no vectors."""
+        return {}
+
+    def relative_to(self, full: Model) -> "Task":
+        """The task for vectors that are to be made from these, by rotating, cutting or rounding."""
+        return self
 
     def estimate_seconds(self, vectors: Model, device: str) -> float:
         """How long it takes to fit and score dev."""
@@ -134,7 +151,8 @@ class PrefixTask(Task):
         return {f"{k}:{name}": array for k, fitted in fits.items() for name, array in fitted.items()}
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        parts = [self._task.score(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims]
+        task = self._task.relative_to(vectors)
+        parts = [task.score(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims]
         details = dict(parts[-1].details)
         for k, part in zip(self._dims, parts, strict=True):
             details |= prefix_details(part, k, self._task.dev_sets)
@@ -143,6 +161,19 @@ class PrefixTask(Task):
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
         files = {k: self._task.predict(_part(fitted, k), vectors.cut(k), split, device) for k in self._dims}
         return {f"first_{k}.{name}": text for k in self._dims for name, text in files[k].items()}
+
+    def standalone(self, fitted: Fitted, vectors: Model) -> Standalone | None:
+        """That of the widest prefix."""
+        return self._task.standalone(_part(fitted, self._dims[-1]), vectors.cut(self._dims[-1]))
+
+    def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
+        return self._task.confusion(_part(fitted, self._dims[-1]), vectors.cut(self._dims[-1]), split, device)
+
+    def baselines(self) -> dict[str, Task]:
+        return self._task.baselines()
+
+    def relative_to(self, full: Model) -> Task:
+        return PrefixTask(self._task.relative_to(full), self._dims)
 
     def estimate_seconds(self, vectors: Model, device: str) -> float:
         return len(self._dims) * self._task.estimate_seconds(vectors, device)

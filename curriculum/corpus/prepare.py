@@ -45,7 +45,7 @@ _LOOKED_AT = 200  # paragraphs
 
 def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -> Corpus:
     files = [corpus_files(source, workspace.data) for source in settings.sources]  # all are found before any is read
-    tokeniser, parts = tokeniser_for(settings, workspace), []
+    tokeniser, parts = tokeniser_for(settings, workspace), list[Corpus]()
     for source, its_files in zip(settings.sources, files, strict=True):
         with described(f"corpus.add ({source.source_name})" if parts else "corpus", its_files):
             parts.append(_prepared(source, its_files, tokeniser, workspace, pool))

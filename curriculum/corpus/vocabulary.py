@@ -28,7 +28,7 @@ class Vocabulary:
         min_count: int,
         spared: Container[str] = (),
     ) -> Self:
-        """Normalises the surface words, and merges those seen fewer than `min_count` times into `UNK`, unless spared."""
+        """Normalises the surface words. Those seen fewer than `min_count` times become `UNK`, unless spared."""
         forms = [normalise(word) for word in surface]
         totals: Counter[str] = Counter()
         for form, count in zip(forms, counts.tolist(), strict=True):

@@ -71,7 +71,7 @@ def _columns(table: Table, norm: Norm) -> tuple[int, int]:
     if norm.alone and max(len(row.cells) for row in table.rows) == 2:
         return 0, 1
     raise CurriculumError(
-        f"{table.path} has no column named {' or '.join(norm.columns)}. Name the column so, or set features.{norm.setting} "
+        f"{table.path} has no column named {' or '.join(norm.columns)}. Rename one, or set features.{norm.setting} "
         "to a file that has it."
     )
 

@@ -49,7 +49,7 @@ def read_table(path: Path, paragraphs: int) -> dict[str, NDArray[np.float64]]:
                 "each line that is not blank; `job=export order=original` writes those lines."
             )
         values = np.array([table.numbers(column) for column in range(len(table.header))], dtype=np.float64)
-        for row, bad in zip(table.rows, np.isnan(values).any(axis=0), strict=True):
+        for row, bad in zip(table.rows, np.isnan(values).sum(axis=0).tolist(), strict=True):
             if bad or len(row.cells) != len(table.header):
                 found = excerpt(" | ".join(row.cells))
                 raise at_line(

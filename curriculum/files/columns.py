@@ -63,7 +63,7 @@ class Table:
         """In "1,037" the comma groups digits if other cells have decimal points, and likewise the point in "1.037"."""
         cells, marks = [row.cell(column) for row in self.rows], self._decimal_marks
         if grouped := [cell for cell in cells if _GROUPED[","].fullmatch(cell) and not marks]:
-            problem = f"{excerpt(grouped[0])} in column {self.name(column)} may hold a decimal comma or a thousands separator."
+            problem = f"{excerpt(grouped[0])} in column {self.name(column)}: a decimal or a thousands comma?"
             if any(re.fullmatch(r"\d{3}|.*,.*,.*", cell) for cell in cells):
                 raise CurriculumError(f"{self.path}: {problem} Write numbers without either, or with decimal points.")
             log.warning(f"{self.path}: {problem} It was read as a decimal comma.")
@@ -86,9 +86,8 @@ class Table:
         named = find_columns(self.header, [choice] if isinstance(choice, str) else names)
         if isinstance(choice, int) or (choice and not named):
             if choice not in range(1, self.width + 1):
-                raise CurriculumError(
-                    f"{key}={choice}: {self.path} has the columns {', '.join(map(self.name, range(min(self.width, 20))))}. Give one of those."
-                )
+                known = ", ".join(map(self.name, range(min(self.width, 20))))
+                raise CurriculumError(f"{key}={choice}: {self.path} has the columns {known}. Give one of those.")
             return int(choice) - 1
         if len(named) > 1 and len(best := find_columns(self.header, names[:1])) == 1:
             log.warning(

@@ -9,7 +9,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from curriculum.files.opening import check_expansion, open_bytes, plain_suffix
 from curriculum.files.text import read_lines, split_words, stream_lines
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, excerpt
-from curriculum.runtime.notes import bad_row, note
+from curriculum.runtime.notes import bad_row, note, reading
 from curriculum.runtime.progress import log
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
@@ -29,7 +29,7 @@ _FORMS = {
     ".jsonl": "JSON lines",
     ".ndjson": "JSON lines",
 }
-_WORKBOOK_COLUMNS = 1024
+_COLUMNS = 1024
 
 
 class Row(NamedTuple):
@@ -103,40 +103,31 @@ def _parquet_records(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """The rows that are not blank, with cells stripped and trailing empty cells left out. Every cell stays text.
-
-    The names of records' fields become a row at line 0.
-    """
-    form, kept = form_of(path), []
-    rows = (
-        _delimited_rows(path)
-        if form == "text"
-        else _workbook_rows(path)
-        if form == "workbook"
-        else _record_rows(path, form)
-    )
-    for line, cells in rows:
-        cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            kept.append(Row(line, cells))
-    if not kept:
+    """The rows that are not blank, without any empty columns to their left."""
+    if not (kept := [row for row in stream_rows(path) if row.cells]):
         raise CurriculumError(f"{path} is empty. Give a file with data in it.")
     margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in kept)
     return [Row(row.line, row.cells[margin:]) for row in kept] if margin else kept
 
 
-def _record_rows(path: Path, form: str) -> list[Row]:
-    found = list(records(path, form))
-    names = list(dict.fromkeys(name for _, record in found if isinstance(record, dict) for name in record))[
-        :_WORKBOOK_COLUMNS
-    ]
-    rows = (
-        (line, map(value.get, names) if isinstance(value, dict) else value if isinstance(value, list) else [value])
-        for line, value in found
-    )
-    return [Row(0, names), *(Row(line, [cell_text(value) for value in values]) for line, values in rows)]
+def stream_rows(path: Path) -> Iterator[Row]:
+    """With cells stripped, as text, and without trailing empty ones. Records' field names are a row at line 0."""
+    form = form_of(path)
+    for line, cells in {"text": _delimited_rows, "workbook": _workbook_rows}.get(form, _record_rows)(path):
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield Row(line, cells)
+
+
+def _record_rows(path: Path) -> Iterator[Row]:
+    with reading(current={}):  # a bad row counts once
+        found = (record for _, record in records(path, form_of(path)) if isinstance(record, dict))
+        names = list(dict.fromkeys(name for record in found for name in record))[:_COLUMNS]
+    yield Row(0, names)
+    for line, value in records(path, form_of(path)):
+        values = map(value.get, names) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        yield Row(line, list(map(cell_text, values)))
 
 
 def separator_of(lines: Sequence[str]) -> str:
@@ -146,9 +137,9 @@ def separator_of(lines: Sequence[str]) -> str:
         text = re.sub(rf'(^|[{mark}]) *"(?:[^"\t]|"")*"(?=[{mark}]|$)', r"\1x", "\n".join(lines), flags=re.M)
         counts = [line.count(mark) for line in text.split("\n")]
         widths = Counter(filter(None, counts))
-        return (widths.total() + (widths.total() if mark == "\t" else max(widths.values(), default=0))) / (
-            2 * len(counts)
-        )
+        alike = widths.total() if mark == "\t" else max(widths.values(), default=0)
+        punctuation = mark != "\t" and 2 * text.count(f"{mark} ") > text.count(mark)
+        return (widths.total() + alike) / (2 * len(counts)) - 0.01 * punctuation
 
     shares = {mark: regularity(mark) for mark in "\t;|,"}
     spaced = sum(len(split_words(line)) > 2 for line in lines) > len(lines) / 2
@@ -158,40 +149,48 @@ def separator_of(lines: Sequence[str]) -> str:
     return max(shares, key=lambda mark: shares[mark]) if max(shares.values()) >= 0.5 else " "
 
 
-def _delimited_rows(path: Path) -> list[Row]:
-    lines = [line for _, line in read_lines(path)]
-    if declared := re.fullmatch(r'"?sep=([\t;|,])"?', lines[0] if lines else ""):  # Excel's hint
-        lines[0] = ""
-    mark = (
-        declared[1]
-        if declared
-        else separator_of([text for text in lines[:500] if text.strip() and not text.startswith("# ")])
-    )
+def _delimited_rows(path: Path) -> Iterator[Row]:
+    head = [text for _, text in itertools.islice(stream_lines(path), 500)]
+    declared = re.fullmatch(r'"?sep=([\t;|,])"?', "".join(head[:1]))  # Excel's hint
+    mark = declared[1] if declared else separator_of([text for text in head if text.strip() and text[:2] != "# "])
     note(form=f"a table with {SEPARATORS[mark]}")
+    return parted_rows(path, mark, bool(declared))
+
+
+def parted_rows(path: Path, mark: str, skip: int = 0) -> Iterator[Row]:
+    lines = itertools.islice(read_lines(path), skip, None)
+    # Most TSV has no quoting, so its quotes are text if they are broken, or swallow the next row.
+    if mark == " " or (mark not in ",;|" and any(fault for _, fault in _quoted_rows(read_lines(path), mark))):
+        yield from (Row(line, split_words(text) if mark == " " else text.split(mark)) for line, text in lines)
+        return
+    for row, fault in _quoted_rows(lines, mark):
+        if fault:
+            bad_row(path, row.line, f'the quoting is broken ({fault}). Quote the whole cell, and write " in it as "".')
+        else:
+            yield row
+
+
+def _quoted_rows(lines: Iterator[tuple[int, str]], mark: str) -> Iterator[tuple[Row, str]]:
+    """Each row, and its fault if any. After a fault, reading goes on from the row's second line."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARS))
-    rows, done = list[Row](), 0
-    while mark != " " and done < len(lines):
-        reader, before = (
-            csv.reader(
-                (lines[n] + "\n" for n in range(done, len(lines))), delimiter=mark, strict=True, skipinitialspace=True
-            ),
-            done,
-        )
+    taken, again = list[tuple[int, str]](), deque[tuple[int, str]]()
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(lines, None):
+            taken.append(line)
+            yield line[1] + "\n"
+
+    while True:
         try:
-            for cells in reader:
-                if mark == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
-                    raise csv.Error("a quote swallowed the next row")
-                rows.append(Row(done + 1, cells))
-                done = before + reader.line_num
+            for cells in csv.reader(feed(), delimiter=mark, strict=True, skipinitialspace=True):
+                swallowed = mark == "\t" and any("\n" in cell and mark in cell for cell in cells)
+                yield Row(taken[0][0], cells), "a quote swallowed the next row" * swallowed
+                taken.clear()
+            return
         except csv.Error as error:
-            if mark == "\t":  # most TSV has no quoting, so its quotes are text
-                return [Row(line, text.split("\t")) for line, text in enumerate(lines, 1)]
-            bad_row(
-                path,
-                done := done + 1,
-                f'the quoting is broken ({error}). Put quotes around the whole cell, and write a quote in it as "".',
-            )
-    return rows if mark != " " else [Row(line, split_words(text)) for line, text in enumerate(lines, 1)]
+            yield Row(taken[0][0], []), str(error)
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
 
 
 def _workbook_rows(path: Path) -> list[Row]:
@@ -233,7 +232,7 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
         check_expansion(path, 0, line)
         if any(value is not None for value in values):
-            yield Row(line, [cell_text(value) for value in values[:_WORKBOOK_COLUMNS]])
+            yield Row(line, [cell_text(value) for value in values[:_COLUMNS]])
 
 
 def cell_text(value: object) -> str:

@@ -5,12 +5,15 @@ from dataclasses import asdict
 from curriculum.features.settings import BUILT_IN, GROUPS
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
+from curriculum.jobs.models import add_model
 from curriculum.jobs.settings import RunSettings
 from curriculum.report.comparisons import comparison_fields, comparison_files, comparison_page
 from curriculum.report.results import Result
 from curriculum.runtime.errors import CurriculumError
 from curriculum.study.comparison import Comparison
+from curriculum.study.search import winner_of
 from curriculum.study.store import Store
+from curriculum.tasks.settings import DATASETS
 
 
 def compare(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
@@ -18,7 +21,12 @@ def compare(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     results = _comparison(settings, inputs).run(study)
     first = next(iter(results.values()))
     fields = asdict(first.orders[first.best_group]) | {"tasks": comparison_fields(results)}
-    return Result(fields, comparison_page(results, study, settings.seed))
+    result = Result(fields, comparison_page(results, study, settings.seed))
+    for number, (task, found) in enumerate(results.items()):
+        if task in DATASETS and study.is_kept(winner := winner_of(found.trials[found.best_group]).trial):
+            model, fitted = study.fitted(winner, task)
+            add_model(result, study.tasks[task].standalone(fitted, model), settings, inputs, f"-{task}" * bool(number))
+    return result
 
 
 def _comparison(settings: RunSettings, inputs: Inputs) -> Comparison:

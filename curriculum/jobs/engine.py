@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from curriculum.jobs import compare, export, features, identity, scoring, search, sweep, truncate
+from curriculum.jobs import compare, contrast, export, features, identity, predict, scoring, search, sweep, truncate
+from curriculum.jobs.baselines import add_baselines
 from curriculum.jobs.estimate import dry_run
 from curriculum.jobs.folder import RunFolder, refuse_taken
 from curriculum.jobs.inputs import Inputs, load_inputs
-from curriculum.jobs.settings import RunSettings, parsed
+from curriculum.jobs.parsing import parsed
+from curriculum.jobs.settings import RunSettings
 from curriculum.learners.settings import check_device
 from curriculum.report.results import Result
 from curriculum.report.tables import Table
@@ -25,6 +27,8 @@ JOBS = {
     "compare": compare.COMPARE,
     "train": scoring.TRAIN,
     "evaluate": scoring.EVALUATE,
+    "predict": predict.PREDICT,
+    "contrast": contrast.CONTRAST,
     "features": features.FEATURES,
     "truncate": truncate.TRUNCATE,
     "export": export.EXPORT,
@@ -39,9 +43,9 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
     `out`, nothing is kept on disk. `command` is shown in the report. With `skip_taken`, a file of yours in the way of
     an output is passed over with a warning; otherwise the job is refused.
     """
-    settings, given = parsed({"job": job} | values)
-    check_device(settings.device)
     with collected_warnings() as warnings, ExitStack() as stack:
+        settings, given = parsed({"job": job} | values)
+        check_device(settings.device)
         out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
         began = FORMAT
         if (resuming := (out / FILE).exists()) and not settings.dry_run:
@@ -61,7 +65,9 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
         folder.begin(inputs.identity, inputs.config)
         inputs = inputs.with_features()
         store.bind(identity.of_features(inputs.features))
-        result = _with_provenance(JOBS[settings.job].run(settings, inputs, store), settings, inputs, store)
+        result = JOBS[settings.job].run(settings, inputs, store)
+        add_baselines(result, settings, inputs)
+        result = _with_provenance(result, settings, inputs, store)
         if settings.out:
             folder.publish(lambda staging: result.save(staging, list(warnings), command))
         return result
@@ -73,6 +79,11 @@ def _with_provenance(result: Result, settings: RunSettings, inputs: Inputs, stor
     page.summary += inputs.remarks
     if settings.device != "cpu":
         page.summary.append("Training on a GPU is not deterministic: the same seed may give slightly other scores.")
+    if store.peeked:
+        page.advice += " The intervals are not calibrated, since seeds were added after a look at the test score."
+    if settings.job in ("search", "compare", "contrast"):
+        for fields in filter(None, (result.fields, result.fields.get("confirmation"))):
+            fields["calibrated"] = not store.peeked
     if looks:
         rows = [list(look.values()) for look in looks]
         page.blocks.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))

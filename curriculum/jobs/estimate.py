@@ -21,7 +21,7 @@ def dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Result
     workers, seconds = max(1, min(inputs.pool.workers, workload.trainings, workload.at_once or workload.trainings)), 0.0
     if workload.trainings or settings.vectors:
         with single_threaded():
-            training, vectors = (0.0, inputs.vectors) if settings.vectors else _sample_training(inputs)
+            training, vectors = (0.0, inputs.vectors) if settings.given_vectors else _sample_training(inputs)
             fits = sum(
                 n * inputs.scorers[name].estimate_seconds(vectors, settings.device) for name, n in workload.fits.items()
             )

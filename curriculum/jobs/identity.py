@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
@@ -10,9 +11,15 @@ from curriculum.learners import word2vec
 from curriculum.runtime.cache import fingerprint
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.loading import LoadedTask
+from curriculum.vectors.rotation import read_rotation
 
 Identity = dict[str, object]
-_GROUPS = {"search": ["search"], "compare": ["search", "compare"], "export": ["export"]}  # by job
+_GROUPS = {
+    "search": ["search"],
+    "compare": ["search", "compare"],
+    "export": ["export"],
+    "contrast": ["search"],
+}  # by job
 
 
 def of_job(settings: RunSettings, tasks: Mapping[str, LoadedTask], dim: int) -> Identity:
@@ -21,6 +28,10 @@ def of_job(settings: RunSettings, tasks: Mapping[str, LoadedTask], dim: int) -> 
         identity |= _named(f"{group}.", asdict(getattr(settings, group)))
     for name, task in tasks.items():
         identity |= _named(f"task ({name})." if settings.job == "compare" else "task.", task.identity)
+    if settings.export.rotation:
+        identity["export.rotation"] = fingerprint(*read_rotation(Path(settings.export.rotation).expanduser(), dim))
+    if settings.given_vectors and settings.job != "truncate":
+        identity["rotation"] = settings.dimensions.name
     if settings.job == "truncate":
         identity |= {"truncate.k": settings.truncate.widths(dim), "truncate.methods": settings.truncation_methods}
     return identity

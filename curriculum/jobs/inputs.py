@@ -13,11 +13,10 @@ from curriculum.features.relevance import NEEDS_TEXT
 from curriculum.features.settings import GROUPS, FeatureSettings
 from curriculum.files.workspace import Workspace
 from curriculum.jobs import identity
+from curriculum.jobs.contenders import Contender, load_contenders, recipe_of
 from curriculum.jobs.earlier import with_earlier_weights
 from curriculum.jobs.settings import Given, RunSettings
 from curriculum.learners import word2vec
-from curriculum.learners.choosing import learner_for
-from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.notes import described
@@ -27,7 +26,7 @@ from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.tasks.coverage import check_vocabulary
-from curriculum.tasks.loading import LoadedTask, load_task
+from curriculum.tasks.loading import LoadedTask, data_files, load_task
 from curriculum.tasks.settings import DATASETS
 from curriculum.tasks.task import FunctionTask, Task
 from curriculum.vectors.reading import load_vectors
@@ -49,6 +48,10 @@ class Inputs:
     checksums: dict[str, str]  # by file
     remarks: list[str]
     seconds: dict[str, float]
+    workspace: Workspace
+    tokeniser: Tokeniser  # that of the tasks' text
+    task_identities: dict[str, dict[str, object]]
+    contenders: list[Contender]
 
     @property
     def corpus(self) -> Corpus:
@@ -108,21 +111,20 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
             raise CurriculumError("features=relevance describes one task. Run each alone." if several else NEEDS_TEXT)
     if not given.corpus:
         _check_sources(settings, {source.source_name: 2**62 for source in settings.corpus.sources})
-    learner = learner_for(settings.learner, settings.training(1), workspace, given.learner, any_model=bool(given.task))
+    recipe_of(settings, given, None, workspace)  # refuses a learner that cannot be had
     with timed(seconds, "prepare"):
         vectors, checksums = _vectors(settings, given, workspace)
+        rival, vectors = (None, vectors) if settings.given_vectors else (vectors, None)
         ready, dim = given.corpus or vectors, vectors.dim if vectors else settings.embedding.dim
-        loaded = _tasks(
-            settings, given, (ready and ready.tokeniser) or tokeniser_for(settings.corpus, workspace), dim, workspace
-        )
-        source = ready or (None if settings.job == "report" else prepare_corpus(settings.corpus, workspace, pool))
-    embedding = settings.training(source.epochs if isinstance(source, Corpus) and not settings.learner.custom else 1)
-    learner = replace(learner, settings=embedding)  # type: ignore[type-var]
-    curriculum = Curriculum(settings.weights or settings.order, embedding.weighted_loss, **vars(settings.plan))
-    recipe, tasks = Recipe(curriculum, learner), {name: each.task for name, each in loaded.items()}
+        tokeniser = (ready and ready.tokeniser) or tokeniser_for(settings.corpus, workspace)
+        loaded = _tasks(settings, given, tokeniser, dim, workspace)
+        reads_text = not ready and settings.job not in ("report", "predict")
+        source = prepare_corpus(settings.corpus, workspace, pool) if reads_text else ready
+    recipe = recipe_of(settings, given, source if isinstance(source, Corpus) else None, workspace)
+    tasks = {name: each.task for name, each in loaded.items()}
     bound = identity.of_job(settings, loaded, dim) | dict(zip(["vectors (contents)"], checksums.values(), strict=False))
     request, features, remarks = None, given.features or Features({}), list[str]()
-    leaked, folds = tuple[int, ...](), None
+    leaked, folds, contenders = tuple[int, ...](), None, list[Contender]()
     if isinstance(source, Corpus):
         log.info(f"The vocabulary has {len(source.vocabulary.words):,} words.")
         if any(len(column) != len(source) for column in features.values.values()):
@@ -132,21 +134,43 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
             text = [sentence for task in tasks.values() for sentence in task.training_text()]
             request = FeatureRequest(source, wanted, pool, task_text=text) if wanted else None
             leaked = _leaked(settings, source, tasks)
+            contenders = load_contenders(settings, given, rival, source, pool, text)
         folds = _folds(settings, tasks, (request or features).names)
         bound |= identity.of_settings(settings, corpus=not ready, features=bool(wanted)) | identity.of_training(
             source, recipe
         )
         bound |= {"features": names} if (names := (request or features).names) else {}
-        checksums, vectors = dict(source.checksums), word2vec.as_vectors(source)
+        bound |= {f"recipe {n + 1}": each.recipe.key(0) for n, each in enumerate(contenders)}
+        checksums, vectors = dict(source.checksums) | checksums, word2vec.as_vectors(source)
         if settings.trains:
-            embedding.warn_of_untrained_dimensions()
-            learner.check(source)
+            recipe.learner.settings.warn_of_untrained_dimensions()
+            recipe.learner.check(source)
     for each in loaded.values():
         assert vectors is not None
         remarks += check_vocabulary(each.task, vectors)
         checksums |= each.checksums
+    if settings.job == "predict":
+        checksums = {str(path): workspace.checksum(path) for path in data_files(settings.input or "")}
+        bound["input (contents)"] = fingerprint(list(checksums.values()))
+    identities = {name: each.identity for name, each in loaded.items()}
     return Inputs(
-        source, tasks, folds, recipe, request, features, leaked, pool, config, bound, checksums, remarks, seconds
+        source,
+        tasks,
+        folds,
+        recipe,
+        request,
+        features,
+        leaked,
+        pool,
+        config,
+        bound,
+        checksums,
+        remarks,
+        seconds,
+        workspace,
+        tokeniser,
+        identities,
+        contenders,
     )
 
 
@@ -164,7 +188,7 @@ def _leaked(settings: RunSettings, corpus: Corpus, tasks: dict[str, Task]) -> tu
             f"Sentences of dev or test, of {SHORTEST} tokens or more, occur in {len(found):,} paragraph(s) of the "
             f"corpus, such as {excerpt(corpus.text(found[0]))}. Training on them can inflate scores."
         )
-    if not (settings.job in ("search", "compare") or settings.recipe):
+    if not (settings.job in ("search", "compare", "contrast") or settings.recipe):
         return ()
     if len(found) == len(corpus):
         raise CurriculumError("Every paragraph of the corpus holds dev or test text. Give other text to train on.")
@@ -181,7 +205,7 @@ def _folds(settings: RunSettings, tasks: dict[str, Task], features: list[str]) -
 def _vectors(settings: RunSettings, given: Given, workspace: Workspace) -> tuple[Vectors | None, dict[str, str]]:
     """With their checksum, by file."""
     if given.vectors is not None:
-        return given.vectors, {"vectors": fingerprint(given.vectors.words, given.vectors.matrix)}
+        return given.vectors, {"vectors": fingerprint(given.vectors.words, given.vectors.matrix[:])}
     if not settings.vectors:
         return None, {}
     with described("vectors", [path := Path(settings.vectors).expanduser()]):

@@ -27,7 +27,7 @@ def write_recipe(
 ) -> None:
     """What the corpus and the machine decided is left as it was `given`."""
     curriculum, embedding = recipe.curriculum, asdict(recipe.learner.settings)
-    del embedding["device"]
+    del embedding["device"], embedding["checkpoints"]
     embedding |= {name: getattr(given, name) for name in ("epochs", "backend", "batch_size")}
     values: dict[str, Any] = {
         "format": FORMAT,

@@ -7,8 +7,12 @@ from typing import Any
 
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
+from curriculum.jobs.models import add_model
 from curriculum.jobs.settings import RunSettings
+from curriculum.learners.word2vec import rotated
+from curriculum.report.curves import add_curves
 from curriculum.report.findings import scores_table
+from curriculum.report.labels import label_fields, label_tables
 from curriculum.report.page import Page
 from curriculum.report.reading import plan_blocks, plan_fields
 from curriculum.report.results import Result
@@ -16,6 +20,7 @@ from curriculum.runtime.atomic import write_text
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.progress import timed
 from curriculum.runtime.workers import single_threaded
+from curriculum.study.curves import learning_curves
 from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.study.trial import Outcome, Trial
@@ -29,21 +34,26 @@ VECTOR_FILES = ["vectors.txt", "vectors.json"]
 
 def train(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     study = inputs.study(store)
-    trial = Trial(inputs.recipe, settings.seed, tuple(inputs.tasks), "training", test=True, keep=True)
+    trial = Trial(inputs.recipe, settings.seed, tuple(inputs.tasks), "training", test=True, keep=True, curve=True)
     study.run([trial])
-    result, order = trial_result(study, trial), trial.recipe.curriculum.order
+    result, order = trial_result(study, trial, settings, inputs), trial.recipe.curriculum.order
+    if inputs.task:
+        control = trial.recipe.reading(sampling=0.0, sources=None, weighted=False).control()
+        recipes = {"this run": trial.recipe, "shuffled": control}
+        add_curves(
+            result, learning_curves(study, inputs.task.name, recipes, [trial.seed]), "shuffled", inputs.task.metric
+        )
     result.fields["order" if isinstance(order, str) else "weights"] = order
     return result
 
 
 def evaluate(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
-    vectors = inputs.vectors
-    return vectors_result(
-        f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions", vectors, settings, inputs, store
-    )
+    vectors = rotated(inputs.vectors, settings.dimensions.name)
+    done = f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions"
+    return vectors_result(done, vectors, inputs.vectors, settings, inputs, store)
 
 
-def trial_result(study: Study, trial: Trial) -> Result:
+def trial_result(study: Study, trial: Trial, settings: RunSettings, inputs: Inputs) -> Result:
     """A finished trial's vectors, predictions and stored scores."""
     name = trial.tasks[0] if trial.tasks else None
     model, fitted = study.fitted(trial, name)
@@ -53,9 +63,7 @@ def trial_result(study: Study, trial: Trial) -> Result:
         if isinstance(model, Vectors)
         else "Trained your model"
     )
-    result = _scored(
-        done, model, study.tasks.get(name or ""), Evaluated(fitted, scores), trial.recipe.learner.settings.device
-    )
+    result = _scored(done, model, study.tasks.get(name or ""), Evaluated(fitted, scores), settings, inputs)
     plan = study.plan(trial.recipe, trial.seed)
     result.page.blocks += plan_blocks(plan, trial.recipe.curriculum.scores(study.corpus, study.features, trial.seed))
     result.fields.update(plan_fields(plan))
@@ -70,28 +78,37 @@ def _save(model: Model, folder: Path) -> None:
             save_fasttext(model, folder / "vectors.bin")
 
 
-def vectors_result(done: str, vectors: Vectors, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
-    """Fits and scores given vectors, logging the look at test data."""
-    task, outcome, evaluated = inputs.task, Outcome(), Evaluated({}, {})
+def vectors_result(
+    done: str, vectors: Vectors, full: Vectors, settings: RunSettings, inputs: Inputs, store: Store
+) -> Result:
+    """Fits and scores vectors that were made from the `full` ones, logging the look at test data."""
+    task, outcome, evaluated = inputs.task and inputs.task.relative_to(full), Outcome(), Evaluated({}, {})
     if task:
         with timed(outcome.seconds, "evaluate"):
             evaluated = task.evaluate(vectors, task.splits, settings.seed, settings.device)
         outcome.scores = {(task.name, split): value for split, value in evaluated.scores.items()}
-        store.add(fingerprint(vectors.matrix), "the vector file", outcome)
-    return _scored(done, vectors, task, evaluated, settings.device)
+        store.add(fingerprint(vectors.matrix[:]), "the vector file", outcome)
+    return _scored(done, vectors, task, evaluated, settings, inputs)
 
 
-def _scored(done: str, vectors: Any, task: Task | None, evaluated: Evaluated, device: str) -> Result:
+def _scored(
+    done: str, vectors: Any, task: Task | None, evaluated: Evaluated, settings: RunSettings, inputs: Inputs
+) -> Result:
     if task is None:
         return Result({}, Page(f"{done}."), vectors)
     scores = {str(split): evaluated.scores[split] for split in task.splits}
     values, details = ({split: getattr(each, name) for split, each in scores.items()} for name in ("value", "details"))
     headline = f"{done}: " + ", ".join(f"{split} {value:.2f}" for split, value in values.items()) + "."
-    page, predict = (
-        Page(headline, blocks=[scores_table(scores, task)]),
-        partial(_predict, task, evaluated, vectors, device),
-    )
-    return Result(values | {"metric": task.metric, "details": details}, page, vectors, [predict])
+    page = Page(headline, blocks=[scores_table(scores, task)])
+    result = Result(values | {"metric": task.metric, "details": details}, page, vectors)
+    with single_threaded():
+        confusions = {split: task.confusion(evaluated.fitted, vectors, split, settings.device) for split in task.splits}
+    if by_label := {str(split): label_fields(confusion) for split, confusion in confusions.items() if confusion}:
+        result.fields["by_label"] = by_label
+        page.blocks += label_tables(by_label)
+    result.writers.append(partial(_predict, task, evaluated, vectors, settings.device))
+    add_model(result, task.standalone(evaluated.fitted, vectors), settings, inputs)
+    return result
 
 
 def _predict(task: Task, evaluated: Evaluated, vectors: Model, device: str, folder: Path) -> None:

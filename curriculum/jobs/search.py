@@ -8,10 +8,12 @@ from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.recipes import write_recipe
 from curriculum.jobs.scoring import VECTOR_FILES, scoring_workload, trial_result
 from curriculum.jobs.settings import RunSettings
+from curriculum.report.curves import add_curves
 from curriculum.report.findings import finding_fields, finding_page
 from curriculum.report.ladders import ladder_fields, ladder_page
 from curriculum.report.results import Result
 from curriculum.study.confirmation import search_and_confirm, trainings_in
+from curriculum.study.curves import learning_curves
 from curriculum.study.ladder import RecipeSearch
 from curriculum.study.search import Search, order_space
 from curriculum.study.store import Store
@@ -22,19 +24,25 @@ def search(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     task = study.tasks[wide.task]
     if settings.climbs:
         ladder = wide.run(study)
-        result = trial_result(study, winner := ladder.winner)
+        result = trial_result(study, winner := ladder.winner, settings, inputs)
         fields, page = ladder_fields(ladder), ladder_page(ladder, task, study.tasks[wide.scored_by], result.page.blocks)
+        control, seeds = ladder.rungs[ladder.control].recipe, ladder.seeds
     else:
         narrow = Search(wide.scored_by, order_space(inputs.recipe, wide.features), settings.search, settings.seed)
         finding = search_and_confirm(study, narrow, wide.task)
-        result = trial_result(study, winner := finding.trial)
+        result = trial_result(study, winner := finding.trial, settings, inputs)
         fields, page = finding_fields(finding), finding_page(finding, study, task, result.page.blocks)
+        control, seeds = study.control(winner.recipe), finding.confirmation.seeds if finding.confirmation else []
     result.writers.append(
         lambda folder: write_recipe(
             folder, winner.recipe, settings.embedding, settings.learner.custom, inputs.features.settings
         )
     )
-    return replace(result, fields=result.fields | fields, page=page)
+    result = replace(result, fields=result.fields | fields, page=page)
+    if seeds:
+        curves = learning_curves(study, wide.task, {"winner": winner.recipe, "control": control}, seeds)
+        add_curves(result, curves, "control", task.metric)
+    return result
 
 
 def _recipe_search(settings: RunSettings, inputs: Inputs) -> RecipeSearch:

@@ -1,7 +1,7 @@
-"""All the settings of one run, built from a plain mapping and checked against each other."""
+"""All the settings of one run, and what follows from them."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Literal
 
@@ -12,12 +12,10 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.features.matrix import Features, check_weights
 from curriculum.features.settings import FeatureSettings
-from curriculum.jobs.recipes import with_recipe
 from curriculum.learners.settings import Device, DimensionSettings, EmbeddingSettings, LearnerSettings
 from curriculum.plans.orders import Baseline
 from curriculum.plans.settings import PlanSettings
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.own_code import IN_PYTHON
 from curriculum.runtime.settings import Count, Seed, Settings
 from curriculum.runtime.workers import ExecutorSettings
 from curriculum.search.settings import PARTS, SearchSettings
@@ -27,14 +25,26 @@ from curriculum.tasks.settings import TaskSettings
 from curriculum.vectors.vectors import Vectors
 from curriculum.vectors.writing import Precision
 
-_JOBS_USING = {
-    "vectors": ("evaluate", "truncate", "export"),
+JobName = Literal[
+    "search", "train", "evaluate", "predict", "contrast", "features", "compare", "truncate", "export", "report"
+]
+JOBS_USING = {
+    "vectors": ("evaluate", "truncate", "export", "contrast"),
     "weights": ("train", "export", "truncate"),
     "weights_from": ("train", "export", "truncate"),
     "recipe": ("train", "export", "truncate"),
     "runs": ("report",),
+    "recipes": ("contrast",),
+    "model": ("predict",),
+    "input": ("predict",),
 }
-_IN_PYTHON = "<given in Python>"
+_NEEDED = {
+    "evaluate": {"vectors": "FILE"},
+    "report": {"runs": "FOLDER"},
+    "predict": {"model": "RUN", "input": "FILE"},
+    "contrast": {"recipes": "[A,B,…]"},
+}
+GIVEN = "<given in Python>"
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Given:
     task: Callable[[Any], Any] | None = None
     test: Callable[[Any], Any] | None = None
     learner: Callable[..., Any] | None = None
+    recipes: "Mapping[str, RunSettings]" = field(default_factory=dict)  # those of `recipes=` that are recipe files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +69,7 @@ class ExportSettings(Settings):
     max_words: Count | None = None
     dtype: Precision = "float32"
     format: Literal["text", "binary", "array"] = "text"
+    rotation: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -67,7 +79,7 @@ class ExportSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(Settings):
-    job: Literal["search", "train", "evaluate", "features", "compare", "truncate", "export", "report"] = "search"
+    job: JobName = "search"
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)
     task: TaskSettings = field(default_factory=TaskSettings)
@@ -84,6 +96,9 @@ class RunSettings(Settings):
     weights: Annotated[dict[str, float], Field(min_length=1)] | None = None
     weights_from: str | None = None
     recipe: str | None = None
+    recipes: tuple[str, ...] | None = None
+    model: str | None = None
+    input: str | None = None
     vectors: str | None = None
     runs: str | None = None
     encoding: str | None = None
@@ -97,19 +112,19 @@ class RunSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, jobs in _JOBS_USING.items():
+        for name, jobs in JOBS_USING.items():
             if getattr(self, name) and self.job not in jobs:
                 raise self.refusal(name, f"job={self.job} does not use it. Set job= to {' or '.join(jobs)}")
-        for job, name, what in (("evaluate", "vectors", "FILE"), ("report", "runs", "FOLDER")):
-            if self.job == job and not getattr(self, name):
-                raise CurriculumError(f"job={job} needs {name}={what}.")
+        for name, what in _NEEDED.get(self.job, {}).items():
+            if not getattr(self, name):
+                raise CurriculumError(f"job={self.job} needs {name}={what}.")
         if (self.order != "shuffled") + bool(self.weights) + bool(self.weights_from) > 1:
             raise CurriculumError("order=, weights= and weights_from= each set the order. Give only one of them.")
-        if self.order != "shuffled" and self.job not in _JOBS_USING["weights"]:
+        if self.order != "shuffled" and self.job not in JOBS_USING["weights"]:
             raise self.refusal("order", f"job={self.job} does not use it. Set job=train")
         if (
             self.task.name == "none"
-            and self.job in ("search", "evaluate", "truncate", "compare")
+            and self.job in ("search", "evaluate", "truncate", "compare", "contrast")
             and not self.compare.tasks
         ):
             raise CurriculumError(f"task=none: job={self.job} needs a task to score with. Name one, or use job=train.")
@@ -125,76 +140,23 @@ class RunSettings(Settings):
             raise self.compare.refusal(
                 "tasks", f"the task.* settings are for task={self.task.name}, which is not listed"
             )
-        self._check_plan()
-        self._check_search()
-        self._check_learner()
         self.training(1)
 
-    def _check_plan(self) -> None:
-        plan, searching = self.plan, self.job == "search"
-        if self.vectors or self.job in ("features", "compare", "report"):
-            for name in plan.changed():
-                raise plan.refusal(
-                    name, "this job makes no plan of yours. Use job=train, export or search, without vectors="
-                )
-        if self.vectors and (self.recipe or self.corpus.add):
-            raise CurriculumError(
-                "vectors= are trained already, so recipe= and corpus.add would do nothing. Leave them out."
-            )
-        if not (searching or self.weights or self.weights_from or self.order != "shuffled"):
-            for name in {"sampling", "pacing"} & set(plan.changed()):
-                if getattr(plan, name) != "shuffled":
-                    raise plan.refusal(name, "it needs paragraph scores. Give weights=, order= or recipe=")
-        if "max_repeats" in plan.changed() and not (plan.sampling or (searching and self.search.searches("sampling"))):
-            raise plan.refusal("max_repeats", "it limits sampling, so set plan.sampling or search for it")
-
-    def _check_search(self) -> None:
-        if self.job != "search":
-            if self.task.folds:
-                raise self.task.refusal("folds", "it scores the trials of job=search, so leave it out")
-            if not self.search.order_only:
-                raise self.search.refusal("space", f"job={self.job} does not use it. Set job=search")
-            return
-        searched = self.searched(1 + len(self.corpus.add))
-        if "sampling" in self.search.space and "sampling" not in searched:
-            raise self.plan.refusal("sampling", "search.space would choose it, so leave out one or the other")
-        if "sources" in self.search.space and self.plan.sources:
-            raise self.plan.refusal("sources", "search.space would choose them, so leave out one or the other")
-        if "order" in self.search.space and self.plan.pacing == "shuffled":
-            raise self.plan.refusal("pacing", "there is then no order to search for. Leave order out of search.space")
-        if not self.wanted_features and self.features.changed():
-            raise self.search.refusal("space", "it weighs no features. Add sampling or order, or leave out features")
-
     @property
-    def _learner_keys(self) -> set[str]:
+    def learner_keys(self) -> set[str]:
         """Those that are set, of the keys that `search.space=learner` chooses."""
         return {*self.learner.changed(), *{"subwords", "positions"} & set(self.embedding.changed())}
 
-    def _check_learner(self) -> None:
-        if (self._learner_keys or self.embedding.init) and not self.trains and not self.recipe:
-            raise CurriculumError(
-                f"job={self.job} trains nothing here, so the learner's settings would do nothing. Leave them out."
-            )
-        if "learner" in self.search.space and self._learner_keys:
-            raise self.search.refusal(
-                "space", "it would choose the learner, its subwords and positions. Leave those unset"
-            )
-        if not self.learner.custom:
-            return
-        if self.job in ("truncate", "compare") or "settings" in self.search.space:
-            raise self.learner.refusal(
-                "custom",
-                "its settings are its own, which search.space=settings, job=truncate and job=compare would change",
-            )
-        for group in (self.embedding, self.dimensions):
-            for name in set(group.changed()) - {"epochs", "device"}:
-                raise group.refusal(name, "it is for the built-in learners. Set it inside your function")
+    @property
+    def given_vectors(self) -> bool:
+        """Whether the job works on finished vectors, and reads no corpus."""
+        return bool(self.vectors) and self.job != "contrast"
 
     def searched(self, sources: int) -> list[str]:
         """The parts of `search.space` that are open: what the user has set stays as it is."""
         fixed = {
             "settings": self.learner.custom,
-            "learner": self._learner_keys,
+            "learner": self.learner_keys,
             "sampling": self.plan.sampling,
             "sources": self.plan.sources or sources == 1,
             "order": self.plan.pacing != "sorted",
@@ -218,7 +180,9 @@ class RunSettings(Settings):
     @property
     def trains(self) -> bool:
         exporting = self.job == "export" and bool(self.export.changed())
-        return not self.vectors and (exporting or self.job in ("search", "compare", "train", "truncate"))
+        return not self.given_vectors and (
+            exporting or self.job in ("search", "compare", "train", "truncate", "contrast")
+        )
 
     @property
     def wanted_tasks(self) -> list[TaskSettings]:
@@ -239,34 +203,11 @@ class RunSettings(Settings):
 
     @property
     def truncation_methods(self) -> list[str]:
-        own = [] if self.vectors else [self.dimensions.name]
-        return list(dict.fromkeys([*self.truncate.chosen(training=not self.vectors), *own]))
+        chosen = self.truncate.chosen(training=not self.vectors, neighbours=self.task.name == "neighbours")
+        return list(dict.fromkeys([*chosen, self.dimensions.name]))
 
     def as_yaml(self, given: Given) -> str:
         values = asdict(self) | ({"features": asdict(given.features.settings)} if given.features else {})
         del values["embedding"]["device"], values["embedding"]["dimensions"]
-        values |= {name: {"name": _IN_PYTHON} for name in ("corpus", "task") if getattr(given, name)}
+        values |= {name: {"name": GIVEN} for name in ("corpus", "task") if getattr(given, name)}
         return yaml.safe_dump(json.loads(json.dumps(values)), sort_keys=False, allow_unicode=True)
-
-
-def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
-    """From plain values, settings objects and loaded inputs."""
-    kinds: dict[str, Any] = {
-        "corpus": Corpus,
-        "features": Features,
-        "vectors": Vectors,
-        "task": Callable,
-        "test": Callable,
-        "learner": Callable,
-    }
-    given = Given(**{name: values.pop(name) for name, kind in kinds.items() if isinstance(values.get(name), kind)})
-    if given.test and not given.task:
-        raise CurriculumError("test= goes with a scoring function. For a named task, use TaskSettings(test=FILE).")
-    values = {name: value for name, value in values.items() if value is not None}
-    if isinstance(embedding := values.get("embedding"), EmbeddingSettings):
-        values = {"device": embedding.device, "dimensions": embedding.dimensions} | values
-    if given.learner:
-        values["learner"] = {"custom": f"{IN_PYTHON}:{getattr(given.learner, '__name__', 'learn')}"}
-    if values.get("recipe") and values["job"] in _JOBS_USING["recipe"]:
-        values = with_recipe(values)
-    return RunSettings.from_mapping(values | ({"vectors": _IN_PYTHON} if given.vectors else {})), given

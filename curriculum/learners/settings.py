@@ -13,9 +13,8 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.runtime.settings import Count, Settings
 
-Method = Literal[
-    "plain", "nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep", "pca", "prefix_cosine"
-]
+Scheduled = Literal["nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep"]
+Method = Literal["plain", Scheduled, "pca", "prefix_cosine", "prefix_neighbours"]
 Architecture = Literal["cbow", "skipgram"]
 Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
 Width = Annotated[int, Field(ge=1, le=2048)]
@@ -91,6 +90,7 @@ class EmbeddingSettings(Settings):
     subwords: Literal["none", "affixes", "ngrams"] = "none"
     positions: bool = False
     init: str | None = None
+    checkpoints: Annotated[int, Field(ge=0, le=1000)] = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()

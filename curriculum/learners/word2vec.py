@@ -1,6 +1,6 @@
 """The built-in learners: CBOW and skip-gram, on either backend."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -27,11 +27,13 @@ from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.workers import single_threaded
 from curriculum.vectors.packing import packed, unpacked
 from curriculum.vectors.reading import load_vectors
+from curriculum.vectors.rotation import Rotation
 from curriculum.vectors.subwords import Subwords
 from curriculum.vectors.vectors import Vectors
 
 VERSION = 1  # raise it when the same inputs would give other vectors; a stored study then refuses to go on
 BACKENDS = {"fused": train_fused, "torch": train_batched}
+Checkpoint = Callable[[int, Vectors], None]
 _LARGEST = 1e4  # healthy weights stay below about 20
 
 
@@ -49,24 +51,37 @@ class Word2Vec:
         settings = {f"embedding.{name}": getattr(self.settings, name) for name in ("subwords", "positions")}
         return settings | {"learner": self.name, "embedding.init": self.start}
 
-    def train(self, corpus: Corpus, plan: Plan, seed: int) -> Vectors:
-        settings, words = self.settings.resolved(corpus.epochs), plan.vocabulary.words
-        with single_threaded(), progress_bar("Training", plan.tokens * settings.passes, " tokens") as bar:
+    def train(self, corpus: Corpus, plan: Plan, seed: int, checkpoint: Checkpoint | None = None) -> Vectors:
+        """`checkpoint` is given the tokens read and the vectors so far, at each checkpoint before the end."""
+        settings, read = self.settings.resolved(corpus.epochs), 0
+        total, points = plan.tokens * settings.passes, settings.checkpoints if checkpoint else 0
+        due = [total * point / points for point in range(1, points)]
+        with single_threaded(), progress_bar("Training", total, " tokens") as bar:
             model, subwords = self.module(plan, seed)
-            inherited = _start_from(model, corpus, words, settings) if settings.init else None
+            inherited = _start_from(model, corpus, plan.vocabulary.words, settings) if settings.init else None
             for tokens in BACKENDS[settings.backend](model, plan, settings, seed):
                 bar.update(tokens)
-            matrix = model.vectors().cpu().contiguous().numpy()
+                read += tokens
+                while checkpoint and due and read >= due[0]:
+                    checkpoint(read, self._vectors(model, plan, subwords, inherited))
+                    del due[0]
+            vectors = self._vectors(model, plan, subwords, inherited)
+        if self.name == "cbow" and not (subwords or settings.init):  # the others' rare words are not the shortest
+            warn_of_collapse(model.vectors().cpu().numpy(), plan.vocabulary.counts, settings.lr)
+        return vectors
+
+    def _vectors(
+        self, model: ExtendedCBOW, plan: Plan, subwords: Subwords | None, inherited: Vectors | None
+    ) -> Vectors:
+        words, matrix, settings = plan.vocabulary.words, model.vectors().cpu().contiguous().numpy(), self.settings
         if not np.abs(matrix).max() < _LARGEST:
             raise CurriculumError(
                 f"Training diverged at embedding.lr={settings.lr}, so no vectors were kept. Lower it."
             )
-        if self.name == "cbow" and not (subwords or settings.init):  # the others' rare words are not the shortest
-            warn_of_collapse(matrix, plan.vocabulary.counts, settings.lr)
+        subwords = subwords and replace(subwords, matrix=model.table.cpu().numpy()[len(words) :])
         if inherited:
             words, matrix = words + inherited.words, np.concatenate([matrix, inherited.matrix])
-        subwords = subwords and replace(subwords, matrix=model.table.cpu().numpy()[len(plan.vocabulary.words) :])
-        return rotated(replace(as_vectors(corpus, matrix, words), subwords=subwords), settings.dimensions.name)
+        return rotated(replace(as_vectors(plan.corpus, matrix, words), subwords=subwords), settings.dimensions.name)
 
     def module(self, plan: Plan, seed: int) -> tuple[ExtendedCBOW, Subwords | None]:
         """The model before training, and its subwords without their rows."""
@@ -131,9 +146,14 @@ def as_vectors(corpus: Corpus, matrix: NDArray[np.float32] | None = None, words:
     return Vectors(words, matrix, corpus.normalisation, UNKNOWN if UNKNOWN in words else None, corpus.tokeniser)
 
 
+def rotation_by(method: str, vectors: Vectors) -> Rotation | None:
+    """None unless `method` is one that orders dimensions after training."""
+    with single_threaded():
+        return ROTATIONS[method](vectors.matrix[:]) if method in ROTATIONS else None
+
+
 def rotated(vectors: Vectors, method: str) -> Vectors:
-    """Applies `method` if it is one that orders dimensions after training."""
-    if method not in ROTATIONS:
+    if not (rotation := rotation_by(method, vectors)):
         return vectors
     with single_threaded():
-        return vectors.mapped(ROTATIONS[method](vectors.matrix).apply)
+        return vectors.mapped(rotation.apply)

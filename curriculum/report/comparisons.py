@@ -5,22 +5,28 @@ from dataclasses import asdict
 from typing import Any
 
 from curriculum.plans.orders import sort_by
-from curriculum.report.findings import by_size, difference_fields, few_seeds_caution, trial_fields
+from curriculum.report.findings import by_size, difference_fields, few_seeds_caution, in_words, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, differences_plot
 from curriculum.report.reading import ends_of
 from curriculum.report.tables import Table, Value, table_files
 from curriculum.study.comparison import CONTRASTS, Comparison, TaskComparison
+from curriculum.study.interval import Difference
 from curriculum.study.study import Study
 
 Results = Mapping[str, TaskComparison]
 _ALPHA = 0.05
+_NO_WINNER = "Shuffle the text: no learned order was shown to beat that, on any of these tasks."
 
 
 def holm_verdict(result: TaskComparison) -> str:
     if result.holm_p_value is None:
         return "unconfirmed"
-    return result.differences["winner"].verdict if result.holm_p_value < _ALPHA else "no_detectable_difference"
+    return corrected_verdict(result.differences["winner"], result.holm_p_value)
+
+
+def corrected_verdict(difference: Difference, holm_p_value: float) -> str:
+    return difference.verdict if holm_p_value < _ALPHA else "no_detectable_difference"
 
 
 def comparison_fields(results: Results) -> dict[str, Any]:
@@ -94,7 +100,12 @@ def comparison_page(results: Results, study: Study, seed: int) -> Page:
         Table("First and last paragraphs of each winner", ["task", "place", "text"], ends, file="paragraphs"),
     ]
     tables = [table for table in tables if table.rows or table.file == "table4"]
-    return Page("Curricula compared", summary, [_plot(results), *tables] if first.differences else [*tables])
+    won = [task for task, result in results.items() if holm_verdict(result) == "better"]
+    gains = (f"{task}, where it gains {in_words(results[task].differences['winner'])}" for task in won)
+    lead = f"Use the learned order for {'; and for '.join(gains)}." if won else _NO_WINNER
+    return Page(
+        "Curricula compared", summary, [_plot(results), *tables] if first.differences else [*tables], advice=lead
+    )
 
 
 def _plot(results: Results) -> Plot:

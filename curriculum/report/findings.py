@@ -119,6 +119,18 @@ def in_words(difference: Difference) -> str:
     return f"{difference.mean:+.2f} points (95% interval {difference.low:+.2f} to {difference.high:+.2f})"
 
 
+def advice(ours: str, theirs: str, difference: Difference | None) -> str:
+    """What to use, how much it gains, and how sure that is."""
+    if difference is None:
+        return f"You can use {ours}, but nothing has tested whether it gains over {theirs}."
+    size = f"{abs(difference.mean):.2f} points on test"
+    low, high = sorted(map(abs, (difference.low, difference.high)))
+    if difference.verdict == "no_detectable_difference":
+        return f"Use either {ours} or {theirs}: the first gains {in_words(difference)}, which may be noise."
+    better, worse = (ours, theirs) if difference.verdict == "better" else (theirs, ours)
+    return f"Use {better}: it beats {worse} by {size}, and with 95% confidence by {low:.2f} to {high:.2f}."
+
+
 def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Table | Plot]) -> Page:
     headline, *summary = finding_summary(finding, task)
     weights, confirmation = finding.winner.weights, finding.confirmation
@@ -144,6 +156,7 @@ def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Ta
             Table("All trials", ["trial", "dev", "largest weights"], rows),
         ],
         finding.verdict,
+        advice("the learned order", "a shuffle", confirmation.against_shuffles if confirmation else None),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from curriculum.report.findings import by_size, difference_fields, few_seeds_caution, in_words, trial_fields
+from curriculum.report.findings import advice, by_size, difference_fields, few_seeds_caution, in_words, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, ladder_plot, weights_plot
 from curriculum.report.tables import Table, Value
@@ -95,7 +95,7 @@ def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Ta
         test = fmean(scores.value for scores in ladder.runs[name].test) if ladder.runs else None
         interval = (gain.mean, gain.low, gain.high) if gain else (None, None, None)
         rows.append([name + " (dropped)" * (name in ladder.dropped), rung.dev, test, *interval])
-    note = f"Dev is the search's own score ({scored_by.name}), which flatters what it chose. Test is a mean over fresh seeds."
+    note = f"Dev is the search's own score ({scored_by.name}), which flatters its choice. Test is on fresh seeds."
     shown.append(
         Table(f"Rungs: {task.metric}", ["rung", "dev", "test", "gain", "low", "high"], rows, note, printed=True)
     )
@@ -106,4 +106,5 @@ def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Ta
     ]
     shown += [weights_plot(top.weights)] if top.weights else []
     shown += [*blocks, Table("All trials", ["stage", "trial", "dev", "against the default"], trials)]
-    return Page(f"Verdict: {_VERDICTS[ladder.verdict].format(control)}.", summary, shown, ladder.verdict)
+    lead = advice("the recipe in recipe.yaml", "the default recipe", ladder.gains.get("total"))
+    return Page(f"Verdict: {_VERDICTS[ladder.verdict].format(control)}.", summary, shown, ladder.verdict, lead)

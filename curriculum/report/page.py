@@ -2,13 +2,14 @@
 
 import base64
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
 
 from curriculum.report.plots import Plot
 from curriculum.report.tables import Table
-from curriculum.runtime.atomic import whole_file, write_text
+from curriculum.runtime.atomic import write_bytes, write_text
 
 
 @dataclass
@@ -17,24 +18,33 @@ class Page:
     summary: list[str] = field(default_factory=list)  # paragraphs
     blocks: list[Table | Plot] = field(default_factory=list)
     verdict: str = ""
+    advice: str = ""  # what to use, how much it gains, and how sure that is
 
     def text(self) -> str:
         paragraphs = [
-            textwrap.fill(paragraph, 110, break_on_hyphens=False, break_long_words=False) for paragraph in self.summary
+            textwrap.fill(paragraph, 110, break_on_hyphens=False, break_long_words=False)
+            for paragraph in filter(None, [self.advice, *self.summary])
         ]
         tables = [block.text() for block in self.blocks if isinstance(block, Table) and block.printed]
         return "\n\n".join([self.headline, *paragraphs, *tables])
 
-    def save(self, folder: Path, warnings: list[str], command: str) -> None:
+    def html(self, warnings: Sequence[str] = (), command: str = "", *, whole: bool = True) -> str:
+        """Unless `whole`, a fragment for a notebook, which styles it."""
         import jinja2
 
-        for block in self.blocks:
-            if isinstance(block, Table) and block.file:
-                block.save(folder)
-            elif isinstance(block, Plot) and block.file:
-                with whole_file(folder / f"{block.file}.png") as stream:
-                    stream.write(block.png)
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
         template = environment.from_string(resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
-        write_text(folder / "report.html", template.render(page=self, warnings=warnings, command=command))
+        return template.render(page=self, warnings=warnings, command=command, whole=whole)
+
+    def save(self, folder: Path, warnings: list[str], command: str) -> None:
+        for block in self.blocks:
+            if isinstance(block, Plot):
+                files = {f"figures/{block.name}.{suffix}": content for suffix, content in block.files.items()}
+                for name, content in (
+                    files | ({f"{block.name}.png": block.png} if block.beside_report else {})
+                ).items():
+                    write_bytes(folder / name, content)
+            elif block.file:
+                block.save(folder)
+        write_text(folder / "report.html", self.html(warnings, command))

@@ -3,12 +3,14 @@
 import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.models import schedules
+from curriculum.report.tables import Table, Value
 
 _ACCENT, _MUTED, _OPPOSITE = "#1f5fa8", "#8a8f98", "#c2571a"
 _STYLE = {
@@ -17,6 +19,7 @@ _STYLE = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "text.parse_math": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
 
 
@@ -24,20 +27,32 @@ _STYLE = {
 class Plot:
     title: str
     note: str
-    png: bytes
-    file: str | None = None  # if set, it is written as FILE.png
+    height: float
+    draw: Callable[[Any], object]
+    name: str  # it is written as figures/NAME.png, .pdf and .csv
+    header: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+    beside_report: bool = False  # whether NAME.png is in the run's folder too
 
+    @property
+    def png(self) -> bytes:
+        return self.files["png"]
 
-def _png(height: float, draw: Callable[[Any], object]) -> bytes:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """By suffix."""
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
 
-    stream = io.BytesIO()
-    with rc_context(_STYLE):
-        figure = Figure(figsize=(8, height), layout="constrained")
-        draw(figure)
-        figure.savefig(stream, format="png", dpi=160, metadata={"Software": None})
-    return stream.getvalue()
+        png, pdf = io.BytesIO(), io.BytesIO()
+        with rc_context(_STYLE):
+            figure = Figure(figsize=(8, self.height), layout="constrained")
+            self.draw(figure)
+            figure.savefig(png, format="png", dpi=160, metadata={"Software": None})
+            figure.set_layout_engine("none")
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        numbers = Table(self.title, self.header, self.rows).csv().encode()
+        return {"png": png.getvalue(), "pdf": pdf.getvalue(), "csv": numbers}
 
 
 def trials_plot(scores: Sequence[float | None], shuffles: Sequence[float], again: Sequence[float], metric: str) -> Plot:
@@ -56,7 +71,9 @@ def trials_plot(scores: Sequence[float | None], shuffles: Sequence[float], again
         figure.legend(loc="outside right upper")
 
     note = "The best of several noisy trials looks good even when order has no effect, so the verdict uses fresh seeds."
-    return Plot("Trials", note, _png(2.6, draw))
+    series: dict[str, Sequence[float | None]] = {"trial": scores, "shuffle": shuffles, "winner on a fresh seed": again}
+    rows = [(name, number, score) for name, values in series.items() for number, score in enumerate(values, 1)]
+    return Plot("Trials", note, 2.6, draw, "trials", ["series", "number", "dev"], rows)
 
 
 def weights_plot(weights: Mapping[str, float]) -> Plot:
@@ -69,27 +86,27 @@ def weights_plot(weights: Mapping[str, float]) -> Plot:
         axes.set(xlim=(-1.15, 1.15))
 
     note = "At unit length. A positive weight gives paragraphs with high values a high score."
-    return Plot("Weights", note, _png(0.6 + 0.24 * len(weights), draw))
+    return Plot("Weights", note, 0.6 + 0.24 * len(weights), draw, "weights", ["feature", "weight"], [*weights.items()])
 
 
 def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.int64]) -> Plot:
     def draw(figure: Any) -> None:
-        stretches = np.array_split(order, min(40, len(order)))
         grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
-        for axes, (name, values) in zip(grid, features.items(), strict=False):
+        for axes, (name, values) in zip(grid, means.items(), strict=False):
             axes.axhline(0, color=_MUTED, lw=0.6)
-            axes.plot(
-                np.linspace(0, 100, len(stretches)), [values[stretch].mean() for stretch in stretches], color=_ACCENT
-            )
+            axes.plot(places, values, color=_ACCENT)
             axes.set_title(name, fontsize=8)
         for axes in grid[len(features) :]:
             axes.set_visible(False)
         figure.supxlabel("% of paragraphs trained", fontsize=9)
 
-    columns = min(5, len(features))
+    stretches = np.array_split(order, min(40, len(order)))
+    means = {name: [float(values[stretch].mean()) for stretch in stretches] for name, values in features.items()}
+    places, columns = np.linspace(0, 100, len(stretches)).tolist(), min(5, len(features))
     rows = -(-len(features) // columns)
     note = "Each feature's mean, in standard deviations from the corpus's, from the first paragraph to the last."
-    return Plot("Features along the curriculum", note, _png(0.6 + 1.3 * rows, draw))
+    numbers = ["% of paragraphs trained", *means], list(zip(places, *means.values(), strict=True))
+    return Plot("Features along the curriculum", note, 0.6 + 1.3 * rows, draw, "features", *numbers)
 
 
 def shares_plot(tokens: Mapping[str, Sequence[int]]) -> Plot:
@@ -103,7 +120,8 @@ def shares_plot(tokens: Mapping[str, Sequence[int]]) -> Plot:
         axes.set(xlabel="% of tokens trained", ylabel="share (%)", xlim=(0, 100), ylim=(0, 100))
         figure.legend(areas, list(tokens), loc="outside right upper")
 
-    return Plot("Sources over the course of training", "", _png(2.2, draw))
+    rows = [(name, number, count) for name, counts in tokens.items() for number, count in enumerate(counts, 1)]
+    return Plot("Sources over the course of training", "", 2.2, draw, "sources", ["source", "stretch", "tokens"], rows)
 
 
 def ladder_plot(
@@ -124,7 +142,9 @@ def ladder_plot(
         intervals.set(xlabel="gain, with its 95% interval", ylim=(len(gains) - 0.5, -0.5))
 
     note = "Each dot on the left is a fresh seed. Every rung reads the same number of tokens."
-    return Plot("The ladder", note, _png(2.6, draw))
+    rows: list[Sequence[Value]] = [(name, "test", score, None, None) for name in tests for score in tests[name]]
+    rows += [(name, "gain", *gain) for name, gain in gains.items()]
+    return Plot("The ladder", note, 2.6, draw, "ladder", ["rung", "series", "value", "low", "high"], rows)
 
 
 def differences_plot(
@@ -147,7 +167,24 @@ def differences_plot(
 
     names = list(next(iter(by_task.values())))
     note = "Test differences on fresh seeds, in points. The intervals are not corrected for their number."
-    return Plot("Differences", note, _png(1 + 0.3 * len(names), draw), file="differences")
+    rows = [(task, name, *intervals[name]) for task, intervals in by_task.items() for name in names]
+    header = ["task", "contrast", "mean", "low", "high"]
+    return Plot("Differences", note, 1 + 0.3 * len(names), draw, "differences", header, rows, beside_report=True)
+
+
+def learning_plot(curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], target: float, metric: str) -> Plot:
+    """From each recipe's tokens and dev scores, and the control's final score."""
+
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        axes.axhline(target, color=_MUTED, lw=0.8, ls="--")
+        lines = [axes.plot(np.array(tokens) / 1e6, scores, "o-", ms=4)[0] for tokens, scores in curves.values()]
+        axes.set(xlabel="million tokens read", ylabel=f"dev {metric.split(',')[0]}")
+        figure.legend(lines, list(curves), loc="outside right upper")
+
+    note = "The dashed line is the control's final score."
+    rows = [(name, *point) for name, curve in curves.items() for point in zip(*curve, strict=True)]
+    return Plot("Learning curves", note, 3, draw, "learning_curves", ["recipe", "tokens", "dev"], rows)
 
 
 def draw_curves(axes: Any, curves: Mapping[str, Mapping[int, float]], marker_size: int) -> None:
@@ -167,19 +204,22 @@ def truncation_plot(curves: Mapping[str, Mapping[int, float]], measure: str, fil
         axes.set(xlabel="dimensions kept", ylabel=measure)
         figure.legend(loc="outside right upper")
 
-    return Plot(f"Truncation curves: {measure}", "", _png(3.6, draw), file=file)
+    rows = [(method, k, score) for method, curve in curves.items() for k, score in curve.items()]
+    return Plot(f"Truncation curves: {measure}", "", 3.6, draw, file, ["method", "k", "dev"], rows, beside_report=True)
 
 
 def sweeps_plot(dim: int) -> Plot:
     def draw(figure: Any) -> None:
-        for axes, sweep in zip(
-            figure.subplots(1, 2, sharey=True), (schedules.linear_sweep, schedules.chi2_sweep), strict=True
-        ):
-            for progress in (0.0, 0.2, 0.4, 0.6, 0.8):
-                axes.plot(np.arange(1, dim + 1), sweep(dim).rates[int(progress * dim)], label=f"{progress:.0%} trained")
-            axes.set(title=sweep.__name__, xlabel="dimension")
+        for axes, (name, stages) in zip(figure.subplots(1, 2, sharey=True), rates.items(), strict=True):
+            for progress, values in stages.items():
+                axes.plot(np.arange(1, dim + 1), values, label=f"{progress:.0%} trained")
+            axes.set(title=name, xlabel="dimension")
         axes.legend()
 
-    return Plot(
-        "Sweeping schedules", "Learning-rate multipliers, at the paper's settings.", _png(2.6, draw), file="sweeps"
-    )
+    rates = {
+        sweep.__name__: {done: sweep(dim).rates[int(done * dim)].tolist() for done in (0.0, 0.2, 0.4, 0.6, 0.8)}
+        for sweep in (schedules.linear_sweep, schedules.chi2_sweep)
+    }
+    rows = [(name, done, *at) for name in rates for done, values in rates[name].items() for at in enumerate(values, 1)]
+    note, header = "Learning-rate multipliers, at the paper's settings.", ["schedule", "progress", "dimension", "rate"]
+    return Plot("Sweeping schedules", note, 2.6, draw, "sweeps", header, rows, beside_report=True)

@@ -12,6 +12,7 @@ import yaml
 
 from curriculum.files.text import read_lines
 from curriculum.report.page import Page
+from curriculum.report.tables import Table
 from curriculum.runtime.atomic import write_json
 from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.vectors.vectors import Vectors
@@ -36,6 +37,18 @@ class Result:
 
     def __repr__(self) -> str:
         return self.summary
+
+    def _repr_html_(self) -> str:
+        return self.page.html(whole=False)
+
+    def to_frame(self, title: str = "") -> Any:
+        """The report's table whose title starts so, as a pandas data frame. By default, its main one."""
+        import pandas
+
+        tables = sorted((b for b in self.page.blocks if isinstance(b, Table)), key=lambda table: not table.printed)
+        if table := next((table for table in tables if table.title.lower().startswith(title.lower())), None):
+            return pandas.DataFrame(list(table.rows), columns=list(table.header))
+        raise CurriculumError(f"No table's title starts with {title!r}. They are {[t.title for t in tables]}.")
 
     def save(self, folder: Path, warnings: list[str], command: str) -> None:
         for write in self.writers:

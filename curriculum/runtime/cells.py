@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+_FORMULA = re.compile(r"\s*(=|[+\-@](?![\d.]*$))")
+
 
 def csv_row(values: Sequence[Any]) -> list[Any]:
     """An apostrophe keeps a spreadsheet from running text as a formula. A number, or a lone sign, is harmless."""
-    formula = re.compile(r"\s*(=|[+\-@](?![\d.]*$))")
-    return [f"'{value}" if isinstance(value, str) and formula.match(value) else value for value in values]
+    return [f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value for value in values]
 
 
 def tsv(rows: Iterable[Sequence[Any]]) -> str:

@@ -20,7 +20,7 @@ _RANDOM_START = 4  # the libraries' own defaults would spend most of the paper's
 
 
 class Optimiser:
-    """Takes the space's starts, then draws uniformly until its model has enough to go on: all begin with the same points."""
+    """Takes the space's starts, then draws uniformly until its model has enough to go on. So all kinds begin alike."""
 
     def __init__(self, name: str, space: Space[Any], seed: int) -> None:
         self._model, self._space, self._seed = MODELS[name], space, seed

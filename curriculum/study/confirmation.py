@@ -44,7 +44,7 @@ def replicate(
 ) -> dict[tuple[str, str], Replicates]:
     """Runs conditions, by task and label, on their labels' seeds. Tasks share the vectors of equal conditions."""
     trials = {
-        (task, label, seed): Trial(recipe, seed, (task,), fresh_label(label, number + 1), test=True)
+        (task, label, seed): Trial(recipe, seed, (task,), fresh_label(label, number + 1), test=True, curve=True)
         for number in range(max(map(len, seeds.values())))
         for (task, label), recipe in conditions.items()
         for seed in seeds[label][number : number + 1]

@@ -82,6 +82,14 @@ def _item_covariance(first: Sequence[Scores], second: Sequence[Scores], seed: in
     return max(float(covariance[~np.eye(len(first), dtype=bool)].mean()), 0.0)
 
 
+def mean_interval(scores: Sequence[float]) -> tuple[float | None, float | None, float | None]:
+    """The mean over seeds, and Student's 95% interval for it. Either is None if there are too few."""
+    if len(scores) < 2:
+        return scores[0] if scores else None, None, None
+    reach = float(stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores))
+    return fmean(scores), fmean(scores) - reach, fmean(scores) + reach
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's step-down adjustment, in the order given."""
     order = np.argsort(p_values, kind="stable")

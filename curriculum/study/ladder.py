@@ -101,7 +101,7 @@ class RecipeSearch:
         return Ladder(histories, rungs, winner, test, seeds, runs, gains, decisive)
 
     def _choose(self, study: Study) -> tuple[dict[str, list[Candidate]], dict[str, Candidate]]:
-        names, given, histories = self.rung_names, self.recipe.curriculum, {}
+        names, given, histories = self.rung_names, self.recipe.curriculum, dict[str, list[Candidate]]()
         default = tuned = replace(self.recipe, curriculum=Curriculum(tokens=given.tokens).control())
         if "settings" in names:
             histories |= self._stages(study, default, settings=settings_space(default, self.parts))

@@ -25,6 +25,9 @@ LATER: dict[str, object] = {
     "encoding": None,
     "task.skip_bad_rows": False,
     "task.folds": None,
+    "task.model": "mean",
+    "embedding.checkpoints": 0,
+    "export.rotation": None,
     "search.space": ["order"],
 }
 

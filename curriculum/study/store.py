@@ -32,7 +32,9 @@ CREATE TABLE files (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256));
 CREATE TABLE warnings (training TEXT, message TEXT, PRIMARY KEY (training, message));
 CREATE TABLE began (format INTEGER NOT NULL);
 """
-_MAY_GROW = ("search.trials", "compare.contrast_seeds")
+_SEEDS = ("search.confirm_seeds", "compare.contrast_seeds")
+_MAY_GROW = ("search.trials", *_SEEDS)
+_PEEKED = "seeds added after a look at test"
 _SCORES = "reducer, details, shape, items, groups"
 
 
@@ -128,8 +130,15 @@ class Store:
             )
         return bool(differing)
 
+    @property
+    def peeked(self) -> bool:
+        """Whether seeds were added after test data had been scored, so that the intervals are not calibrated."""
+        return bool(self._rows("SELECT 1 FROM identity WHERE name = ?", _PEEKED))
+
     def bind(self, identity: Mapping[str, object]) -> None:
         self.check(identity)
+        if self.check({name: identity[name] for name in _SEEDS if name in identity}) and self.test_looks():
+            identity = {**identity, _PEEKED: True}
         if self._format == 1:  # it stored a lack of memory as the recipe's failure
             failed = self._rows("SELECT rowid, error FROM runs WHERE error IS NOT NULL")
             retried = ", ".join(str(row) for row, error in failed if OUT_OF_MEMORY.search(error))

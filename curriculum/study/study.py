@@ -23,6 +23,8 @@ from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Fitted, Task
 from curriculum.vectors.model import Model
 
+_FLAGS = ("test", "keep", "curve")
+
 
 @dataclass(frozen=True)
 class Study:
@@ -56,7 +58,7 @@ class Study:
                 twin = pending.get(trial.key, replace(trial, tasks=()))  # tasks share a training
                 tasks = tuple(dict.fromkeys(tasks + twin.tasks))
                 pending[trial.key] = replace(
-                    twin, tasks=tasks, test=twin.test or trial.test, keep=twin.keep or trial.keep
+                    twin, tasks=tasks, **{flag: getattr(twin, flag) or getattr(trial, flag) for flag in _FLAGS}
                 )
         self._execute(list(pending.values()))
         outcomes = [self.store.outcome(trial.key) for trial in trials]
@@ -78,10 +80,13 @@ class Study:
                     plan = self.plan(trial.recipe, trial.seed)
                     self._unstorable[trial.key] = trial.recipe.learner.train(self.corpus, plan, trial.seed)
                 return self._unstorable[trial.key] if model is None else model, fitted
-            self._execute([replace(trial, tasks=(task,) if task else (), test=False, keep=True)])
+            self._execute([replace(trial, tasks=(task,) if task else (), test=False, keep=True, curve=False)])
             self.run([replace(trial, tasks=())])  # raises its error, or gives its warnings
             if not trial.file(self._kept).exists():
                 raise CurriculumError(f"out={self.store.folder} is not shared with the workers. Name a folder that is.")
+
+    def is_kept(self, trial: Trial) -> bool:
+        return trial.file(self._kept).exists()
 
     def test(self, trial: Trial, task: str) -> Scores | None:
         """The test score of a trial that was chosen on dev, if the task has test data. The look is logged."""
@@ -102,7 +107,8 @@ class Study:
     def _unscored(self, trial: Trial) -> tuple[str, ...]:
         stored = self.store.outcome(trial.key)
         last = {name: self.tasks[name].splits[-1] if trial.test else "dev" for name in trial.tasks}
-        return () if stored.error else tuple(name for name, split in last.items() if (name, split) not in stored.scores)
+        needed = {name: {(name, last[name]), *((point, "dev") for point in trial.points(name))} for name in last}
+        return () if stored.error else tuple(name for name, keys in needed.items() if keys - stored.scores.keys())
 
     def _execute(self, trials: Sequence[Trial]) -> None:
         with progress_bar("Trials", len(trials), "trial") as bar:
@@ -111,7 +117,7 @@ class Study:
                 self.store.add(trial.key, trial.label, outcome)
                 bar.update()
                 dev = ", ".join(
-                    f"{task} {s.value:.2f}" for (task, split), s in outcome.scores.items() if split == "dev"
+                    f"{task} {s.value:.2f}" for task in trial.tasks if (s := outcome.scores.get((task, "dev")))
                 )
                 news = f"failed: {outcome.error}" if outcome.error else f"dev {dev}" if dev else "trained"
                 log.info(f"{trial.label}: {news}")

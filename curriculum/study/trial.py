@@ -15,6 +15,7 @@ from curriculum.runtime.workers import Parcel
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Fitted, Split, Task
+from curriculum.vectors.model import Model
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,16 @@ class Trial:
     label: str  # for people
     test: bool = False  # only for a recipe that is already fixed
     keep: bool = False  # whether the model and its fits may be needed again
+    curve: bool = False  # whether dev is scored at the learner's checkpoints too
 
     @property
     def key(self) -> str:
         return self.recipe.key(self.seed)
+
+    def points(self, task: str) -> list[str]:
+        """The names under which a task's scores at the checkpoints are stored, without the final one."""
+        count = self.recipe.learner.settings.checkpoints * self.curve
+        return [f"{task} at {point} of {count}" for point in range(1, count)]
 
     def file(self, folder: Path, task: str = "vectors") -> Path:
         return folder / f"{self.key}.{task}.npz"
@@ -65,8 +72,17 @@ class Work:
 
     def _fill(self, outcome: Outcome) -> None:
         trial, learner = self.trial, self.trial.recipe.tuned(device=self.device).learner
+        points = {name: iter(trial.points(name)) for name in self.tasks if trial.points(name)}
+
+        def checkpoint(tokens: int, model: Model) -> None:
+            for name, remaining in points.items():
+                with timed(outcome.seconds, "evaluate"):
+                    scores = self.tasks[name].value.evaluate(model, ["dev"], trial.seed, self.device).scores["dev"]
+                outcome.scores[next(remaining), "dev"] = replace(scores, details={"tokens": tokens})
+
         with timed(outcome.seconds, "train"), collected_warnings(hidden=True) as warnings:
-            model = learner.train(self.plan.corpus, self.plan, trial.seed)
+            model = learner.train(self.plan.corpus, self.plan, trial.seed, *[checkpoint] * bool(points))
+        outcome.seconds["train"] -= outcome.seconds.get("evaluate", 0)
         outcome.warnings += warnings
         if trial.keep:
             save_arrays(trial.file(self.folder), learner.arrays(model))

@@ -8,13 +8,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, Method
-from curriculum.models.rotations import ROTATIONS, Rotation
+from curriculum.models.rotations import ROTATIONS
 from curriculum.runtime.settings import Count, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
 from curriculum.tasks.scores import Scores
+from curriculum.tasks.standalone import Standalone
 from curriculum.tasks.task import Fitted, PrefixTask, Split, Task, prefix_key
 from curriculum.vectors.model import Model
+from curriculum.vectors.rotation import Rotation
 from curriculum.vectors.vectors import Vectors
 
 Curves = dict[str, dict[int, float]]  # dev scores by method and k
@@ -30,19 +32,23 @@ class TruncateSettings(Settings):
     prefix = "truncate."
     methods: tuple[Method | Literal["direct"], ...] | None = None
     k: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
+    keep: Annotated[float, Field(gt=0, le=1)] | None = None
 
     def widths(self, dim: int) -> list[int]:
         if self.k and max(self.k) > dim:
             raise self.refusal("k", f"the vectors have only {dim} dimensions")
         return sorted(set(self.k or (*(k for k in _WIDTHS if k < dim), dim)))
 
-    def chosen(self, *, training: bool) -> list[str]:
+    def chosen(self, *, training: bool, neighbours: bool) -> list[str]:
         """The methods to show. Without `training`, only those that work on finished vectors are possible."""
-        possible = ["plain", *ROTATIONS, *((DIRECT, *SCHEDULES) if training else ())]
+        direct = [DIRECT] * (training and not neighbours)
+        if neighbours and DIRECT in (self.methods or ()):
+            raise self.refusal("methods", "vectors trained at width k have no wider ones whose neighbours to keep")
+        possible = ["plain", *ROTATIONS, *direct, *(SCHEDULES if training else ())]
         if needy := [method for method in self.methods or () if method not in possible]:
             raise self.refusal("methods", f"{needy[0]} acts during training, so it cannot be applied to vectors=FILE")
-        always = ["plain", "pca", *([DIRECT] if training else [])]
-        return list(dict.fromkeys([*always, *(possible if self.methods is None else self.methods)]))
+        usual = [method for method in possible if neighbours or method != "prefix_neighbours"]
+        return list(dict.fromkeys(["plain", "pca", *direct, *(usual if self.methods is None else self.methods)]))
 
 
 class RotatedTask(Task):
@@ -54,11 +60,14 @@ class RotatedTask(Task):
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         assert isinstance(vectors, Vectors)
-        rotation = dict(ROTATIONS[self._method](vectors.matrix)._asdict())
+        rotation = dict(ROTATIONS[self._method](vectors.matrix[:])._asdict())
         return rotation | self._task.fit(_rotated(vectors, rotation), seed, device)
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        return self._task.score(fitted, _rotated(vectors, fitted), split, device)
+        return self._task.relative_to(vectors).score(fitted, _rotated(vectors, fitted), split, device)
+
+    def standalone(self, fitted: Fitted, vectors: Model) -> Standalone | None:
+        return self._task.standalone(fitted, _rotated(vectors, fitted))
 
 
 def _rotated(vectors: Model, fitted: Fitted) -> Vectors:

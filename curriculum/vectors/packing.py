@@ -37,7 +37,8 @@ def rule_fields(rules: Mapping[str, Any]) -> dict[str, Any]:
 
 def packed(vectors: Vectors) -> dict[str, NDArray[Any]]:
     rules = json.dumps(lookup_rules(vectors) | {"words": vectors.words}).encode()
-    pieces = {"keys": vectors.subwords.keys, "pieces": vectors.subwords.matrix} if vectors.subwords else {}
+    found = vectors.subwords
+    pieces: dict[str, NDArray[Any]] = {"keys": found.keys, "pieces": found.matrix} if found else {}
     return {"matrix": vectors.matrix, "rules": np.frombuffer(rules, dtype=np.uint8), **pieces}
 
 

@@ -5,7 +5,6 @@ import itertools
 import json
 import os
 import re
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.files.columns import number
-from curriculum.files.opening import check_expansion, check_whole, open_bytes, plain_suffix, stored_file
+from curriculum.files.opening import check_whole, open_bytes, plain_suffix
 from curriculum.files.text import read_lines, split_words
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt, newer_format
 from curriculum.runtime.notes import note, now, reading
 from curriculum.runtime.progress import log
+from curriculum.vectors.arrays import MappedRows, read_arrays
 from curriculum.vectors.fasttext import MAGIC, read_fasttext
 from curriculum.vectors.packing import rule_fields
 from curriculum.vectors.subwords import Subwords
@@ -30,17 +30,22 @@ Table = tuple[list[str], NDArray[np.float32]]
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
-def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None) -> Vectors:
-    """Reads a vector file, and the lookup rules in the `.json` of the same name if there is one."""
+def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None, mmap: bool = False) -> Vectors:
+    """Reads a vector file, and the lookup rules in the `.json` of the same name if there is one.
+
+    With `mmap`, an exported array stays on disk, and its rows are read as they are needed.
+    """
     path = Path(path).expanduser()
+    if mmap and path.suffix != ".npz":
+        raise CurriculumError(f"{path} cannot be mapped. Write it as an array (.npz), with export.format=array.")
     with reading(encoding=encoding or now().encoding):
-        vectors = _read(path)
+        vectors = Vectors(*_read_arrays(path, "words", True), **_lookup_rules(path)) if mmap else _read(path)
     note(counts={"words": len(vectors), "dimensions": vectors.dim}, first=vectors.words[0])
     if broken := [word for word in vectors.words if "\ufffd" in word]:
         log.warning(f"{path}: {len(broken):,} word(s), such as {excerpt(broken[0])}, are cut inside a UTF-8 character.")
     if sum(bool(re.match(r"/\w+/|\w+://", word)) for word in vectors.words[:1000]) > min(len(vectors), 1000) / 2:
         log.warning(
-            f"{path}: its keys have a prefix, as in {excerpt(vectors.words[0])}, so plain words are not found. Remove it."
+            f"{path}: its keys have a prefix, as in {excerpt(vectors.words[0])}, so no word is found. Remove it."
         )
     return vectors
 
@@ -175,24 +180,14 @@ def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
         return np.array(values, dtype=np.float32)
 
 
-def _read_arrays(path: Path, index: str) -> tuple[Any, NDArray[np.float32]]:
+def _read_arrays(path: Path, index: str, mmap: bool = False) -> tuple[Any, Any]:
     note(form="arrays")
+    what = "an array file from job=export"
+    arrays = read_arrays(path, FORMAT, [index, "matrix", "scales"], what, "matrix" * mmap)
     try:
-        with zipfile.ZipFile(stored_file(path)) as zipped:
-            check_expansion(path, sum(entry.file_size for entry in zipped.infolist()))
-            arrays = {Path(name).stem: _array(zipped.read(name)) for name in zipped.namelist()}
-        _check_version(path, int(arrays["format"]))
         words = arrays[index].tobytes().decode().split("\n") if index == "words" else arrays[index]
-        return words, (arrays["matrix"] * arrays["scales"]).astype(np.float32).reshape(len(words), -1)
-    except CurriculumError:
-        raise
-    except Exception as error:  # the zip and array readers raise a dozen kinds
-        raise CurriculumError(f"{path} is not an array file from job=export ({error}). Export it again.") from None
-
-
-def _array(data: bytes) -> NDArray[np.number]:
-    """Unlike `np.load`, this allocates nothing on the header's word, and cannot unpickle."""
-    stream = io.BytesIO(data)
-    np.lib.format.read_magic(stream)
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-    return np.frombuffer(data, dtype=dtype, offset=stream.tell()).reshape(shape, order="F" if fortran else "C")
+        scales = np.broadcast_to(arrays["scales"].astype(np.float32), (len(words), 1))
+        rows = MappedRows(arrays["matrix"].reshape(len(words), -1), scales)
+        return words, rows if mmap else np.asarray(rows, dtype=np.float32)
+    except (ValueError, TypeError) as error:
+        raise CurriculumError(f"{path} is not {what} ({error}). Export it again.") from None

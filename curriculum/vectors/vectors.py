@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,15 @@ from numpy.typing import NDArray
 from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.errors import CurriculumError
+from curriculum.vectors.arrays import MappedRows
 from curriculum.vectors.subwords import Subwords
 
 if TYPE_CHECKING:
     from torch import nn
+
+    from curriculum.vectors.nearest import NeighbourSearch
+
+Neighbours = list[tuple[str, float]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +37,8 @@ class Vectors:
     subwords: Subwords | None = None  # with them, every word has a vector
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "matrix", np.asarray(self.matrix, dtype=np.float32))
+        if not isinstance(self.matrix, MappedRows):
+            object.__setattr__(self, "matrix", np.asarray(self.matrix, dtype=np.float32))
         if self.matrix.ndim != 2 or len(self.matrix) != len(self.words):
             raise CurriculumError(f"{len(self.words)} words need a matrix with a row each, not {self.matrix.shape}.")
 
@@ -85,10 +91,38 @@ class Vectors:
             found[missing] = self.subwords.embed([spell(words[place]) for place in missing])
         return found
 
+    @overload
+    def nearest(self, words: str, k: int = 10, *, recall: float = 0.97) -> Neighbours: ...  # type: ignore[overload-overlap]
+    @overload
+    def nearest(self, words: Iterable[str], k: int = 10, *, recall: float = 0.97) -> list[Neighbours]: ...
+    def nearest(self, words: str | Iterable[str], k: int = 10, *, recall: float = 0.97) -> Any:
+        """A word's `k` nearest other words with their cosines, or such a list for each of several words.
+
+        The first call measures how short a search finds the share `recall` of the true neighbours; 1 is exact search.
+        A zero vector has no neighbours, and a `k` beyond the vocabulary gives all the other words.
+        """
+        if isinstance(words, str):
+            return self.nearest([words], k, recall=recall)[0]
+        if not (isinstance(k, int | np.integer) and k >= 1 and 0 < recall <= 1):
+            raise CurriculumError(f"nearest(k={k}, recall={recall}): give a whole k from 1, and a recall in (0, 1].")
+        rows = self.rows(words := list(words))
+        if not self.composes and (rows < 0).any():
+            raise CurriculumError(f"{words[rows.argmin()]!r} has no vector. Check for it with `word in vectors`.")
+        found = self._search.find(self.embed(words), rows, min(int(k), len(self)), recall)
+        return [
+            [(self.words[row], c) for row, c in zip(r.tolist(), cosines.tolist(), strict=True)] for r, cosines in found
+        ]
+
+    @cached_property
+    def _search(self) -> "NeighbourSearch":
+        from curriculum.vectors.nearest import NeighbourSearch
+
+        return NeighbourSearch(self.matrix)
+
     def mapped(self, change: Callable[[NDArray[np.float32]], NDArray[np.float32]]) -> Self:
         """With a change, such as a rotation, made to the rows of words and of subwords alike."""
         subwords = self.subwords and replace(self.subwords, matrix=change(self.subwords.matrix))
-        return replace(self, matrix=change(self.matrix), subwords=subwords)
+        return replace(self, matrix=change(self.matrix[:]), subwords=subwords)
 
     def save(self, path: str | Path) -> None:
         from curriculum.vectors.writing import save_vectors
@@ -107,7 +141,7 @@ class Vectors:
         """A copy as a PyTorch layer, to index with `rows`."""
         import torch
 
-        return torch.nn.Embedding.from_pretrained(torch.tensor(self.matrix), freeze=freeze)
+        return torch.nn.Embedding.from_pretrained(torch.tensor(self.matrix[:]), freeze=freeze)
 
     def to_torchtext(self) -> Any:
         """A copy as torchtext's `Vectors`, which looks words up as they stand in `words`."""
@@ -122,5 +156,5 @@ class Vectors:
             (Path(folder) / "stand-in.txt").write_text("word 0 0 0\n")
             converted = TorchtextVectors("stand-in.txt", cache=folder)
         converted.itos, converted.stoi = list(self.words), dict(self._index)
-        converted.vectors, converted.dim = torch.tensor(self.matrix), self.dim
+        converted.vectors, converted.dim = torch.tensor(self.matrix[:]), self.dim
         return converted

@@ -26,7 +26,7 @@ def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Preci
         raise CurriculumError(f"{path}: word2vec binary holds only float32. For {dtype}, write an array (.npz).")
     if odd := next((word for word in vectors.words if "\n" in word or (path.suffix == ".bin" and " " in word)), None):
         raise CurriculumError(f"{path}: this format cannot hold the word {odd!r}. Remove or rename it.")
-    values, scales = _quantised(vectors.matrix, dtype)
+    values, scales = _quantised(vectors.matrix[:], dtype)
     if not np.isfinite(values).all():
         raise CurriculumError(f"{path}: the vectors hold values that are not finite as {dtype}, so were not written.")
     if pieces := vectors.subwords:

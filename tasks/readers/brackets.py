@@ -56,27 +56,31 @@ def read_trees(path: Path) -> Iterator[Tree]:
 
 
 def read_tagged_trees(path: Path) -> list[Sentence]:
+    return list(tagged_trees(path))
+
+
+def tagged_trees(path: Path) -> Iterator[Sentence]:
     """Words and their tags, without traces."""
     note(form="bracketed trees")
-    sentences = []
     for _, tokens, leaves in read_trees(path):
         if leaves := [leaf for leaf in leaves if tokens[leaf - 1] != "-NONE-"]:
             tags = [tokens[leaf - 1] for leaf in leaves]
             for leaf in leaves:
                 tokens[leaf - 1] = "\0"
             frame = (" ".join(tokens).replace("( ", "(").replace(" )", ")") + "\n").split("\0")
-            sentences.append(Sentence([tokens[leaf] for leaf in leaves], tags, frame=frame))
-    return sentences
+            yield Sentence([tokens[leaf] for leaf in leaves], tags, frame=frame)
 
 
 def read_sentiment_trees(path: Path) -> tuple[list[Sentence], int]:
     """The sentences that are not neutral, and the number that are."""
-    sentences, neutral = [], 0
+    found = list(sentiment_trees(path))
+    return list(filter(None, found)), found.count(None)
+
+
+def sentiment_trees(path: Path) -> Iterator[Sentence | None]:
+    """None stands for a neutral sentence."""
     for line, tokens, leaves in read_trees(path):
         if tokens[1] not in _SENTIMENTS:
             raise at_line(path, line, f"the tree's label is {excerpt(tokens[1])}. Sentiment trees have labels 0 to 4.")
-        if label := _SENTIMENTS[tokens[1]]:
-            sentences.append(Sentence([tokens[leaf] for leaf in leaves], [label]))
-        else:
-            neutral += 1
-    return sentences, neutral
+        label = _SENTIMENTS[tokens[1]]
+        yield Sentence([tokens[leaf] for leaf in leaves], [label]) if label else None

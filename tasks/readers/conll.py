@@ -39,11 +39,12 @@ def _tagged(columns: Columns, word: int, tag: int, problem_of: Callable[[str], s
     )
 
 
-def read_entities(path: Path, settings: TaskSettings) -> list[Sentence]:
-    table = (columns := read_columns(path)).table
+def entity_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
+    """Those of the word and the tag."""
+    table = columns.table
 
     def is_tag(column: int) -> bool:
-        return table.share(column, lambda cell: is_entity_tag(_cased(cell))) > 0.5
+        return table.share(column, lambda cell: is_entity_tag(cased(cell))) > 0.5
 
     def fitting() -> list[int]:
         """Not phrase chunks or a column of nothing but O, if there is anything else."""
@@ -54,22 +55,26 @@ def read_entities(path: Path, settings: TaskSettings) -> list[Sentence]:
             or others[-1:]
         )
 
+    word, others = _word(columns, settings, is_tag)
+    return word, table.choose("task.label_column", settings.label_column, _ENTITY_NAMES, fitting)
+
+
+def read_entities(path: Path, settings: TaskSettings) -> list[Sentence]:
     def problem_of(tag: str) -> str | None:
         if is_entity_tag(tag):
             return None
         if tag.isdigit():
-            return f"the tag {tag} is a number, which does not say where a span starts. Write the tags' names, such as B-PER."
+            return f"the tag {tag} is a number, which shows no span. Write the tags' names, such as B-PER."
         problem = f"the tag {excerpt(tag)} is in no known scheme (IOB1, IOB2, IOBES, BILOU or BMES)."
         return f"{problem} Write tags such as O and B-PER, or set task.label_column."
 
-    word, others = _word(columns, settings, is_tag)
-    tag = table.choose("task.label_column", settings.label_column, _ENTITY_NAMES, fitting)
-    for row in table.rows:
-        row.cells[tag] = _cased(row.cells[tag])
+    word, tag = entity_columns(columns := read_columns(path), settings)
+    for row in columns.table.rows:
+        row.cells[tag] = cased(row.cells[tag])
     return _tagged(columns, word, tag, problem_of)
 
 
-def _cased(tag: str) -> str:
+def cased(tag: str) -> str:
     """`b-per` and `B_PER` as `B-per` and `B-PER`."""
     return tag[0].upper() + "-" * (len(tag) > 1) + tag[2:] if re.fullmatch(r"o|[bieslumBIESLUM][-_].+", tag) else tag
 
@@ -79,8 +84,9 @@ def has_xpos(path: Path) -> bool:
     return not columns.is_conllu or columns.table.share(_XPOS, "_".__eq__) < 0.5
 
 
-def read_tags(path: Path, settings: TaskSettings) -> list[Sentence]:
-    table = (columns := read_columns(path)).table
+def tag_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
+    """Those of the word and the tag."""
+    table = columns.table
     kinds = [len(table.values(column)) for column in range(min(columns.width, 100))]
     word, others = _word(
         columns,
@@ -103,8 +109,12 @@ def read_tags(path: Path, settings: TaskSettings) -> list[Sentence]:
 
     wanted = ("upos",) if settings.tags == "upos" else ("xpos",)
     names = wanted if find_columns(table.header, wanted) else _POS_NAMES
-    tag = table.choose("task.label_column", settings.label_column, names, fitting)
-    if table.share(tag, "_".__eq__) > 0.5:
+    return word, table.choose("task.label_column", settings.label_column, names, fitting)
+
+
+def read_tags(path: Path, settings: TaskSettings) -> list[Sentence]:
+    word, tag = tag_columns(columns := read_columns(path), settings)
+    if columns.table.share(tag, "_".__eq__) > 0.5:
         raise CurriculumError(
             f"{path} has no tags in column {tag + 1}. Set task.tags to upos or xpos, whichever it has."
         )
@@ -113,16 +123,23 @@ def read_tags(path: Path, settings: TaskSettings) -> list[Sentence]:
     )
 
 
-def read_dependencies(path: Path, settings: TaskSettings) -> list[Sentence]:
-    """CoNLL-U or CoNLL-X, or the columns word, tag, head and optionally relation, or columns with those names."""
-    columns = read_columns(path)
+def arc_columns(columns: Columns, settings: TaskSettings) -> tuple[int, range]:
+    """Those of the word, and of the head with any relation.
+
+    The file is CoNLL-U or CoNLL-X, or has the columns word, tag, head and optionally relation, or columns so named.
+    """
     numbered, named = columns.counts(0), find_columns(columns.header, ["head", "heads"])
     if not (named or (columns.width >= 8 if numbered else columns.width in (3, 4))):
         problem = f"found {columns.width} columns. Give CoNLL-U, or the columns word, tag, head and relation."
-        raise at_line(path, columns.sentences[0][0].line, problem)
+        raise at_line(columns.path, columns.sentences[0][0].line, problem)
     word = columns.table.choose("task.text_column", settings.text_column, WORD_NAMES, lambda: [int(numbered)])
     head = named[0] if named else _HEAD if numbered else 2
-    labelled = columns.width > head + 1
+    return word, range(head, min(head + 2, columns.width))
+
+
+def read_dependencies(path: Path, settings: TaskSettings) -> list[Sentence]:
+    word, answers = arc_columns(columns := read_columns(path), settings)
+    head, labelled, numbered = answers.start, len(answers) > 1, columns.counts(0)
     columns.table.note({"word": word, "head": head} | ({"relation": head + 1} if labelled else {}))
 
     def parse(tokens: list[Token]) -> tuple[list[str], list[int]] | None:
@@ -133,7 +150,7 @@ def read_dependencies(path: Path, settings: TaskSettings) -> list[Sentence]:
             int(token.cells[head]) - 1 for token in tokens
         ]
 
-    return columns.build(word, range(head, head + 1 + labelled), parse)
+    return columns.build(word, answers, parse)
 
 
 def _fault(tokens: list[Token], head: int, *, numbered: bool) -> tuple[int, str] | None:

@@ -20,41 +20,11 @@ from curriculum.tasks.settings import TaskSettings
 
 Record = tuple[Path, int, str, str]  # file, line, label, text
 TEXT_NAMES = ("text", "sentence", "review", "tweet", "content", "body", "comment", "phrase", "document", "message")
-_LABEL_NAMES = ("label", "labels", "sentiment", "class", "category", "target", "polarity", "topic", "rating", "stars")
-_MARK = "__label__"
-_OPENERS = frozenset(
-    [
-        "the",
-        "this",
-        "that",
-        "these",
-        "those",
-        "every",
-        "our",
-        "my",
-        "his",
-        "her",
-        "their",
-        "its",
-        "it",
-        "i",
-        "we",
-        "you",
-        "he",
-        "she",
-        "they",
-        "there",
-        "in",
-        "on",
-        "at",
-        "an",
-        "as",
-        "but",
-        "and",
-        "if",
-        "what",
-        "when",
-    ]
+LABEL_NAMES = ("label", "labels", "sentiment", "class", "category", "target", "polarity", "topic", "rating", "stars")
+MARK = "__label__"
+_OPENERS = re.compile(
+    "the|this|that|these|those|every|our|my|his|her|their|its|it|i|we|you|he|she|they|there|in|on|at|an|as|but|and|if"
+    "|what|when"
 )
 _LABEL_LAST = re.compile(r"""(.*)(?:@|(?<=[.!?"')\]]) +)([\w-]+)\s*""")
 
@@ -77,8 +47,8 @@ def read_class_folders(paths: Sequence[Path], settings: TaskSettings, tokeniser:
         return None
     if len({folder.parent for folder in folders}) > 1:
         raise CurriculumError(
-            f"The class folders lie in several places, such as {min(folders)} and {max(folders)}. Name one split's folder "
-            "in each of task.train, task.dev and task.test."
+            f"The class folders lie in several places, such as {min(folders)} and {max(folders)}. "
+            "Name one split's folder in each of task.train, task.dev and task.test."
         )
     if others := [path.name for path in paths if len(path.parts) != depth]:
         log.warning(f"{len(others)} file(s), such as {others[0]}, are in no class's folder and were left out.")
@@ -104,12 +74,12 @@ def _is_labelled(path: Path, settings: TaskSettings) -> bool:
 def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
     sentences, memo, labels = [], {}, {label for _, _, label, _ in records}
     for path, line, label, text in records:
-        chunks, parts = tokeniser.chunks(text), {part.strip().removeprefix(_MARK) for part in re.split(r"[,;|]", label)}
+        chunks, parts = tokeniser.chunks(text), {part.strip().removeprefix(MARK) for part in re.split(r"[,;|]", label)}
         if not label or not chunks:
             bad_row(path, line, f"the {'text' if label else 'label'} is empty. Fill it in, or remove the row.")
             continue
         if (
-            _MARK in label.removeprefix(_MARK)
+            MARK in label.removeprefix(MARK)
             or re.fullmatch(r"\[.*,.*\]", label)
             or (len(parts) > 1 and parts <= labels and number(label) is None)
         ):
@@ -132,7 +102,7 @@ def tokens_of(chunk: str, tokeniser: Tokeniser) -> list[str]:
 
 
 def _records(path: Path, head: list[str], settings: TaskSettings) -> Iterable[Record]:
-    if sum(_MARK in line for line in head) > len(head) / 2:
+    if sum(MARK in line for line in head) > len(head) / 2:
         return _marked_records(path)
     firsts = [line.strip().partition(" ")[0] for line in head]
     delimited = any(re.search(r'[,;|\t"]', first) for first in firsts) or all("\t" in line for line in head)
@@ -145,14 +115,14 @@ def _records(path: Path, head: list[str], settings: TaskSettings) -> Iterable[Re
         return _table_records(path, settings)
     if all(re.search(r"[,;|]\w+$", line.rstrip()) for line in head):  # text first, then a label
         return _table_records(path, settings)
-    prose = sum(first.lower() in _OPENERS for first in firsts) > len(firsts) / 4
+    prose = sum(bool(_OPENERS.fullmatch(first.lower())) for first in firsts) > len(firsts) / 4
     if not (delimited or prose) and _repeat(firsts):
         note(form="a label and then its text")
         if all(first.istitle() for first in firsts) and sum(
             line.partition(" ")[2][:1].islower() for line in head
         ) > 0.8 * len(head):
             log.warning(
-                f"{path} reads like prose, but each line's first word, such as {excerpt(firsts[0])}, was taken as its label."
+                f"{path} reads like prose, but its first words, such as {excerpt(firsts[0])}, were taken as labels."
             )
         return (
             (path, n, words[0], " ".join(words[1:])) for n, text in read_lines(path) if (words := split_words(text))
@@ -182,11 +152,11 @@ def _repeat(values: Sequence[str]) -> bool:
 def _marked_records(path: Path) -> Iterator[Record]:
     note(form="fastText's lines")
     for line, text in read_lines(path):
-        labels = [word.removeprefix(_MARK).rstrip(",") for word in split_words(text) if word.startswith(_MARK)]
+        labels = [word.removeprefix(MARK).rstrip(",") for word in split_words(text) if word.startswith(MARK)]
         if len(labels) == 1:
-            yield path, line, labels[0], " ".join(word for word in split_words(text) if not word.startswith(_MARK))
+            yield path, line, labels[0], " ".join(word for word in split_words(text) if not word.startswith(MARK))
         elif text.strip():
-            bad_row(path, line, f"found {len(labels)} labels. Give each line exactly one {_MARK}.")
+            bad_row(path, line, f"found {len(labels)} labels. Give each line exactly one {MARK}.")
 
 
 def text_column(table: Table, settings_choice: int | str | None, key: str, others: Sequence[int]) -> int:
@@ -200,21 +170,22 @@ def text_column(table: Table, settings_choice: int | str | None, key: str, other
             and not _repeat(list(table.values(column).elements()))
         ):
             log.warning(
-                f"{table.path}: the text of column {table.name(column)} is left out, and column {table.name(text)} is read. Join them, or set {key}."
+                f"{table.path}: the text of column {table.name(column)} is left out, "
+                f"and column {table.name(text)} is read. Join them, or set {key}."
             )
     return text
 
 
 def _table_records(path: Path, settings: TaskSettings) -> Iterator[Record]:
     named = [choice for choice in (settings.label_column, settings.text_column) if isinstance(choice, str)]
-    table = headed(path, read_rows(path), [*named, *TEXT_NAMES, *_LABEL_NAMES])
+    table = headed(path, read_rows(path), [*named, *TEXT_NAMES, *LABEL_NAMES])
     if table.width < 2:
         raise at_line(path, table.rows[0].line, "expected a label and a text, with a tab or a comma between.")
     columns = range(min(table.width, 100))
     taken = (
         [table.choose("task.label_column", settings.label_column, [], list)]
         if settings.label_column
-        else find_columns(table.header, _LABEL_NAMES)
+        else find_columns(table.header, LABEL_NAMES)
     )
     text = text_column(table, settings.text_column, "task.text_column", [c for c in columns if c not in taken])
     others = [column for column in columns if column != text]
@@ -222,10 +193,11 @@ def _table_records(path: Path, settings: TaskSettings) -> Iterator[Record]:
     def repeating() -> list[int]:
         return others if len(others) == 1 else [c for c in others if 1 < len(table.values(c)) <= len(table.rows) / 2]
 
-    label = table.choose("task.label_column", settings.label_column, _LABEL_NAMES, repeating)
+    label = table.choose("task.label_column", settings.label_column, LABEL_NAMES, repeating)
     if label == text or (len(table.rows) >= 20 and len(table.values(label)) > 0.8 * len(table.rows)):
         raise CurriculumError(
-            f"{path}: column {table.name(label)} holds no labels, since its values are texts or seldom repeat. Set task.label_column."
+            f"{path}: column {table.name(label)} holds no labels, since its values are texts or seldom repeat. "
+            "Set task.label_column."
         )
     table.note({"text": text, "label": label})
     for row in table.rows:

@@ -12,18 +12,8 @@ from curriculum.runtime.notes import bad_row, note
 from curriculum.runtime.progress import log
 from curriculum.tasks.settings import Column
 
-_RATING_NAMES = (
-    "score",
-    "SimLex999",
-    "Human (mean)",
-    "similarity",
-    "sim",
-    "rating",
-    "mean",
-    "average",
-    "avg",
-    "relatedness",
-)
+_MEAN_NAMES = ("mean", "average", "avg")
+_RATING_NAMES = ("score", "SimLex999", "Human (mean)", "similarity", "sim", "rating", *_MEAN_NAMES, "relatedness")
 _FIRST_NAMES, _SECOND_NAMES = ("word1", "w1", "term1", "word_a"), ("word2", "w2", "term2", "word_b")
 
 

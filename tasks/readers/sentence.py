@@ -20,6 +20,11 @@ class Sentence:
         """The sentence as its file has it, with other answers."""
         return "".join(text + answer for text, answer in zip(self.frame, [*answers, ""], strict=True))
 
+    def with_arcs(self, arcs: Iterable[tuple[int, str]]) -> str:
+        """The same with other heads, counted from 1, and with their relations if the file has a column for them."""
+        labelled = len(self.frame) > len(self.words) + 1
+        return self.rewritten(cell for head, relation in arcs for cell in (str(head), relation)[: 1 + labelled])
+
 
 def check_length(path: Path, line: int, words: Sequence[str], limit: int = limits.SENTENCE_TOKENS) -> None:
     if len(words) > limit:

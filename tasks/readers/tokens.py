@@ -4,46 +4,24 @@ import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from curriculum.files.columns import Table, find_columns
-from curriculum.files.tables import SEPARATORS, Row, cell_text, form_of, read_rows, separator_of
+from curriculum.files.tables import SEPARATORS, Row, cell_text, form_of, separator_of, stream_rows
 from curriculum.files.text import read_lines, split_words
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import bad_row, note
 from curriculum.tasks.readers.sentence import Sentence, check_length
 
 WORD_NAMES = ("word", "token", "form", "tokens", "words")
-_SENTENCE_NAMES = (
-    "sentence #",
-    "sentence id",
-    "sent id",
-    "sentence idx",
-    "sentence no",
-    "sentence number",
-    "sent",
-    "sid",
-)
-_OTHER_NAMES = (
-    "tag",
-    "tags",
-    "label",
-    "labels",
-    "ner",
-    "ner tag",
-    "ner tags",
-    "entity",
-    "pos",
-    "upos",
-    "xpos",
-    "pos tag",
-    "head",
-)
-_CONLLU_WIDTH = 10
+_SENTENCE_NAMES = ("sentence id", "sent id", "sentence idx", "sentence no", "sentence number", "sent", "sid")
+_OTHER_NAMES = ("tag", "tags", "label", "labels", "ner", "ner tag", "ner tags", "entity", "pos", "upos", "xpos", "head")
+_HEADED = (*_OTHER_NAMES, "pos tag", "pos tags")
+_CONLLU_WIDTH, _HEAD = 10, 20_000
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
 
 Lines = list[tuple[int, str]]
@@ -105,57 +83,58 @@ class Columns:
 
 
 def read_columns(path: Path) -> Columns:
+    (columns,) = column_blocks(path, None)
+    return columns
+
+
+def column_blocks(path: Path, size: int | None) -> Iterator[Columns]:
+    """The file in blocks of `size` sentences. Its first lines decide the layout."""
     form = form_of(path)
-    lines = list(read_lines(path)) if form == "text" else _as_lines(path)
-    data = [text.strip(" \t") for _, text in lines if text.strip() and not text.startswith(("#", "-DOCSTART-"))][:2000]
+    rest = read_lines(path) if form == "text" else _as_lines(path)
+    head = list(itertools.islice(rest, _HEAD))
+    data = [text.strip(" \t") for _, text in head if text.strip() and not text.startswith(("#", "-DOCSTART-"))][:2000]
     empty = CurriculumError(f"{path} holds no sentences. Give a token a line, and a blank line after each sentence.")
     if not data:
         raise empty
     separator = separator_of(data)
-    separator = (
-        " "
-        if separator != "\t"
-        and sum(" " in text.replace(f"{separator} ", "") for text in data) > 0.9 * len(data)
-        and separator not in data[0].split(" ")[-1]
-        else separator
-    )
+    spaced = sum(" " in text.replace(f"{separator} ", "") for text in data) > 0.9 * len(data)
+    if separator != "\t" and spaced and separator not in data[0].split(" ")[-1]:
+        separator = " "
     split = _splitter(separator)
-    columns = Columns(path, separator, Counter(len(split(text)) for text in data).most_common(1)[0][0])
-    if columns.width < 2:
-        raise at_line(
-            path, next(line for line, text in lines if text.strip()), "expected a word and its tag, with a tab between."
-        )
+    layout = Columns(path, separator, Counter(len(split(text)) for text in data).most_common(1)[0][0])
+    if layout.width < 2:
+        first = next(line for line, text in head if text.strip())
+        raise at_line(path, first, "expected a word and its tag, with a tab between.")
     if form == "text":
         note(form=f"a token a line, with {SEPARATORS[separator]}")
-    lines, before = _below_header(columns, lines, split)
-    for tokens, document in _sentences(columns, lines, split, before):
-        check_length(path, tokens[0].line, [max(token.cells, key=len) for token in tokens])
-        columns.sentences.append(tokens)
-        columns.documents.append(document)
-    if not columns.sentences:
+    head, before = _below_header(layout, head, split)
+    sentences = _sentences(layout, itertools.chain(head, rest), split, before)
+    if not (block := list(itertools.islice(sentences, size))):
         raise empty
-    return columns
+    while block:
+        for tokens, _ in block:
+            check_length(path, tokens[0].line, [max(token.cells, key=len) for token in tokens])
+        yield replace(layout, sentences=[tokens for tokens, _ in block], documents=[name for _, name in block])
+        block = list(itertools.islice(sentences, size))
 
 
-def _as_lines(path: Path) -> Lines:
+def _as_lines(path: Path) -> Iterator[tuple[int, str]]:
     """A table's rows with tabs between their cells. Where cells hold lists, each row is a sentence."""
-    rows, lines = read_rows(path), list[tuple[int, str]]()
-    listed = [column for column, cell in enumerate(rows[-1].cells) if _items(cell)]
-    for previous, row in zip([rows[0], *rows], rows, strict=False):
+    rows = (row for row in stream_rows(path) if row.cells)
+    head, previous = list(itertools.islice(rows, 100)), 0
+    listed = sorted({column for row in head for column, cell in enumerate(row.cells) if _items(cell)})
+    margin = min((next(column for column, cell in enumerate(row.cells) if cell) for row in head), default=0)
+    for row in itertools.chain(head, rows):
         lists = [_items(row.cell(column)) for column in listed]
         if not listed:
-            lines += [(row.line, "")] * (row.line > previous.line + 1) + [(row.line, "\t".join(row.cells))]
+            yield from [(row.line, "")] * (row.line > previous + 1) + [(row.line, "\t".join(row.cells[margin:]))]
         elif not row.line:
-            lines.append((0, "\t".join(row.cells[column] for column in listed)))
-        elif len({len(items) for items in lists}) > 1:
-            bad_row(
-                path,
-                row.line,
-                f"its lists have the lengths {[len(items) for items in lists]}. Give a tag for each token.",
-            )
+            yield 0, "\t".join(row.cells[column] for column in listed)
+        elif len(set(lengths := list(map(len, lists)))) > 1:
+            bad_row(path, row.line, f"its lists have the lengths {lengths}. Give a tag for each token.")
         else:
-            lines += [*((row.line, "\t".join(cells)) for cells in zip(*lists, strict=True)), (row.line, "")]
-    return lines
+            yield from [*((row.line, "\t".join(cells)) for cells in zip(*lists, strict=True)), (row.line, "")]
+        previous = row.line
 
 
 def _items(cell: str) -> list[str]:
@@ -186,7 +165,7 @@ def _below_header(columns: Columns, lines: Lines, split: Callable[[str], list[st
     before = ""
     for index, (line, text) in enumerate(lines[:20]):
         cells = split(text)
-        if text.strip() and (not line or (find_columns(cells, WORD_NAMES) and find_columns(cells, _OTHER_NAMES))):
+        if text.strip() and (not line or (find_columns(cells, WORD_NAMES) and find_columns(cells, _HEADED))):
             note(skipped=[f"line {n} as a title ({excerpt(title)})" for n, title in lines[:index] if title.strip()])
             columns.header, columns.width, lines, before = cells, len(cells), lines[index + 1 :], text + "\n"
             break
@@ -201,11 +180,11 @@ def _below_header(columns: Columns, lines: Lines, split: Callable[[str], list[st
 
 
 def _sentences(
-    columns: Columns, lines: Lines, split: Callable[[str], list[str]], before: str
+    columns: Columns, lines: Iterable[tuple[int, str]], split: Callable[[str], list[str]], before: str
 ) -> Iterator[tuple[list[Token], str | None]]:
     tokens: list[Token] = []
     document, current = None, ""
-    for line, whole in [*lines, (-1, "")]:
+    for line, whole in itertools.chain(lines, [(-1, "")]):
         cells = split(text := whole.strip(" \t"))
         if len(cells) == columns.width - 1 and any(cells) and whole[0] in " \t" and columns.separator in whole[:2]:
             cells = ["", *cells]  # a token that is a space or nothing, or a sentence id that is not repeated

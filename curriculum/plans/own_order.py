@@ -1,0 +1,43 @@
+"""A file with a user's own order of the paragraphs, or a score for each."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.files.columns import find_columns, headed
+from curriculum.files.tables import read_rows
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.notes import note
+from curriculum.runtime.progress import log
+
+_IDS, _SCORES = ("paragraph", "order", "id", "index", "line"), ("score", "scores", "weight")
+
+
+def read_order(path: Path, paragraphs: int) -> NDArray[np.float64]:
+    """Scores, the highest to be read first. The file has paragraph numbers in reading order, scores, or both."""
+    table = headed(path, read_rows(path), [*_IDS, *_SCORES])
+    ids, scores = (find_columns(table.header, names)[:1] for names in (_IDS, _SCORES))
+    if table.width > len(ids + scores) and table.width > 1:
+        raise CurriculumError(f"{path}: give one column of numbers, or two with the header paragraph and score.")
+    if len(table.rows) != paragraphs:
+        raise CurriculumError(
+            f"{path} has {len(table.rows):,} rows, but the corpus has {paragraphs:,} paragraphs. Give one for each."
+        )
+    values = np.array([table.numbers(column) for column in range(table.width)], dtype=np.float64)
+    for row, unread in zip(table.rows, np.isnan(values).sum(axis=0).tolist(), strict=True):
+        if unread or len(row.cells) > table.width:
+            raise at_line(
+                path, row.line, f"expected numbers, but found {excerpt(' | '.join(row.cells))}. Mend the row."
+            )
+    numbers = values[ids[0] if ids else 0]
+    permutation = numbers.min() in (0, 1) and np.array_equal(np.sort(numbers), np.arange(paragraphs) + numbers.min())
+    if ids and not permutation:
+        raise CurriculumError(f"{path}: column {table.name(ids[0])} must give each paragraph's number once, from 1.")
+    if not ids and (scores or not permutation):
+        note(form="a score for each paragraph")
+        return values[0]
+    if not ids:
+        log.warning(f"{path} was read as paragraph numbers in reading order. If they are scores, add the header score.")
+    note(form="paragraph numbers" + " and their scores" * bool(scores))
+    return (values[scores[0]] if scores else -np.arange(paragraphs, dtype=np.float64))[np.argsort(numbers)]

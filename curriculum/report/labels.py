@@ -1,0 +1,48 @@
+"""Scores by class, tag, entity type or relation, and their confusion table."""
+
+from collections import Counter
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from curriculum.report.tables import Table, Value
+from curriculum.tasks.task import Confusion
+
+_NONE, _SHOWN = "(none)", 20
+
+
+def label_fields(confusion: Confusion) -> dict[str, Any]:
+    """In percent. Macro-F1 is the mean over the labels that occur or are predicted."""
+    true, predicted, rows = Counter[str | None](), Counter[str | None](), dict[str, dict[str, int]]()
+    for (gold, guess), count in confusion.most_common():
+        true[gold] += count
+        predicted[guess] += count
+        rows.setdefault(_NONE if gold is None else gold, {})[_NONE if guess is None else guess] = count
+    names = sorted((label for label in true | predicted if label is not None), key=lambda name: (-true[name], name))
+    labels = {
+        name: {
+            "precision": 100 * confusion[name, name] / max(predicted[name], 1),
+            "recall": 100 * confusion[name, name] / max(true[name], 1),
+            "f1": 200 * confusion[name, name] / (true[name] + predicted[name]),
+            "support": true[name],
+        }
+        for name in names
+    }
+    return {"macro_f1": fmean(label["f1"] for label in labels.values()), "labels": labels, "confusion": rows}
+
+
+def label_tables(by_split: Mapping[str, Mapping[str, Any]]) -> list[Table]:
+    """Of the last split."""
+    split, fields = list(by_split.items())[-1]
+    rows: list[list[Value]] = [[name, *scores.values()] for name, scores in fields["labels"].items()]
+    note = "Macro-F1: " + ", ".join(f"{name} {each['macro_f1']:.2f}" for name, each in by_split.items()) + "."
+    confusion, names = fields["confusion"], list(fields["labels"])[:_SHOWN]
+    names += [_NONE] * any(_NONE in (gold, *row) for gold, row in confusion.items())
+    counts: list[list[Value]] = [[gold, *(confusion.get(gold, {}).get(guess, 0) for guess in names)] for gold in names]
+    legend = "A row is a true label, and a column a predicted one."
+    legend += f" {_NONE} is a span or an arc that the other side lacks." * (_NONE in names)
+    legend += f" These are the commonest {_SHOWN}; result.json has all." * (len(rows) > _SHOWN)
+    return [
+        Table(f"Scores by label, on {split}", ["label", "precision", "recall", "F1", "support"], rows, note),
+        Table(f"Confusion, on {split}", ["", *names], counts, legend),
+    ]

@@ -1,0 +1,166 @@
+import csv
+import json
+import shlex
+import shutil
+import tracemalloc
+import unicodedata
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import curriculum
+from curriculum import CurriculumError
+from curriculum.report.results import read_result
+from curriculum.tasks import predictor
+from curriculum.tasks.predictor import offsets
+
+
+def rows(path):
+    with Path(path).open(newline="", encoding="utf-8") as stream:
+        return list(csv.DictReader(stream, delimiter="\t"))
+
+
+def tagged(toy, kind, count):
+    """The toy text with answers that its words decide."""
+    blocks = []
+    for number, line in enumerate((toy / "corpus.txt").read_text().splitlines()[count]):
+        words = line.split()
+        if kind == "ner":
+            blocks.append("".join(f"{word} {'B-CAT' if word[:3] == 'cat' else 'O'}\n" for word in words))
+            continue
+        row = "{0}\t{1}\t{1}\t{2}\t{1:.2}\t_\t{3}\t{4}\t_\t_\n"
+        cells = (
+            (n + 1, word, "DET" if len(word) < 4 else "NOUN", n, "dep" if n else "root") for n, word in enumerate(words)
+        )
+        blocks.append(f"# sent_id = {number}\n# text = {line}\n" + "".join(row.format(*each) for each in cells))
+    return "\n".join(blocks) + "\n"
+
+
+@pytest.fixture(scope="module")
+def runs(toy, toy_corpus, tmp_path_factory):
+    """A run for each kind of model, whose model folder alone has been moved, and its test file."""
+    folder, embedding = tmp_path_factory.mktemp("runs"), curriculum.EmbeddingSettings(dim=16, sample=0, epochs=20)
+    vectors, made = curriculum.train(toy_corpus, embedding=embedding), {}
+
+    def run(kind, **options):
+        if (name := kind + "".join(options)) not in made:
+            test = folder / f"{name}.{'tsv' if kind == 'sentiment' else 'conll' if kind == 'ner' else 'conllu'}"
+            if kind == "sentiment":
+                train = toy / "labels.tsv"
+                test.write_text("".join(train.read_text().splitlines(True)[::7]))
+            else:
+                (train := test.with_stem(name + "-train")).write_text(tagged(toy, kind, slice(40)))
+                test.write_text(tagged(toy, kind, slice(40, 60)))
+            task = {"name": kind, "train": train, "test": test, **options}
+            curriculum.run_job("evaluate", vectors=vectors, task=task, out=folder / name)
+            made[name] = folder / name, shutil.move(folder / name / "model", folder / f"{name}-moved"), test
+        return made[name]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("sentiment", {}), ("sentiment", {"model": "ngrams"}), ("ner", {}), ("pos", {"fine_tune": True}), ("parse", {})],
+)
+def test_a_moved_model_gives_the_runs_test_predictions(runs, cli, kind, options):
+    run, model, test = runs(kind, **options)
+    cli("job=predict", f"model={model}", f"input={test}", "out=new")
+    ours, theirs = Path("new/predictions" + test.suffix), run / "predictions" / f"test{test.suffix}"
+    if kind == "sentiment":
+        assert [row["predicted"] for row in rows(ours)] == [row["predicted"] for row in rows(theirs)]
+    else:
+        assert ours.read_text() == theirs.read_text()
+    assert read_result(run)["test"] > 80
+
+
+TEXTS = ["cata catb, catc", "", "=suna sunb; sunc", "lawa lawb"]
+FORMS = {
+    "a.txt": "\n".join(TEXTS) + "\n",
+    "b.csv": pd.DataFrame({"id": range(4), "Text": TEXTS}).to_csv(index=False),
+    "c.csv": "My texts\n" + pd.DataFrame({"Review": TEXTS, "n": range(4)}).to_csv(index=False, sep=";"),
+    "d.csv": "text\r\n" + "\r\n".join(TEXTS),
+    "e.jsonl": "".join(json.dumps({"id": 1, "text": text}) + "\n" for text in TEXTS),
+    "f.parquet": pd.DataFrame({"text": TEXTS}).to_parquet(),
+    "g.txt": "".join(f"__label__topic1 {text}\n" for text in TEXTS),
+    "h.txt": "".join(f"topic1 {text}\n" for text in TEXTS),
+    "j.csv": pd.DataFrame({"text": TEXTS}).to_csv(index=False, header=False),
+    "i.csv": "\n".join(TEXTS),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_texts_in_any_form_get_a_row_each(runs, write, tmp_path, name):
+    curriculum.run_job("predict", model=runs("sentiment")[1], input=write(FORMS[name], name), out=tmp_path / "new")
+    found = rows(tmp_path / "new/predictions.tsv")
+    assert [row["predicted"] for row in found] == ["topic0", "", "topic2", "topic3"]
+    assert [row["text"] for row in found] == [TEXTS[0], "", "'" + TEXTS[2], TEXTS[3]]
+    assert sum(float(found[0][f"p(topic{n})"]) for n in range(4)) == pytest.approx(1, abs=1e-3)
+
+
+def test_entities_have_offsets_into_the_text_as_it_was_given(runs, write, tmp_path):
+    text, model = "  the e\u0301\u0301 cata\tof  catb the", runs("ner")[1]
+    empty, answer = curriculum.load_model(model).predict([None, text])
+    assert empty["entities"] == [] and [(e["start"], e["end"]) for e in answer["entities"]] == [(10, 14), (19, 23)]
+    curriculum.run_job("predict", model=model, input=write(f"\n{text.replace(chr(9), ' ')}\n"), out=tmp_path / "new")
+    lines = [json.loads(line) for line in (tmp_path / "new/predictions.jsonl").read_text().splitlines()]
+    assert [line["entities"] for line in lines] == [[], answer["entities"]]
+    loose = unicodedata.normalize("NFD", "(café) né")
+    assert offsets(loose, ["(", "café", ")", "né"]) == [(0, 1), (1, 6), (6, 7), (8, 11)]
+
+
+def test_parses_pass_uds_validator(runs, write, tmp_path):
+    from udtools import Validator
+
+    _, model, test = runs("parse")
+    for number, given in enumerate((test, write("the cata of catb\nsuna\n"))):
+        curriculum.run_job("predict", model=model, input=given, out=tmp_path / str(number))
+    made, raw = (tmp_path / f"{number}/predictions.conllu" for number in range(2))
+    broken = write(test.read_text().replace("\t0\troot", "\t0\tdep"), "broken.conllu")
+    passed = [
+        Validator(lang="en", level=2, output=None).validate_files([str(path)]).passed() for path in (test, made, broken)
+    ]
+    assert passed == [True, True, False]
+    assert Validator(lang="en", level=1, output=None).validate_files([str(raw)]).passed()
+
+
+def test_memory_does_not_follow_the_input(runs, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(predictor, "_BATCH_SIZE", 20_000)
+    peaks = []
+    for number, count in enumerate((1, 4000, 16_000)):
+        given = write("id,text\n" + f"1,{'cata' * 200} catb\n" * count, "big.csv")
+        tracemalloc.start()
+        curriculum.run_job("predict", model=runs("sentiment")[1], input=given, out=tmp_path / str(number))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < peaks[1] + 3e6  # the file grew by 10 MB
+
+
+@pytest.mark.parametrize("name", ["model.json", "vectors.npz", "weights.npz"])
+def test_a_missing_or_damaged_file_is_named(runs, tmp_path, name):
+    model = shutil.copytree(runs("sentiment")[1], tmp_path / "run/model")
+    (model / name).write_bytes((model / name).read_bytes()[:-9])
+    with pytest.raises(CurriculumError, match=f"{name} is damaged"):
+        curriculum.load_model(tmp_path / "run")
+    (model / name).unlink()
+    with pytest.raises(CurriculumError, match=f"{name} is missing"):
+        curriculum.load_model(tmp_path / "run")
+
+
+def test_a_run_of_release_1_is_refitted_by_the_command_that_is_given(cli, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "stored/1", tmp_path, dirs_exist_ok=True)
+    with pytest.raises(SystemExit, match="job=evaluate") as refusal:
+        cli("job=predict", "model=weighted", "input=corpus.txt")
+    cli(*shlex.split(str(refusal.value).splitlines()[-1])[1:])
+    assert read_result(tmp_path / "weighted-refitted")["test"] == read_result(tmp_path / "weighted")["test"]
+    assert curriculum.load_model("weighted-refitted").predict(["a b"])[0]["label"]
+
+
+def test_settings_without_effect_are_refused(runs, cli):
+    _, model, test = runs("sentiment")
+    for extra in ("embedding.dim=5", "task=ner", "task.epochs=2", "corpus.path=a.txt"):
+        with pytest.raises(SystemExit, match=extra.split("=")[0]):
+            cli("job=predict", f"model={model}", f"input={test}", extra)
+    with pytest.raises(CurriculumError, match="several texts"):
+        curriculum.load_model(model).predict("one text")
