@@ -6,7 +6,7 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import calibration, features, rotations, search, tasks, training
+from benchmarks import calibration, features, learners, neighbours, predicting, rotations, search, tasks, training
 from benchmarks.bench import Bench
 from curriculum.files.workspace import Workspace
 
@@ -21,13 +21,21 @@ TIMED = {
     "annotation": features.annotation,
     "overhead": search.overhead,
     "workers": search.workers,
+    "plans": search.plans,
+    "learners": learners.speed,
+    "predicting": predicting.speed,
+    "nearest": neighbours.search,
 }
 UNTIMED = {
     "backends": training.backends,
     "task-scores": tasks.scores,
     "calibration": calibration.table,
     "few-seeds": calibration.by_seeds,
+    "noise-feature": calibration.noise_feature,
     "rotations": rotations.table,
+    "neighbours": neighbours.rotations,
+    "learner-scores": learners.scores,
+    "fasttext-scores": learners.fasttext,
 }
 
 

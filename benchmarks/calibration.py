@@ -12,6 +12,9 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.bench import Bench
+from curriculum.corpus.settings import CorpusSettings
+from curriculum.features.matrix import Features
+from curriculum.jobs.engine import run_job
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import single_threaded
 from curriculum.study.interval import Difference, paired_difference
@@ -90,3 +93,18 @@ def by_seeds(bench: Bench) -> Iterator[Table]:
     rows: list[list[Value]] = [[seeds, *(false_verdicts(noise, seeds) for noise in NOISES)] for seeds in (2, 3, 4, 10)]
     header = ["seeds", *(f"noise from {noise}" for noise in NOISES)]
     yield Table("False verdicts of either kind (%), for accuracy", header, rows, digits=".1f")
+
+
+def noise_feature(bench: Bench) -> Iterator[Table]:
+    """Real ladders whose only feature is noise, so that sampling and ordering by it can gain nothing but luck."""
+    corpus, found = bench.prepared(CorpusSettings(max_tokens=100_000)), []
+    for seed in range(20):
+        features = Features({"noise": np.random.default_rng(seed).normal(size=len(corpus))})
+        search = {"name": "random", "space": ["sampling", "order"], "trials": 6}
+        given = {"search": search, "embedding": {"dim": 32, "epochs": 10}, "task": {"dev": "men"}, "workers": 1}
+        found.append(
+            run_job(corpus=corpus, features=features, seed=seed, data_dir=bench.workspace.data.given, **given).fields
+        )  # type: ignore[arg-type]
+    verdicts, climbed = Counter(each["verdict"] for each in found), sum(len(each["dropped"]) < 2 for each in found)
+    row: list[Value] = [len(found), climbed, verdicts["better"], verdicts["worse"]]
+    yield Table("Searches over a feature of pure noise", ["searches", "with a gain on dev", "better", "worse"], [row])

@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import get_args
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import timed
@@ -15,6 +16,7 @@ from curriculum.features.matrix import Features
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
+from curriculum.plans.pacing import Pacing
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import Parcel
 from curriculum.search.settings import SearchSettings
@@ -68,3 +70,21 @@ def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
             return fmean(timed(part).seconds for _ in range(SearchSettings().trials))
 
         return [mean_seconds(part) for part in (lambda: planned().order(0), hand_over, keep)]
+
+
+def plans(bench: Bench) -> Iterator[Table]:
+    """All that a trial does for a plan before it trains: sampling, the order, and the counts of what is read."""
+    corpus, rows = bench.corpus, list[list[Value]]()
+    features = compute_features(corpus, ["task_relevance"], task="sentiment")
+
+    def build(pacing: Pacing) -> object:
+        plan = Curriculum({"task_relevance": 1.0}, pacing=pacing, sampling=1.5).plan(corpus, features, 0)
+        return plan.order(0), plan.vocabulary
+
+    for pacing in get_args(Pacing):
+        seconds = min(timed(partial(build, pacing)).seconds for _ in range(3))
+        rows.append([pacing, seconds, 100 * seconds / (seconds + bench.fused.seconds + bench.fit("sentiment").seconds)])
+    yield Table("Building a sampled plan", ["pacing", "CPU seconds", "% of a sentiment trial"], rows)
+    yield Table(
+        "A gensim pass", ["CPU seconds", "× ours"], [[bench.gensim.seconds, 1 / bench.passes(bench.fused.seconds)]]
+    )

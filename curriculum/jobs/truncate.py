@@ -107,7 +107,7 @@ def _add_smallest(
     result.writers.extend([found.write, *([rotation.save] if rotation else [])])
     kept = " and ".join(f"{values[split]:.2f} of {fulls[split]:.2f} on {split}" for split in values)
     result.page.advice = (
-        f"Use {FILES['array']}: at {found.size:,} bytes, the smallest file found to keep {keep:.0%} of the dev "
+        f"Use {FILES['array']}: at {found.size:,} bytes, it is the smallest found to keep {keep:.0%} of the dev "
         f"score. It holds {len(found.vectors):,} words in {found.vectors.dim} dimensions of {found.options.dtype} "
         f"({method}), and scores {kept}, on one seed."
     )

@@ -119,7 +119,7 @@ def test_parses_pass_uds_validator(runs, write, tmp_path):
     made, raw = (tmp_path / f"{number}/predictions.conllu" for number in range(2))
     broken = write(test.read_text().replace("\t0\troot", "\t0\tdep"), "broken.conllu")
     passed = [
-        Validator(lang="en", level=2, output=None).validate_files([str(path)]).passed() for path in (test, made, broken)
+        Validator(lang="en", level=3, output=None).validate_files([str(path)]).passed() for path in (test, made, broken)
     ]
     assert passed == [True, True, False]
     assert Validator(lang="en", level=1, output=None).validate_files([str(raw)]).passed()
