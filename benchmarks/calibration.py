@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -101,10 +102,15 @@ def noise_feature(bench: Bench) -> Iterator[Table]:
     for seed in range(20):
         features = Features({"noise": np.random.default_rng(seed).normal(size=len(corpus))})
         search = {"name": "random", "space": ["sampling", "order"], "trials": 6}
-        given = {"search": search, "embedding": {"dim": 32, "epochs": 10}, "task": {"dev": "men"}, "workers": 1}
+        given: dict[str, Any] = {
+            "search": search,
+            "embedding": {"dim": 32, "epochs": 10},
+            "task": {"dev": "men"},
+            "workers": 1,
+        }
         found.append(
             run_job(corpus=corpus, features=features, seed=seed, data_dir=bench.workspace.data.given, **given).fields
-        )  # type: ignore[arg-type]
+        )
     verdicts, climbed = Counter(each["verdict"] for each in found), sum(len(each["dropped"]) < 2 for each in found)
     row: list[Value] = [len(found), climbed, verdicts["better"], verdicts["worse"]]
     yield Table("Searches over a feature of pure noise", ["searches", "with a gain on dev", "better", "worse"], [row])

@@ -16,6 +16,7 @@ from tests.test_run import settings_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+QUICK = ["search.trials=2", "search.confirm_seeds=2"]
 
 
 def examples(page, language):
@@ -44,7 +45,7 @@ def files(toy, tmp_path, monkeypatch):
 def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
-        own_files = values.keys() & {"corpus.path", "vectors", "runs"}
+        own_files = values.keys() & {"corpus.path", "vectors", "runs", "model"}
         if "+experiment" in values or not own_files:  # named data, a GPU or a cluster
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
             found = asdict(settings_of(*first))
@@ -55,7 +56,8 @@ def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
                 ).strip("()") == value.lower().strip("[]")
             continue
         out = values.get("out", f"example{number}")
-        cli(*arguments, f"out={out}", "workers=1", "search.trials=2", "search.confirm_seeds=2")
+        quick = {"predict": [], "contrast": QUICK[1:]}.get(values.get("job"), QUICK)
+        cli(*arguments, f"out={out}", "workers=1", *quick)
         assert read_result(Path(out, "0" if "-m" in values else ""))["job"] == values.get("job", "search")
 
 
@@ -64,7 +66,10 @@ def test_python_examples_run(page, files):
     names = {}
     for block in examples(page, "python"):
         exec(block, names)
-    assert names["result"].verdict != "unconfirmed"
+    if page.name == "api.md":
+        assert names["result"].verdict != "unconfirmed" and names["answers"][0]["label"].startswith("topic")
+    else:
+        assert len(set(names["ranked"]) & set(dict(names["found"][0]))) >= 3  # the second is from int8
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -85,5 +90,15 @@ def test_every_key_and_feature_is_described():
         for name, value in config.items()
         for key in ([f"{name}.{inner}" for inner in value] if isinstance(value, dict) else [name])
     ]
-    for names, page in ((keys, "configuration"), (GROUPS["all"], "method")):
+    for names, page in ((keys, "configuration"), ((*GROUPS["all"], *GROUPS["relevance"]), "method")):
         assert [name for name in names if f"`{name}`" not in (ROOT / f"docs/{page}.md").read_text()] == []
+
+
+def test_the_notebook_runs_and_shows_a_report_and_predictions(tmp_path):
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(ROOT / "examples/tour.ipynb", as_version=4)
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = [out["data"]["text/html"] for cell in notebook.cells for out in cell.get("outputs", []) if "data" in out]
+    assert "<img" in shown[1] and "TF-IDF" in shown[2] and "probabilities" in shown[3]
