@@ -62,7 +62,7 @@ class ExtendedCBOW(CBOW):
         self.positions.data.fill_(1)
         self._pull = torch.zeros(())
         if pieces:
-            self.start_from(torch.arange(words), self.inputs.data)
+            self.start_from(torch.arange(words), self.inputs.data.clone())
             self.lists = nn.ParameterList(
                 nn.Parameter(torch.from_numpy(np.array(array, dtype)), requires_grad=False)
                 for array, dtype in zip(pieces, (np.int64, np.int64, np.float32), strict=True)

@@ -17,6 +17,7 @@ _BLOCK = 2**20
 _ENCODINGS = (
     "cp1252 mac_roman cp1250 iso8859-2 cp1251 cp1253 cp1254 gb18030 cp932 cp949 utf-16 utf-16-le utf-16-be utf-32"
 )
+_ODDS = {"Windows-1252": 2.5, "MacRoman": 2.5}  # a word or two says little, and most such files are western
 _ADVICE = "Give its encoding with encoding=, or save it as UTF-8."
 _ASCII_WORD = re.compile(r"[^ \t\r\n\f\v]+")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -67,9 +68,7 @@ def _layout(path: Path) -> tuple[str, str]:
         guesses = chardet.detect_all(
             sample if b"\0" in sample else b" ".join(words), True, include_encodings=_ENCODINGS.split()
         )
-        likeliest = max(
-            guesses, key=lambda guess: guess["confidence"] * (1.5 if "1252" in str(guess["encoding"]) else 1)
-        )
+        likeliest = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(str(guess["encoding"]), 1))
         encoding = now().encoding or likeliest["encoding"] or encoding
         if words and not (now().encoding or encoding.lower().startswith("utf")):
             example = excerpt(b" ".join(list(dict.fromkeys(words))[:5]).decode(encoding, "replace"))

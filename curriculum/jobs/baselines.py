@@ -38,9 +38,11 @@ def add_baselines(result: Result, settings: RunSettings, inputs: Inputs) -> None
             ours = result.fields["tasks"][name]["orders"][result.fields["tasks"][name]["best_group"]]
         rows: list[list[Value]] = [[_NAMES[baseline], *scores.values()] for baseline, scores in found.items()]
         note = "Random vectors have the same words and width, and go through the same task model, on one seed."
-        table = Table(f"Baselines: {name}", ["", "dev", "test"], [["this run", ours["dev"], ours["test"]], *rows], note)
+        table = Table(
+            f"Baselines: {name}", ["", "dev", "test"], [["this run", ours["dev"], ours.get("test")], *rows], note
+        )
         result.page.blocks.append(replace(table, printed=True))
-        split = "dev" if ours["test"] is None else "test"
+        split = "dev" if ours.get("test") is None else "test"
         best = max(found, key=lambda baseline: found[baseline][split] or 0)
         if (theirs := found[best][split] or 0) >= ours[split]:
             stronger = " task.model=ngrams joins the two." * (best == "tfidf" and settings.task.model == "mean")

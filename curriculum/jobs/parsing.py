@@ -32,6 +32,8 @@ def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
     if values.get("recipe") and values["job"] in JOBS_USING["recipe"]:
         values = with_recipe(values)
     settings = checked(RunSettings.from_mapping(values | ({"vectors": GIVEN} if given.vectors else {})))
+    if (given.corpus or given.features) and (settings.given_vectors or settings.job in ("predict", "report")):
+        raise CurriculumError(f"job={settings.job} reads no corpus here, so leave out corpus= and features=.")
     alone = {name: value for name, value in values.items() if name not in ("recipes", "vectors", "search")}
     recipes = {
         name: checked(RunSettings.from_mapping(with_recipe(alone | {"job": "train", "recipe": name})))

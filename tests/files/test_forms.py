@@ -145,7 +145,7 @@ def tagged(read):
         (tagged(conll.read_entities), '{"tokens": ["a", "b"], "ner_tags": [0, 3]}', "is a number"),
         (tagged(conll.read_tags), "cats NOUN NNS\nsat VERB VBD\n", "column 2, .* or 3, "),
         (read_pairs, "a b 1.5 0.2\nc d 2.5 0.7\n", "column 3, .* or 4, "),
-        (lambda path: read_table(path, 2), "a;b\n1,037;2\n987;1\n", "thousands separator"),
+        (lambda path: read_table(path, 2), "a;b\n1,037;2\n987;1\n", "a thousands comma"),
         (load_vectors, pickle.dumps({"a": np.ones(3)}), "a pickle, which is never opened"),
         (load_vectors, b"\x93NUMPY\x01\x00", "a NumPy array"),
         (load_vectors, workbook([["a", 1]]), "a workbook"),

@@ -21,7 +21,7 @@ def run(toy, toy_corpus, tmp_path):
     return run
 
 
-def test_any_kind_of_recipe_is_tested_against_the_first(run, write, toy_corpus, tmp_path):
+def test_any_kind_of_recipe_is_tested_against_the_first(run, write, toy, toy_corpus, tmp_path):
     order = write("order\n" + "\n".join(map(str, range(1, 601))), "order.txt")
     fast = write("weights: {types: 1}\nembedding: {lr: 0.1, epochs: 10}\n", "fast.yaml")
     rival = curriculum.train(toy_corpus, embedding=curriculum.EmbeddingSettings(dim=4, sample=0, epochs=20))
@@ -29,7 +29,10 @@ def test_any_kind_of_recipe_is_tested_against_the_first(run, write, toy_corpus, 
     first, same, better, outside = result.fields["contrasts"].values()
     assert same["differences"] == [0] * 4 and same["verdict"] == "no_detectable_difference"
     assert better["mean"] == pytest.approx(better["test"] - first["test"]) and better["mean"]
-    assert outside["test"] == pytest.approx(run("evaluate", "rival", vectors=rival, embedding=None).fields["test"])
+    task = {"dev": toy / "dev.tsv", "test": toy / "test.tsv"}
+    assert outside["test"] == pytest.approx(curriculum.run_job("evaluate", vectors=rival, task=task).fields["test"])
+    with pytest.raises(curriculum.CurriculumError, match="reads no corpus here"):
+        run("evaluate", "rival", vectors=rival)
     assert min(better["holm_p_value"], outside["holm_p_value"]) == pytest.approx(
         3 * min(better["p_value"], outside["p_value"])
     )

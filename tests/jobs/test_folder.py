@@ -15,7 +15,7 @@ JOBS = {
     "export": "job=export export.format=array",
     "features": "job=features",
 }
-LATER = ("recipe.yaml",)  # a folder with one of these was once accepted, so it only warns
+LATER = ("recipe.yaml", "figures/", "model/")  # release 1 accepted a folder with one of these, so they only warn
 
 
 def files(folder):
@@ -27,7 +27,12 @@ def test_every_output_of_a_job_is_guarded_before_any_work(job, toy, write, tmp_p
     arguments = JOBS[name].format(toy=toy).split()
     job(*arguments, out="whole")
     outputs = [file for file in files(tmp_path / "whole") if not file.startswith(("trials/", ".lock", "study."))]
-    outputs = [file for file in outputs if file not in LATER]
+    later = [file for file in outputs if file.startswith(LATER)]
+    mine = [write("precious", f"beside/{output}") for output in later]
+    job(*arguments, out="beside")
+    assert all(file.read_text() == "precious" for file in mine)
+    assert job.printed.err.count("left as it is") == len(later)
+    outputs = [file for file in outputs if file not in later]
     assert len(outputs) > 3
     for output in outputs:
         shutil.rmtree(tmp_path / "run", ignore_errors=True)

@@ -21,7 +21,8 @@ def test_each_difference_is_drawn_on_its_own_row_of_its_own_task(monkeypatch):
     figures = []
     monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
     by_task = {"ner": {"b": (1, 0, 3), "a": (5, 4, 7)}, "pos": {"a": (-5, -6, -3), "b": (-1, -2, 1)}}
-    differences_plot(by_task, {("ner", "a"): 10, ("ner", "b"): 20, ("pos", "a"): 30, ("pos", "b"): 40})
+    claimed = {("ner", "a"): 10, ("ner", "b"): 20, ("pos", "a"): 30, ("pos", "b"): 40}
+    differences_plot(by_task, claimed).png  # noqa: B018  # a plot is drawn when it is first wanted
     ner, pos = figures[0].axes
     assert [label.get_text() for label in ner.get_yticklabels()] == ["b", "a"] and pos.get_title() == "pos"
     assert [line.get_xydata().tolist() for line in pos.lines[1:]] == [[[-1, 0], [-5, 1]], [[40, 0], [30, 1]]]
@@ -47,15 +48,17 @@ def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, w
     job(f"corpus.path={write(''.join(f'{HOSTILE} {line}{chr(10)}' for line in lines))}")
     page = (tmp_path / "run/report.html").read_text()
     assert re.findall(r"<h[12]>([A-Za-z ]+)", page) == [
-        "Verdict",
+        "Use either the learned order or a shuffle",
         "Trials",
         "Weights",
         "Features along the curriculum",
         "First and last paragraphs",
         "Scores and coverage ",
         "All trials",
+        "Baselines",
         "Looks at test data",
         "Seconds by stage",
+        "What was read",
         "To repeat this run",
     ]
     assert "&lt;script&gt;" in page and "<script" not in page
