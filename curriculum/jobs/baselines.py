@@ -34,8 +34,8 @@ def add_baselines(result: Result, settings: RunSettings, inputs: Inputs) -> None
         result.fields.setdefault("baselines", found)
         ours = result.fields
         if "tasks" in result.fields:
-            result.fields["tasks"][name]["baselines"] = found
-            ours = result.fields["tasks"][name]["orders"][result.fields["tasks"][name]["best_group"]]
+            its = result.fields["tasks"][name]
+            its["baselines"], ours = found, its["orders"][its["best_group"]]
         rows: list[list[Value]] = [[_NAMES[baseline], *scores.values()] for baseline, scores in found.items()]
         note = "Random vectors have the same words and width, and go through the same task model, on one seed."
         table = Table(

@@ -33,9 +33,8 @@ def test_any_kind_of_recipe_is_tested_against_the_first(run, write, toy, toy_cor
     assert outside["test"] == pytest.approx(curriculum.run_job("evaluate", vectors=rival, task=task).fields["test"])
     with pytest.raises(curriculum.CurriculumError, match="reads no corpus here"):
         run("evaluate", "rival", vectors=rival)
-    assert min(better["holm_p_value"], outside["holm_p_value"]) == pytest.approx(
-        3 * min(better["p_value"], outside["p_value"])
-    )
+    least = min(better, outside, key=lambda each: each["p_value"])
+    assert least["p_value"] < least["holm_p_value"] == pytest.approx(min(1, 3 * least["p_value"]))
     alone = run("train", "alone", recipe=fast, seed=result.fields["seeds"][0]).fields["test"]
     base = run("train", "base", order="original", seed=result.fields["seeds"][0]).fields["test"]
     assert better["differences"][0] == pytest.approx(alone - base)
