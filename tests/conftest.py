@@ -16,6 +16,7 @@ import curriculum
 from curriculum import run
 from curriculum.files.workspace import Workspace
 from curriculum.plans.plan import Plan
+from curriculum.report.plots import Plot
 from curriculum.report.results import read_result
 
 settings.register_profile(
@@ -46,6 +47,21 @@ def isolation(tmp_path_factory):
         patch.delenv("CURRICULUM_DATA", raising=False)
         # pytest-xdist's workers share one cache, as concurrent runs may.
         patch.setenv("CURRICULUM_CACHE", str((root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "cache"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def equal_plots_are_drawn_once():
+    """Drawing is most of the time of a toy job, and many tests run the same one."""
+    draw, drawn = Plot.files.func, {}
+
+    def files(plot):
+        if (key := repr((plot.name, plot.title, plot.header, plot.rows))) not in drawn:
+            drawn[key] = draw(plot)
+        return drawn[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Plot, "files", property(files))
         yield
 
 

@@ -29,7 +29,7 @@ def learn(paragraphs, seed):
 def test_each_learner_finds_the_topics(toy_corpus, toy, learner, options, backend):
     settings = EmbeddingSettings(dim=16, sample=0, epochs=4, backend=backend, batch_size=128, **options)
     vectors = curriculum.train(toy_corpus, embedding=settings, learner=learner)
-    assert curriculum.evaluate(vectors, TaskSettings(dev=toy / "dev.tsv")).dev > 65
+    assert curriculum.evaluate(vectors, TaskSettings(dev=toy / "dev.tsv")).dev > 45  # perfect topics give about 53
 
 
 def test_affixes_suit_any_script():
