@@ -11,9 +11,11 @@ from curriculum.files.tables import read_rows
 from curriculum.files.text import read_lines
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
+from curriculum.runtime.progress import log
 
 _WORD_NAMES = ("word", "words", "lemma", "term", "token")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_TOTAL = re.compile(r"(grand )?total:?|sum:?", re.I)
 _SEED_LABELS = {"A": 0.0, "C": 1.0}  # Tsvetkov et al. 2014: abstract and concrete
 _MRC_WORD = 51  # where the word starts in a line of mrc2.dct
 _MRC_IMAGEABILITY = slice(31, 34)
@@ -50,6 +52,10 @@ def read_norm(path: Path, norm: Norm) -> dict[str, float]:
             raise at_line(
                 path, row.line, "there are more cells than headers. If a decimal comma split one, use points."
             )
+        summed = row is table.rows[-1] and len(ratings) > 2 and _TOTAL.fullmatch(row.cell(word))
+        if summed and abs(value or 0) > 2 * max(map(abs, ratings.values())):
+            log.warning(f"{path}: line {row.line} was taken as a total, and not as a word.")
+            break
         if value is None or not row.cell(word):
             unrated += 1
         else:

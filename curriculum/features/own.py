@@ -48,6 +48,9 @@ def read_table(path: Path, paragraphs: int) -> dict[str, NDArray[np.float64]]:
                 f"{path} has {len(table.rows):,} rows, but the corpus has {paragraphs:,} paragraphs. Give one row for "
                 "each line that is not blank; `job=export order=original` writes those lines."
             )
+        for column in range(len(table.header)):
+            if table.share(column, lambda cell: any(map(str.isdigit, cell))) == 0:
+                raise CurriculumError(f"{path}: column {table.name(column)} holds no numbers. Leave it out.")
         values = np.array([table.numbers(column) for column in range(len(table.header))], dtype=np.float64)
         for row, bad in zip(table.rows, np.isnan(values).sum(axis=0).tolist(), strict=True):
             if bad or len(row.cells) != len(table.header):

@@ -22,13 +22,7 @@ from curriculum.runtime.notes import bad_row, note, reading
 from curriculum.runtime.progress import log
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
-_FORMS = {
-    ".xlsx": "workbook",
-    ".xlsm": "workbook",
-    ".parquet": "Parquet",
-    ".jsonl": "JSON lines",
-    ".ndjson": "JSON lines",
-}
+_FORMS = {".xlsx": "workbook", ".xlsm": "workbook", ".parquet": "Parquet"}
 _COLUMNS = 1024
 
 
@@ -48,7 +42,7 @@ def form_of(path: Path, limit: int = limits.LINE_CHARS) -> str:
     start = "".join(itertools.islice((text[:200] for _, text in stream_lines(path, limit) if text.strip()), 3))
     if re.match(r'\s*\[\s*\{\s*"', start) or (suffix == ".json" and start.lstrip().startswith("[")):
         return "JSON array"
-    return "JSON lines" if re.match(r'\s*\{\s*"[^"]*"\s*:', start) else "text"
+    return "JSON lines" if suffix in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*"[^"]*"\s*:', start) else "text"
 
 
 def records(path: Path, form: str, limit: int = limits.LINE_CHARS) -> Iterator[tuple[int, Any]]:

@@ -18,19 +18,25 @@ def read_order(path: Path, paragraphs: int) -> NDArray[np.float64]:
     """Scores, the highest to be read first. The file has paragraph numbers in reading order, scores, or both."""
     table = headed(path, read_rows(path), [*_IDS, *_SCORES])
     ids, scores = (find_columns(table.header, names)[:1] for names in (_IDS, _SCORES))
-    if table.width > len(ids + scores) and table.width > 1:
-        raise CurriculumError(f"{path}: give one column of numbers, or two with the header paragraph and score.")
+    if not (ids + scores) and table.width > 1:
+        raise CurriculumError(f"{path}: give one column of numbers, or name the columns paragraph and score.")
+    used = ids + scores or [0]
+    if len(used) < 2 and (others := [c for c in range(table.width) if c not in used and table.numeric(c)]):
+        raise CurriculumError(
+            f"{path}: column {table.name(others[0])} could be paragraph or score. Rename or remove it."
+        )
     if len(table.rows) != paragraphs:
         raise CurriculumError(
             f"{path} has {len(table.rows):,} rows, but the corpus has {paragraphs:,} paragraphs. Give one for each."
         )
-    values = np.array([table.numbers(column) for column in range(table.width)], dtype=np.float64)
+    values = np.array([table.numbers(column) for column in used], dtype=np.float64)
     for row, unread in zip(table.rows, np.isnan(values).sum(axis=0).tolist(), strict=True):
         if unread or len(row.cells) > table.width:
             raise at_line(
                 path, row.line, f"expected numbers, but found {excerpt(' | '.join(row.cells))}. Mend the row."
             )
-    numbers = values[ids[0] if ids else 0]
+    table.note(dict(zip(["paragraph"] * len(ids) + ["score"] * len(scores), used, strict=False)) or {"number": 0})
+    numbers = values[0]
     permutation = numbers.min() in (0, 1) and np.array_equal(np.sort(numbers), np.arange(paragraphs) + numbers.min())
     if ids and not permutation:
         raise CurriculumError(f"{path}: column {table.name(ids[0])} must give each paragraph's number once, from 1.")
@@ -40,4 +46,4 @@ def read_order(path: Path, paragraphs: int) -> NDArray[np.float64]:
     if not ids:
         log.warning(f"{path} was read as paragraph numbers in reading order. If they are scores, add the header score.")
     note(form="paragraph numbers" + " and their scores" * bool(scores))
-    return (values[scores[0]] if scores else -np.arange(paragraphs, dtype=np.float64))[np.argsort(numbers)]
+    return (values[1] if scores else -np.arange(paragraphs, dtype=np.float64))[np.argsort(numbers)]

@@ -199,6 +199,10 @@ def _table_records(path: Path, settings: TaskSettings) -> Iterator[Record]:
             f"{path}: column {table.name(label)} holds no labels, since its values are texts or seldom repeat. "
             "Set task.label_column."
         )
+    if not settings.text_column and table.share(text, str.isdigit) == 1:
+        raise CurriculumError(
+            f"{path}: column {table.name(text)} holds only numbers. Add texts, or set task.text_column."
+        )
     table.note({"text": text, "label": label})
     for row in table.rows:
         if len(row.cells) > table.width:

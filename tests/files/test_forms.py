@@ -12,8 +12,10 @@ import pytest
 import curriculum
 from curriculum import CurriculumError, TaskSettings, load_vectors
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.features.norms import CONCRETENESS, read_norm
 from curriculum.features.own import read_table
 from curriculum.files.text import read_lines
+from curriculum.plans.own_order import read_order
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.labelled import read_labelled
@@ -261,3 +263,29 @@ def test_a_huge_weight_and_an_out_folder_inside_the_corpus_do_no_harm(job, toy, 
     huge = job("job=train", corpus, "weights={types:1e200}", "embedding.weighted_loss=true", out="texts/run")
     plain = job("job=train", corpus, "weights={types:1}", "embedding.weighted_loss=true")
     assert huge["dev"] == pytest.approx(plain["dev"], abs=0.01) and "out= folder inside corpus.path" in job.printed.err
+
+
+def test_ids_are_not_taken_for_a_missing_text_column(write):
+    path = write("id,label\n" + "".join(f"{n},{label}\n" for n, (_, label) in enumerate(TEXTS)), "labels.csv")
+    with pytest.raises(CurriculumError, match=r"column 1 \(id\) holds only numbers"):
+        labelled(path)
+
+
+def test_a_json_array_is_read_under_the_name_of_json_lines(write):
+    records = [{"text": text, "label": label} for text, label in TEXTS]
+    assert labelled(write(json.dumps(records, indent=1), "labels.jsonl")) == TEXTS
+
+
+@pytest.mark.parametrize(("last", "word"), [("Total,12", {}), ("total,2.5", {"total": 2.5})])
+def test_a_row_of_totals_is_not_a_rated_word(write, last, word):
+    path = write(f"word,concreteness\nant,5\nbee,4\nidea,3\n{last}\n", "norm.csv")
+    assert read_norm(path, CONCRETENESS) == {"ant": 5, "bee": 4, "idea": 3} | word
+
+
+def test_a_column_of_remarks_is_left_out_of_an_order_and_named_in_a_table_of_features(write):
+    path = write("remark,score,paragraph\nfine,0.5,3\nodd,0.25,1\nfine,2,2\n", "table.csv")
+    assert read_order(path, 3).tolist() == [0.25, 2, 0.5]
+    with pytest.raises(CurriculumError, match=r"column 1 \(remark\) holds no numbers"):
+        read_table(path, 3)
+    with pytest.raises(CurriculumError, match=r"column 2 \(ease\) could be paragraph or score"):
+        read_order(write("paragraph,ease\n1,0.5\n2,0.25\n3,2\n", "ease.csv"), 3)
