@@ -85,6 +85,3 @@ def plans(bench: Bench) -> Iterator[Table]:
         seconds = min(timed(partial(build, pacing)).seconds for _ in range(3))
         rows.append([pacing, seconds, 100 * seconds / (seconds + bench.fused.seconds + bench.fit("sentiment").seconds)])
     yield Table("Building a sampled plan", ["pacing", "CPU seconds", "% of a sentiment trial"], rows)
-    yield Table(
-        "A gensim pass", ["CPU seconds", "× ours"], [[bench.gensim.seconds, 1 / bench.passes(bench.fused.seconds)]]
-    )

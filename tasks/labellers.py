@@ -24,6 +24,7 @@ from curriculum.vectors.model import Model
 
 Arcs = Sequence[tuple[int, str]]  # each word's head and relation
 DECODED_TOKENS = 8192
+_CACHED_TOKENS = 1024  # a tagger's batch whose states stay in a CPU's cache
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ class Labeller:
         if tuned := [number for number, word in enumerate(texts.types) if word in self._tuned]:
             table[tuned] = self._weights["table.weight"][[self._tuned[texts.types[number]] for number in tuned]]
         rows, sentences = torch.from_numpy(table).to(self._device, torch.float64), texts.sentences()
+        if isinstance(self._head, TagHead) and self._device == "cpu":
+            batch_tokens = min(batch_tokens, _CACHED_TOKENS)
         lengths, answers = np.diff(texts.offsets), dict[int, Any]()
         order = np.argsort(lengths, kind="stable")[np.sum(lengths == 0) :]
         with torch.no_grad():

@@ -39,7 +39,7 @@ def spellings(vectors: Model, words: Sequence[str]) -> list[str]:
         word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
         return next((form for form in (word, word.lower(), word.title()) if form in vectors), word)
 
-    return [word if word in vectors and not vectors.composes else respelt(word) for word in words]
+    return [respelt(word) if vectors.composes or word not in vectors else word for word in words]
 
 
 def looked_up(
@@ -47,6 +47,8 @@ def looked_up(
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """The words' vectors [words, dim], and which have one. With `unknown`, the others get that of `UNK`, if any."""
     forms = spellings(vectors, words)
+    known = np.array([form in vectors for form in forms], dtype=bool)
     if unknown and vectors.unknown:
-        forms = [form if form in vectors else vectors.unknown for form in forms]
-    return vectors.embed(forms), np.array([form in vectors for form in forms], dtype=bool)
+        forms = [form if there else vectors.unknown for form, there in zip(forms, known.tolist(), strict=True)]
+        known |= vectors.unknown in vectors
+    return vectors.embed(forms), known

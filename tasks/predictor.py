@@ -29,7 +29,8 @@ class Predictor:
     def __init__(self, stored: Standalone, device: str = "cpu") -> None:
         self.task, self.vectors, self.columns, facts = stored.task, stored.vectors, stored.columns, stored.facts
         tokeniser = replace(stored.tokeniser, keep_hyphens=False) if facts.get("split_hyphens") else stored.tokeniser
-        self._chunks, self._tokens = tokeniser.chunks, lru_cache(_REMEMBERED)(lambda chunk: tokens_of(chunk, tokeniser))
+        self._chunks = tokeniser.chunks
+        self._tokens = lru_cache(_REMEMBERED)(lambda chunk: tuple(tokens_of(chunk, tokeniser)))
         self._tokens("a.")  # loads the rules
         if self.task == "sentiment":
             self.labels, self._classifier = list(facts["classes"]), Classifier(stored.weights, stored.vectors)
@@ -57,13 +58,15 @@ class Predictor:
         return list(itertools.chain.from_iterable(map(self._tokens, self._chunks(text))))
 
     def _batch(self, texts: list[Text]) -> list[dict[str, Any]]:
-        sentences = list(map(self.tokens, texts))
+        sentences = [tuple(self.tokens(text)) for text in texts]  # unlike lists, they cost the garbage collector little
         if self.task != "sentiment" and max(map(len, sentences)) > limits.SENTENCE_TOKENS:
             start = " ".join(max(sentences, key=len)[:8])
             raise CurriculumError(f"The text {start!r}… has over {limits.SENTENCE_TOKENS:,} tokens. Split it up.")
         with single_threaded():
             if self.task != "sentiment":
-                return list(map(self._described, texts, sentences, self._labeller.answers(numbered(sentences))))
+                return list(
+                    map(self._described, texts, map(list, sentences), self._labeller.answers(numbered(sentences)))
+                )
             probabilities = self._classifier.probabilities(numbered(sentences))
         return [
             {"label": self.labels[best], "probabilities": dict(zip(self.labels, row, strict=True))}

@@ -20,4 +20,4 @@ class Normalisation:
         word = unicodedata.normalize("NFC", word)
         if self.lowercase:
             word = word.lower()
-        return _DIGIT.sub("DG", word) if self.digits == "fold" else word
+        return _DIGIT.sub("DG", word) if self.digits == "fold" and not word.isalpha() else word

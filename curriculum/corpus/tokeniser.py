@@ -15,6 +15,8 @@ from curriculum.runtime.progress import log
 _LONGEST_CHUNK = 500
 UNSPACED_LANGUAGES = ("zh", "ja", "th")
 _UNSPACED = re.compile("[ぁ-ヿ㐀-鿿ก-๎]")
+# In English, unless spaCy lists an exception. Most chunks are of this kind, and spaCy takes far longer over them.
+_PLAIN_WORD = re.compile(r'([A-Za-z]*[a-z])([,.;:)"]?)')
 _SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።")
 
 
@@ -83,7 +85,7 @@ def _rules(language: str, keep_hyphens: bool) -> Callable[[str], list[str]]:
         ) from None
     pipeline.vocab.lex_attr_getters = {}  # computing shapes and flags is most of the cost of a new word
     tokenizer = pipeline.tokenizer
-    infixes = getattr(tokenizer, "infix_finditer", None)
+    infixes, exceptions = getattr(tokenizer, "infix_finditer", None), getattr(tokenizer, "rules", None) or {}
     if keep_hyphens and infixes:
 
         def infixes_but_hyphens(chunk: str) -> Iterator[Any]:
@@ -92,6 +94,9 @@ def _rules(language: str, keep_hyphens: bool) -> Callable[[str], list[str]]:
         tokenizer.infix_finditer = infixes_but_hyphens
 
     def tokens(chunk: str) -> list[str]:
+        plain = language == "en" and len(chunk) <= _LONGEST_CHUNK and _PLAIN_WORD.fullmatch(chunk)
+        if plain and chunk not in exceptions and plain[1] not in exceptions:
+            return [plain[1], plain[2]] if plain[2] else [chunk]
         return [chunk] if infixes and len(chunk) > _LONGEST_CHUNK else [token.text for token in tokenizer(chunk)]
 
     return tokens

@@ -38,7 +38,11 @@ def _described(candidate: Candidate, base: Recipe) -> str:
             "{" + ",".join(f"{k}:{v:.2g}" for k, v in value.items()) + "}" if isinstance(value, Mapping) else str(value)
         )
 
-    weights = {"weights": dict(by_size(candidate.weights)[:5])} if candidate.weights else {}
+    weights = (
+        {"weights": {name: round(value, 2) + 0 for name, value in by_size(candidate.weights)[:5]}}
+        if candidate.weights
+        else {}
+    )
     return " ".join(f"{key}={shown(value)}" for key, value in (changes(candidate.recipe, base) | weights).items())
 
 
@@ -71,7 +75,8 @@ def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Ta
     summary, shown = [], list[Table | Plot]()
     if ladder.decisive:
         summary.append(
-            f"On {len(ladder.seeds)} fresh seeds, its test score minus theirs is {in_words(ladder.decisive)}."
+            f"On {len(ladder.seeds)} fresh seeds, its test score minus that of {control} is "
+            f"{in_words(ladder.decisive)}."
             + (f" Against the defaults it is {in_words(ladder.gains['total'])}." if ladder.control != "default" else "")
         )
         steps = (

@@ -10,6 +10,7 @@ import spacy
 import curriculum
 from curriculum import CurriculumError
 from curriculum.corpus import prepare
+from curriculum.corpus.tokeniser import Tokeniser
 from tests.files.saving import SAVINGS
 
 TEXT = 'He said, "Don\'t go." She left (in 1984)!\n\nA well-known café.\n'
@@ -40,6 +41,13 @@ def test_real_text_gets_spacys_own_tokens_on_any_number_of_workers(data, tmp_pat
     assert tokens(one) == tokens(two) and 39_000 < len(one.tokens) <= 40_000
     expected = [[token.text for token in peer(" ".join(one.text(n).split()))] for n in range(len(one))]
     assert tokens(one) == expected
+
+
+def test_plain_words_and_spacys_exceptions_get_its_tokens_before_any_mark():
+    peer, ours = spacy.blank("en").tokenizer, Tokeniser("en", keep_hyphens=False)
+    words = [word for word in (*peer.rules, "word", "Word", "WORD", "a", "I", "mAh", "www", "km") if word.strip()]
+    chunks = [word + mark for word in words for mark in ("", *',.;:)"')]
+    assert [ours.tokens(chunk) for chunk in chunks] == [[token.text for token in peer(chunk)] for chunk in chunks]
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
