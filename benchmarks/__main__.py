@@ -6,7 +6,18 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import calibration, features, learners, neighbours, predicting, rotations, search, tasks, training
+from benchmarks import (
+    calibration,
+    features,
+    learners,
+    neighbours,
+    predicting,
+    rotations,
+    search,
+    staleness,
+    tasks,
+    training,
+)
 from benchmarks.bench import Bench
 from curriculum.files.workspace import Workspace
 
@@ -28,6 +39,7 @@ TIMED = {
 }
 UNTIMED = {
     "backends": training.backends,
+    "staleness": staleness.table,
     "task-scores": tasks.scores,
     "calibration": calibration.table,
     "few-seeds": calibration.by_seeds,

@@ -56,6 +56,8 @@ def _check_learner(run: RunSettings) -> None:
         )
     if "learner" in run.search.space and run.learner_keys:
         raise run.search.refusal("space", "it would choose the learner, its subwords and positions. Leave those unset")
+    if "learner" in run.search.space and run.embedding.backend == "triton":
+        raise run.search.refusal("space", "embedding.backend=triton trains plain CBOW alone, so leave learner out")
     if not run.learner.custom:
         return
     if run.job in ("truncate", "compare") or "settings" in run.search.space:

@@ -156,7 +156,7 @@ class RunSettings(Settings):
         """The parts of `search.space` that are open: what the user has set stays as it is."""
         fixed = {
             "settings": self.learner.custom,
-            "learner": self.learner_keys,
+            "learner": self.learner_keys or self.embedding.backend == "triton",
             "sampling": self.plan.sampling,
             "sources": self.plan.sources or sources == 1,
             "order": self.plan.pacing != "sorted",

@@ -21,7 +21,12 @@ from curriculum.plans.plan import Plan
 from curriculum.runtime.seeds import derive_seed
 
 _SLICE_TOKENS = 2**19
-_MAX_USES = 32
+MAX_USES = 32
+
+
+def on_device(array: NDArray[np.number], device: str | torch.device) -> Tensor:
+    """DLPack shares a read-only memory map without complaint, so on a CPU the tokens are not copied."""
+    return torch.from_dlpack(array).to(device)
 
 
 class DeviceCorpus:
@@ -29,8 +34,7 @@ class DeviceCorpus:
 
     def __init__(self, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
         def moved(array: NDArray[np.number]) -> Tensor:
-            # DLPack shares a read-only memory map without complaint, so on a CPU the tokens are not copied.
-            return torch.from_dlpack(array).to(settings.device)
+            return on_device(array, settings.device)
 
         self.settings, self.total, self.lengths = settings, plan.tokens * settings.passes, moved(plan.corpus.lengths)
         self.tokens, self.offsets = moved(plan.corpus.tokens), moved(plan.corpus.offsets)
@@ -86,7 +90,7 @@ def train_batched(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: in
     """Trains `model` in place, yielding the number of tokens after each slice."""
     model.to(settings.device)
     corpus, read = DeviceCorpus(plan, settings, seed), 0
-    max_uses = _MAX_USES if settings.batch_size > 1 else math.inf
+    max_uses = MAX_USES if settings.batch_size > 1 else math.inf
     for order, tokens in plan.stretches(max(_SLICE_TOKENS, 8 * settings.batch_size), settings.passes):
         for batch, rate in corpus.batches(model, order, tokens, read):
             model.step(batch, rate, max_uses=max_uses)

@@ -54,13 +54,10 @@ def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:
     return rows
 
 
-def drawn_examples(
-    model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
-) -> Iterator[tuple[draws.Examples, int, int]]:
-    """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
+def sampler_for(model: CBOW, plan: Plan, settings: EmbeddingSettings) -> draws.Sampler:
     vocabulary, odds = plan.vocabulary, model.schedule.odds
     keep = draws.keep_probabilities(vocabulary.counts, settings.sample) * (2**32 - 1)
-    sampler = draws.Sampler(
+    return draws.Sampler(
         tokens=plan.corpus.tokens,
         offsets=plan.corpus.offsets,
         lexicon=(np.arange(len(keep), dtype=np.uint64) << np.uint64(32) | keep.astype(np.uint64))[vocabulary.rows],
@@ -74,6 +71,13 @@ def drawn_examples(
         fall=settings.fall,
         total=plan.tokens * settings.passes,
     )
+
+
+def drawn_examples(
+    model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
+) -> Iterator[tuple[draws.Examples, int, int]]:
+    """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
+    sampler = sampler_for(model, plan, settings)
     examples = draws.Examples.empty(min(plan.tokens, slice_tokens + plan.corpus.lengths.max()), settings.negatives)
     state, read = generator(seed, "draws").integers(2**64, size=3, dtype=np.uint64), 0
     for order, tokens in plan.stretches(slice_tokens, settings.passes):

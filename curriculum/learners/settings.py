@@ -1,6 +1,8 @@
 """The settings under `learner.`, `embedding.` and `dimensions.`."""
 
+import importlib.util
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, Self
@@ -83,7 +85,7 @@ class EmbeddingSettings(Settings):
     lr_schedule: Literal["linear", "constant"] = "linear"
     epochs: Count | None = None  # None: the corpus's default
     weighted_loss: bool = False
-    backend: Literal["auto", "fused", "torch"] = "auto"
+    backend: Literal["auto", "fused", "torch", "triton"] = "auto"
     batch_size: Annotated[int, Field(ge=1, le=2**20)] = 1024
     device: Device = "cpu"
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
@@ -96,16 +98,16 @@ class EmbeddingSettings(Settings):
         super().__post_init__()
         if self.backend == "fused" and self.device != "cpu":
             raise self.refusal("backend", f"the fused kernel cannot run on device={self.device}, so use backend=torch")
+        if self.backend == "triton" and not importlib.util.find_spec("triton"):
+            raise self.refusal("backend", "it needs Triton. Install it with `pip install triton`")
 
     def resolved(self, epochs: int) -> Self:
         """The settings as they will be run and recorded, with nothing left to choose."""
-        fused = self.backend != "torch" and self.device == "cpu"
-        return replace(
-            self,
-            epochs=self.epochs or epochs,
-            backend="fused" if fused else "torch",
-            batch_size=1 if fused else self.batch_size,
-        )
+        if self.backend == "triton" and self.device == "cpu" and os.environ.get("TRITON_INTERPRET") != "1":
+            raise self.refusal("backend", "it needs a GPU, so give device=cuda")
+        backend = self.backend if self.backend != "auto" else "fused" if self.device == "cpu" else "torch"
+        batch_size = self.batch_size if backend == "torch" else 1
+        return replace(self, epochs=self.epochs or epochs, backend=backend, batch_size=batch_size)
 
     @property
     def passes(self) -> int:

@@ -1,4 +1,4 @@
-"""The built-in learners: CBOW and skip-gram, on either backend."""
+"""The built-in learners: CBOW and skip-gram, on any backend."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from curriculum.corpus.normalisation import UNKNOWN
 from curriculum.learners.batched import train_batched
 from curriculum.learners.collapse import warn_of_collapse
 from curriculum.learners.fused import train_fused
+from curriculum.learners.gpu import train_on_gpu
 from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.models.cbow import aligned_rows
 from curriculum.models.draws import keep_probabilities
@@ -32,7 +33,7 @@ from curriculum.vectors.subwords import Subwords
 from curriculum.vectors.vectors import Vectors
 
 VERSION = 1  # raise it when the same inputs would give other vectors; a stored study then refuses to go on
-BACKENDS = {"fused": train_fused, "torch": train_batched}
+BACKENDS = {"fused": train_fused, "torch": train_batched, "triton": train_on_gpu}
 Checkpoint = Callable[[int, Vectors], None]
 _LARGEST = 1e4  # healthy weights stay below about 20
 
@@ -46,6 +47,9 @@ class Word2Vec:
     def __post_init__(self) -> None:
         if self.name == "skipgram" and self.settings.positions:
             raise self.settings.refusal("positions", "they weigh the words of CBOW's mean, and skip-gram has none")
+        plain = self.name == "cbow" and self.settings.subwords == "none" and not self.settings.positions
+        if self.settings.backend == "triton" and not plain:
+            raise self.settings.refusal("backend", "it trains plain CBOW alone. Use backend=torch for other learners")
 
     def later(self) -> dict[str, object]:
         settings = {f"embedding.{name}": getattr(self.settings, name) for name in ("subwords", "positions")}

@@ -1,0 +1,127 @@
+"""The Triton backend: cuts a plan into segments, and launches the GPU kernel on a bounded stretch of them at a time."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from curriculum.learners.batched import MAX_USES, on_device
+from curriculum.learners.fused import sampler_for
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.models import draws
+from curriculum.models.cbow import CBOW
+from curriculum.plans.plan import Plan
+from curriculum.runtime.seeds import derive_seed
+
+SEGMENT = 64  # tokens at most
+_MOST_IN_FLIGHT = 2**17  # enough to fill a large GPU
+
+
+def in_flight(tokens: int) -> int:
+    """The most tokens of a launch, within which order is lost: a thousandth of a pass, but at least two segments."""
+    return min(max(tokens // 1000, 2 * SEGMENT), _MOST_IN_FLIGHT)
+
+
+def segments_of(order: NDArray[np.int64], lengths: NDArray[np.int64], read: int) -> NDArray[np.int64]:
+    """[segments, 4]: the paragraph, the tokens read before it, and the segment's start in it and size."""
+    lengths = lengths[order].astype(np.int64)
+    pieces = -(-lengths // SEGMENT)
+    place = np.repeat(np.arange(len(order)), pieces)
+    start = (np.arange(len(place)) - (pieces.cumsum() - pieces)[place]) * SEGMENT
+    before = read + lengths.cumsum() - lengths
+    return np.stack([order[place], before[place], start, np.minimum(lengths[place] - start, SEGMENT)], axis=1)
+
+
+def launches_of(sizes: NDArray[np.int64], bound: int) -> list[slice]:
+    """Runs of segments, in order, each of at most `bound` tokens."""
+    launch = (sizes.cumsum() - sizes) // (bound - SEGMENT + 1)
+    edges = [0, *(np.flatnonzero(np.diff(launch)) + 1).tolist(), len(sizes)]
+    return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+
+def row_gains(counts: NDArray[np.int64], settings: EmbeddingSettings, programs: float) -> NDArray[np.float32]:
+    """[2, V]: the share of a change that an input and an output row take.
+
+    Programs read a row before each other's changes arrive, so a frequent word's would pile up and overshoot. As in the
+    torch backend, it moves by at most `MAX_USES` times its mean update; here its uses are the expected ones.
+    """
+    trained = counts * draws.keep_probabilities(counts, settings.sample)
+    share = trained / trained.sum()
+    uses = np.stack([share * (settings.window + 1), share + settings.negatives * draws.noise_probabilities(counts)])
+    return np.minimum(MAX_USES / (uses * programs * settings.negative_reuse), 1).astype(np.float32)
+
+
+def _block(size: int) -> int:
+    return 1 << (size - 1).bit_length()
+
+
+class GpuUpdate:
+    """The kernel, bound to a module's own parameters and schedule, with the corpus and its tables on their device."""
+
+    def __init__(self, model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
+        sampler, schedule, group = sampler_for(model, plan, settings), model.schedule, settings.negative_reuse
+        self._device, block = model.inputs.device, _block(SEGMENT + 12 * settings.window)
+        segments = plan.times @ -(-plan.corpus.lengths // SEGMENT)
+        gains = row_gains(plan.vocabulary.counts, settings, segments * min(in_flight(plan.tokens) / plan.tokens, 1))
+        arrays = {name: getattr(sampler, name) for name in ("tokens", "offsets", "weights")}
+        arrays |= {name: getattr(sampler, name).view(np.int64) for name in ("lexicon", "noise")}
+        arrays["stage_odds"] = np.append(sampler.stage_odds.view(np.int64), 0)  # never empty, which has no address
+        self.arguments: dict[str, Any] = {
+            **{name: on_device(array, self._device) for name, array in arrays.items()},
+            **{name: getattr(sampler, name) for name in ("stages", "rate", "fall", "total")},
+            "inputs": model.inputs.detach(),
+            "outputs": model.outputs.detach(),
+            "stride": model.inputs.stride(0),
+            "dim": schedule.dim,
+            "in_gains": on_device(gains[0], self._device),
+            "out_gains": on_device(gains[1], self._device),
+            "rates": model.rates,
+            "l1": model.rates if model.l1 is None else model.l1,
+            "words": len(sampler.noise),
+            "seed": derive_seed(seed, "draws") % 2**30,
+            "WINDOW": settings.window,
+            "NEGATIVES": settings.negatives,
+            "GROUP": group,
+            "MARGIN": (block - SEGMENT) // 2,
+            "BLOCK": block,
+            "WIDTH": _block(schedule.dim),
+            "IN_ROWS": _block(group + 2 * settings.window),
+            "OUT_ROWS": _block(group + settings.negatives),
+            "DRAWN_STAGES": schedule.odds is not None,
+            "SHRINK": schedule.l1 is not None,
+            "SCHEDULED_OUTPUTS": schedule.outputs,
+        }
+
+    @property
+    def warps(self) -> int:
+        """Enough that a thread holds about 64 numbers of the rows, before and after."""
+        held = 2 * self.arguments["WIDTH"] * (self.arguments["IN_ROWS"] + self.arguments["OUT_ROWS"])
+        return min(_block(-(-held // (64 * 32))), 16)
+
+    def __call__(self, segments: Tensor, *, record: bool = False) -> tuple[Tensor, Tensor]:
+        """Launches the kernel. With `record`, the two tensors hold its draws: see `kept` and `drawn` there."""
+        from curriculum.models.gpu_kernel import train_segments
+
+        programs, block = len(segments), self.arguments["BLOCK"]
+        kept = drawn = segments.new_empty((programs, 4, block), dtype=torch.int32)
+        if record:
+            kept, drawn = kept.fill_(-1), kept.new_full((programs, block, self.arguments["OUT_ROWS"]), -1)
+        with torch.cuda.device(self._device if self._device.type == "cuda" else -1):
+            launch = train_segments[programs,]
+            launch(**self.arguments, segments=segments, kept=kept, drawn=drawn, RECORD=record, num_warps=self.warps)
+        return kept, drawn
+
+
+def train_on_gpu(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+    """Trains `model` in place, yielding the number of tokens after each launch. It waits for the device once a pass."""
+    update = GpuUpdate(model.to(settings.device), plan, settings, seed)
+    for number in range(settings.passes):
+        segments = segments_of(plan.order(number), plan.corpus.lengths, number * plan.tokens)
+        moved = on_device(segments, settings.device)
+        for launch in launches_of(segments[:, 3], in_flight(plan.tokens)):
+            update(moved[launch])
+            yield int(segments[launch, 3].sum())

@@ -1,0 +1,157 @@
+"""The Triton kernel: on a GPU if there is one, and otherwise under Triton's interpreter."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import curriculum
+from curriculum.learners import gpu
+from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
+from curriculum.models.cbow import Batch
+from tests.conftest import plan_of
+from tests.models.test_kernel import random_model
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Triton is built for Linux alone")
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def launched(corpus, order, settings):
+    """The trained model, and the examples that the kernel drew. One program runs at a time, as autograd will."""
+    model = random_model(len(corpus.vocabulary.words), settings, 0.3).to(DEVICE)
+    plan = plan_of(corpus, order, np.linspace(0.5, 1.5, len(corpus), dtype=np.float32))
+    update, examples, group = gpu.GpuUpdate(model, plan, settings, 0), [], settings.negative_reuse
+    for name in ("in_gains", "out_gains"):
+        update.arguments[name].fill_(1)
+    for segment in gpu.segments_of(plan.order(0), corpus.lengths, 0):
+        kept, drawn = (each[0].cpu() for each in update(torch.tensor(segment[None]).to(DEVICE), record=True))
+        words, radii, stages, places = kept[:, kept[0] >= 0].tolist()
+        for first in torch.nonzero(drawn[:, 0] >= 0)[:, 0].tolist():
+            for e in range(first, first + int((drawn[first, :group] >= 0).sum())):
+                context = words[max(e - radii[e], 0) : e] + words[e + 1 : e + 1 + radii[e]]
+                negatives = drawn[first, group : group + settings.negatives].tolist()
+                examples.append(
+                    (context, words[e], negatives, stages[e], plan.weights[segment[0]], segment[1] + places[e])
+                )
+    return model.cpu(), examples, plan.tokens
+
+
+def replayed(corpus, order, settings):
+    fused, examples, total = launched(corpus, order, settings)
+    plain, start = (random_model(len(corpus.vocabulary.words), settings, 0.3) for _ in range(2))
+    for *example, read in examples:
+        plain.step(Batch(*(torch.tensor([part]) for part in example)), settings.lr * (1 - settings.fall * read / total))
+    for name in ("inputs", "outputs"):
+        assert (getattr(fused, name) - getattr(start, name)).abs().max() > 1e-3
+        torch.testing.assert_close(getattr(fused, name), getattr(plain, name), atol=1e-5, rtol=0)
+    return examples
+
+
+@pytest.mark.parametrize(
+    ("method", "outputs"),
+    [*((name, True) for name in ("plain", *SCHEDULES)), ("nested_dropout", False), ("lambda_growth", False)],
+)
+def test_kernel_matches_autograd(corpus_of, method, outputs):
+    corpus = corpus_of("a b a c d e a f b\nalone\ng h g\n", tokenizer="whitespace")
+    dimensions = DimensionSettings(name=method, outputs=outputs)
+    examples = replayed(corpus, [2, 1, 0], EmbeddingSettings(dim=12, sample=0, dimensions=dimensions))
+    assert [corpus.vocabulary.words[target] for _, target, *_ in examples] == list("ghgabacdeafb")
+    assert any(len(set(context)) < len(context) for context, *_ in examples)
+    assert any(target in negatives for _, target, negatives, *_ in examples)
+    if method.endswith("sweep"):
+        assert [stage for *_, stage, _, _ in examples] == [read * 12 // 13 for *_, read in examples]
+
+
+def test_draws_follow_word2vec_and_windows_cross_segments(corpus_of):
+    text = " ".join(np.random.default_rng(0).permutation(list("a" * 324 + "b" * 64 + "c" * 12)))
+    corpus, dropout = corpus_of(text, tokenizer="whitespace"), DimensionSettings(name="nested_dropout", beta=0.5)
+    settings = EmbeddingSettings(dim=4, window=2, negatives=27, negative_reuse=5, sample=0.02, dimensions=dropout)
+    contexts, targets, negatives, stages, _, reads = zip(*replayed(corpus, [0], settings), strict=True)
+    assert reads == tuple(sorted(set(reads))) and reads[-1] > 6 * gpu.SEGMENT
+    np.testing.assert_allclose(np.bincount(targets) / [324, 64, 12], [0.182, 0.479, 1], rtol=0.3)
+    odds = np.array([324, 64, 12]) ** 0.75
+    np.testing.assert_allclose(np.bincount(np.ravel(negatives)) / np.size(negatives), odds / odds.sum(), atol=0.05)
+    np.testing.assert_allclose(np.bincount(stages) / len(stages), np.array([8, 4, 2, 1]) / 15, atol=0.12)
+    radii = Counter()
+    for e, context in list(enumerate(contexts))[2:-2]:
+        radii[radius := len(context) // 2] += 1
+        assert context == [*targets[e - radius : e], *targets[e + 1 : e + 1 + radius]]
+    assert set(radii) == {1, 2} and min(radii.values()) > len(targets) / 3
+
+
+@given(st.lists(st.integers(1, 300), min_size=1, max_size=60), st.integers(2 * gpu.SEGMENT, 1000))
+def test_launches_read_each_token_once_in_order_and_within_the_bound(lengths, bound):
+    order, lengths = np.arange(len(lengths))[::-1], np.array(lengths)
+    segments = gpu.segments_of(order, lengths, 7)
+    launches = [segments[launch].tolist() for launch in gpu.launches_of(segments[:, 3], bound)]
+    read = [(p, before + at) for each in launches for p, before, start, n in each for at in range(start, start + n)]
+    assert read == [(p, 7 + at) for at, p in enumerate(np.repeat(order, lengths[order]))]
+    assert all(0 < sum(size for *_, size in launch) <= bound for launch in launches)
+
+
+def test_only_rows_that_are_used_often_at_once_are_damped():
+    settings = EmbeddingSettings(sample=0, window=1, negatives=1, negative_reuse=1)
+    gains = gpu.row_gains(np.array([81, 16, 1, 1, 1]), settings, 100)  # odds of 27, 8, 1, 1 and 1 as negatives
+    np.testing.assert_allclose(gains[0], [32 / 162, 1, 1, 1, 1], rtol=1e-6)
+    np.testing.assert_allclose(gains[1], [32 / (81 + 2700 / 38), 32 / (16 + 800 / 38), 1, 1, 1], rtol=1e-6)
+
+
+def test_the_backend_trains_every_pass_as_its_launches_do(corpus_of, monkeypatch):
+    corpus = corpus_of("a b c d\ne f g\n", tokenizer="whitespace")
+    options = {"dim": 4, "sample": 0, "backend": "triton", "device": DEVICE, "lr": 0.5}
+    once, twice, frozen = (
+        curriculum.train(corpus, "original", embedding=EmbeddingSettings(**options | other)).matrix
+        for other in ({}, {"epochs": 2}, {"lr": 1e-9})
+    )
+    assert np.abs(twice - frozen).sum() > 1.5 * np.abs(once - frozen).sum() > 0
+    with pytest.raises(curriculum.CurriculumError, match="plain CBOW alone"):
+        curriculum.train(corpus, embedding=EmbeddingSettings(**options), learner="skipgram")
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
+    with pytest.raises(curriculum.CurriculumError, match="give device=cuda"):
+        curriculum.train(corpus, embedding=EmbeddingSettings(backend="triton"))
+
+
+@pytest.mark.gpu
+def test_real_text_gives_vectors_as_good_as_the_cpu_kernels():
+    corpus, task = curriculum.load_corpus(), curriculum.TaskSettings(dev="wordsim353")
+    settings = EmbeddingSettings(), EmbeddingSettings(backend="triton", device="cuda")
+    on_cpu, on_gpu = (curriculum.evaluate(curriculum.train(corpus, embedding=each), task).dev for each in settings)
+    assert on_gpu > on_cpu - 5
+
+
+COMPILE = """
+import json, sys, triton
+from triton.backends.compiler import GPUTarget
+from curriculum.models.gpu_kernel import train_segments
+
+for signature, constants, warps, architecture in json.load(sys.stdin):
+    source = triton.compiler.ASTSource(train_segments, {n: signature[n] for n in train_segments.arg_names}, constants)
+    kernel = triton.compile(source, GPUTarget("cuda", architecture, 32), {"num_warps": warps})
+    assert kernel.asm["cubin"]
+    print(kernel.asm["ptx"])
+"""
+
+
+def test_kernel_compiles_for_ampere_and_hopper(toy_corpus, tmp_path):
+    from triton.runtime.jit import mangle_type
+
+    plan, jobs = plan_of(toy_corpus, [0], np.ones(len(toy_corpus), dtype=np.float32)), []
+    for method, architecture in (("plain", 80), ("plain", 90), ("nested_dropout", 80), ("lambda_growth", 90)):
+        settings = EmbeddingSettings(dimensions=DimensionSettings(name=method))
+        update = gpu.GpuUpdate(random_model(len(toy_corpus.vocabulary.words), settings, 1), plan, settings, 0)
+        constants = {name: value for name, value in update.arguments.items() if name.isupper()} | {"RECORD": False}
+        signature = {name: mangle_type(value) for name, value in update.arguments.items()}
+        signature |= {"segments": "*i64", "kept": "*i32", "drawn": "*i32"} | dict.fromkeys(constants, "constexpr")
+        jobs.append((signature, constants, update.warps, architecture))
+    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", COMPILE]
+    done = subprocess.run(command, input=json.dumps(jobs), env=environment, capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    assert done.stdout.count(".target sm_80") == done.stdout.count(".target sm_90") == 2
