@@ -30,7 +30,7 @@ def paced(pacing: Pacing, scores: Floats, times: NDArray[np.int32], seed: int, n
     if pacing == "shuffled":  # first readings get the same places in every plan, so that a contrast is paired
         everyone = np.arange(len(times))
         ids = np.concatenate([everyone, np.repeat(everyone, np.maximum(times - 1, 0))])
-        ids = ids[sort_by(random(len(ids)), seed)]
+        ids = ids[np.argsort(-random(len(ids)))]
         return ids[times[ids] > 0]
     ranked = sort_by(scores, seed)
     ranked = np.repeat(ranked, times[ranked])
