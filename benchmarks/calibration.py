@@ -99,7 +99,7 @@ def by_seeds(bench: Bench) -> Iterator[Table]:
 def noise_feature(bench: Bench) -> Iterator[Table]:
     """Real ladders whose only feature is noise, so that sampling and ordering by it can gain nothing but luck."""
     corpus, found = bench.prepared(CorpusSettings(max_tokens=100_000)), []
-    for seed in range(20):
+    for seed in range(60):
         features = Features({"noise": np.random.default_rng(seed).normal(size=len(corpus))})
         search = {"name": "random", "space": ["sampling", "order"], "trials": 6}
         given: dict[str, Any] = {
