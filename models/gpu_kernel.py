@@ -8,8 +8,8 @@ Shapes: V words, D dimensions, S stages, P programs, B tokens that a program loo
 
 import triton
 import triton.language as tl
+from triton.language import tensor as Tensor
 
-Tensor = tl.tensor
 FIELDS = tl.constexpr(4)  # of a segment, and of a kept token
 
 

@@ -65,7 +65,7 @@ class GpuUpdate:
     def __init__(self, model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
         sampler, schedule, group = sampler_for(model, plan, settings), model.schedule, settings.negative_reuse
         self._device, block = model.inputs.device, _block(SEGMENT + 12 * settings.window)
-        segments = plan.times @ -(-plan.corpus.lengths // SEGMENT)
+        segments = int(plan.times @ -(-plan.corpus.lengths // SEGMENT))
         gains = row_gains(plan.vocabulary.counts, settings, segments * min(in_flight(plan.tokens) / plan.tokens, 1))
         arrays = {name: getattr(sampler, name) for name in ("tokens", "offsets", "weights")}
         arrays |= {name: getattr(sampler, name).view(np.int64) for name in ("lexicon", "noise")}
