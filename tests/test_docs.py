@@ -51,9 +51,8 @@ def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
             found = asdict(settings_of(*first))
             for key, value in (argument.split("=") for argument in first if not argument.startswith(("+", "hydra"))):
                 setting = functools.reduce(dict.get, key.split("."), found)
-                assert str(setting["name"] if isinstance(setting, dict) else setting).lower().replace("'", "").replace(
-                    " ", ""
-                ).strip("()") == value.lower().strip("[]")
+                shown = str(setting.get("name", setting) if isinstance(setting, dict) else setting)
+                assert re.findall(r"[\w.]+", shown.lower()) == re.findall(r"[\w.]+", value.lower())
             continue
         out = values.get("out", f"example{number}")
         quick = {"predict": [], "contrast": QUICK[1:]}.get(values.get("job"), QUICK)
