@@ -64,70 +64,54 @@ def _rehash(nodes: Int32, slots: Int32, size: int) -> None:
 
 
 @compiled
-def child(nodes: Int32, slots: Int32, prefix: int, symbol: int) -> int:
-    """The node of a sequence followed by a symbol, or 0."""
-    return slots[_slot(nodes, slots, prefix, symbol)]
-
-
-@compiled
-def count_ngrams(
+def find_ngrams(
     nodes: Int32,
     slots: Int32,
-    counts: Int64,
     size: int,
     symbols: Int32,
     offsets: Int64,
     order: int,
     start: int,
-    end: int,
-) -> int:
-    """Adds the n-grams of each `start symbols… end`, and returns the new size. `start` is a node, and `end` a symbol.
-
-    The longest n-gram at each place counts its occurrences, and each shorter one the different symbols that precede it,
-    as Kneser-Ney needs. A node is always made after its suffix.
-    """
-    contexts = np.empty(order, dtype=np.int32)
+    followed: NDArray[np.bool_],
+) -> tuple[Int32, int]:
+    """The node of the longest n-gram at each place of `start symbols… end` that comes after a `followed` symbol, and
+    the new size. Missing nodes are added, each after its suffix. `start` is a node, and `end` the symbol before its."""
+    found, count = np.empty(len(symbols) + len(offsets), dtype=np.int32), 0
+    contexts, opening = np.empty(order, dtype=np.int32), nodes[start, SYMBOL]
     for sequence in range(len(offsets) - 1):
-        node = start
-        for place in range(offsets[sequence], offsets[sequence + 1] + 1):
-            symbol = symbols[place] if place < offsets[sequence + 1] else end
-            context = nodes[node, SUFFIX] if nodes[node, LENGTH] == order else node
-            node, missing = slots[_slot(nodes, slots, context, symbol)], 0
-            while not node:
-                contexts[missing] = context
-                missing += 1
-                if not context:
-                    break
-                context = nodes[context, SUFFIX]
-                node = slots[_slot(nodes, slots, context, symbol)]
-            for level in range(missing - 1, -1, -1):
-                _add(nodes, slots, size, contexts[level], symbol, node)
-                counts[node] += 1
-                node, size = size, size + 1
-            counts[node] += 1
-    return size
+        first, stop = offsets[sequence], offsets[sequence + 1]
+        node, reached = start, first
+        for wanted in range(first, stop + 1):
+            if not followed[symbols[wanted - 1] if wanted > first else opening]:
+                continue
+            if reached <= wanted - order + 1 and reached < wanted:  # what lies further back is no context
+                node, reached = 0, wanted - order + 1
+            for place in range(reached, wanted + 1):
+                symbol = symbols[place] if place < stop else opening - 1
+                context = nodes[node, SUFFIX] if nodes[node, LENGTH] == order else node
+                node, missing = slots[_slot(nodes, slots, context, symbol)], 0
+                while not node:
+                    contexts[missing] = context
+                    missing += 1
+                    if not context:
+                        break
+                    context = nodes[context, SUFFIX]
+                    node = slots[_slot(nodes, slots, context, symbol)]
+                for level in range(missing - 1, -1, -1):
+                    _add(nodes, slots, size, contexts[level], symbol, node)
+                    node, size = size, size + 1
+            found[count], count, reached = node, count + 1, wanted + 1
+    return found[:count], size
 
 
 @compiled
-def sum_ngrams(
-    nodes: Int32,
-    slots: Int32,
-    values: NDArray[np.float64],
-    symbols: Int32,
-    offsets: Int64,
-    order: int,
-    start: int,
-    end: int,
-) -> NDArray[np.float64]:
-    """For each sequence that `count_ngrams` has seen, the sum of `values` over the longest n-gram at each place."""
-    sums = np.zeros(len(offsets) - 1)
-    for sequence in range(len(sums)):
-        node = start
-        for place in range(offsets[sequence], offsets[sequence + 1] + 1):
-            context = nodes[node, SUFFIX] if nodes[node, LENGTH] == order else node
-            node = slots[_slot(nodes, slots, context, symbols[place] if place < offsets[sequence + 1] else end)]
-            sums[sequence] += values[node]
-    return sums
+def count_ngrams(nodes: Int32, counts: Int64, found: Int32) -> None:
+    """As Kneser-Ney needs: these n-grams count their occurrences, and each suffix the different symbols before it."""
+    for node in found:
+        counts[node] += 1
+        while counts[node] == 1 and nodes[node, SUFFIX]:
+            node = nodes[node, SUFFIX]
+            counts[node] += 1
 
 
 @compiled

@@ -41,12 +41,15 @@ def naive_kneser_ney(sequences, order):
 
 
 @given(st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=12), min_size=1, max_size=6), st.integers(1, 5))
-def test_kneser_ney_is_the_naive_one_and_sums_to_one(sequences, order):
-    blocks = [(np.array(sequence, dtype=np.int32), np.array([0, len(sequence)])) for sequence in sequences]
-    model = KneserNey(blocks, 4, order)
-    assert model.mean_log_probabilities(blocks) == pytest.approx(naive_kneser_ney(sequences, order))
-    for context in ([], [model.start], [model.start, *sequences[0]], sequences[-1][:2], [3, 3, 0, 3]):
-        assert sum(model.probability(context, symbol) for symbol in range(model.end + 1)) == pytest.approx(1)
+def test_kneser_ney_is_the_naive_one_and_has_the_same_bits_in_any_memory(sequences, order):
+    blocks = [
+        (np.concatenate(run, dtype=np.int32), np.cumsum([0, *map(len, run)]))
+        for run in (sequences[:3], sequences[3:])
+        if run
+    ]
+    whole, *in_parts = (KneserNey(lambda: blocks, 4, order, size).mean_log_probabilities() for size in (1e9, 1500, 0))
+    assert whole == pytest.approx(naive_kneser_ney(sequences, order))
+    assert [each.tolist() for each in in_parts] == [whole.tolist()] * 2
 
 
 def test_language_models_and_sentence_length_read_the_right_tokens(corpus_of):
