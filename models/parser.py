@@ -4,6 +4,7 @@ Shapes: B sentences, T tokens (right-padded), N tokens or nodes of a batch joine
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,11 +12,13 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from curriculum.models.forest import Forest, forest_lstm, taken
 from curriculum.models.stack_lstm import LiveStacks, StackLSTM
 from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, Derivation, legal_kinds
 
 _ACTION_WIDTH = 16
 _HISTORY_WIDTH = 32
+_BLIND_STEPS = 8  # of decoding, between two looks at which sentences are done
 
 
 class Parser(nn.Module):
@@ -51,14 +54,13 @@ class Parser(nn.Module):
         nodes, place = self._all_nodes(self.token(vectors), compositions)
         stack[:, 0], buffer[:, 0] = place[stack[:, 0]], place[buffer[:, 0]]
         counts = np.array([len(derivation.steps) for derivation in derivations])
-        taken = np.arange(counts.max()) < counts[:, None]
-        previous = np.full((len(derivations), counts.max() + 1), len(self.kinds))
-        previous[:, 1:][taken] = steps[:, 2]
-        history = self.history(self.action(torch.as_tensor(previous[:, :-1], device=device)))[0].flatten(0, 1)
+        chains = Forest.of_chains(counts)
+        previous = np.where(chains.below < len(steps), steps[chains.order - 1, 2], len(self.kinds))
+        history = forest_lstm(taken(self.action.weight, previous), chains, tuple(self.history.parameters()))
         logits = self.logits(
             self.stack(nodes, stack, steps[:, 0]),
             self.buffer(nodes, buffer, steps[:, 1]),
-            history.index_select(0, torch.as_tensor(np.flatnonzero(taken), device=device)),
+            taken(history, chains.rows[:-1]),
             torch.as_tensor(np.concatenate([derivation.legal for derivation in derivations]), device=device),
         )
         return F.cross_entropy(logits, torch.as_tensor(steps[:, 2], device=device), reduction="sum")
@@ -75,49 +77,82 @@ class Parser(nn.Module):
         # `compose`, with the relation's share made for all levels at once.
         of_pair, of_relation = self.composition.weight.T.split([2 * words.shape[1], _ACTION_WIDTH])
         shares = torch.addmm(self.composition.bias, self.relation(actions), of_relation)
-        nodes = words
-        for pair, share in zip(pairs.split(sizes), shares.split(sizes), strict=True):
-            children = nodes.index_select(0, pair.flatten()).view(len(pair), -1)
-            nodes = torch.cat([nodes, torch.addmm(share, children, of_pair).tanh()])
-        return nodes, place
+        return _Composed.apply(words, shares, of_pair, pairs, sizes), place
 
     @torch.no_grad()
     def decode(self, vectors: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Greedy parses of `vectors` [B, T, D]: each word's head (-1 for the root) and the action that attached it."""
-        count, length = mask.shape
-        tokens, rows = self.token(vectors), torch.arange(count, device=mask.device)
-        stack, buffer = LiveStacks(self.stack, count, length), LiveStacks(self.buffer, count, length)
+        state = Decoding(self, vectors, mask)
+        while len(state.rows):
+            for _ in range(_BLIND_STEPS):
+                state.step()
+            state.drop_finished()
+        return state.heads[:, :-1], state.arcs[:, :-1]
+
+
+class Decoding:
+    """A batch of parses under way. Every sentence takes the same operations, so a step never waits for the device."""
+
+    def __init__(self, parser: Parser, vectors: Tensor, mask: Tensor) -> None:
+        (count, length), tokens = mask.shape, parser.token(vectors)
+        self._parser, self.rows = parser, torch.arange(count, device=mask.device)
+        self._stack, self._buffer = LiveStacks(parser.stack, count, length), LiveStacks(parser.buffer, count, length)
         for word in reversed(range(length)):
-            having = rows[mask[:, word]]
-            buffer.push(having, tokens[having, word], torch.full_like(having, word))
-        heads, arcs = torch.full((2, count, length), -1, device=mask.device)
-        action, memory = torch.full_like(rows, len(self.kinds)), None
-        while len(rows):
-            history, memory = self.history(self.action(action)[:, None], memory)
-            in_order = stack.word(rows, 1) < stack.word(rows, 0)
-            legal = torch.stack(legal_kinds(stack.size[rows], buffer.size[rows], in_order), dim=1)
-            logits = self.logits(stack.output(rows), buffer.output(rows), history[:, 0], legal)
-            action = logits.nan_to_num(0, neginf=-torch.inf).argmax(1)
-            kind = self.kinds[action]
+            self._buffer.push(tokens[:, word], torch.full_like(self.rows, word), mask[:, word])
+        self.heads, self.arcs = self.rows.new_full((2, count, length + 1), -1)  # the last column takes idle writes
+        self._action, self._going = torch.full_like(self.rows, len(parser.kinds)), torch.ones_like(mask[:, 0])
+        self._memory = tuple(tokens.new_zeros(2, 1, count, _HISTORY_WIDTH))
 
-            shifting, swapping, reducing = rows[kind == SHIFT], rows[kind == SWAP], (kind == LEFT) | (kind == RIGHT)
-            stack.push(shifting, *buffer.pop(shifting))
-            if len(swapping):
-                top = stack.pop(swapping)
-                buffer.push(swapping, *stack.pop(swapping))
-                stack.push(swapping, *top)
-            joining, left = rows[reducing], kind[reducing] == LEFT
-            (top_node, top_word), (under_node, under_word) = stack.pop(joining), stack.pop(joining)
-            head, dependent = top_word.where(left, under_word), under_word.where(left, top_word)
-            heads[joining, dependent], arcs[joining, dependent] = head, action[reducing]
-            left = left[:, None]
-            node = self.compose(top_node.where(left, under_node), under_node.where(left, top_node), action[reducing])
-            stack.push(joining, node, head)
+    def step(self) -> None:
+        parser, stack, buffer = self._parser, self._stack, self._buffer
+        history, self._memory = parser.history(parser.action(self._action)[:, None], self._memory)
+        (top, top_word), (under, under_word), (front, front_word) = stack.entry(0), stack.entry(1), buffer.entry(0)
+        legal = torch.stack(legal_kinds(stack.size, buffer.size, under_word < top_word), dim=1)
+        logits = parser.logits(stack.output(), buffer.output(), history[:, 0], legal)
+        self._action = action = logits.nan_to_num(0, neginf=-torch.inf).argmax(1)
+        chosen = parser.kinds[action]
+        shift, swap, left, right, root = ((chosen == kind) & self._going for kind in (SHIFT, SWAP, LEFT, RIGHT, ROOT))
+        reducing, self._going = left | right, self._going & ~root
 
-            done = kind == ROOT
-            arcs[rows[done], stack.word(rows[done], 0)] = action[done]
-            rows, action, memory = rows[~done], action[~done], (memory[0][:, ~done], memory[1][:, ~done])
-        return heads, arcs
+        head, dependent = under_word.where(right, top_word), under_word.where(left, top_word)
+        attached = self.rows, dependent.where(reducing | root, self.heads.shape[1] - 1)
+        self.heads[attached], self.arcs[attached] = head.where(reducing, -1), action
+        node = parser.compose(under.where(right[:, None], top), under.where(left[:, None], top), action)
+        node = front.where(shift[:, None], node.where(reducing[:, None], top))
+        stack.size, buffer.size = stack.size - 2 * (reducing | swap), buffer.size - shift.long()
+        stack.push(node, front_word.where(shift, head), self._going)
+        if not swap.is_cpu or swap.any():  # swaps are rare, and on a CPU looking costs nothing
+            buffer.push(under, under_word, swap)
+
+    def drop_finished(self) -> None:
+        kept = self._going.nonzero()[:, 0]
+        self.rows, self._action, self._going = self.rows[kept], self._action[kept], self._going[kept]
+        self._memory = tuple(part[:, kept] for part in self._memory)
+        self._stack.keep(kept)
+        self._buffer.keep(kept)
+
+
+class _Composed(torch.autograd.Function):
+    """The words and then their compositions, a level at a time. Autograd would copy all nodes at each level."""
+
+    @staticmethod
+    def forward(context: Any, words: Tensor, shares: Tensor, weight: Tensor, pairs: Tensor, sizes: list[int]) -> Tensor:
+        nodes = torch.cat([words, shares])
+        for pair, level in zip(pairs.split(sizes), nodes[len(words) :].split(sizes), strict=True):
+            level.addmm_(nodes.index_select(0, pair.flatten()).view(len(pair), -1), weight).tanh_()
+        context.save_for_backward(nodes, weight, pairs)
+        context.sizes = sizes
+        return nodes
+
+    @staticmethod
+    def backward(context: Any, d_nodes: Tensor) -> tuple[Tensor, Tensor, Tensor, None, None]:
+        (nodes, weight, pairs), d_nodes = context.saved_tensors, d_nodes.clone()
+        words = len(nodes) - len(pairs)
+        parts = (values.split(context.sizes) for values in (pairs, d_nodes[words:], 1 - nodes[words:] ** 2))
+        for pair, d_level, slope in reversed(list(zip(*parts, strict=True))):
+            d_nodes.index_add_(0, pair.flatten(), (d_level.mul_(slope) @ weight.T).view(2 * len(pair), -1))
+        children = nodes.index_select(0, pairs.flatten()).view(len(pairs), -1)
+        return d_nodes[:words], d_nodes[words:], children.T @ d_nodes[words:], None, None
 
 
 def _joined(
@@ -126,7 +161,6 @@ def _joined(
     """The tables of several derivations as one derivation's, in which all words come before all compositions."""
     words = np.array([derivation.words for derivation in derivations])
     first_word = np.cumsum(words) - words
-    first_composition = words.sum() + first_word - np.arange(len(derivations))
 
     def join(tables: list[NDArray[np.int32]]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
         sizes = np.array([len(table) for table in tables])
@@ -142,7 +176,8 @@ def _joined(
     def renumber_cells(cells: NDArray[np.int64], first: NDArray[np.int64]) -> None:
         cells += np.where(cells < 0, 0, first)
 
-    compositions, of, _ = join([derivation.compositions for derivation in derivations])
+    compositions, of, first_composition = join([derivation.compositions for derivation in derivations])
+    first_composition += words.sum()
     renumber_nodes(compositions[:, :2], of[:, None])
     steps, of_step, _ = join([derivation.steps for derivation in derivations])
     stacks = []

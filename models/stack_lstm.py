@@ -3,12 +3,12 @@
 Shapes: M cells, B stacks, I input width, H hidden units.
 """
 
-from typing import Any
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+
+from curriculum.models.forest import Forest, forest_lstm, taken
 
 
 class StackLSTM(nn.Module):
@@ -22,89 +22,42 @@ class StackLSTM(nn.Module):
     def forward(self, nodes: Tensor, cells: NDArray[np.int64], tops: NDArray[np.int64]) -> Tensor:
         """The outputs [len(tops), H] of the cells `tops`, where -1 is the empty stack.
 
-        `cells` [M, 3] holds each cell's row of `nodes`, the cell below it, and its depth. Cells of one depth do not
-        depend on each other, so each depth is one step.
+        `cells` [M, 3] holds each cell's row of `nodes`, the cell below it, and its depth.
         """
         node, below, depth = cells.T
-        order = np.argsort(depth, kind="stable")
-        sizes = np.bincount(depth)
-        place = np.append(np.argsort(order), len(order))  # of each cell, once sorted; -1 comes last
-        under = (place[below] - (np.cumsum(sizes) - sizes)[depth - 1])[order]  # within the level below
-        inputs = nodes.index_select(0, torch.as_tensor(node[order], device=nodes.device))
-        gates = torch.addmm(self.cell.bias_ih + self.cell.bias_hh, inputs, self.cell.weight_ih.T)
-        outputs = _Levels.apply(gates, self.cell.weight_hh, torch.as_tensor(under, device=nodes.device), sizes.tolist())
-        return torch.cat([outputs, self.empty[None]]).index_select(0, torch.as_tensor(place[tops], device=nodes.device))
-
-
-class _Levels(torch.autograd.Function):
-    """The recurrence, with its backward pass by hand: autograd would make the weight's gradient once for each level."""
-
-    @staticmethod
-    def forward(context: Any, gates: Tensor, weight: Tensor, under: Tensor, sizes: list[int]) -> Tensor:
-        """`gates` [M, 4H] is the inputs' share of the gates, sorted by depth, with `sizes` cells at each depth."""
-        hidden = weight.shape[1]
-        gates = gates.clone()
-        h, c, h_below, c_below = gates.new_zeros(4, len(gates), hidden)
-        levels = list(zip(*(values.split(sizes) for values in (gates, under, h, c, h_below, c_below)), strict=True))
-        for depth, (gate, index, h_now, c_now, h_in, c_in) in enumerate(levels):
-            if depth:
-                torch.index_select(levels[depth - 1][2], 0, index, out=h_in)
-                torch.index_select(levels[depth - 1][3], 0, index, out=c_in)
-                gate.addmm_(h_in, weight.T)
-            i, f, g, o = gate.split(hidden, dim=1)
-            g.mul_(2)  # tanh(x) = 2 sigmoid(2x) - 1, so that one contiguous call serves all four gates
-            gate.sigmoid_()
-            g.mul_(2).sub_(1)
-            torch.addcmul(f * c_in, i, g, out=c_now)
-            torch.mul(o, c_now.tanh(), out=h_now)
-        context.save_for_backward(gates, weight, under, c, h_below, c_below)
-        context.sizes = sizes
-        return h.clone()
-
-    @staticmethod
-    def backward(context: Any, d_h: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        gates, weight, under, c, h_below, c_below = context.saved_tensors
-        i, f, g, o = gates.chunk(4, dim=1)
-        squashed = c.tanh()
-        # Each gate's derivative, still to be multiplied by that of c (the first three) or of h (the last).
-        d_gates = torch.stack([g * i * (1 - i), c_below * f * (1 - f), i * (1 - g * g), squashed * o * (1 - o)], dim=1)
-        parts = (d_gates, under, d_h.clone(), torch.zeros_like(c), o * (1 - squashed * squashed), f)
-        levels = list(zip(*(values.split(context.sizes) for values in parts), strict=True))
-        for depth in reversed(range(len(levels))):
-            d_gate, index, d_h_now, d_c_now, h_by_c, forget = levels[depth]
-            d_c_now.addcmul_(d_h_now, h_by_c)
-            d_gate[:, :3].mul_(d_c_now[:, None])
-            d_gate[:, 3].mul_(d_h_now)
-            if depth:
-                levels[depth - 1][2].index_add_(0, index, d_gate.flatten(1) @ weight)
-                levels[depth - 1][3].index_add_(0, index, d_c_now * forget)
-        return d_gates.flatten(1), d_gates.flatten(1).T @ h_below, None, None
+        forest = Forest.of(below, depth)
+        outputs = forest_lstm(taken(nodes, node[forest.order]), forest, tuple(self.cell.parameters()))
+        return taken(torch.cat([outputs, self.empty[None]]), forest.rows[tops])
 
 
 class LiveStacks:
-    """A batch of stacks for decoding. Each entry is a node's vector and the number of its head word."""
+    """A batch of stacks for decoding. Each entry is a node's vector and the number of its head word.
+
+    Nothing here waits for the device. `rows` [B] picks stacks, and what lies above a stack's size means nothing.
+    """
 
     def __init__(self, lstm: StackLSTM, count: int, capacity: int) -> None:
         self._lstm, like = lstm, lstm.empty
-        self._h, self._c = like.new_zeros(2, count, capacity + 1, len(like))
-        self._nodes = like.new_zeros(count, capacity + 1, lstm.cell.input_size)
-        self._words = like.new_zeros(count, capacity + 1, dtype=torch.long)
-        self.size = like.new_zeros(count, dtype=torch.long)
+        self._h, self._c = like.new_zeros(2, count * (capacity + 2), len(like))
+        self._nodes = like.new_zeros(count * (capacity + 2), lstm.cell.input_size)
+        self._words = like.new_zeros(count * (capacity + 2), dtype=torch.long)
+        self._floors = torch.arange(count, device=like.device) * (capacity + 2)
+        self.size = torch.zeros_like(self._floors)
 
-    def output(self, rows: Tensor) -> Tensor:
-        size = self.size[rows]
-        return torch.where(size[:, None] > 0, self._h[rows, size], self._lstm.empty)
+    def keep(self, rows: Tensor) -> None:
+        self._floors, self.size = self._floors[rows], self.size[rows]
 
-    def word(self, rows: Tensor, from_top: int) -> Tensor:
-        return self._words[rows, (self.size[rows] - from_top).clamp(min=0)]
+    def output(self) -> Tensor:
+        return self._h.index_select(0, self._floors + self.size).where(self.size[:, None] > 0, self._lstm.empty)
 
-    def push(self, rows: Tensor, nodes: Tensor, words: Tensor) -> None:
-        size = self.size[rows]
-        top = rows, size + 1
-        self._h[top], self._c[top] = self._lstm.cell(nodes, (self._h[rows, size], self._c[rows, size]))
-        self._nodes[top], self._words[top], self.size[rows] = nodes, words, size + 1
+    def entry(self, from_top: int) -> tuple[Tensor, Tensor]:
+        place = self._floors + (self.size - from_top).clamp(min=0)
+        return self._nodes.index_select(0, place), self._words[place]
 
-    def pop(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        size = self.size[rows]
-        self.size[rows] = size - 1
-        return self._nodes[rows, size], self._words[rows, size]
+    def push(self, nodes: Tensor, words: Tensor, pushing: Tensor) -> None:
+        """On the stacks that are `pushing` [B]."""
+        top = self._floors + self.size
+        states = self._lstm.cell(nodes, (self._h.index_select(0, top), self._c.index_select(0, top)))
+        for memory, values in zip((self._h, self._c, self._nodes, self._words), (*states, nodes, words), strict=True):
+            memory.index_copy_(0, top + 1, values)
+        self.size = self.size + pushing

@@ -3,7 +3,7 @@
 Shapes: B sentences, T tokens (right-padded), D dimensions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,7 +90,7 @@ class Labeller:
         lengths, answers = np.diff(texts.offsets), dict[int, Any]()
         order = np.argsort(lengths, kind="stable")[np.sum(lengths == 0) :]
         with torch.no_grad():
-            for batch in batches(order, lengths, batch_tokens) if len(order) else ():
+            for batch in _padded_batches(order, lengths, batch_tokens):
                 ids = padded([sentences[sentence] for sentence in batch], -1).to(self._device)
                 decoded = self._head.decode(self._network, rows[ids.clamp(min=0)], ids >= 0)
                 answers.update(zip(batch.tolist(), decoded, strict=True))
@@ -115,3 +115,11 @@ def padded(rows: Sequence[NDArray[np.int64]], filler: int) -> Tensor:
 
 def batches(order: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> list[NDArray[np.int64]]:
     return [order[run] for run in runs_of(lengths[order], tokens)]
+
+
+def _padded_batches(order: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int64]]:
+    """Of an order from short to long. Padding counts, or one long sentence would swell its whole batch."""
+    while len(order):
+        count = max(tokens // lengths[order[-1]], 1)
+        yield order[-count:]
+        order = order[:-count]

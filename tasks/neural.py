@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from curriculum.runtime.allocating import keep_freed_memory
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.seeds import derive_seed, generator
 from curriculum.tasks.labellers import (
@@ -91,6 +92,7 @@ class NeuralTask(SentenceTask):
 
     def _train(self, vectors: Model, steps: list[NDArray[np.int64]], seed: int, device: str) -> Fitted:
         tuning = self.tuning
+        keep_freed_memory()
         with torch.random.fork_rng([] if device == "cpu" else [device]), torch.enable_grad():
             torch.manual_seed(derive_seed(seed, "task"))
             model = self._model(vectors).to(device)

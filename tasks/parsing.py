@@ -18,6 +18,10 @@ from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 
+# For each word. A tree takes two, and two more for each SWAP. A tangled one could take a number that grows with the
+# square of its length, and memory with it, so only the start of its derivation is learned.
+_MOST_ACTIONS = 12
+
 
 class Parsing(NeuralTask):
     name = "parse"
@@ -27,7 +31,7 @@ class Parsing(NeuralTask):
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)
         label_set({relation for sentence in splits.train for relation in sentence.labels})
-        sequences = [oracle(sentence.heads, sentence.labels) for sentence in splits.train]
+        sequences = [oracle(s.heads, s.labels)[: _MOST_ACTIONS * len(s.words)] for s in splits.train]
         seen = {action for actions in sequences for action in actions}
         if not any(action.kind in (LEFT, RIGHT) for action in seen):  # any sentence must be parsable
             seen.add(Action(RIGHT, "dep"))

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curriculum.models.parser import Parser
+from curriculum.models.parser import Decoding, Parser
 from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, derive, oracle
 from tests.models.stepwise_parser import stepwise_heads, stepwise_loss
 
@@ -50,20 +50,47 @@ def random_parser(seed):
     return parser
 
 
-@pytest.mark.parametrize("lengths", [[9, 1, 4, 12, 2], [1]])
-def test_batched_training_has_the_stepwise_loss_and_gradients(lengths):
-    parser, rng = random_parser(0), np.random.default_rng(0)
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-9), (torch.float32, 1e-3)])  # the second is fused
+@pytest.mark.parametrize(("lengths", "most"), [([9, 1, 4, 12, 2], None), ([9, 1, 4, 12, 2], 9), ([1], None)])
+def test_batched_training_has_the_stepwise_loss_and_gradients(lengths, most, dtype, tolerance):
+    parser, rng = random_parser(0).to(dtype), np.random.default_rng(0)
     sequences = [
-        [kind + 3 * (kind in (LEFT, RIGHT)) * rng.integers(2) for kind, _ in oracle(random_tree(n, rng), [""] * n)]
+        [
+            kind + 3 * (kind in (LEFT, RIGHT)) * rng.integers(2)
+            for kind, _ in oracle(random_tree(n, rng), [""] * n)[:most]
+        ]
         for n in lengths
     ]
     assert SWAP in sequences[0] or lengths == [1]
-    vectors = torch.randn(sum(lengths), 5, dtype=torch.float64, requires_grad=True)
+    vectors = torch.randn(sum(lengths), 5, dtype=dtype, requires_grad=True)
     ours = parser(vectors, [derive(n, actions, KINDS) for n, actions in zip(lengths, sequences, strict=True)])
     theirs = sum(stepwise_loss(parser, *pair) for pair in zip(vectors.split(lengths), sequences, strict=True))
     torch.testing.assert_close(ours, theirs)
-    inputs = [vectors, *parser.parameters()]
-    torch.testing.assert_close(*(torch.autograd.grad(loss, inputs, materialize_grads=True) for loss in (ours, theirs)))
+    gradients = (
+        torch.autograd.grad(loss, [vectors, *parser.parameters()], materialize_grads=True) for loss in (ours, theirs)
+    )
+    torch.testing.assert_close(*gradients, atol=tolerance, rtol=0)
+
+
+def test_the_memory_that_training_asks_for_grows_in_step_with_a_sentence():
+    def kept(length):
+        actions = [kind for kind, _ in oracle(range(-1, length - 1), [""] * length)]
+        with torch.profiler.profile(profile_memory=True) as profile:
+            parser(torch.randn(length, 5), [derive(length, actions, KINDS)]).backward()
+        return sum(max(event.self_cpu_memory_usage, 0) for event in profile.events())
+
+    parser = random_parser(0).float()
+    assert 2 < kept(200) / kept(50) < 4.5
+
+
+@torch.no_grad()
+def test_a_step_of_decoding_never_waits_for_the_device():
+    """A tensor on the meta device has no values, so any look at one fails."""
+    vectors = torch.zeros(4, 3, 5, device="meta")
+    state = Decoding(Parser(5, 6, KINDS).to("meta"), vectors, vectors[..., 0] == 0)
+    state.step()
+    with pytest.raises((RuntimeError, NotImplementedError)):
+        state.drop_finished()
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -3,7 +3,8 @@ import itertools
 import pytest
 import torch
 
-from curriculum.models.tagger import ConstrainedCRF, Tagger
+from curriculum.models.crf import ConstrainedCRF
+from curriculum.models.tagger import Tagger
 
 LENGTHS = [4, 1, 3]
 MASK = torch.arange(4) < torch.tensor(LENGTHS)[:, None]
@@ -41,10 +42,20 @@ def test_likelihood_gradients_and_decoding_match_enumeration(crf, scale):
         for scores, gold, length in zip(paths, tags.tolist(), LENGTHS, strict=True)
     )
     ours, inputs = crf.log_likelihood(emissions, tags, MASK), [emissions, *crf.parameters()]
-    torch.testing.assert_close(ours, expected)
-    torch.testing.assert_close(ours, crf(emissions, tags, MASK))
-    torch.testing.assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(expected, inputs))
-    assert crf.decode(emissions, MASK) == [list(max(scores, key=scores.get)) for scores in paths]
+    for found in (ours, -crf.joined_loss(emissions[MASK], tags[MASK].numpy(), MASK.sum(1).numpy())):
+        torch.testing.assert_close(found, expected)
+        torch.testing.assert_close(found, crf(emissions, tags, MASK))
+        torch.testing.assert_close(*(torch.autograd.grad(3 * x, inputs, retain_graph=True) for x in (found, expected)))
+    assert crf.best_tags(emissions, MASK) == [list(max(scores, key=scores.get)) for scores in paths]
+
+
+def test_the_compiled_loss_and_gradients_are_those_of_pytorchs_own_layers():
+    torch.manual_seed(0)
+    tagger, vectors, tags = Tagger(5, 21, torch.ones(4, 4, dtype=torch.bool)), torch.randn(3, 4, 5), MASK * 2
+    inputs = [vectors.requires_grad_(), *tagger.parameters()]
+    ours, theirs = tagger(vectors, tags, MASK), -tagger.crf(tagger.emissions(vectors, MASK), tags, MASK)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs))
 
 
 def test_emissions_are_those_of_a_bidirectional_lstm_on_each_sentence_alone():

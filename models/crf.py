@@ -1,0 +1,129 @@
+"""A linear-chain CRF with forbidden transitions.
+
+Shapes: B sentences, T tokens (right-padded), N tokens joined, L tags.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torchcrf import CRF
+
+from curriculum.runtime.compiling import compiled
+
+Floats = NDArray[np.float64]
+_FORBIDDEN = -1e4  # not -inf, whose gradient is undefined
+
+
+class ConstrainedCRF(CRF):
+    """pytorch-crf's layer with forbidden transitions, and with a likelihood that takes one matrix product a token."""
+
+    allowed: Tensor
+
+    def __init__(self, allowed: Tensor) -> None:
+        """`allowed` [L + 1, L + 1] says which tag (column) may follow which (row). Index L is the sentence's edge."""
+        super().__init__(len(allowed) - 1, batch_first=True)
+        self.register_buffer("allowed", allowed, persistent=False)
+        self.constrain()
+
+    @torch.no_grad()
+    def constrain(self) -> None:
+        self.transitions.masked_fill_(~self.allowed[:-1, :-1], _FORBIDDEN)
+        self.start_transitions.masked_fill_(~self.allowed[-1, :-1], _FORBIDDEN)
+        self.end_transitions.masked_fill_(~self.allowed[:-1, -1], _FORBIDDEN)
+
+    def log_likelihood(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
+        """What `forward` returns, summed over sentences, for `emissions` [B, T, L], `tags` and `mask` [B, T]."""
+        last = mask.sum(1) - 1
+        gold = (
+            self.start_transitions[tags[:, 0]].sum()
+            + (emissions.gather(2, tags[..., None])[..., 0] * mask).sum()
+            + (self.transitions[tags[:, :-1], tags[:, 1:]] * mask[:, 1:]).sum()
+            + self.end_transitions[tags.gather(1, last[:, None])].sum()
+        )
+        # The forward algorithm on probabilities, rescaled at each token. The scales are constants to autograd, since
+        # they cancel. Doubles keep a tag alive even when its emission is hundreds of nats below the best.
+        peaks = emissions.detach().amax(2, keepdim=True)
+        odds, moves = (emissions - peaks).double().exp().unbind(1), self.transitions.double().exp()
+        alphas: list[Tensor] = []
+        scales = []
+        for position, token in enumerate(odds):
+            alpha = token * (alphas[-1] @ moves if position else self.start_transitions.double().exp())
+            scales.append(alpha.detach().sum(1, keepdim=True))
+            alphas.append(alpha / scales[-1])
+        final = torch.stack(alphas, 1)[torch.arange(len(last), device=last.device), last]
+        removed = ((torch.stack(scales, 1).log() + peaks)[..., 0] * mask).sum()
+        return gold - ((final @ self.end_transitions.double().exp()).log().sum() + removed).to(gold.dtype)
+
+    def joined_loss(self, emissions: Tensor, tags: NDArray[np.int64], lengths: NDArray[np.int64]) -> Tensor:
+        """Minus the log likelihood, compiled for a CPU, of joined sentences: `emissions` [N, L], `tags` [N]."""
+        return _JoinedLoss.apply(
+            emissions, self.transitions, self.start_transitions, self.end_transitions, tags, lengths
+        )
+
+    def best_tags(self, emissions: Tensor, mask: Tensor) -> list[list[int]]:
+        """What `decode` returns, by Viterbi's algorithm. All sentences are traced back together."""
+        scores, pointers = self.start_transitions + emissions[:, 0], []
+        stay, moves = torch.arange(self.num_tags, device=mask.device), self.transitions.T.contiguous()
+        for token, present in zip(emissions.unbind(1)[1:], mask[..., None].unbind(1)[1:], strict=True):
+            best, pointer = (scores[:, None] + moves).max(2)
+            scores = (best + token).where(present, scores)
+            pointers.append(pointer.where(present, stay))
+        tags = [(scores + self.end_transitions).argmax(1, keepdim=True)]
+        for pointer in reversed(pointers):
+            tags.append(pointer.gather(1, tags[-1]))
+        rows = zip(torch.cat(tags[::-1], 1).tolist(), mask.sum(1).tolist(), strict=True)
+        return [row[:length] for row, length in rows]
+
+
+class _JoinedLoss(torch.autograd.Function):
+    """Each gradient is the expected count less the gold one, by the forward-backward algorithm."""
+
+    @staticmethod
+    def forward(context: Any, *arguments: Any) -> Tensor:
+        (tags, lengths), stops = arguments[4:], arguments[5].cumsum()
+        scores = [each.detach().numpy().astype(np.float64) for each in arguments[:4]]
+        scores[0] -= scores[0].max(axis=1, keepdims=True)
+        log_total, counts = _expected_counts(*map(np.exp, scores), lengths)
+        firsts, lasts = stops - lengths, stops - 1
+        pairs = np.delete(tags, lasts), np.delete(tags, firsts)
+        for count, score, gold in zip(
+            counts, scores, ((np.arange(len(tags)), tags), pairs, tags[firsts], tags[lasts]), strict=True
+        ):
+            np.subtract.at(count, gold, 1)
+            log_total -= score[gold].sum()
+        context.gradients = [torch.from_numpy(count).to(arguments[0].dtype) for count in counts]
+        return arguments[0].new_tensor(log_total)
+
+    @staticmethod
+    def backward(context: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
+        return *(gradient * d_loss for gradient in context.gradients), None, None
+
+
+@compiled
+def _expected_counts(
+    odds: Floats, moves: Floats, start: Floats, end: Floats, lengths: NDArray[np.int64]
+) -> tuple[float, tuple[Floats, ...]]:
+    """The log of the sum over all paths, and how often they use each of these factors. Each token is rescaled."""
+    alphas, onward, marginals = np.zeros_like(odds), np.zeros_like(odds), np.empty_like(odds)
+    at_start, at_end, log_total, stop = np.zeros_like(start), np.zeros_like(end), 0.0, 0
+    scales = np.empty(len(odds))
+    for length in lengths:
+        first, stop = stop, stop + length
+        for token in range(first, stop):
+            alpha = odds[token] * (alphas[token - 1] @ moves if token > first else start)
+            scales[token] = alpha.sum()
+            alphas[token] = alpha / scales[token]
+        closing = (alphas[stop - 1] * end).sum()
+        beta = end / closing
+        log_total += np.log(closing)
+        for token in range(stop - 1, first - 1, -1):
+            marginals[token] = alphas[token] * beta
+            if token > first:
+                onward[token - 1] = beta * odds[token] / scales[token]
+                beta = moves @ onward[token - 1]
+        at_start += marginals[first]
+        at_end += marginals[stop - 1]
+    return log_total + np.log(scales).sum(), (marginals, alphas.T @ onward * moves, at_start, at_end)
