@@ -1,75 +1,83 @@
 """Runs benchmarks by name, and prints their tables as Markdown."""
 
 import argparse
+import importlib
 import logging
 import platform
 import re
+from functools import cache
 from pathlib import Path
-
-from benchmarks import (
-    calibration,
-    features,
-    learners,
-    neighbours,
-    predicting,
-    rotations,
-    scale,
-    search,
-    staleness,
-    tasks,
-    training,
-)
-from benchmarks.bench import Bench
-from curriculum.files.workspace import Workspace
+from typing import Any
 
 TIMED = {
-    "preparing": training.preparing,
-    "training": training.speed,
-    "variants": training.variants,
-    "schedules": training.schedules,
-    "scaling": training.scaling,
-    "language-models": scale.language_models,
-    "billion": scale.billion,
-    "task-cost": tasks.cost,
-    "features": features.cost,
-    "annotation": features.annotation,
-    "overhead": search.overhead,
-    "workers": search.workers,
-    "plans": search.plans,
-    "learners": learners.speed,
-    "predicting": predicting.speed,
-    "nearest": neighbours.search,
+    "preparing": "training.preparing",
+    "training": "training.speed",
+    "variants": "training.variants",
+    "schedules": "training.schedules",
+    "scaling": "training.scaling",
+    "language-models": "scale.language_models",
+    "billion": "scale.billion",
+    "task-cost": "tasks.cost",
+    "features": "features.cost",
+    "annotation": "features.annotation",
+    "overhead": "search.overhead",
+    "workers": "search.workers",
+    "plans": "search.plans",
+    "learners": "learners.speed",
+    "predicting": "predicting.speed",
+    "nearest": "neighbours.search",
 }
 UNTIMED = {
-    "backends": training.backends,
-    "staleness": staleness.table,
-    "task-scores": tasks.scores,
-    "calibration": calibration.table,
-    "few-seeds": calibration.by_seeds,
-    "noise-feature": calibration.noise_feature,
-    "rotations": rotations.table,
-    "neighbours": neighbours.rotations,
-    "learner-scores": learners.scores,
-    "fasttext-scores": learners.fasttext,
+    "backends": "training.backends",
+    "staleness": "staleness.table",
+    "task-scores": "tasks.scores",
+    "calibration": "calibration.table",
+    "few-seeds": "calibration.by_seeds",
+    "noise-feature": "calibration.noise_feature",
+    "rotations": "rotations.table",
+    "neighbours": "neighbours.rotations",
+    "learner-scores": "learners.scores",
+    "fasttext-scores": "learners.fasttext",
 }
 
 
 def main() -> None:
-    known = TIMED | UNTIMED
+    known = TIMED | UNTIMED | {"gpu": ""}
     parser = argparse.ArgumentParser("python -m benchmarks", description="Run the timed ones on an idle Linux machine.")
     parser.add_argument("names", nargs="*", help=f"default: the timed ones. Choose from {', '.join(known)}")
     parser.add_argument("--data-dir", help="default: CURRICULUM_DATA")
     parser.add_argument("--cache-dir", help="default: CURRICULUM_CACHE, or the user's cache folder")
+    parser.add_argument(
+        "--tokens", type=Path, default="outputs/tokens.npz", help="for gpu; it is made if it is missing"
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - set(known):
         parser.error(f"there is no benchmark {min(unknown)}; choose from {', '.join(known)}")
     logging.disable(logging.WARNING)
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{model[1] if model else platform.machine()}, Python {platform.python_version()}\n")
-    bench = Bench(Workspace.at(options.data_dir, options.cache_dir))
+
+    @cache
+    def bench() -> Any:
+        from benchmarks.bench import Bench
+        from curriculum.files.workspace import Workspace
+
+        return Bench(Workspace.at(options.data_dir, options.cache_dir))
+
     for name in options.names or TIMED:
-        for table in known[name](bench):
-            print(table.markdown(), flush=True)
+        if name == "gpu":
+            from benchmarks import gpu
+
+            if not options.tokens.exists():
+                gpu.write_tokens(options.tokens, bench().corpus, bench().task(dev="men"))
+            parts = gpu.run(options.tokens)
+        else:
+            module, function = known[name].split(".")
+            parts = (
+                table.markdown() for table in vars(importlib.import_module(f"benchmarks.{module}"))[function](bench())
+            )
+        for part in parts:
+            print(part, flush=True)
 
 
 if __name__ == "__main__":

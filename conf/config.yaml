@@ -72,6 +72,7 @@ task:
   skip_bad_rows: false
   folds: null
   model: mean
+  device: null
 
 plan:
   sampling: 0

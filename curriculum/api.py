@@ -16,12 +16,13 @@ from curriculum.features.own import FeatureFunction
 from curriculum.features.settings import FeatureSettings
 from curriculum.files.workspace import Workspace
 from curriculum.jobs.engine import run_job
-from curriculum.learners.settings import Architecture, EmbeddingSettings, LearnerSettings, check_device
+from curriculum.learners.settings import Architecture, EmbeddingSettings, LearnerSettings
 from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.orders import Baseline, given_scores
 from curriculum.report.page import Page
 from curriculum.report.results import Result
+from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import reading
 from curriculum.runtime.spilling import as_path
@@ -124,8 +125,10 @@ def train(
     seed: int = 0,
 ) -> Vectors:
     """Trains in a baseline order, or from the highest to the lowest of a score for each paragraph."""
-    embedding = (embedding or EmbeddingSettings()).resolved(corpus.epochs)
+    embedding = embedding or EmbeddingSettings()
     check_device(embedding.device)
+    embedding.warn_of_idle_settings()
+    embedding = embedding.resolved(corpus.epochs)
     if embedding.checkpoints:
         raise embedding.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")
     embedding.warn_of_untrained_dimensions()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 from torchcrf import CRF
@@ -107,23 +108,36 @@ def _expected_counts(
     odds: Floats, moves: Floats, start: Floats, end: Floats, lengths: NDArray[np.int64]
 ) -> tuple[float, tuple[Floats, ...]]:
     """The log of the sum over all paths, and how often they use each of these factors. Each token is rescaled."""
-    alphas, onward, marginals = np.zeros_like(odds), np.zeros_like(odds), np.empty_like(odds)
+    alphas, betas, onward = np.zeros_like(odds), np.zeros_like(odds), np.zeros_like(odds)
     at_start, at_end, log_total, stop = np.zeros_like(start), np.zeros_like(end), 0.0, 0
-    scales = np.empty(len(odds))
+    scales, tags, backward = np.empty(len(odds)), len(start), moves.T.copy()
     for length in lengths:
         first, stop = stop, stop + length
+        alphas[first] = start
         for token in range(first, stop):
-            alpha = odds[token] * (alphas[token - 1] @ moves if token > first else start)
-            scales[token] = alpha.sum()
-            alphas[token] = alpha / scales[token]
-        closing = (alphas[stop - 1] * end).sum()
-        beta = end / closing
-        log_total += np.log(closing)
-        for token in range(stop - 1, first - 1, -1):
-            marginals[token] = alphas[token] * beta
+            alpha, total = alphas[token], 0.0
             if token > first:
-                onward[token - 1] = beta * odds[token] / scales[token]
-                beta = moves @ onward[token - 1]
-        at_start += marginals[first]
-        at_end += marginals[stop - 1]
-    return log_total + np.log(scales).sum(), (marginals, alphas.T @ onward * moves, at_start, at_end)
+                _add_product(alphas[token - 1], moves, alpha)
+            for tag in range(tags):
+                alpha[tag] *= odds[token, tag]
+                total += alpha[tag]
+            alpha /= total
+            scales[token] = total
+        closing = (alphas[stop - 1] * end).sum()
+        betas[stop - 1] = end / closing
+        log_total += np.log(closing)
+        for token in range(stop - 1, first, -1):
+            for tag in range(tags):
+                onward[token - 1, tag] = betas[token, tag] * odds[token, tag] / scales[token]
+            _add_product(onward[token - 1], backward, betas[token - 1])
+        at_start += alphas[first] * betas[first]
+        at_end += alphas[stop - 1] * betas[stop - 1]
+    return log_total + np.log(scales).sum(), (alphas * betas, alphas.T @ onward * moves, at_start, at_end)
+
+
+@njit(inline="always")
+def _add_product(vector: Floats, matrix: Floats, out: Floats) -> None:
+    for row in range(len(vector)):
+        factor = vector[row]
+        for column in range(len(out)):
+            out[column] += factor * matrix[row, column]

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 # Smaller multipliers cannot move a float32 weight, and their products would be denormal, which is slow.
 _NEGLIGIBLE = 1e-9
@@ -76,4 +75,6 @@ def chi2_sweep(dim: int) -> Schedule:
 
 def _log_chi2(x: NDArray[np.int64], k: NDArray[np.int64]) -> NDArray[np.float64]:
     """Equation 6."""
+    from scipy.special import gammaln
+
     return (k / 2 - 1) * np.log(x) - x / 2 - k / 2 * np.log(2) - gammaln(k / 2)

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from curriculum.corpus.corpus import runs_of
 from curriculum.models.parser import Parser
@@ -110,7 +109,10 @@ def standardised(table: NDArray[np.float64], known: NDArray[np.bool_], scaling: 
 
 
 def padded(rows: Sequence[NDArray[np.int64]], filler: int) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=filler)
+    lengths = np.fromiter(map(len, rows), np.int64)
+    table = np.full((len(rows), lengths.max()), filler)
+    table[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(rows)
+    return torch.from_numpy(table)
 
 
 def batches(order: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> list[NDArray[np.int64]]:

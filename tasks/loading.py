@@ -32,7 +32,8 @@ from curriculum.tasks.splits import Splits, hold_out, warn_of_unseen_labels, war
 from curriculum.tasks.tagging import Entities, PartOfSpeech
 from curriculum.tasks.task import PrefixTask, Task
 
-VERSION = 1  # raise it when the same vectors, data and seed would give another score
+# Raise a task's when the same vectors, data and seed would give another score.
+VERSIONS = {"similarity": 1, "neighbours": 1, "sentiment": 1, "ner": 2, "pos": 2, "parse": 2}
 Files = dict[str, list[Path]]  # by split
 _IN_GENSIM = {"simlex999": "simlex999.txt", "wordsim353": "wordsim353.tsv"}
 _COLLINS = {"train": range(19), "dev": range(19, 22), "test": range(22, 25)}
@@ -64,7 +65,8 @@ def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace
             task = _NEURAL[settings.name](splits, settings.epochs or EPOCHS[settings.name], settings.fine_tune)
     checksums = {str(path): workspace.checksum(path) for paths in files.values() for path in paths}
     contents = {split: fingerprint([checksums[str(path)] for path in files.get(split, [])]) for split in _COLLINS}
-    identity = vars(settings) | contents | {"dataset": None, "version": VERSION}
+    identity = vars(settings) | contents | {"dataset": None, "version": VERSIONS[settings.name]}
+    del identity["device"]
     return LoadedTask(PrefixTask(task, settings.dims) if settings.dims else task, checksums, identity)
 
 

@@ -56,8 +56,8 @@ class SentenceTask(Task):
         self, reducer: str, items: Sequence[Sequence[float]], vectors: Model, split: Split, **details: float
     ) -> Scores:
         """One row of `items` for each sentence of the split."""
-        known = self.known(vectors, self.types)
-        details["coverage"] = 100 * float(known[np.concatenate(self.ids[split])].mean())
+        types, tokens = np.unique(np.concatenate(self.ids[split]), return_inverse=True)
+        details["coverage"] = 100 * float(self.known(vectors, [self.types[n] for n in types])[tokens].mean())
         groups = groups_of([sentence.document for sentence in self.data[split]])
         return Scores(reducer, np.array([items], dtype=np.float64), groups, details)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from curriculum.runtime.devices import Device
 from curriculum.runtime.settings import Count, Seed, Settings
 from curriculum.runtime.spilling import as_path
 
@@ -37,6 +38,7 @@ class TaskSettings(Settings):
     skip_bad_rows: bool = False
     folds: Annotated[int, Field(ge=0, le=100)] | None = None
     model: Literal["mean", "ngrams"] = "mean"
+    device: Device | None = None  # None: the run's
 
     def __post_init__(self) -> None:
         for split in ("train", "dev", "test"):

@@ -100,6 +100,7 @@ def test_a_sweep_writes_a_folder_for_each_job_and_report_ranks_them(job, toy_arg
 
 def test_the_slurm_config_composes(cli):
     assert "SlurmLauncher" in cli("hydra/launcher=slurm", "hydra.launcher.partition=cpu", "--cfg", "hydra").out
+    assert "gpus_per_node: 1" in cli("hydra/launcher=slurm_gpu", "--cfg", "hydra").out
 
 
 def test_importing_loads_nothing_heavy_and_changes_nothing():

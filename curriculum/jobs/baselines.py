@@ -63,13 +63,13 @@ def _baselines(name: str, settings: RunSettings, inputs: Inputs) -> Baselines:
         random = replace(words, matrix=generator(0, "baseline").standard_normal(shape, np.float32), subwords=None)
         found = {}
         for baseline, scorer in (task.baselines() | {"random_vectors": task}).items():
-            scores = scorer.evaluate(random, task.splits, 0, settings.device).scores
+            scores = scorer.evaluate(random, task.splits, 0, settings.local_device).scores
             found[baseline] = {"test": None} | {split: each.value for split, each in scores.items()}
         write_json(
             folder / "scores.json",
             {n: {"dev": found[n]["dev"], "test": found[n]["test"]} for n in _NAMES if n in found},
         )
 
-    given = inputs.task_identities[name], asdict(inputs.tokeniser), settings.encoding, settings.device
+    given = inputs.task_identities[name], asdict(inputs.tokeniser), settings.encoding, settings.local_device
     key = fingerprint(_VERSION, *given, shape, words.words, lookup_rules(words))
     return dict(json.loads((inputs.workspace.cache.entry("baselines", key, write) / "scores.json").read_bytes()))

@@ -2,6 +2,7 @@
 
 from curriculum.jobs.settings import RunSettings
 from curriculum.learners.settings import SCHEDULES
+from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 
@@ -9,7 +10,20 @@ from curriculum.runtime.progress import log
 def checked(run: RunSettings) -> RunSettings:
     for check in (_check_predicting, _check_plan, _check_search, _check_learner, _check_cutting, _check_comparing):
         check(run)
+    _check_devices(run)
     return run
+
+
+def _check_devices(run: RunSettings) -> None:
+    if not run.executor.address:  # a cluster's workers check their own
+        check_device(run.device)
+        check_device(run.task.device or "cpu", "task.device")
+    if run.task.device not in (None, run.task_device):
+        raise run.task.refusal("device", "only task=ner, pos and parse run on a GPU, so leave it out")
+    if run.device != "cpu" and run.deterministic:
+        log.warning(
+            f"Nothing runs on device={run.device}. To train vectors there, set embedding.backend=triton or torch."
+        )
 
 
 def _check_plan(run: RunSettings) -> None:
@@ -76,7 +90,7 @@ def _check_predicting(run: RunSettings) -> None:
     groups = (run.corpus, run.features, run.task, run.plan, run.search, run.dimensions, run.embedding, run.export)
     for group in (*groups, run.truncate, run.compare):
         for name in group.changed():
-            if not (group is run.task and name in ("name", "text_column", "label_column")):
+            if not (group is run.task and name in ("name", "text_column", "label_column", "device")):
                 raise group.refusal(name, "job=predict takes all that it needs from model=, so leave it out")
 
 

@@ -72,7 +72,7 @@ def load_contenders(
                 f"recipes: {name} is no file, folder or named order. The orders are {', '.join(get_args(Baseline))}."
             )
     if rival is not None:
-        learner = Fixed(EmbeddingSettings(device=settings.device), rival, fingerprint(rival.words, rival.matrix[:]))
+        learner = Fixed(EmbeddingSettings(), rival, fingerprint(rival.words, rival.matrix[:]))
         found.append(Contender(str(settings.vectors), Recipe(Curriculum(), learner)))
     return found
 

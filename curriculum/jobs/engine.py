@@ -13,10 +13,12 @@ from curriculum.jobs.estimate import dry_run
 from curriculum.jobs.folder import RunFolder, refuse_taken
 from curriculum.jobs.inputs import Inputs, load_inputs
 from curriculum.jobs.parsing import parsed
+from curriculum.jobs.reopening import as_stored, stored_result, with_stored_backend
 from curriculum.jobs.settings import RunSettings
-from curriculum.learners.settings import check_device
+from curriculum.report.results import FILE as RESULT
 from curriculum.report.results import Result
 from curriculum.report.tables import Table
+from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import in_words, now, reading
 from curriculum.runtime.progress import collected_warnings
 from curriculum.runtime.workers import Pool
@@ -45,13 +47,12 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
     """
     with collected_warnings() as warnings, ExitStack() as stack:
         settings, given = parsed({"job": job} | values)
-        check_device(settings.device)
         out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
         began = FORMAT
         if (resuming := (out / FILE).exists()) and not settings.dry_run:
             with closing(Store(out)) as store:  # refuses what it can before any input is read
                 store.check({"job": settings.job, "seed": settings.seed})
-                began = store.began
+                began, settings = store.began, with_stored_backend(settings, store.identity)
         stack.enter_context(reading(encoding=settings.encoding, first_rules=began == 1, inputs={}))
         inputs = load_inputs(settings, given, stack.enter_context(Pool(settings.workers, settings.executor)))
         workload = JOBS[settings.job].foresee(settings, inputs)
@@ -61,6 +62,12 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
         if settings.dry_run:
             return dry_run(settings, inputs, workload)
         store = stack.enter_context(closing(Store(out)))
+        inputs = replace(inputs, identity=as_stored(inputs.identity, store, command))
+        # Python's searches are replayed from the store, since their callers expect the winner's exact vectors.
+        if store.frozen and not (settings.job == "search" and (given.corpus or not (out / RESULT).exists())):
+            if not (out / RESULT).exists():
+                raise CurriculumError(store.frozen)
+            return stored_result(out)
         folder = RunFolder(store, needed)
         folder.begin(inputs.identity, inputs.config)
         inputs = inputs.with_features()
@@ -77,7 +84,7 @@ def _with_provenance(result: Result, settings: RunSettings, inputs: Inputs, stor
     page, looks, spent = result.page, store.test_looks(), store.seconds()
     seconds = {stage: inputs.seconds.get(stage, 0.0) for stage in ("prepare", "features")} | spent
     page.summary += inputs.remarks
-    if settings.device != "cpu":
+    if not settings.deterministic:
         page.summary.append("Training on a GPU is not deterministic: the same seed may give slightly other scores.")
     if store.peeked:
         page.advice += " The intervals are not calibrated, since seeds were added after a look at the test score."
@@ -98,7 +105,7 @@ def _with_provenance(result: Result, settings: RunSettings, inputs: Inputs, stor
         "inputs": notes,
         "seconds": seconds,
         "seed": settings.seed,
-        "deterministic": settings.device == "cpu",
+        "deterministic": settings.deterministic,
         "test_looks": looks,
         "settings": inputs.identity,
         "checksums": _by_name(inputs.checksums.items()),

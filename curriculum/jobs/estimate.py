@@ -23,7 +23,8 @@ def dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Result
         with single_threaded():
             training, vectors = (0.0, inputs.vectors) if settings.given_vectors else _sample_training(inputs)
             fits = sum(
-                n * inputs.scorers[name].estimate_seconds(vectors, settings.device) for name, n in workload.fits.items()
+                n * inputs.scorers[name].estimate_seconds(vectors, settings.local_device)
+                for name, n in workload.fits.items()
             )
         seconds = (workload.trainings * training + fits) / workers
     seconds += inputs.request.estimate_seconds() if inputs.request else 0

@@ -45,7 +45,7 @@ def of_settings(settings: RunSettings, *, corpus: bool, features: bool) -> Ident
     return _named("corpus.", described if corpus else {}) | _named("features.", orders if features else {})
 
 
-def of_training(corpus: Corpus, recipe: Recipe) -> Identity:
+def of_training(corpus: Corpus, recipe: Recipe, task_device: str | None) -> Identity:
     settings = asdict(recipe.learner.settings)
     return {
         "corpus (contents)": fingerprint([checksum for _, checksum in corpus.checksums]),
@@ -53,6 +53,7 @@ def of_training(corpus: Corpus, recipe: Recipe) -> Identity:
         "corpus (sources)": list(corpus.sources) if len(corpus.sources) > 1 else None,
         "trainer version": word2vec.VERSION,
         "order": recipe.curriculum.order,
+        "task.device": None if task_device == settings["device"] else task_device,
         "device": settings.pop("device"),
         **_named("dimensions.", settings.pop("dimensions")),
         **_named("embedding.", settings),

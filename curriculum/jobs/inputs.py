@@ -27,7 +27,7 @@ from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.tasks.coverage import check_vocabulary
 from curriculum.tasks.loading import LoadedTask, data_files, load_task
-from curriculum.tasks.settings import DATASETS
+from curriculum.tasks.settings import DATASETS, EPOCHS
 from curriculum.tasks.task import FunctionTask, Task
 from curriculum.vectors.reading import load_vectors
 from curriculum.vectors.vectors import Vectors
@@ -52,6 +52,7 @@ class Inputs:
     tokeniser: Tokeniser  # that of the tasks' text
     task_identities: dict[str, dict[str, object]]
     contenders: list[Contender]
+    device: str  # that of the tasks
 
     @property
     def corpus(self) -> Corpus:
@@ -91,12 +92,12 @@ class Inputs:
     def study(self, store: Store) -> Study:
         """One that began in format 1 goes on reading all the text, and scoring each model on the items it covers."""
         if store.began == 1:
-            return Study(self.corpus, self.features, self.scorers, store, self.pool)
+            return Study(self.corpus, self.features, self.scorers, store, self.pool, self.device)
         if self.leaked:
             log.warning(f"The {len(self.leaked):,} paragraph(s) with dev or test text are left out of training.")
         words, corpus = word2vec.as_vectors(self.corpus), replace(self.corpus, withheld=self.leaked)
         tasks = {name: task.on_vocabulary(words) for name, task in self.scorers.items()}
-        return Study(corpus, self.features, tasks, store, self.pool)
+        return Study(corpus, self.features, tasks, store, self.pool, self.device)
 
 
 def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
@@ -137,12 +138,13 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
             contenders = load_contenders(settings, given, rival, source, pool, text)
         folds = _folds(settings, tasks, (request or features).names)
         bound |= identity.of_settings(settings, corpus=not ready, features=bool(wanted)) | identity.of_training(
-            source, recipe
+            source, recipe, settings.task_device if EPOCHS.keys() & tasks.keys() else None
         )
         bound |= {"features": names} if (names := (request or features).names) else {}
         bound |= {f"recipe {n + 1}": each.recipe.key(0) for n, each in enumerate(contenders)}
         checksums, vectors = dict(source.checksums) | checksums, word2vec.as_vectors(source)
         if settings.trains:
+            replace(settings.embedding, device=settings.device).warn_of_idle_settings()
             recipe.learner.settings.warn_of_untrained_dimensions()
             recipe.learner.check(source)
     for each in loaded.values():
@@ -171,6 +173,7 @@ def load_inputs(settings: RunSettings, given: Given, pool: Pool) -> Inputs:
         tokeniser,
         identities,
         contenders,
+        settings.task_device,
     )
 
 

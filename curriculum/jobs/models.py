@@ -7,9 +7,9 @@ from pathlib import Path
 
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.settings import RunSettings
-from curriculum.learners.settings import check_device
 from curriculum.report.results import FILE as RESULT
 from curriculum.report.results import Result, read_config, read_result
+from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.predictor import Predictor
 from curriculum.tasks.settings import DATASETS, TaskSettings

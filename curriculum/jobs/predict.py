@@ -55,7 +55,7 @@ def predict(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
 
 def _output(settings: RunSettings) -> tuple[str, Pieces]:
     """The output's name, and its text, of which nothing is made until it is asked for."""
-    model, paths = load_model(settings.model or "", device=settings.device), data_files(settings.input or "")
+    model, paths = load_model(settings.model or "", device=settings.local_device), data_files(settings.input or "")
     if settings.task.name not in (TaskSettings.name, model.task):
         raise CurriculumError(f"task={settings.task.name}: model={settings.model} is for {model.task}. Leave it out.")
     if model.task == "sentiment" or not is_tagged(paths[0], model.task, model.labels):

@@ -85,7 +85,7 @@ def vectors_result(
     task, outcome, evaluated = inputs.task and inputs.task.relative_to(full), Outcome(), Evaluated({}, {})
     if task:
         with timed(outcome.seconds, "evaluate"):
-            evaluated = task.evaluate(vectors, task.splits, settings.seed, settings.device)
+            evaluated = task.evaluate(vectors, task.splits, settings.seed, settings.local_device)
         outcome.scores = {(task.name, split): value for split, value in evaluated.scores.items()}
         store.add(fingerprint(vectors.matrix[:]), "the vector file", outcome)
     return _scored(done, vectors, task, evaluated, settings, inputs)
@@ -102,11 +102,13 @@ def _scored(
     page = Page(headline, blocks=[scores_table(scores, task)])
     result = Result(values | {"metric": task.metric, "details": details}, page, vectors)
     with single_threaded():
-        confusions = {split: task.confusion(evaluated.fitted, vectors, split, settings.device) for split in task.splits}
+        confusions = {
+            split: task.confusion(evaluated.fitted, vectors, split, settings.local_device) for split in task.splits
+        }
     if by_label := {str(split): label_fields(confusion) for split, confusion in confusions.items() if confusion}:
         result.fields["by_label"] = by_label
         page.blocks += label_tables(by_label)
-    result.writers.append(partial(_predict, task, evaluated, vectors, settings.device))
+    result.writers.append(partial(_predict, task, evaluated, vectors, settings.local_device))
     add_model(result, task.standalone(evaluated.fitted, vectors), settings, inputs)
     return result
 

@@ -12,16 +12,17 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.features.matrix import Features, check_weights
 from curriculum.features.settings import FeatureSettings
-from curriculum.learners.settings import Device, DimensionSettings, EmbeddingSettings, LearnerSettings
+from curriculum.learners.settings import DimensionSettings, EmbeddingSettings, LearnerSettings
 from curriculum.plans.orders import Baseline
 from curriculum.plans.settings import PlanSettings
+from curriculum.runtime.devices import Device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.settings import Count, Seed, Settings
 from curriculum.runtime.workers import ExecutorSettings
 from curriculum.search.settings import PARTS, SearchSettings
 from curriculum.study.comparison import CompareSettings
 from curriculum.study.truncation import TruncateSettings
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import EPOCHS, TaskSettings
 from curriculum.vectors.vectors import Vectors
 from curriculum.vectors.writing import Precision
 
@@ -136,7 +137,11 @@ class RunSettings(Settings):
             raise self.compare.refusal(
                 "contrast_seeds", f"it cannot exceed search.confirm_seeds={seeds}, so raise that"
             )
-        if self.job == "compare" and self.task not in self.wanted_tasks and set(self.task.changed()) - {"name"}:
+        if (
+            self.job == "compare"
+            and self.task not in self.wanted_tasks
+            and set(self.task.changed()) - {"name", "device"}
+        ):
             raise self.compare.refusal(
                 "tasks", f"the task.* settings are for task={self.task.name}, which is not listed"
             )
@@ -176,6 +181,21 @@ class RunSettings(Settings):
     def training(self, epochs: int) -> EmbeddingSettings:
         """The embedding's settings as they will be run, given the corpus's default number of passes."""
         return replace(self.embedding, device=self.device, dimensions=self.dimensions).resolved(epochs)
+
+    @property
+    def task_device(self) -> str:
+        """Only the tagger and the parser run anywhere but on the CPU."""
+        neural = self.job == "predict" or any(task.name in EPOCHS for task in self.wanted_tasks)
+        return (self.task.device or self.device) if neural else "cpu"
+
+    @property
+    def local_device(self) -> str:
+        """That of the tasks in this process. A cluster's client needs no GPU."""
+        return "cpu" if self.executor.address else self.task_device
+
+    @property
+    def deterministic(self) -> bool:
+        return self.task_device == "cpu" and not (self.trains and self.training(1).device != "cpu")
 
     @property
     def trains(self) -> bool:

@@ -79,7 +79,7 @@ def _add_smallest(
     store: Store,
 ) -> None:
     """Chooses on dev. Words that a file drops count against it."""
-    (task,), keep, run = inputs.tasks.values(), settings.truncate.keep or 1, (settings.seed, settings.device)
+    (task,), keep, run = inputs.tasks.values(), settings.truncate.keep or 1, (settings.seed, settings.local_device)
     plain = full_of("plain")
     whole = task.evaluate(plain, task.splits, *run).scores
     if (needed := keep * whole["dev"].value) <= 0:
@@ -146,7 +146,7 @@ def _of_trainings(settings: RunSettings, inputs: Inputs, store: Store) -> Found:
 
 def _of_file(settings: RunSettings, inputs: Inputs, store: Store) -> Found:
     (task,), (methods, widths), outcome = inputs.tasks.values(), _grid(settings, inputs), Outcome()
-    tasks, run = truncation_tasks(task, methods, widths), (settings.seed, settings.device)
+    tasks, run = truncation_tasks(task, methods, widths), (settings.seed, settings.local_device)
     with timed(outcome.seconds, "evaluate"):
         dev = {method: tasks[method].evaluate(inputs.vectors, ["dev"], *run) for method in methods}
         details = {method: dev[method].scores["dev"].details for method in methods}

@@ -5,23 +5,29 @@ The host waits for the device once a slice, to learn how many tokens subsampling
 Shapes: T tokens in a slice, E examples, C context slots.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from curriculum.learners.settings import SHARING, EmbeddingSettings
 from curriculum.models.cbow import CBOW, Batch
 from curriculum.models.draws import keep_probabilities, noise_probabilities
 from curriculum.models.extended import ExtendedCBOW
-from curriculum.plans.plan import Plan
 from curriculum.runtime.seeds import derive_seed
+
+if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
+    from curriculum.learners.settings import EmbeddingSettings
+    from curriculum.plans.plan import Plan
 
 _SLICE_TOKENS = 2**19
 MAX_USES = 32
+SHARING = 16  # examples that share their negatives
 
 
 def on_device(array: NDArray[np.number], device: str | torch.device) -> Tensor:

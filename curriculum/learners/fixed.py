@@ -14,7 +14,7 @@ from curriculum.vectors.vectors import Vectors
 
 @dataclass(frozen=True)
 class Fixed:
-    settings: EmbeddingSettings  # only the device counts
+    settings: EmbeddingSettings  # none of them counts
     vectors: Vectors
     checksum: str
 

@@ -1,17 +1,22 @@
 """The CPU backend: drives the compiled kernel along an order."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.learners.settings import EmbeddingSettings
 from curriculum.models import draws
 from curriculum.models.cbow import CBOW, aligned_rows, padded
 from curriculum.models.extended import Composition, ExtendedCBOW
 from curriculum.models.kernel import RING, Extras, Variant, compile_update
-from curriculum.plans.plan import Plan
 from curriculum.runtime.seeds import generator
+
+if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
+    from curriculum.learners.settings import EmbeddingSettings
+    from curriculum.plans.plan import Plan
 
 SLICE_TOKENS = 2**16
 

@@ -1,8 +1,11 @@
 """The Triton backend: cuts a plan into segments, and launches the GPU kernel on a bounded stretch of them at a time."""
 
+from __future__ import annotations
+
 import itertools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -11,11 +14,14 @@ from torch import Tensor
 
 from curriculum.learners.batched import MAX_USES, on_device
 from curriculum.learners.fused import sampler_for
-from curriculum.learners.settings import EmbeddingSettings
 from curriculum.models import draws
 from curriculum.models.cbow import CBOW
-from curriculum.plans.plan import Plan
 from curriculum.runtime.seeds import derive_seed
+
+if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
+    from curriculum.corpus.corpus import Corpus
+    from curriculum.learners.settings import EmbeddingSettings
+    from curriculum.plans.plan import Plan
 
 SEGMENT = 64  # tokens at most
 _MOST_IN_FLIGHT = 2**17  # enough to fill a large GPU
@@ -59,6 +65,16 @@ def _block(size: int) -> int:
     return 1 << (size - 1).bit_length()
 
 
+_RESIDENT: WeakValueDictionary[tuple[str, torch.device], Tensor] = WeakValueDictionary()
+
+
+def _tokens_on(corpus: Corpus, device: torch.device) -> Tensor:
+    """Trainings that run side by side share one copy."""
+    if (tokens := _RESIDENT.get((corpus.text_key, device))) is None:
+        tokens = _RESIDENT[corpus.text_key, device] = on_device(corpus.tokens, device)
+    return tokens
+
+
 class GpuUpdate:
     """The kernel, bound to a module's own parameters and schedule, with the corpus and its tables on their device."""
 
@@ -67,12 +83,13 @@ class GpuUpdate:
         self._device, block = model.inputs.device, _block(SEGMENT + 12 * settings.window)
         segments = int(plan.times @ -(-plan.corpus.lengths // SEGMENT))
         gains = row_gains(plan.vocabulary.counts, settings, segments * min(in_flight(plan.tokens) / plan.tokens, 1))
-        arrays = {name: getattr(sampler, name) for name in ("tokens", "offsets", "weights")}
+        arrays = {name: getattr(sampler, name) for name in ("offsets", "weights")}
         arrays |= {name: getattr(sampler, name).view(np.int64) for name in ("lexicon", "noise")}
         arrays["stage_odds"] = np.append(sampler.stage_odds.view(np.int64), 0)  # never empty, which has no address
         self.arguments: dict[str, Any] = {
             **{name: on_device(array, self._device) for name, array in arrays.items()},
             **{name: getattr(sampler, name) for name in ("stages", "rate", "fall", "total")},
+            "tokens": _tokens_on(plan.corpus, self._device),
             "inputs": model.inputs.detach(),
             "outputs": model.outputs.detach(),
             "stride": model.inputs.stride(0),
@@ -125,3 +142,15 @@ def train_on_gpu(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int
         for launch in launches_of(segments[:, 3], in_flight(plan.tokens)):
             update(moved[launch])
             yield int(segments[launch, 3].sum())
+
+
+def side_by_side(trainings: Sequence[Iterator[int]], device: str) -> None:
+    """Runs them to their ends, a launch of each in turn. Each has its own stream, so the GPU overlaps their kernels."""
+    going = {steps: None if device == "cpu" else torch.cuda.Stream(device) for steps in trainings}
+    while going:
+        for steps, stream in list(going.items()):
+            with torch.cuda.stream(stream):
+                if next(steps, None) is None:
+                    del going[steps]
+    if device != "cpu":
+        torch.cuda.synchronize(device)

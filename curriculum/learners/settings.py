@@ -11,16 +11,14 @@ import numpy as np
 from pydantic import Field
 
 from curriculum.models import schedules
-from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.devices import Device
 from curriculum.runtime.progress import log
 from curriculum.runtime.settings import Count, Settings
 
 Scheduled = Literal["nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep"]
 Method = Literal["plain", Scheduled, "pca", "prefix_cosine", "prefix_neighbours"]
 Architecture = Literal["cbow", "skipgram"]
-Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
 Width = Annotated[int, Field(ge=1, le=2048)]
-SHARING = 16  # examples that share their negatives in the torch backend
 
 SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
     "nested_dropout": schedules.nested_dropout,
@@ -96,8 +94,6 @@ class EmbeddingSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.backend == "fused" and self.device != "cpu":
-            raise self.refusal("backend", f"the fused kernel cannot run on device={self.device}, so use backend=torch")
         if self.backend == "triton" and not importlib.util.find_spec("triton"):
             raise self.refusal("backend", "it needs Triton. Install it with `pip install triton`")
 
@@ -105,9 +101,17 @@ class EmbeddingSettings(Settings):
         """The settings as they will be run and recorded, with nothing left to choose."""
         if self.backend == "triton" and self.device == "cpu" and os.environ.get("TRITON_INTERPRET") != "1":
             raise self.refusal("backend", "it needs a GPU, so give device=cuda")
-        backend = self.backend if self.backend != "auto" else "fused" if self.device == "cpu" else "torch"
-        batch_size = self.batch_size if backend == "torch" else 1
-        return replace(self, epochs=self.epochs or epochs, backend=backend, batch_size=batch_size)
+        backend = self.backend
+        if backend == "auto":  # no GPU backend has been measured to beat the CPU kernel
+            backend = "fused" if self.batch_size == EmbeddingSettings.batch_size else "torch"
+        batch_size, device = self.batch_size if backend == "torch" else 1, "cpu" if backend == "fused" else self.device
+        return replace(self, epochs=self.epochs or epochs, backend=backend, batch_size=batch_size, device=device)
+
+    def warn_of_idle_settings(self) -> None:
+        """Of those that the backend does not take."""
+        backend = self.resolved(1).backend
+        if (idle := "negative_reuse" if backend == "torch" else "batch_size") in self.changed():
+            log.warning(f"embedding.{idle} has no effect, since embedding.backend is {backend}.")
 
     @property
     def passes(self) -> int:
@@ -132,14 +136,3 @@ class EmbeddingSettings(Settings):
                 f"{self.epochs} pass(es), each gets less than half the learning of one plain pass. "
                 "Raise embedding.epochs, or use dimensions=pca."
             )
-
-
-def check_device(device: str) -> None:
-    """Refuses a GPU that is not there, rather than falling back to the CPU."""
-    import torch
-
-    if device != "cpu" and torch.cuda.device_count() <= (torch.device(device).index or 0):
-        raise CurriculumError(
-            f"device={device}: PyTorch {torch.__version__} sees {torch.cuda.device_count()} CUDA GPU(s). "
-            "Use device=cpu, or a machine with a GPU and a CUDA build of PyTorch."
-        )

@@ -1,10 +1,10 @@
 """The built-in learners: CBOW and skip-gram, on any backend."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -38,6 +38,12 @@ Checkpoint = Callable[[int, Vectors], None]
 _LARGEST = 1e4  # healthy weights stay below about 20
 
 
+class Training(NamedTuple):
+    steps: Iterator[int]  # each trains a stretch of the plan, and gives its tokens
+    vectors: Callable[[], Vectors]  # as they stand
+    finished: Callable[[], Vectors]  # the same, checked for a collapse
+
+
 @dataclass(frozen=True)
 class Word2Vec:
     settings: EmbeddingSettings
@@ -61,18 +67,27 @@ class Word2Vec:
         total, points = plan.tokens * settings.passes, settings.checkpoints if checkpoint else 0
         due = [total * point / points for point in range(1, points)]
         with single_threaded(), progress_bar("Training", total, " tokens") as bar:
-            model, subwords = self.module(plan, seed)
-            inherited = _start_from(model, corpus, plan.vocabulary.words, settings) if settings.init else None
-            for tokens in BACKENDS[settings.backend](model, plan, settings, seed):
+            training = self.begin(plan, seed)
+            for tokens in training.steps:
                 bar.update(tokens)
                 read += tokens
                 while checkpoint and due and read >= due[0]:
-                    checkpoint(read, self._vectors(model, plan, subwords, inherited))
+                    checkpoint(read, training.vectors())
                     del due[0]
-            vectors = self._vectors(model, plan, subwords, inherited)
-        if self.name == "cbow" and not (subwords or settings.init):  # the others' rare words are not the shortest
-            warn_of_collapse(model.vectors().cpu().numpy(), plan.vocabulary.counts, settings.lr)
-        return vectors
+            return training.finished()
+
+    def begin(self, plan: Plan, seed: int) -> Training:
+        settings, (model, subwords) = self.settings.resolved(plan.corpus.epochs), self.module(plan, seed)
+        inherited = _start_from(model, plan.corpus, plan.vocabulary.words, settings) if settings.init else None
+        vectors = partial(self._vectors, model, plan, subwords, inherited)
+
+        def finished() -> Vectors:
+            result = vectors()
+            if self.name == "cbow" and not (subwords or settings.init):  # the others' rare words are not the shortest
+                warn_of_collapse(model.vectors().cpu().numpy(), plan.vocabulary.counts, settings.lr)
+            return result
+
+        return Training(BACKENDS[settings.backend](model, plan, settings, seed), vectors, finished)
 
     def _vectors(
         self, model: ExtendedCBOW, plan: Plan, subwords: Subwords | None, inherited: Vectors | None

@@ -26,6 +26,7 @@ LATER: dict[str, object] = {
     "task.skip_bad_rows": False,
     "task.folds": None,
     "task.model": "mean",
+    "task.device": None,
     "embedding.checkpoints": 0,
     "export.rotation": None,
     "search.space": ["order"],

@@ -68,6 +68,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.frozen: str | None = None  # why no trial may be added, if that is so
         self._lock = FileLock(folder / ".lock")
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -115,10 +116,13 @@ class Store:
         """The format in which the study began. It keeps that release's controls and conditions."""
         return 1 if self._format == 1 else self._rows("SELECT format FROM began")[0][0]
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self._rows("SELECT name, value FROM identity")}
+
     def check(self, identity: Mapping[str, object]) -> bool:
         """Refuses inputs or settings that differ from those stored. Returns whether they extend the study."""
-        stored = {name: json.loads(value) for name, value in self._rows("SELECT name, value FROM identity")}
-        stored, given = LATER | stored if stored else {}, json.loads(json.dumps(dict(identity)))
+        stored, given = self.identity and LATER | self.identity, json.loads(json.dumps(dict(identity)))
         differing = [name for name, value in given.items() if value != stored.get(name, value)]
         if changes := [name for name in differing if not _grown(name, stored[name], given[name])]:
             named = (

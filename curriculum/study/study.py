@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import torch
-
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
 from curriculum.plans.plan import Plan
@@ -18,6 +16,7 @@ from curriculum.runtime.progress import log, progress_bar, timed
 from curriculum.runtime.workers import Parcel, Pool
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
+from curriculum.study.together import trained_ahead
 from curriculum.study.trial import Outcome, Trial, Work, load_arrays
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Fitted, Task
@@ -33,6 +32,7 @@ class Study:
     tasks: Mapping[str, Task]
     store: Store
     pool: Pool
+    device: str = "cpu"  # where the workers fit tasks
     _unstorable: dict[str, Model] = field(default_factory=dict)  # a user's own models, by key
 
     @cached_property
@@ -93,8 +93,7 @@ class Study:
         if "test" in self.tasks[task].splits and (task, "test") not in self.store.outcome(trial.key).scores:
             (model, fitted), outcome = self.fitted(trial, task), Outcome()
             with timed(outcome.seconds, "evaluate"):
-                device = trial.recipe.learner.settings.device
-                _, scores = self.tasks[task].evaluate(model, ["test"], trial.seed, device, fitted)
+                _, scores = self.tasks[task].evaluate(model, ["test"], trial.seed, fitted=fitted)
             self.store.add(trial.key, trial.label, replace(outcome, scores={(task, "test"): scores["test"]}))
         return self.store.outcome(trial.key).scores.get((task, "test"))
 
@@ -111,8 +110,10 @@ class Study:
         return () if stored.error else tuple(name for name, keys in needed.items() if keys - stored.scores.keys())
 
     def _execute(self, trials: Sequence[Trial]) -> None:
+        if trials and self.store.frozen:
+            raise CurriculumError(self.store.frozen)
         with progress_bar("Trials", len(trials), "trial") as bar:
-            for position, outcome in self.pool.run(Work.run, self._work(trials)):
+            for position, outcome in self.pool.run(Work.run, trained_ahead(self._work(trials), self.pool)):
                 trial = trials[position]
                 self.store.add(trial.key, trial.label, outcome)
                 bar.update()
@@ -123,12 +124,6 @@ class Study:
                 log.info(f"{trial.label}: {news}")
 
     def _work(self, trials: Sequence[Trial]) -> Iterator[Work]:
-        for position, trial in enumerate(trials):
+        for trial in trials:
             tasks = {name: self._parcels[name] for name in trial.tasks}
-            device = spread_device(trial.recipe.learner.settings.device, position)
-            yield Work(trial, self.plan(trial.recipe, trial.seed), tasks, self._kept, device)
-
-
-def spread_device(device: str, position: int) -> str:
-    """`cuda` without a number takes the GPUs in turn."""
-    return f"cuda:{position % torch.cuda.device_count()}" if device == "cuda" else device
+            yield Work(trial, self.plan(trial.recipe, trial.seed), tasks, self._kept, self.device)

@@ -1,14 +1,17 @@
 """A trial: plan, train and evaluate. It is a picklable function of a recipe and a seed."""
 
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from curriculum.learners.learner import Learner
 from curriculum.plans.plan import Plan
 from curriculum.runtime.atomic import whole_file
+from curriculum.runtime.devices import own_device
 from curriculum.runtime.errors import CurriculumError, OwnCodeError, blamed_on_recipe
 from curriculum.runtime.progress import collected_warnings, timed
 from curriculum.runtime.workers import Parcel
@@ -57,31 +60,33 @@ class Work:
     plan: Plan
     tasks: Mapping[str, Parcel[Task]]
     folder: Path
-    device: str
+    device: str  # that of the tasks
+    trained: "tuple[Model | None, Outcome] | None" = None  # if it was trained ahead, beside others
 
     def run(self) -> Outcome:
-        outcome = Outcome()
-        try:
-            with blamed_on_recipe((ValueError, ArithmeticError)):  # what bad vectors can cause
-                self._fill(outcome)
-        except OwnCodeError:
-            raise
-        except CurriculumError as error:
-            return replace(outcome, error=str(error))
+        outcome = self.trained[1] if self.trained else Outcome()
+        learner, device = self.learner_here(), own_device(self.device)  # a missing GPU is no fault of the recipe's
+        if not outcome.error:
+            with noting_failure(outcome):
+                self._fill(outcome, learner, device)
         return outcome
 
-    def _fill(self, outcome: Outcome) -> None:
-        trial, learner = self.trial, self.trial.recipe.tuned(device=self.device).learner
+    def learner_here(self) -> Learner:
+        return self.trial.recipe.tuned(device=own_device(self.trial.recipe.learner.settings.device)).learner
+
+    def _fill(self, outcome: Outcome, learner: Learner, device: str) -> None:
+        trial, model = self.trial, self.trained and self.trained[0]
         points = {name: iter(trial.points(name)) for name in self.tasks if trial.points(name)}
 
         def checkpoint(tokens: int, model: Model) -> None:
             for name, remaining in points.items():
                 with timed(outcome.seconds, "evaluate"):
-                    scores = self.tasks[name].value.evaluate(model, ["dev"], trial.seed, self.device).scores["dev"]
+                    scores = self.tasks[name].value.evaluate(model, ["dev"], trial.seed, device).scores["dev"]
                 outcome.scores[next(remaining), "dev"] = replace(scores, details={"tokens": tokens})
 
         with timed(outcome.seconds, "train"), collected_warnings(hidden=True) as warnings:
-            model = learner.train(self.plan.corpus, self.plan, trial.seed, *[checkpoint] * bool(points))
+            if model is None:
+                model = learner.train(self.plan.corpus, self.plan, trial.seed, *[checkpoint] * bool(points))
         outcome.seconds["train"] -= outcome.seconds.get("evaluate", 0)
         outcome.warnings += warnings
         if trial.keep:
@@ -89,10 +94,22 @@ class Work:
         for name, parcel in self.tasks.items():
             with timed(outcome.seconds, "evaluate"):
                 task = parcel.value
-                fitted, scores = task.evaluate(model, task.splits if trial.test else ["dev"], trial.seed, self.device)
+                fitted, scores = task.evaluate(model, task.splits if trial.test else ["dev"], trial.seed, device)
             outcome.scores |= {(name, split): value for split, value in scores.items()}
             if trial.keep:
                 save_arrays(trial.file(self.folder, name), fitted)
+
+
+@contextmanager
+def noting_failure(outcome: Outcome) -> Iterator[None]:
+    """An error that the recipe caused goes into its outcome, and no further."""
+    try:
+        with blamed_on_recipe((ValueError, ArithmeticError)):  # what bad vectors can cause
+            yield
+    except OwnCodeError:
+        raise
+    except CurriculumError as error:
+        outcome.error = str(error)
 
 
 def save_arrays(path: Path, arrays: Fitted) -> None:

@@ -12,7 +12,11 @@ from curriculum.plans import orders
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.seeds import generator
 
-BACKENDS = [{"backend": "fused"}, {"backend": "torch"}, pytest.param({"device": "cuda"}, marks=pytest.mark.gpu)]
+BACKENDS = [
+    {"backend": "fused"},
+    {"backend": "torch"},
+    pytest.param({"backend": "torch", "device": "cuda"}, marks=pytest.mark.gpu),
+]
 
 
 def small(**options):

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +15,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import curriculum
+from benchmarks.gpu import write_tokens
 from curriculum.learners import gpu
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
 from curriculum.models.cbow import Batch
+from curriculum.study import together
+from curriculum.tasks.readers.pairs import Pair
+from curriculum.tasks.similarity import Similarity
 from tests.conftest import plan_of
 from tests.models.test_kernel import random_model
 
@@ -155,3 +161,38 @@ def test_kernel_compiles_for_ampere_and_hopper(toy_corpus, tmp_path):
     done = subprocess.run(command, input=json.dumps(jobs), env=environment, capture_output=True, text=True)
     assert not done.returncode, done.stderr
     assert done.stdout.count(".target sm_80") == done.stdout.count(".target sm_90") == 2
+
+
+def test_trials_that_train_side_by_side_get_the_scores_of_each_alone(corpus_of, monkeypatch):
+    corpus, groups = corpus_of("a b c d\ne f g\n", tokenizer="whitespace"), []
+    monkeypatch.setattr(
+        together, "side_by_side", lambda *given: groups.append(len(given[0])) or gpu.side_by_side(*given)
+    )
+    settings = EmbeddingSettings(dim=4, sample=0, backend="triton", device=DEVICE, lr=0.5, weighted_loss=True)
+    features = curriculum.compute_features(corpus, ["types"])
+    search = curriculum.SearchSettings(name="random", trials=3, batch=3, confirm_seeds=0)
+    found = curriculum.find_curriculum(
+        corpus, features, lambda vectors: vectors.matrix.sum(), search=search, embedding=settings, workers=1
+    )
+    assert groups[0] == len({score for _, score in found.trials}) == 2  # one feature has two orders
+    for weights, score in found.trials:
+        alone = curriculum.train(corpus, features.scores(weights), embedding=settings)
+        assert score == pytest.approx(alone.matrix.sum(), abs=1e-3 if DEVICE == "cuda" else 0)
+
+
+BARE = """
+import runpy, sys
+for name in "scipy pydantic tqdm loky cloudpickle threadpoolctl xopen chardet yaml psutil tabulate spacy".split():
+    sys.modules[name] = None
+runpy.run_module("benchmarks", run_name="__main__")
+"""
+
+
+def test_the_benchmark_runs_on_a_token_array_without_the_products_other_packages(corpus_of, tmp_path):
+    pairs = [Pair("a", other, rating) for rating, other in enumerate("bcde")]
+    write_tokens(tmp_path / "tokens.npz", corpus_of("a b c d e\n" * 3), Similarity({"pairs": pairs}, {}))
+    command = [sys.executable, "-c", BARE, "gpu", "--tokens", tmp_path / "tokens.npz"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    rows = re.findall(r"\| (one CPU core|torch|triton, 2 at once) \| [\d.]+ \| (-?[\d.]+) \|", done.stdout)
+    assert len(rows) == 3 and all(abs(float(score)) <= 100 for _, score in rows)

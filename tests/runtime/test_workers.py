@@ -2,15 +2,12 @@ import os
 import signal
 import sys
 import time
-from functools import partial
 
 import pytest
-import torch
 
 from curriculum import CurriculumError
 from curriculum.runtime.cache import Cache
 from curriculum.runtime.workers import ExecutorSettings, Parcel, Pool
-from curriculum.study.study import spread_device
 
 
 @pytest.mark.parametrize("executor", ["local", "dask"])
@@ -67,12 +64,6 @@ def test_concurrent_runs_build_a_cache_entry_once_and_see_it_whole(tmp_path):
     with Pool(2) as pool:
         assert [names for _, names in pool.run(look, range(2))] == [["first", "manifest.json", "second"]] * 2
     assert len(list(tmp_path.glob("built by *"))) == 1
-
-
-def test_parallel_trials_take_the_gpus_in_turn(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    for device, expected in (("cuda", ["cuda:0", "cuda:1", "cuda:0"]), ("cuda:1", ["cuda:1"] * 3)):
-        assert list(map(partial(spread_device, device), range(3))) == expected
 
 
 def test_a_worker_unpickles_a_parcel_once():

@@ -1,5 +1,6 @@
 """What each format version stored still opens. Add a folder for a new version, and never change an old one."""
 
+import shlex
 import shutil
 import sqlite3
 from pathlib import Path
@@ -14,10 +15,12 @@ from curriculum.plans.curriculum import Curriculum
 from curriculum.report.results import read_result, read_weights
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import read_scores
+from curriculum.tasks import loading
 
 CORPUS = "corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 embedding.dim=4 embedding.sample=0"
 PAIRS = "task.dev=dev.tsv task.test=test.tsv"
 SEARCH = "features.names=[types,type_token_ratio] search=tpe search.trials=2 search.confirm_seeds=2"
+TAGGER = f"task=pos task.train=tags.tsv {SEARCH}"
 COMMANDS = {
     "search": f"{PAIRS} {SEARCH}",
     "compare": f"{PAIRS} {SEARCH} job=compare compare.shuffles=1",
@@ -120,6 +123,40 @@ def test_a_study_stored_by_the_api_reopens_and_extends(stored):
     assert (stored / "api/vectors.txt").read_text() == "saved here by the user's program"
     longer = find(3).trials
     assert longer[:2] == found.trials and len(longer) == 3
+
+
+def test_a_study_of_an_earlier_tagger_reports_its_result_and_takes_no_more_trials(stored, cli, monkeypatch):
+    def files():
+        return {path: path.read_bytes() for path in (stored / "tagger").iterdir() if path.name != ".lock"}
+
+    monkeypatch.setattr(Word2Vec, "train", None)
+    command, before, result = f"{CORPUS} {TAGGER} workers=1 out=tagger".split(), files(), read_result(stored / "tagger")
+    printed = cli(*command).out
+    assert f"{result['test']:.2f}" in printed and f"{result['confirmation']['low']:+.2f}" in printed
+    with pytest.raises(SystemExit, match=r"task\.version was 1 and is now 2") as refusal:
+        cli(*command, "search.trials=3")
+    assert shlex.split(str(refusal.value).splitlines()[-1])[-2:] == ["search.trials=3", "out=tagger-new"]
+    assert files() == before
+    (stored / "tagger/result.json").unlink()
+    with pytest.raises(SystemExit, match="none can be added"):  # its winner would have to be fitted again
+        cli(*command)
+
+
+def test_a_python_search_of_an_earlier_version_gives_its_winner_again(toy, toy_corpus, tmp_path, monkeypatch):
+    def find(trials):
+        task = curriculum.TaskSettings(dev=toy / "dev.tsv", test=toy / "test.tsv")
+        search = curriculum.SearchSettings(name="random", trials=trials, confirm_seeds=2)
+        features = curriculum.compute_features(toy_corpus)
+        return curriculum.find_curriculum(toy_corpus, features, task, search=search, workers=1, out=tmp_path)
+
+    first = find(2)
+    monkeypatch.setitem(loading.VERSIONS, "similarity", 99)
+    monkeypatch.setattr(Word2Vec, "train", None)
+    again = find(2)
+    assert (again.trials, again.interval) == (first.trials, first.interval)
+    np.testing.assert_array_equal(again.vectors.matrix, first.vectors.matrix)
+    with pytest.raises(CurriculumError, match="another out="):
+        find(3)
 
 
 def test_a_refused_run_leaves_a_stored_study_as_it_was(stored, again):

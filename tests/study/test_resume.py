@@ -103,6 +103,8 @@ def test_other_changes_are_refused_by_name_with_nothing_lost(job, toy, write, tm
             job(change)
     monkeypatch.setattr(word2vec, "VERSION", -1)
     with pytest.raises(SystemExit, match="trainer version"):
-        job()
+        job("search.trials=5")
+    job()
+    assert "Nothing was trained" in job.printed.out
     assert before == {path: path.read_bytes() for path in (tmp_path / "run").glob("*.*")}
     assert read_result(tmp_path / "run")["job"] == "search"

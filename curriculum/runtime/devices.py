@@ -1,0 +1,46 @@
+"""Where tensors live: checking a device, and sharing a machine's GPUs among its workers."""
+
+import getpass
+import itertools
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from filelock import BaseFileLock, FileLock, Timeout
+from pydantic import Field
+
+from curriculum.runtime.errors import CurriculumError
+
+Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+
+
+def check_device(device: str, key: str = "device") -> None:
+    """Refuses a GPU that is not there, rather than falling back to the CPU."""
+    import torch
+
+    if device != "cpu" and torch.cuda.device_count() <= (torch.device(device).index or 0):
+        raise CurriculumError(
+            f"{key}={device}: PyTorch {torch.__version__} sees {torch.cuda.device_count()} CUDA GPU(s). "
+            f"Use {key}=cpu, or a machine with a GPU and a CUDA build of PyTorch."
+        )
+
+
+def own_device(device: str) -> str:
+    """The device of this process. With `cuda`, the processes of a machine take its GPUs in turn, and keep them."""
+    import torch
+
+    check_device(device)
+    return f"cuda:{_seat()[0] % torch.cuda.device_count()}" if device == "cuda" else device
+
+
+@cache
+def _seat() -> tuple[int, BaseFileLock]:
+    """The lowest number that no live process of this user holds, and the lock that holds it."""
+    numbers = itertools.count()
+    while True:
+        lock = FileLock(Path(tempfile.gettempdir(), f"curriculum-{getpass.getuser()}-{(number := next(numbers))}.lock"))
+        with suppress(Timeout):
+            lock.acquire(blocking=False)
+            return number, lock

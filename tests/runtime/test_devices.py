@@ -1,0 +1,79 @@
+"""Which device each part gets. The GPUs are pretended: only their count is faked, and nothing runs on them."""
+
+import os
+import tempfile
+import time
+
+import pytest
+import torch
+
+from curriculum import CurriculumError, EmbeddingSettings
+from curriculum.jobs.parsing import parsed
+from curriculum.jobs.reopening import with_stored_backend
+from curriculum.runtime.devices import own_device
+from curriculum.runtime.workers import Pool
+
+
+@pytest.fixture
+def settings(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    return lambda **values: parsed({"job": "train"} | values)[0]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ({"task": "ner"}, ("fused", "cpu", "cpu", True)),
+        ({"task": "ner", "device": "cuda"}, ("fused", "cpu", "cuda", False)),
+        ({"task": {"name": "pos", "device": "cuda:1"}}, ("fused", "cpu", "cuda:1", False)),
+        ({"task": "sentiment", "device": "cuda"}, ("fused", "cpu", "cpu", True)),
+        ({"embedding": {"batch_size": 64}}, ("torch", "cpu", "cpu", True)),
+        ({"embedding": {"batch_size": 64}, "device": "cuda"}, ("torch", "cuda", "cpu", False)),
+        (
+            {"embedding": {"backend": "triton"}, "device": "cuda", "task": {"name": "ner", "device": "cpu"}},
+            ("triton", "cuda", "cpu", False),
+        ),
+    ],
+)
+def test_vectors_and_tasks_choose_their_devices_separately(settings, values, expected):
+    run = settings(**values)
+    assert (run.training(1).backend, run.training(1).device, run.task_device, run.deterministic) == expected
+
+
+def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
+    with pytest.raises(CurriculumError, match=r"task\.device=cuda:2: .* sees 2 CUDA"):
+        settings(task={"name": "ner", "device": "cuda:2"})
+    with pytest.raises(CurriculumError, match="only task=ner"):
+        settings(task={"name": "sentiment", "device": "cuda"})
+    settings(device="cuda")
+    assert "Nothing runs on device=cuda" in caplog.text
+
+
+def test_a_clusters_client_needs_no_gpu(settings):
+    run = settings(task="ner", device="cuda:5", executor={"name": "dask", "address": "tcp://127.0.0.1:1"})
+    assert (run.task_device, run.local_device) == ("cuda:5", "cpu")
+
+
+def test_a_stored_gpu_study_keeps_the_torch_backend(settings):
+    kept = with_stored_backend(settings(device="cuda"), {"embedding.backend": "torch"}).training(1)
+    assert kept == EmbeddingSettings(backend="torch", device="cuda", epochs=1)
+
+
+def test_a_stored_study_keeps_the_kernel_and_says_that_its_batch_size_is_idle(job):
+    first = job("job=train", "embedding.backend=fused", "embedding.batch_size=64")
+    assert job("job=train", "embedding.batch_size=64")["settings"] == first["settings"]
+    assert "embedding.batch_size has no effect" in job.printed.err
+    assert job("job=train", "embedding.batch_size=64", out="new")["settings"]["embedding.backend"] == "torch"
+
+
+def test_each_worker_takes_a_gpu_of_its_own_and_keeps_it(tmp_path):
+    def look(number):
+        torch.cuda.device_count, tempfile.tempdir = lambda: 2, str(tmp_path)
+        (tmp_path / f"worker {os.getpid()}").touch()
+        while len(list(tmp_path.glob("worker *"))) < 2:
+            time.sleep(0.05)
+        return os.getpid(), own_device("cuda"), own_device("cuda:1")
+
+    with Pool(2) as pool:
+        seen = {result for _, result in pool.run(look, range(6))}
+    assert sorted(devices for _, *devices in seen) == [["cuda:0", "cuda:1"], ["cuda:1", "cuda:1"]]
