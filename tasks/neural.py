@@ -4,7 +4,7 @@ import time
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -119,7 +119,7 @@ class NeuralTask(SentenceTask):
     def answers(
         self, fitted: Fitted, vectors: Model, split: Split, device: str, batch_tokens: int = DECODED_TOKENS
     ) -> list[Any]:
-        labeller = Labeller(self._head_of(fitted), self._weights(fitted, vectors), vectors, device)
+        labeller = Labeller(self.head, self._weights(fitted, vectors), vectors, device)
         return labeller.answers(numbered([sentence.words for sentence in self.data[split]]), batch_tokens)
 
     def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
@@ -130,7 +130,7 @@ class NeuralTask(SentenceTask):
     def standalone(self, fitted: Fitted, vectors: Model) -> Standalone:
         """Raw text is to be split at hyphens if train was."""
         words = Counter(word if word == "-" else "-" in word[1:-1] for s in self.data.train for word in s.words)
-        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": words["-"] > 2 * words[True]}
+        facts = {"head": asdict(self.head), "split_hyphens": words["-"] > 2 * words[True]}
         return Standalone(self.name, vectors, self._weights(fitted, vectors), facts)
 
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
@@ -145,11 +145,6 @@ class NeuralTask(SentenceTask):
     def prediction_files(self, split: Split) -> list[str]:
         """The user has no file to score against for a split that was made here."""
         return [f"{split}{kind}{self.data.suffix}" for kind in ("", ".gold")[: 1 + self.data.made_here]]
-
-    def _head_of(self, fitted: Fitted) -> TagHead | ArcHead:
-        """A stored fit may be from a version with another width."""
-        layer = "emit" if isinstance(self.head, TagHead) else "token"
-        return replace(self.head, hidden=len(fitted[f"network.{layer}.0.bias"]))
 
     def _model(self, vectors: Model) -> nn.ModuleDict:
         rows = torch.from_numpy(standardised(*unit_rows(vectors, self.types), self._scaling(vectors)))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.features import diversity, own, prototypicality, relevance, simplicity, syntax, titles
+from curriculum.features.annotating import pipeline_folder
 from curriculum.features.family import Family, Resources
 from curriculum.features.matrix import Features
 from curriculum.features.settings import BUILT_IN, FeatureSettings
@@ -109,7 +110,7 @@ def check_names(settings: FeatureSettings) -> None:
     if not settings.table:
         names = _names(settings, mine)
         if set(names) & set(syntax.SYNTAX) - set(mine):
-            syntax.pipeline_folder(settings.pipeline)
+            pipeline_folder(settings.pipeline)
 
 
 def _names(settings: FeatureSettings, mine: Sequence[str]) -> list[str]:

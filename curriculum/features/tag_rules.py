@@ -65,8 +65,11 @@ class TagRules:
                 places = places[passes & (owner[looked_at] == owner[places])]
             for column, value in rule.changes.items():
                 after[column, places] = value
-        for token, pos, dep in zip((token for doc in docs for token in doc), *after.tolist(), strict=True):
-            token.pos, token.dep = pos, dep
+        starts = np.searchsorted(owner, np.arange(len(docs)))
+        for doc, tags in zip(docs, np.split(after[0], starts[1:]), strict=True):
+            doc.from_array("POS", tags)
+        for place in np.flatnonzero(after[1] != before[1]).tolist():
+            docs[owner[place]][place - starts[owner[place]]].dep = after[1, place]
 
 
 def _attribute_id(name: str) -> int:

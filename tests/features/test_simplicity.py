@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 
 from curriculum import CurriculumError, compute_features, load_corpus
 from curriculum.features import syntax
+from curriculum.features.annotating import annotated, load_pipeline
 from curriculum.features.kneser_ney import KneserNey
 from curriculum.features.tag_rules import TagRules
 
@@ -77,11 +78,12 @@ def tags(docs):
 
 
 def test_annotation_gives_the_tags_and_trees_of_spacys_whole_pipeline():
-    pipeline = syntax._pipeline("en_core_web_sm")
+    pipeline = load_pipeline("en_core_web_sm")
     assert TagRules.of(pipeline.get_pipe("attribute_ruler"))
     paragraphs = [line.split() for line in Path(datapath("lee_background.cor")).read_text().splitlines()[:25]]
-    expected = pipeline.pipe((Doc(pipeline.vocab, words=words) for words in paragraphs), batch_size=32)
-    assert tags(syntax.annotated(pipeline, paragraphs)) == tags(expected)
+    plain = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"])
+    expected = tags(plain.pipe(Doc(plain.vocab, words=words) for words in paragraphs))
+    assert tags(annotated(pipeline, paragraphs)) == tags(annotated(pipeline, paragraphs, spacys_loop=True)) == expected
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_any_tag_rule_acts_as_it_does_in_spacy(pattern, index, on_arrays):
     paragraphs = [["A", "b"], ["a", "b", "a", "c"], ["a"], ["b"]]
     assert bool(TagRules.of(ruler)) == on_arrays
     expected = [ruler(Doc(pipeline.vocab, words=words)) for words in paragraphs]
-    assert tags(syntax.annotated(pipeline, paragraphs)) == tags(expected)
+    assert tags(annotated(pipeline, paragraphs)) == tags(expected)
 
 
 def test_annotation_resumes_from_its_shards_and_is_the_same_on_two_workers(write, tmp_path, monkeypatch):
