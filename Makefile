@@ -2,13 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODEL := en_core_web_sm
 
-.PHONY: run test lint
+.PHONY: run test test-oldest lint
 
 run: .venv/.product
-	$(BIN)/python -m curriculum.run $(ARGS)
+	$(BIN)/python -m curriculum.run $(or $(ARGS),+experiment=first_run)
 
 test: lint .venv/.model
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+# Each requirement at the lowest version that pyproject.toml allows. It downloads gigabytes, so CI leaves it out.
+# torch is pinned first, or the newest sympy would push it up.
+OLDEST := .venv/oldest
+test-oldest: .venv/.model
+	$(BIN)/python -m pip install uv
+	$(BIN)/uv venv --allow-existing --seed --python $(BIN)/python $(OLDEST)
+	grep -o 'torch>=[0-9.]*' pyproject.toml | tr '>' '=' \
+	| $(BIN)/uv pip compile -q --python $(OLDEST) --resolution lowest-direct --extra dask - pyproject.toml >$(OLDEST)/pins
+	$(BIN)/uv pip install --python $(OLDEST) -c $(OLDEST)/pins -e '.[testing]'
+	cp -R $(BIN)/../lib/python*/site-packages/$(MODEL)* $(OLDEST)/lib/python*/site-packages
+	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal --ignore tests/models/test_gpu_kernel.py $(ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from numba import njit
 from numpy.typing import NDArray
-from torch import Tensor
-from torchcrf import CRF
+from torch import Tensor, nn
 
 from curriculum.runtime.compiling import compiled
 
@@ -18,14 +17,18 @@ Floats = NDArray[np.float64]
 _FORBIDDEN = -1e4  # not -inf, whose gradient is undefined
 
 
-class ConstrainedCRF(CRF):
-    """pytorch-crf's layer with forbidden transitions, and with a likelihood that takes one matrix product a token."""
+class ConstrainedCRF(nn.Module):
+    """`transitions[a, b]` scores tag b after tag a. The likelihood takes one matrix product a token."""
 
     allowed: Tensor
 
     def __init__(self, allowed: Tensor) -> None:
         """`allowed` [L + 1, L + 1] says which tag (column) may follow which (row). Index L is the sentence's edge."""
-        super().__init__(len(allowed) - 1, batch_first=True)
+        super().__init__()
+        self.num_tags = tags = len(allowed) - 1
+        self.start_transitions, self.end_transitions, self.transitions = (
+            nn.Parameter(torch.empty(shape).uniform_(-0.1, 0.1)) for shape in ([tags], [tags], [tags, tags])
+        )
         self.register_buffer("allowed", allowed, persistent=False)
         self.constrain()
 
@@ -36,7 +39,7 @@ class ConstrainedCRF(CRF):
         self.end_transitions.masked_fill_(~self.allowed[:-1, -1], _FORBIDDEN)
 
     def log_likelihood(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
-        """What `forward` returns, summed over sentences, for `emissions` [B, T, L], `tags` and `mask` [B, T]."""
+        """Summed over sentences, for `emissions` [B, T, L], `tags` and `mask` [B, T]."""
         last = mask.sum(1) - 1
         gold = (
             self.start_transitions[tags[:, 0]].sum()
@@ -65,7 +68,7 @@ class ConstrainedCRF(CRF):
         )
 
     def best_tags(self, emissions: Tensor, mask: Tensor) -> list[list[int]]:
-        """What `decode` returns, by Viterbi's algorithm. All sentences are traced back together."""
+        """By Viterbi's algorithm. All sentences are traced back together."""
         scores, pointers = self.start_transitions + emissions[:, 0], []
         stay, moves = torch.arange(self.num_tags, device=mask.device), self.transitions.T.contiguous()
         for token, present in zip(emissions.unbind(1)[1:], mask[..., None].unbind(1)[1:], strict=True):

@@ -23,6 +23,7 @@ from curriculum.vectors.model import Model
 
 Arcs = Sequence[tuple[int, str]]  # each word's head and relation
 DECODED_TOKENS = 8192
+_LEAST_VARIANCE = 0.01
 _CACHED_TOKENS = 1024  # a tagger's batch whose states stay in a CPU's cache
 
 
@@ -66,7 +67,7 @@ class ArcHead:
 
 
 class Labeller:
-    """`weights` are the network's, the `centre` and `spread` of its inputs, and any tuned rows with their words."""
+    """`weights` are the network's, the scaling of its inputs, and any tuned rows with their words."""
 
     def __init__(self, head: TagHead | ArcHead, weights: Fitted, vectors: Model, device: str) -> None:
         self._head, self._weights, self._vectors, self._device = head, weights, vectors, device
@@ -105,7 +106,16 @@ def unit_rows(vectors: Model, words: Sequence[str]) -> tuple[NDArray[np.float64]
 
 def standardised(table: NDArray[np.float64], known: NDArray[np.bool_], scaling: Fitted) -> NDArray[np.float32]:
     """A word without a vector gets the mean."""
-    return ((table - scaling["centre"]) / scaling["spread"] * known[:, None]).astype(np.float32)
+    scaled = (table - scaling["centre"]) / scaling["spread"] * known[:, None]
+    return (scaled @ scaling["whitening"] if "whitening" in scaling else scaled).astype(np.float32)
+
+
+def whitening(rows: NDArray[np.float32], counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The matrix [D, D] that decorrelates standardised rows, so that a small network learns from all their directions
+    at once. Frequent words count for more, and directions that hardly vary are not blown up."""
+    shares = np.sqrt(counts) / np.sqrt(counts).sum()
+    variances, axes = np.linalg.eigh(rows.T * shares @ rows)
+    return axes / np.sqrt(variances + _LEAST_VARIANCE) @ axes.T
 
 
 def padded(rows: Sequence[NDArray[np.int64]], filler: int) -> Tensor:

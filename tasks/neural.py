@@ -4,7 +4,7 @@ import time
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from curriculum.tasks.labellers import (
     padded,
     standardised,
     unit_rows,
+    whitening,
 )
 from curriculum.tasks.lookup import numbered
 from curriculum.tasks.readers.sentence import Sentence
@@ -44,6 +45,7 @@ class Tuning:
     lr: float
     dropout: float
     weight_decay: float = 0.0
+    whitened: bool = True
     averaged: float = 0.1  # the weights' moving average looks back over about this share of the steps
 
 
@@ -95,7 +97,8 @@ class NeuralTask(SentenceTask):
         keep_freed_memory()
         with torch.random.fork_rng([] if device == "cpu" else [device]), torch.enable_grad():
             torch.manual_seed(derive_seed(seed, "task"))
-            model = self._model(vectors).to(device)
+            model, scaling = self._model(vectors)
+            model.to(device)
             weights = [weight for weight in model.parameters() if weight.requires_grad]
             optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=tuning.weight_decay, fused=True)
             average = [weight.detach().clone() for weight in weights]
@@ -114,12 +117,12 @@ class NeuralTask(SentenceTask):
                     update_average(average, weights, step)
                     bar.update()
         names = (name for name, weight in model.named_parameters() if weight.requires_grad)
-        return {name: weight.cpu().numpy() for name, weight in zip(names, average, strict=True)}
+        return scaling | {name: weight.cpu().numpy() for name, weight in zip(names, average, strict=True)}
 
     def answers(
         self, fitted: Fitted, vectors: Model, split: Split, device: str, batch_tokens: int = DECODED_TOKENS
     ) -> list[Any]:
-        labeller = Labeller(self.head, self._weights(fitted, vectors), vectors, device)
+        labeller = Labeller(self._head_of(fitted), self._weights(fitted, vectors), vectors, device)
         return labeller.answers(numbered([sentence.words for sentence in self.data[split]]), batch_tokens)
 
     def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
@@ -130,7 +133,7 @@ class NeuralTask(SentenceTask):
     def standalone(self, fitted: Fitted, vectors: Model) -> Standalone:
         """Raw text is to be split at hyphens if train was."""
         words = Counter(word if word == "-" else "-" in word[1:-1] for s in self.data.train for word in s.words)
-        facts = {"head": asdict(self.head), "split_hyphens": words["-"] > 2 * words[True]}
+        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": words["-"] > 2 * words[True]}
         return Standalone(self.name, vectors, self._weights(fitted, vectors), facts)
 
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
@@ -146,24 +149,35 @@ class NeuralTask(SentenceTask):
         """The user has no file to score against for a split that was made here."""
         return [f"{split}{kind}{self.data.suffix}" for kind in ("", ".gold")[: 1 + self.data.made_here]]
 
-    def _model(self, vectors: Model) -> nn.ModuleDict:
-        rows = torch.from_numpy(standardised(*unit_rows(vectors, self.types), self._scaling(vectors)))
-        table = nn.Embedding.from_pretrained(rows, freeze=not self.fine_tune)
-        return nn.ModuleDict({"table": table, "network": self.head.network(vectors.dim)})
+    def _model(self, vectors: Model) -> tuple[nn.ModuleDict, Fitted]:
+        """With the scaling of its inputs."""
+        words, counts = unit_rows(vectors, self.types), np.bincount(np.concatenate(self.ids["train"]))
+        seen = words[0][: len(counts)], words[1][: len(counts)]  # the training words are the first of the types
+        scaling = _scaling(*seen)
+        if self.tuning.whitened:
+            scaling["whitening"] = whitening(standardised(*seen, scaling), counts)
+        table = nn.Embedding.from_pretrained(torch.from_numpy(standardised(*words, scaling)), freeze=not self.fine_tune)
+        return nn.ModuleDict({"table": table, "network": self.head.network(vectors.dim)}), scaling
 
-    def _scaling(self, vectors: Model) -> Fitted:
-        """The mean and spread of the training words' vectors. They are the first of the types."""
-        table, known = unit_rows(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1])
-        if not known.any():
-            return {"centre": np.zeros(1), "spread": np.ones(1)}
-        return {"centre": table[known].mean(axis=0), "spread": np.maximum(table[known].std(axis=0), 1e-12)}
+    def _head_of(self, fitted: Fitted) -> TagHead | ArcHead:
+        """A fit that version 1 stored has another width."""
+        layer = "emit" if isinstance(self.head, TagHead) else "token"
+        return replace(self.head, hidden=len(fitted[f"network.{layer}.0.bias"]))
 
     def _weights(self, fitted: Fitted, vectors: Model) -> Fitted:
-        return fitted | self._scaling(vectors) | ({"words": words_array(self.types)} if self.fine_tune else {})
+        if "centre" not in fitted:  # version 1 kept no scaling
+            fitted = fitted | _scaling(*unit_rows(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1]))
+        return fitted | ({"words": words_array(self.types)} if self.fine_tune else {})
 
     def _inputs(self, model: nn.ModuleDict, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
         ids = padded([self.ids["train"][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)
         return model["table"](ids.clamp(min=0)), ids >= 0
+
+
+def _scaling(table: NDArray[np.float64], known: NDArray[np.bool_]) -> Fitted:
+    if not known.any():
+        return {"centre": np.zeros(1), "spread": np.ones(1)}
+    return {"centre": table[known].mean(axis=0), "spread": np.maximum(table[known].std(axis=0), 1e-12)}
 
 
 def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:

@@ -17,6 +17,14 @@ from tests.test_run import settings_of
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 QUICK = ["search.trials=2", "search.confirm_seeds=2"]
+PRODUCED = {  # by the Python examples of a page
+    "README.md": lambda names: names["answers"][0]["label"].startswith("topic"),
+    "api.md": lambda names: (
+        names["result"].verdict != "unconfirmed" and names["answers"][0]["label"].startswith("topic")
+    ),
+    "guide-device.md": lambda names: names["matrix"].shape == (len(names["words"]), 20),
+    "short-vectors.md": lambda names: len(set(names["ranked"]) & set(dict(names["found"][0]))) >= 3,  # that is of int8
+}
 
 
 def examples(page, language):
@@ -41,8 +49,8 @@ def files(toy, tmp_path, monkeypatch):
     Path("train.conllu").write_text("\n".join(sentences))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
-def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or examples(p, "python")], ids=lambda page: page.name)
+def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
         own_files = values.keys() & {"corpus.path", "vectors", "runs", "model"}
@@ -56,19 +64,15 @@ def test_commands_run_on_small_files_and_the_rest_are_valid(page, files, cli):
             continue
         out = values.get("out", f"example{number}")
         quick = {"predict": [], "contrast": QUICK[1:]}.get(values.get("job"), QUICK)
-        cli(*arguments, f"out={out}", "workers=1", *quick)
-        assert read_result(Path(out, "0" if "-m" in values else ""))["job"] == values.get("job", "search")
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda page: page.name)
-def test_python_examples_run(page, files):
+        printed = cli(*arguments, f"out={out}", "workers=1", *quick).out
+        if "dry_run" in values:
+            assert "Estimated time" in printed
+        else:
+            assert read_result(Path(out, "0" if "-m" in values else ""))["job"] == values.get("job", "search")
     names = {}
     for block in examples(page, "python"):
-        exec(block, names)
-    if page.name == "api.md":
-        assert names["result"].verdict != "unconfirmed" and names["answers"][0]["label"].startswith("topic")
-    else:
-        assert len(set(names["ranked"]) & set(dict(names["found"][0]))) >= 3  # the second is from int8
+        exec(block.replace('"all"}', '"all", "trials": 2, "confirm_seeds": 0}, workers=1'), names)
+    assert not names or PRODUCED[page.name](names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

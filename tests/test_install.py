@@ -19,7 +19,7 @@ def sources(folder):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_the_default_job_runs_installed_in_a_folder_with_its_own_models_package(tmp_path, write, route):
+def test_a_ladder_and_predicting_run_installed_in_a_folder_with_its_own_models_package(tmp_path, write, toy, route):
     source, site = tmp_path / "source", tmp_path / "site"
     for name in ("curriculum", *LINKED):
         shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
@@ -43,7 +43,35 @@ def test_the_default_job_runs_installed_in_a_folder_with_its_own_models_package(
 
     for name in LINKED:
         write("raise RuntimeError('this package belongs to the user')", f"project/{name}/__init__.py")
-    command = [sys.executable, "-m", "curriculum.run", "search.trials=1", "search.confirm_seeds=0", "workers=1"]
-    subprocess.run(command, cwd=tmp_path / "project", env=os.environ | {"PYTHONPATH": str(site)}, check=True)
-    (run,) = tmp_path.glob("project/outputs/*")
-    assert read_result(run)["test"] > 35
+    options = {"cwd": tmp_path / "project", "env": os.environ | {"PYTHONPATH": str(site)}, "check": True}
+    inputs = f"corpus.path={toy}/corpus.txt task=sentiment task.train={toy}/labels.tsv features=relevance out=study"
+    search = "search.space=all search.trials=1 search.confirm_seeds=2 task.folds=0 embedding.sample=0 workers=1"
+    for arguments in (f"{inputs} {search}", f"job=predict model=study input={toy}/labels.tsv out=labelled"):
+        subprocess.run([sys.executable, "-m", "curriculum.run", *arguments.split()], **options)
+    assert read_result(tmp_path / "project/study")["rungs"]["order"] > 50
+    assert read_result(tmp_path / "project/labelled")["predictions"]["items"] == 400
+
+
+SPAWNING = """
+import errno, fcntl, multiprocessing, os, sys
+
+def refuse(*arguments):
+    raise OSError(errno.ENOLCK, "No locks available")
+
+multiprocessing.set_start_method("spawn")
+fcntl.flock = refuse
+import curriculum
+
+inputs = {"corpus": {"path": "corpus.txt", "tokenizer": "whitespace"}, "task": {"dev": "dev.tsv", "test": "test.tsv"}}
+search = {"name": "random", "trials": 2, "confirm_seeds": 0}
+for _ in range(2):
+    print(curriculum.run_job(**inputs, search=search, workers=2, out=sys.argv[1], cache_dir=sys.argv[2]).fields["dev"])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it takes POSIX's locks away")
+def test_a_script_without_a_main_guard_runs_and_resumes_under_spawn_and_without_locks(toy, tmp_path, write):
+    command = [sys.executable, write(SPAWNING, "script.py"), tmp_path / "run", tmp_path / "cache"]
+    done = subprocess.run(command, cwd=toy, capture_output=True, text=True)
+    assert not done.returncode and "file system without locks" in done.stderr, done.stderr
+    assert done.stdout.split() == [str(read_result(tmp_path / "run")["dev"])] * 2

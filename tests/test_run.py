@@ -27,7 +27,7 @@ def test_the_yaml_defaults_are_the_apis():
 def test_each_config_file_gives_valid_settings(path):
     group = path.parent.name
     if group == "experiment":
-        assert settings_of(f"+experiment={path.stem}").job != "search"
+        assert settings_of(f"+experiment={path.stem}") != RunSettings()
     else:
         assert asdict(settings_of(f"{group}={path.stem}", "job=train"))[group]["name"] == path.stem
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
 from tqdm import tqdm
 
 from curriculum.files.catalogue import DataFile
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.locks import locked
 from curriculum.runtime.progress import log, progress_bar
 
 _BACKOFF = 0.5  # seconds before the second try; it doubles, unless the server says how long to wait
@@ -73,7 +73,7 @@ class DataFolder:
             raise CurriculumError(f"{file.path} was not found. {place} {file.advice}")
         target = self.downloads / file.path
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"):
+        with locked(Path(f"{target}.lock")):
             if not target.exists():
                 log.info(f"Downloading {file.url}")
                 try:

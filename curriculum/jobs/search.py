@@ -1,5 +1,6 @@
 """`job=search`: the paper's search for an order, or a search over recipes with its ladder."""
 
+import shlex
 from dataclasses import replace
 
 from curriculum.features.matrix import PART
@@ -17,6 +18,7 @@ from curriculum.study.curves import learning_curves
 from curriculum.study.ladder import RecipeSearch
 from curriculum.study.search import Search, order_space
 from curriculum.study.store import Store
+from curriculum.tasks.settings import DATASETS
 
 
 def search(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
@@ -26,6 +28,7 @@ def search(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
         ladder = wide.run(study)
         result = trial_result(study, winner := ladder.winner, settings, inputs)
         fields, page = ladder_fields(ladder), ladder_page(ladder, task, study.tasks[wide.scored_by], result.page.blocks)
+        page.next_step = _next_step(settings, inputs)
         control, seeds = ladder.rungs[ladder.control].recipe, ladder.seeds
     else:
         narrow = Search(wide.scored_by, order_space(inputs.recipe, wide.features), settings.search, settings.seed)
@@ -43,6 +46,15 @@ def search(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
         curves = learning_curves(study, wide.task, {"winner": winner.recipe, "control": control}, seeds)
         add_curves(result, curves, "control", task.metric)
     return result
+
+
+def _next_step(settings: RunSettings, inputs: Inputs) -> str:
+    if inputs.identity.get("corpus.name") == "sample":
+        own = "corpus.path=corpus.txt task=sentiment task.train=labels.csv features=relevance search.space=all"
+        return f"Next, try your own text, with a paragraph a line, and your own labelled sentences:\n  curriculum {own}"
+    if settings.out and inputs.tasks.keys() & DATASETS.keys():
+        return f"Next, label new text:\n  curriculum job=predict {shlex.quote(f'model={settings.out}')} input=new.txt"
+    return ""
 
 
 def _recipe_search(settings: RunSettings, inputs: Inputs) -> RecipeSearch:

@@ -8,6 +8,7 @@ Shapes: T tokens in a slice, E examples, C context slots.
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -31,8 +32,9 @@ SHARING = 16  # examples that share their negatives
 
 
 def on_device(array: NDArray[np.number], device: str | torch.device) -> Tensor:
-    """DLPack shares a read-only memory map without complaint, so on a CPU the tokens are not copied."""
-    return torch.from_dlpack(array).to(device)
+    """On a CPU the memory is shared, and not copied. The tokens' is read-only, and nothing writes to it."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return torch.from_numpy(array).to(device)
 
 
 class DeviceCorpus:

@@ -19,6 +19,7 @@ class Page:
     blocks: list[Table | Plot] = field(default_factory=list)
     verdict: str = ""
     advice: str = ""  # what to use, how much it gains, and how sure that is
+    next_step: str = ""  # a sentence, and a command on a line of its own
 
     def text(self) -> str:
         paragraphs = [
@@ -26,7 +27,7 @@ class Page:
             for paragraph in filter(None, [self.advice, *self.summary])
         ]
         tables = [block.text() for block in self.blocks if isinstance(block, Table) and block.printed]
-        return "\n\n".join([self.headline, *paragraphs, *tables])
+        return "\n\n".join([self.headline, *paragraphs, *tables, *filter(None, [self.next_step])])
 
     def html(self, warnings: Sequence[str] = (), command: str = "", *, whole: bool = True) -> str:
         """Unless `whole`, a fragment for a notebook, which styles it."""

@@ -5,15 +5,16 @@ import hashlib
 import json
 import os
 import shutil
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from curriculum.runtime.atomic import write_json
+from curriculum.runtime.locks import has_locks, locked
 
 _MANIFEST = "manifest.json"
 
@@ -41,7 +42,9 @@ class Cache:
         if self.has(kind, key):
             return folder
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
+        if not has_locks(folder.parent):  # others may build it too, and the first to finish stands
+            partial = partial.with_suffix(f".{uuid.uuid4().hex}")
+        with locked(partial.with_suffix(".lock")):
             if not self.has(kind, key):
                 for stale in (folder, partial):
                     shutil.rmtree(stale, ignore_errors=True)
@@ -49,7 +52,8 @@ class Cache:
                 try:
                     build(partial)
                     write_json(partial / _MANIFEST, {file.name: _sealed(file) for file in partial.iterdir()})
-                    partial.rename(folder)
+                    if not self.has(kind, key):
+                        partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)
         return folder
@@ -68,7 +72,7 @@ class Cache:
     def sweep(self) -> None:
         """Removes the half-built entries of runs that were killed. A live run holds the lock of its own."""
         for partial in self.root.glob("*/*.partial/"):
-            with suppress(OSError), FileLock(partial.with_suffix(".lock"), blocking=False):
+            with suppress(OSError), locked(partial.with_suffix(".lock"), blocking=False):
                 shutil.rmtree(partial)
 
 

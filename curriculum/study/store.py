@@ -3,14 +3,16 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from curriculum.runtime.errors import OUT_OF_MEMORY, CurriculumError, newer_format
+from curriculum.runtime.locks import has_locks, locked
+from curriculum.runtime.progress import log
 from curriculum.search.space import Point
 from curriculum.study.recipe import LATER
 from curriculum.study.trial import Outcome
@@ -64,24 +66,26 @@ def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
 
 
 class Store:
-    """Holds the folder's lock until it is closed. The system releases the lock of a killed process."""
+    """Holds the folder's lock until it is closed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.frozen: str | None = None  # why no trial may be added, if that is so
-        self._lock = FileLock(folder / ".lock")
+        self._lock = ExitStack()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if (folder / ".lock").exists() and (folder / ".lock").stat().st_size:  # locking would empty it
                 raise CurriculumError(f"out={folder} holds another program's .lock file. Name another folder.")
-            self._lock.acquire(blocking=False)
+            self._lock.enter_context(locked(folder / ".lock", blocking=False))
         except Timeout:
             raise CurriculumError(
                 f"out={folder} is in use by another run. Wait for it, or name another folder."
             ) from None
         except OSError as error:
             raise CurriculumError(f"out={folder} cannot be written ({error.strerror}). Name another folder.") from None
-        self._database = sqlite3.connect(folder / FILE)
+        if unlocked := not has_locks(folder):
+            log.warning(f"out={folder} is on a file system without locks. Never start two runs there at once.")
+        self._database = sqlite3.connect(f"{(folder / FILE).absolute().as_uri()}?nolock={unlocked:d}", uri=True)
         try:
             self._open()
         except CurriculumError:
@@ -109,7 +113,7 @@ class Store:
 
     def close(self) -> None:
         self._database.close()
-        self._lock.release()
+        self._lock.close()
 
     @property
     def began(self) -> int:

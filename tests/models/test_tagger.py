@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 import torch
+import torchcrf
 
 from curriculum.models.crf import ConstrainedCRF
 from curriculum.models.tagger import Tagger
@@ -20,6 +21,12 @@ def crf():
         weight.data.normal_()
     crf.constrain()
     return crf
+
+
+def peer_of(crf):
+    peer = torchcrf.CRF(crf.num_tags, batch_first=True).double()
+    peer.load_state_dict(crf.state_dict())
+    return peer
 
 
 def every_path(crf, emissions):
@@ -44,7 +51,7 @@ def test_likelihood_gradients_and_decoding_match_enumeration(crf, scale):
     ours, inputs = crf.log_likelihood(emissions, tags, MASK), [emissions, *crf.parameters()]
     for found in (ours, -crf.joined_loss(emissions[MASK], tags[MASK].numpy(), MASK.sum(1).numpy())):
         torch.testing.assert_close(found, expected)
-        torch.testing.assert_close(found, crf(emissions, tags, MASK))
+        torch.testing.assert_close(found, peer_of(crf)(emissions, tags, MASK))
         torch.testing.assert_close(*(torch.autograd.grad(3 * x, inputs, retain_graph=True) for x in (found, expected)))
     assert crf.best_tags(emissions, MASK) == [list(max(scores, key=scores.get)) for scores in paths]
 
@@ -53,7 +60,7 @@ def test_the_compiled_loss_and_gradients_are_those_of_pytorchs_own_layers():
     torch.manual_seed(0)
     tagger, vectors, tags = Tagger(5, 21, torch.ones(4, 4, dtype=torch.bool)), torch.randn(3, 4, 5), MASK * 2
     inputs = [vectors.requires_grad_(), *tagger.parameters()]
-    ours, theirs = tagger(vectors, tags, MASK), -tagger.crf(tagger.emissions(vectors, MASK), tags, MASK)
+    ours, theirs = tagger(vectors, tags, MASK), -tagger.crf.log_likelihood(tagger.emissions(vectors, MASK), tags, MASK)
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs))
 
