@@ -28,6 +28,7 @@ TIMED = {
     "nearest": "neighbours.search",
 }
 UNTIMED = {
+    "long-sentences": "scale.long_sentences",
     "backends": "training.backends",
     "staleness": "staleness.table",
     "task-scores": "tasks.scores",

@@ -21,6 +21,10 @@ from curriculum.features.simplicity import character_model, word_model
 from curriculum.jobs.engine import run_job
 from curriculum.report.tables import Table, Value
 from curriculum.study.confirmation import rank_correlation
+from curriculum.tasks.parsing import Parsing
+from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.splits import Splits
+from curriculum.vectors.vectors import Vectors
 
 _COPIES = 13
 _MODELS = {"word_lm": word_model, "char_lm": character_model}
@@ -41,6 +45,28 @@ def language_models(bench: Bench) -> Iterator[Table]:
         rows.append([name, *costs, rank_correlation(exact.result, bounded.result), str(equal), idle.gigabytes])
     header = ["", "CPU seconds", "GB", "bounded: CPU seconds", "GB", "rank correlation", "equal bits", "GB before"]
     yield Table(f"Language models within {bound / 1e9:.2f} GB", header, rows)
+
+
+def _parse_one(heads: list[int]) -> None:
+    """Fits on a sentence with this tree, and parses it among short ones."""
+    sentences = [Sentence(words=["a"] * len(tree), labels=["dep"] * len(tree), heads=tree) for tree in (heads, [-1, 0])]
+    splits, vectors = [sentences[0], *[sentences[1]] * 500], Vectors(["a"], np.ones((1, 100), np.float32))
+    Parsing(Splits(splits, splits, splits), 1).evaluate(vectors, ["dev"], 0)
+
+
+def long_sentences(bench: Bench) -> Iterator[Table]:
+    def tangled(length: int) -> list[int]:
+        rng = np.random.default_rng(0)
+        order = rng.permutation(length)
+        return np.append(-1, order[rng.integers(np.arange(1, length))])[np.argsort(order)].tolist()
+
+    shapes = {"a chain": lambda length: list(range(-1, length - 1)), "a random tree": tangled}
+    lengths = (2, 500, 1000, 2000)
+    rows: list[list[Value]] = [
+        [name, *(isolated(partial(_parse_one, shape(length))).gigabytes for length in lengths)]
+        for name, shape in shapes.items()
+    ]
+    yield Table("The parser's private GB, by the tokens of one sentence", ["", *map(str, lengths)], rows)
 
 
 def _prepare(folder: Path) -> Corpus:

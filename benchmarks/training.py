@@ -1,10 +1,16 @@
 """Preparing and training, beside gensim and fastText."""
 
 import math
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 from benchmarks.bench import Bench
 from benchmarks.limit import floors
@@ -13,6 +19,7 @@ from benchmarks.peers import fasttext_seconds, train_gensim
 from curriculum.api import load_corpus, train
 from curriculum.corpus.corpus import Corpus
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
+from curriculum.report.results import read_result
 from curriculum.report.tables import Table, Value
 
 
@@ -27,21 +34,38 @@ def preparing(bench: Bench) -> Iterator[Table]:
 
 
 def speed(bench: Bench) -> Iterator[Table]:
-    tokens, sentiment = len(bench.corpus.tokens), bench.task(name="sentiment")
-    runs = {"gensim": bench.gensim, "fused": bench.fused}
-    runs["fused, negative_reuse=1"] = bench.trained(bench.corpus, negative_reuse=1)
-    rows: list[list[Value]] = []
-    for name, run in runs.items():
-        accuracy = sentiment.evaluate(run.result, ["dev"], 0).scores["dev"].value
-        pace = [run.seconds, tokens / run.seconds / 1e6, 1 / bench.passes(run.seconds)]
-        rows.append([name, *pace, bench.men(run.result), accuracy])
-    header = ["trainer", "CPU seconds", "M tokens/s", "× gensim", "MEN", "sentiment dev"]
-    yield Table(f"One pass over {tokens:,} tokens", header, rows)
+    """Our times are the `train` stage of `result.json`: all that a user waits for, by the clock on the wall."""
+    tokens, gensim, rows = len(bench.corpus.tokens), bench.gensim, list[list[Value]]()
+
+    def add(name: str, seconds: float, *scores: float) -> None:
+        rows.append([name, seconds, tokens / seconds / 1e6, gensim.wall_seconds / seconds, *scores])
+
+    add("gensim", gensim.wall_seconds, bench.men(gensim.result))
+    with tempfile.TemporaryDirectory() as kernels:
+        for name, runs in {
+            "the first run, which compiles": ["seed=0"],
+            "later runs": ["seed=1", "seed=2", "seed=3"],
+            "negative_reuse=1": ["embedding.negative_reuse=1"] * 2,
+            "negative_reuse=10": ["embedding.negative_reuse=10"] * 2,
+        }.items():
+            results = [_job(bench, kernels, override) for override in runs][name.startswith("negative") :]
+            add(name, fmean(each["seconds"]["train"] for each in results), fmean(each["dev"] for each in results))
+    yield Table(f"One pass over {tokens:,} tokens", ["trainer", "seconds", "M tokens/s", "× gensim", "MEN"], rows)
     parts = floors(bench.corpus)
     floor = parts["drawing"] + max(parts["memory"], parts["arithmetic"])
     row: list[Value] = [*parts.values(), floor, 100 * floor / bench.fused.seconds]
     note = "The floor is drawing plus the larger of the other two, as if they overlapped perfectly."
     yield Table("The kernel's limit, in CPU seconds", [*parts, "floor", "% of the limit reached"], [row], note)
+
+
+def _job(bench: Bench, kernels: str, override: str) -> dict[str, Any]:
+    """In a process of its own, with compiled kernels kept in this folder."""
+    places = {"CURRICULUM_DATA": bench.workspace.data.given or "", "CURRICULUM_CACHE": bench.workspace.cache.root}
+    environment = os.environ | {name: str(place) for name, place in places.items()} | {"NUMBA_CACHE_DIR": kernels}
+    with tempfile.TemporaryDirectory() as out:
+        command = f"-m curriculum.run job=train corpus=enwiki2015 task.dev=men {override}".split()
+        subprocess.run([sys.executable, *command, f"out={out}"], env=environment, check=True, capture_output=True)
+        return read_result(Path(out))
 
 
 def variants(bench: Bench) -> Iterator[Table]:
@@ -53,7 +77,9 @@ def variants(bench: Bench) -> Iterator[Table]:
     seconds["fused"] = bench.trained(corpus).seconds
     rows: list[list[Value]] = [[name, spent, gensim / spent] for name, spent in seconds.items()]
     wide, ours = train_gensim(corpus, EmbeddingSettings(dim=300)).seconds, bench.trained(corpus, dim=300).seconds
+    reusing = bench.trained(corpus, dim=300, negative_reuse=10).seconds
     rows += [["gensim, width 300", wide, 1.0], ["fused, width 300", ours, wide / ours]]
+    rows += [["the same with negative_reuse=10", reusing, wide / reusing]]
     yield Table("One pass over the first quarter", ["trainer", "CPU seconds", "× gensim"], rows)
 
 

@@ -45,7 +45,7 @@ class Tuning:
     lr: float
     dropout: float
     weight_decay: float = 0.0
-    whitened: bool = True
+    whitened: bool = False  # it lets a narrower network learn POS tags, but harms NER and parsing
     averaged: float = 0.1  # the weights' moving average looks back over about this share of the steps
 
 

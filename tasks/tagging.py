@@ -25,7 +25,7 @@ class PartOfSpeech(NeuralTask):
     name = "pos"
     metric = "accuracy"
     spans = False
-    tuning = Tuning(hidden=128, batch_tokens=192, lr=0.012, dropout=0.0, weight_decay=0.1)
+    tuning = Tuning(hidden=96, batch_tokens=192, lr=0.012, dropout=0.0, whitened=True, weight_decay=0.1)
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits, epochs, fine_tune)

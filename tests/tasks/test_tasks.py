@@ -12,6 +12,7 @@ from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
 from curriculum.tasks.coverage import check_vocabulary
+from curriculum.tasks.labellers import whitening
 from curriculum.tasks.loading import load_task
 
 WORDS = ["Ada", "Byron", "Rome", "sees", "likes", "the", "cat", "dog"]
@@ -155,3 +156,12 @@ def test_the_training_text_holds_nothing_of_dev(task_of, name):
     task = task_of(name, toy_file(name, 30, 1).replace("Rome", "Paris"), dims=(4,))
     assert len(task.training_text()) == 60 and "Paris" in task.checked_words()
     assert {word for sentence in task.training_text() for word in sentence} == set(WORDS)
+
+
+def test_whitened_rows_have_unit_covariance_under_the_roots_of_their_counts():
+    rng = np.random.default_rng(0)
+    rows, counts = rng.normal(size=(200, 3)) @ [[3, 2, 0], [0, 2, 1], [0, 0, 4]], rng.integers(1, 50, 200)
+    white = rows @ whitening(rows, counts)
+    covariance = np.average(white[:, None] * white[..., None], axis=0, weights=counts**0.5)
+    np.testing.assert_allclose(covariance, np.eye(3), atol=0.01)
+    assert np.abs(whitening(np.zeros((5, 3)), counts[:5])).max() == pytest.approx(10)
