@@ -8,4 +8,4 @@ defaults:
 embedding:
   epochs: 5
 search:
-  space: [settings, sampling, order]
+  space: all

@@ -15,6 +15,7 @@ from curriculum.tasks.task import Task
 
 _RUNGS = {"settings": "Tuning the learner", "text": "Choosing the text", "order": "Ordering the text"}
 _CONTROLS = {"default": "the default settings", "settings": "tuned settings"}
+_TUNING = {"better": "helps", "worse": "harms", "no_detectable_difference": "makes no detectable difference"}
 _VERDICTS = {
     "better": "the recipe is better than {} on shuffled text",
     "worse": "the recipe is worse than {} on shuffled text",
@@ -73,12 +74,18 @@ def ladder_fields(ladder: Ladder) -> dict[str, Any]:
 def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Table | Plot]) -> Page:
     base, top, control = ladder.rungs["default"].recipe, ladder.top, _CONTROLS[ladder.control]
     summary, shown = [], list[Table | Plot]()
+    headline = _VERDICTS[ladder.verdict].format(control)
     if ladder.decisive:
-        summary.append(
-            f"On {len(ladder.seeds)} fresh seeds, its test score minus that of {control} is "
-            f"{in_words(ladder.decisive)}."
-            + (f" Against the defaults it is {in_words(ladder.gains['total'])}." if ladder.control != "default" else "")
-        )
+        total = f"Against the defaults it is {in_words(ladder.gains['total'])}." * (ladder.control != "default")
+        if ladder.control == "settings" and top is ladder.rungs["settings"]:  # nothing is left to set against it
+            tuning = _TUNING[ladder.gains["total"].verdict]
+            headline = f"no curriculum beat shuffled text on dev, and tuning the learner {tuning}"
+            summary.append(f"Each step was tested on {len(ladder.seeds)} fresh seeds.")
+        else:
+            summary.append(
+                f"On {len(ladder.seeds)} fresh seeds, its test score minus that of {control} is "
+                f"{in_words(ladder.decisive)}. {total}".strip()
+            )
         steps = (
             f"{_RUNGS[name]} gained nothing on dev, so the recipe leaves it out."
             if name in ladder.dropped
@@ -112,4 +119,4 @@ def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Ta
     shown += [weights_plot(top.weights)] if top.weights else []
     shown += [*blocks, Table("All trials", ["stage", "trial", "dev", "against the default"], trials)]
     lead = advice("the recipe in recipe.yaml", "the default recipe", ladder.gains.get("total"))
-    return Page(f"Verdict: {_VERDICTS[ladder.verdict].format(control)}.", summary, shown, ladder.verdict, lead)
+    return Page(f"Verdict: {headline}.", summary, shown, ladder.verdict, lead)
