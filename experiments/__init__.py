@@ -1,1 +1,1 @@
-"""Turns the folders of finished runs into the tables and plots of docs/results.md."""
+"""Turns the folders of finished runs into the tables and plots of docs/papers.md."""
