@@ -1,7 +1,8 @@
 """Tagging and parsing our own tokens with a spaCy pipeline, without the parts of it that are slow on a CPU."""
 
 import importlib.util
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,17 @@ def load_pipeline(name: str) -> Any:
             for layer in model.walk():
                 layer.ops = ops if isinstance(layer.ops, NumpyOps) else layer.ops
     return pipeline
+
+
+@contextmanager
+def forgetting(pipeline: Any) -> Iterator[None]:
+    """Drops the words that are read meanwhile, or the vocabulary would grow without bound."""
+    try:
+        with pipeline.memory_zone():
+            yield
+    except BaseException:
+        load_pipeline.cache_clear()  # older releases of spaCy leave an interrupted pipeline broken
+        raise
 
 
 @compiled

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus, runs_of
-from curriculum.features.annotating import annotated, load_pipeline, pipeline_folder
+from curriculum.features.annotating import annotated, forgetting, load_pipeline, pipeline_folder
 from curriculum.features.family import Columns, Family, Resources
 from curriculum.features.settings import SYNTAX
 from curriculum.files.opening import expand
@@ -89,7 +89,7 @@ class _Shard:
     def _build(self, folder: Path) -> None:
         pipeline, corpus = load_pipeline(self.pipeline), _resident(self.corpus)
         paragraphs = range(self.paragraphs.start, self.paragraphs.stop)
-        with single_threaded(), pipeline.memory_zone():  # or the pipeline's vocabulary grows without bound
+        with single_threaded(), forgetting(pipeline):
             docs = annotated(pipeline, map(corpus.paragraph, paragraphs), spacys_loop=self.spacys_loop)
             np.save(folder / "values.npy", np.array([syntax_of(doc) for doc in docs]))
 
@@ -115,7 +115,7 @@ def _seconds(resources: Resources) -> float:
     """From timing a few thousand tokens that are spread over the corpus."""
     corpus, missing, pipeline = resources.corpus, _shards(resources)[1], load_pipeline(resources.settings.pipeline)
     sample = [corpus.paragraph(p)[:2000] for p in range(0, len(corpus), max(1, len(corpus.tokens) // 10_000))]
-    with single_threaded(), pipeline.memory_zone():
+    with single_threaded(), forgetting(pipeline):
         for part in (sample[:1], sample):  # the first warms up
             start = time.perf_counter()
             [syntax_of(doc) for doc in annotated(pipeline, part)]
