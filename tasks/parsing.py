@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from curriculum.models.transitions import LEFT, RIGHT, SHIFT, Action, derive, oracle
+from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, Action, derive, oracle
 from curriculum.tasks.baselines import MajorityHead
 from curriculum.tasks.labellers import ArcHead, Arcs
 from curriculum.tasks.neural import NeuralTask, Tuning
@@ -35,8 +35,8 @@ class Parsing(NeuralTask):
         seen = {action for actions in sequences for action in actions}
         if not any(action.kind in (LEFT, RIGHT) for action in seen):  # any sentence must be parsable
             seen.add(Action(RIGHT, "dep"))
-        self.actions = sorted(seen | {Action(SHIFT)})
         root = Counter(s.labels[list(s.heads).index(-1)] for s in splits.train).most_common(1)[0][0]
+        self.actions = sorted(seen | {Action(SHIFT), Action(ROOT, root)})
         kinds = [action.kind for action in self.actions]
         self.head = ArcHead(self.tuning.hidden, kinds, [action.relation for action in self.actions], root)
         number = {action: index for index, action in enumerate(self.actions)}

@@ -14,6 +14,10 @@ from curriculum.files.workspace import Workspace
 from curriculum.tasks.coverage import check_vocabulary
 from curriculum.tasks.labellers import whitening
 from curriculum.tasks.loading import load_task
+from curriculum.tasks.parsing import Parsing
+from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.splits import Splits
+from tests.models.test_parser import random_tree
 
 WORDS = ["Ada", "Byron", "Rome", "sees", "likes", "the", "cat", "dog"]
 VECTORS = Vectors(WORDS, np.random.default_rng(0).normal(size=(8, 8)))
@@ -165,3 +169,11 @@ def test_whitened_rows_have_unit_covariance_under_the_roots_of_their_counts():
     covariance = np.average(white[:, None] * white[..., None], axis=0, weights=counts**0.5)
     np.testing.assert_allclose(covariance, np.eye(3), atol=0.01)
     assert np.abs(whitening(np.zeros((5, 3)), counts[:5])).max() == pytest.approx(10)
+
+
+def test_a_parser_whose_only_derivation_was_cut_short_still_gives_a_tree():
+    sentences = [Sentence(words=["a"] * 150, labels=["dep"] * 150, heads=random_tree(150, np.random.default_rng(0)))]
+    task = Parsing(Splits(sentences, sentences, sentences), 1)
+    assert len(task.derivations[0].compositions) < 149
+    (arcs,) = task.answers(task.fit(VECTORS, 0, "cpu"), VECTORS, "dev", "cpu")
+    assert [head for head, _ in arcs].count(-1) == 1
