@@ -45,10 +45,12 @@ def speed(bench: Bench) -> Iterator[Table]:
         for name, runs in {
             "the first run, which compiles": ["seed=0"],
             "later runs": ["seed=1", "seed=2", "seed=3"],
-            "negative_reuse=1": ["embedding.negative_reuse=1"] * 2,
-            "negative_reuse=10": ["embedding.negative_reuse=10"] * 2,
+            "negative_reuse=1": ["embedding.negative_reuse=1"],
+            "negative_reuse=10": ["embedding.negative_reuse=10"],
         }.items():
-            results = [_job(bench, kernels, override) for override in runs][name.startswith("negative") :]
+            if runs[0].startswith("embedding."):
+                _job(bench, kernels, runs[0])  # compiles that setting's kernel
+            results = [_job(bench, kernels, override) for override in runs]
             add(name, fmean(each["seconds"]["train"] for each in results), fmean(each["dev"] for each in results))
     yield Table(f"One pass over {tokens:,} tokens", ["trainer", "seconds", "M tokens/s", "× gensim", "MEN"], rows)
     parts = floors(bench.corpus)

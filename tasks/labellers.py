@@ -12,7 +12,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from curriculum.corpus.corpus import runs_of
 from curriculum.models.parser import Parser
 from curriculum.models.tagger import Tagger
 from curriculum.tasks.lookup import Numbered, looked_up
@@ -123,10 +122,6 @@ def padded(rows: Sequence[NDArray[np.int64]], filler: int) -> Tensor:
     table = np.full((len(rows), lengths.max()), filler)
     table[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(rows)
     return torch.from_numpy(table)
-
-
-def batches(order: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> list[NDArray[np.int64]]:
-    return [order[run] for run in runs_of(lengths[order], tokens)]
 
 
 def _padded_batches(order: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> Iterator[NDArray[np.int64]]:

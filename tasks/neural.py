@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from curriculum.corpus.corpus import runs_of
 from curriculum.runtime.allocating import keep_freed_memory
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.seeds import derive_seed, generator
@@ -21,7 +22,6 @@ from curriculum.tasks.labellers import (
     ArcHead,
     Labeller,
     TagHead,
-    batches,
     padded,
     standardised,
     unit_rows,
@@ -183,5 +183,6 @@ def _scaling(table: NDArray[np.float64], known: NDArray[np.bool_]) -> Fitted:
 def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
     """Batches of sentences of about the same length, in a random order."""
     tokens = min(tokens, max(int(lengths.sum()) // 200, 1))  # a small treebank still needs enough steps
-    runs = batches(np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths))), lengths, tokens)
-    return [runs[number] for number in rng.permutation(len(runs))]
+    order = np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths)))
+    runs = runs_of(lengths[order], tokens)
+    return [order[runs[number]] for number in rng.permutation(len(runs))]

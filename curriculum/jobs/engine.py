@@ -64,10 +64,10 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
         store = stack.enter_context(closing(Store(out)))
         inputs = replace(inputs, identity=as_stored(inputs.identity, store, command))
         # Python's searches are replayed from the store, since their callers expect the winner's exact vectors.
-        if store.frozen and not (settings.job == "search" and (given.corpus or not (out / RESULT).exists())):
-            if not (out / RESULT).exists():
-                raise CurriculumError(store.frozen)
+        if store.frozen and (out / RESULT).exists() and not (settings.job == "search" and given.corpus):
             return stored_result(out)
+        if store.frozen and settings.job != "search":
+            raise CurriculumError(store.frozen)
         folder = RunFolder(store, needed)
         folder.begin(inputs.identity, inputs.config)
         inputs = inputs.with_features()

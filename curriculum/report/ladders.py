@@ -76,12 +76,12 @@ def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Ta
     summary, shown = [], list[Table | Plot]()
     headline = _VERDICTS[ladder.verdict].format(control)
     if ladder.decisive:
-        total = f"Against the defaults it is {in_words(ladder.gains['total'])}." * (ladder.control != "default")
         if ladder.control == "settings" and top is ladder.rungs["settings"]:  # nothing is left to set against it
             tuning = _TUNING[ladder.gains["total"].verdict]
             headline = f"no curriculum beat shuffled text on dev, and tuning the learner {tuning}"
             summary.append(f"Each step was tested on {len(ladder.seeds)} fresh seeds.")
         else:
+            total = f"Against the defaults it is {in_words(ladder.gains['total'])}." * (ladder.control != "default")
             summary.append(
                 f"On {len(ladder.seeds)} fresh seeds, its test score minus that of {control} is "
                 f"{in_words(ladder.decisive)}. {total}".strip()

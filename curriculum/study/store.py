@@ -126,7 +126,8 @@ class Store:
 
     def check(self, identity: Mapping[str, object]) -> bool:
         """Refuses inputs or settings that differ from those stored. Returns whether they extend the study."""
-        stored, given = self.identity and LATER | self.identity, json.loads(json.dumps(dict(identity)))
+        stored = self.identity
+        stored, given = LATER | stored if stored else {}, json.loads(json.dumps(dict(identity)))
         differing = [name for name, value in given.items() if value != stored.get(name, value)]
         if changes := [name for name in differing if not _grown(name, stored[name], given[name])]:
             named = (
