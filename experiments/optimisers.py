@@ -8,24 +8,20 @@ SWEEP holds a search for each optimiser and seed, alike in all else. OUT keeps t
 import itertools
 import sys
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from curriculum.jobs.inputs import load_inputs
-from curriculum.jobs.parsing import parsed
 from curriculum.plans.curriculum import Order
 from curriculum.report import results
 from curriculum.report.tables import Table, Value, signed_interval
-from curriculum.runtime.workers import Pool
 from curriculum.study.confirmation import FIXED_ORDERS, fresh_seeds
 from curriculum.study.interval import paired_difference
-from curriculum.study.store import Store
 from curriculum.study.trial import Outcome, Trial
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Split
+from experiments.following import study_like
 
 FRESH_SEEDS = 3  # for each search
 _SPLITS: tuple[Split, ...] = ("dev", "test")
@@ -34,18 +30,15 @@ Orders = dict[str, dict[int, Order]]  # by optimiser and the search's seed
 
 def retrained(run: Path, orders: Orders, out: Path) -> dict[tuple[str, Split], list[Scores]]:
     """By optimiser and split, one score for each search: its winner's mean over the fresh seeds."""
-    settings, given = parsed(results.read_config(run) | {"workers": None})
-    with Pool() as pool, closing(Store(out)) as store:
-        inputs = load_inputs(settings, given, pool).with_features()
-        store.bind(inputs.identity)
-        (task,) = inputs.tasks
+    with study_like(run, out) as (study, recipe):
+        (task,) = study.tasks
         trials = {
-            (name, seed, fresh): Trial(inputs.recipe.reading(order=order), fresh, (task,), f"{name} {seed}", test=True)
+            (name, seed, fresh): Trial(recipe.reading(order=order), fresh, (task,), f"{name} {seed}", test=True)
             for name, by_seed in orders.items()
             for seed, order in by_seed.items()
             for fresh in fresh_seeds(seed, FRESH_SEEDS)
         }
-        outcomes = dict(zip(trials, inputs.study(store).run(list(trials.values())), strict=True))
+        outcomes = dict(zip(trials, study.run(list(trials.values())), strict=True))
     return {
         (name, split): [
             _mean([outcomes[name, seed, fresh] for fresh in fresh_seeds(seed, FRESH_SEEDS)], task, split)

@@ -120,10 +120,7 @@ def _files(settings: TaskSettings, data: DataFolder) -> Files:
     if dataset == "sst":
         paths = [data.find(catalogue.SST) / "trees" / f"{split}.txt" for split in _COLLINS]
     else:
-        paths = [
-            data.find(file)
-            for file in {"conll2003": catalogue.CONLL2003, "wnut17": catalogue.WNUT17, "ewt": catalogue.EWT}[dataset]
-        ]
+        paths = [data.find(file) for file in catalogue.SPLIT_FILES[dataset]]
     return {split: [path] for split, path in zip(_COLLINS, paths, strict=True)} | given
 
 

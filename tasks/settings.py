@@ -14,7 +14,7 @@ TaskName = Literal["similarity", "sentiment", "ner", "pos", "parse", "neighbours
 Column = Count | str | None  # a position from 1, a name in the header, or None to work it out
 
 # The first of each is the default.
-DATASETS = {"sentiment": ("sst",), "ner": ("conll2003", "wnut17"), "pos": ("ewt", "ptb"), "parse": ("ewt",)}
+DATASETS = {"sentiment": ("sst",), "ner": ("conll2003", "wnut17", "bc5cdr"), "pos": ("ewt", "ptb"), "parse": ("ewt",)}
 EPOCHS = {"ner": 3, "pos": 1, "parse": 3}
 
 
