@@ -5,8 +5,8 @@ from statistics import fmean
 
 from benchmarks.bench import Bench
 from curriculum.api import train
+from curriculum.learners.rotating import rotated
 from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.word2vec import rotated
 from curriculum.models.rotations import ROTATIONS
 from curriculum.report.tables import Table, Value
 

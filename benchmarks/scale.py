@@ -20,7 +20,7 @@ from curriculum.features.settings import FeatureSettings
 from curriculum.features.simplicity import character_model, word_model
 from curriculum.jobs.engine import run_job
 from curriculum.report.tables import Table, Value
-from curriculum.study.confirmation import rank_correlation
+from curriculum.study.finding import rank_correlation
 from curriculum.tasks.parsing import Parsing
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.splits import Splits

@@ -16,12 +16,13 @@ import numpy as np
 from curriculum.plans.curriculum import Order
 from curriculum.report import results
 from curriculum.report.tables import Table, Value, signed_interval
-from curriculum.study.confirmation import FIXED_ORDERS, fresh_seeds
+from curriculum.study.confirmation import fresh_seeds
+from curriculum.study.finding import FIXED_ORDERS
 from curriculum.study.interval import paired_difference
 from curriculum.study.trial import Outcome, Trial
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Split
-from experiments.following import study_like
+from experiments.studies import study_of
 
 FRESH_SEEDS = 3  # for each search
 _SPLITS: tuple[Split, ...] = ("dev", "test")
@@ -30,7 +31,7 @@ Orders = dict[str, dict[int, Order]]  # by optimiser and the search's seed
 
 def retrained(run: Path, orders: Orders, out: Path) -> dict[tuple[str, Split], list[Scores]]:
     """By optimiser and split, one score for each search: its winner's mean over the fresh seeds."""
-    with study_like(run, out) as (study, recipe):
+    with study_of(results.read_config(run) | {"workers": None}, out) as (study, recipe):
         (task,) = study.tasks
         trials = {
             (name, seed, fresh): Trial(recipe.reading(order=order), fresh, (task,), f"{name} {seed}", test=True)

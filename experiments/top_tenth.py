@@ -1,31 +1,42 @@
 """Table 5 of Tsvetkov et al. against a tuned control: the best-scoring tenth of the text, and a random tenth.
 
-    python -m experiments.top_tenth RUN OUT
+    python -m experiments.top_tenth OUT
 
-RUN is a finished `job=train` or search, whose weights score the paragraphs. OUT keeps the new trainings. Each side
-tunes its own settings on dev, and both are then trained on the same fresh seeds.
+Each side tunes its own settings on dev, and both are then trained on the same fresh seeds. OUT keeps the trainings.
 """
 
+import logging
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from curriculum.report.ladders import changes
-from curriculum.report.results import read_result
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.search.settings import SearchSettings
 from curriculum.study.confirmation import contrast, fresh_seeds, replicate
 from curriculum.study.search import Search, search_together, winner_of
 from curriculum.study.spaces import settings_space
-from experiments.following import study_like
+from experiments.studies import study_of
 
+PARSING = {"job": "search", "corpus": "enwiki2015", "task": "parse", "features": "prototypicality"}
+# The parser's winner in docs/papers.md: the fifth trial of its search over these features.
+WEIGHTS = {
+    "age_of_acquisition": -0.6301,
+    "concreteness": -0.0825,
+    "imageability": -0.165,
+    "conventionalisation": -0.4677,
+    "syllables": -0.4977,
+    "supersense_frequency": 0.2652,
+    "synset_frequency": -0.1791,
+}
 TUNING = SearchSettings(name="tpe", trials=6, confirm_seeds=10)
 
 
-def compared(run: Path, out: Path, tuning: SearchSettings = TUNING) -> Table:
-    result = read_result(run)
-    seed, weights = result["seed"], result.get("weights") or result["settings"]["order"]
-    with study_like(run, out) as (study, recipe):
+def compared(config: Mapping[str, Any], weights: Mapping[str, float], tuning: SearchSettings, out: Path) -> Table:
+    seed = config.get("seed", 0)
+    with study_of(config, out) as (study, recipe):
         (task,) = study.tasks
         sides = {
             "top tenth": recipe.reading(order=weights, share=0.1),
@@ -54,4 +65,5 @@ def compared(run: Path, out: Path, tuning: SearchSettings = TUNING) -> Table:
 
 
 if __name__ == "__main__":
-    print(compared(Path(sys.argv[1]), Path(sys.argv[2])).markdown())
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    print(compared(PARSING, WEIGHTS, TUNING, Path(sys.argv[1])).markdown())

@@ -7,6 +7,7 @@ affixes and no position weights. If the best trial has those, gensim tries FastT
 the best trial that it can copy exactly, and dev chooses. The trainings are kept in RUN/gensim.
 """
 
+import logging
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -20,12 +21,12 @@ from benchmarks.peers import train_gensim, write_tokens
 from curriculum.corpus.corpus import Corpus
 from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.plans.plan import Plan
-from curriculum.report.results import read_result
+from curriculum.report.results import read_config, read_result
 from curriculum.study.confirmation import replicate
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
 from curriculum.vectors.vectors import Vectors
-from experiments.following import study_like
+from experiments.studies import study_of
 
 FOLDER = "gensim"
 Changes = dict[str, Any]  # settings that are not the default, by key
@@ -72,7 +73,7 @@ def candidates(trials: Sequence[Mapping[str, Any]]) -> list[Changes]:
 def main(run: Path, count: int | None = None) -> None:
     result = read_result(run)
     task, seeds = result["settings"]["task.name"], result["confirmation"]["seeds"][:count]
-    with study_like(run, run / FOLDER) as (study, default):
+    with study_of(read_config(run), run / FOLDER) as (study, default):
         recipes = {}
         for changes in candidates(result["trials"]):
             own = {key.removeprefix("embedding."): value for key, value in changes.items() if key != "learner"}
@@ -89,4 +90,5 @@ def main(run: Path, count: int | None = None) -> None:
 
 
 if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
     main(Path(sys.argv[1]), *map(int, sys.argv[2:3]))

@@ -1,15 +1,13 @@
 """From settings to a task with its data read and checked."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.files import catalogue
-from curriculum.files.download import DataFolder, gensim_file
-from curriculum.files.opening import expand, plain_suffix
+from curriculum.files.download import DataFolder
+from curriculum.files.opening import plain_suffix
 from curriculum.files.tables import form_of
 from curriculum.files.text import first_lines
 from curriculum.files.workspace import Workspace
@@ -18,25 +16,24 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note, note_labels, reading
 from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
+from curriculum.tasks.locating import NAMED_PAIRS, SPLITS, Files, pair_file, split_files
 from curriculum.tasks.neighbours import Neighbours
 from curriculum.tasks.parsing import Parsing
+from curriculum.tasks.prefixes import PrefixTask
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.brackets import looks_like_tree, read_tagged_trees
 from curriculum.tasks.readers.labelled import read_class_folders, read_labelled
 from curriculum.tasks.readers.pairs import Pair, read_pairs
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.sentiment import Sentiment
-from curriculum.tasks.settings import DATASETS, EPOCHS, TaskSettings, written_suffix
+from curriculum.tasks.settings import EPOCHS, TaskSettings, written_suffix
 from curriculum.tasks.similarity import Similarity
 from curriculum.tasks.splits import Splits, hold_out, warn_of_unseen_labels, warn_of_weak_splits
 from curriculum.tasks.tagging import Entities, PartOfSpeech
-from curriculum.tasks.task import PrefixTask, Task
+from curriculum.tasks.task import Task
 
 # Raise a task's when the same vectors, data and seed would give another score.
 VERSIONS = {"similarity": 1, "neighbours": 1, "sentiment": 1, "ner": 2, "pos": 2, "parse": 2}
-Files = dict[str, list[Path]]  # by split
-_IN_GENSIM = {"simlex999": "simlex999.txt", "wordsim353": "wordsim353.tsv"}
-_COLLINS = {"train": range(19), "dev": range(19, 22), "test": range(22, 25)}
 _NEURAL = {"ner": Entities, "pos": PartOfSpeech, "parse": Parsing}
 
 
@@ -55,7 +52,7 @@ def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace
     elif settings.name == "similarity":
         task, files = _similarity(settings, workspace.data)
     else:
-        files = _files(settings, workspace.data)
+        files = split_files(settings, workspace.data)
         splits = _splits(files, tokeniser, settings)
         warn_of_weak_splits(splits)
         warn_of_unseen_labels(splits, (lambda tag: tag[2:]) if settings.name == "ner" else str)
@@ -64,7 +61,7 @@ def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace
         else:
             task = _NEURAL[settings.name](splits, settings.epochs or EPOCHS[settings.name], settings.fine_tune)
     checksums = {str(path): workspace.checksum(path) for paths in files.values() for path in paths}
-    contents = {split: fingerprint([checksums[str(path)] for path in files.get(split, [])]) for split in _COLLINS}
+    contents = {split: fingerprint([checksums[str(path)] for path in files.get(split, [])]) for split in SPLITS}
     identity = vars(settings) | contents | {"dataset": None, "version": VERSIONS[settings.name]}
     del identity["device"]
     return LoadedTask(PrefixTask(task, settings.dims) if settings.dims else task, checksums, identity)
@@ -81,10 +78,10 @@ def _similarity(settings: TaskSettings, data: DataFolder) -> tuple[Similarity, F
         return Similarity({path.name: pairs[0::2]}, {path.name: pairs[1::2]}), {"train": [path]}
 
     def located(names: str | Sequence[str]) -> dict[str, Path]:
-        return {name: _pair_file(name, data) for name in ([names] if isinstance(names, str) else names)}
+        return {name: pair_file(name, data) for name in ([names] if isinstance(names, str) else names)}
 
     dev = located(settings.dev or "simlex999")
-    named = all(name in _IN_GENSIM or name in catalogue.SIMILARITY for name in dev)
+    named = all(name in NAMED_PAIRS for name in dev)
     test = located(settings.test or ("wordsim353" if named else ()))
     dev_sets, test_sets = (
         {name: _pairs(key + f" ({path.name})" * (len(sets) > 1), path, settings) for name, path in sets.items()}
@@ -96,48 +93,6 @@ def _similarity(settings: TaskSettings, data: DataFolder) -> tuple[Similarity, F
 def _pairs(key: str, path: Path, settings: TaskSettings) -> list[Pair]:
     with described(key, [path], skip_bad_rows=settings.skip_bad_rows):
         return read_pairs(path, settings.label_column)
-
-
-def _pair_file(name: str, data: DataFolder) -> Path:
-    if name in _IN_GENSIM:
-        return gensim_file(_IN_GENSIM[name])
-    if name in catalogue.SIMILARITY:
-        return data.find(catalogue.SIMILARITY[name])
-    if name.isalnum() and not Path(name).exists():
-        raise CurriculumError(
-            f"{name} is not a file or a named set. The sets: {', '.join(_IN_GENSIM | catalogue.SIMILARITY)}."
-        )
-    return data_files(name)[0] if len(data_files(name)) == 1 else Path(name)
-
-
-def _files(settings: TaskSettings, data: DataFolder) -> Files:
-    given = {split: data_files(name) for split in _COLLINS if (name := getattr(settings, split))}
-    dataset = settings.dataset or DATASETS[settings.name][0]
-    if "train" in given:
-        return _by_section(given["train"]) if len(given) == 1 else given
-    if dataset == "ptb":
-        return _by_section(data_files(str(data.find(catalogue.PENN_TREEBANK)))) | given
-    if dataset == "sst":
-        paths = [data.find(catalogue.SST) / "trees" / f"{split}.txt" for split in _COLLINS]
-    else:
-        paths = [data.find(file) for file in catalogue.SPLIT_FILES[dataset]]
-    return {split: [path] for split, path in zip(_COLLINS, paths, strict=True)} | given
-
-
-def data_files(pattern: str) -> list[Path]:
-    """Without READMEs and licences, and of a Penn Treebank only the merged trees."""
-    files = expand(pattern)
-    files = [file for file in files if not re.match(r"readme|licen[cs]e", file.name, re.I)] or files
-    return [file for file in files if plain_suffix(file) == ".mrg"] or files
-
-
-def _by_section(files: list[Path]) -> Files:
-    """Collins's (2002) split of the Wall Street Journal, if these files span it."""
-    sections = [int(match[1]) if (match := re.match(r"wsj_(\d\d)\d\d", file.name, re.I)) else -1 for file in files]
-    split = {
-        name: [file for file, n in zip(files, sections, strict=True) if n in span] for name, span in _COLLINS.items()
-    }
-    return split if all(split.values()) and -1 not in sections else {"train": files}
 
 
 def _reader(settings: TaskSettings, tokeniser: Tokeniser, first: Path) -> Callable[[Path], list[Sentence]]:

@@ -4,9 +4,10 @@ from statistics import fmean
 
 import pytest
 
-from curriculum.report.results import read_result
+from curriculum.report.results import read_config, read_result
+from curriculum.search.settings import SearchSettings
 from curriculum.study.confirmation import fresh_seeds
-from experiments import optimisers, tsvetkov2016, wang2016
+from experiments import ladders, optimisers, top_tenth, tsvetkov2016, tuned_gensim, wang2016
 
 
 def test_the_pairs_read_from_the_store_give_the_reported_curves(job, toy, tmp_path):
@@ -59,3 +60,36 @@ def test_section_5s_correlations_match_worked_examples():
     second = trials((9, 9, 0), (0, -4, 1), (2, -1, 2), (2, 0, 3), (1, 0, 4))
     count, (r, low, high) = tsvetkov2016.agreement({"trials": {"g": first}}, {"trials": {"g": second}})
     assert (count, r, low, high) == pytest.approx((4, -0.8, -0.9956, 0.6970), abs=1e-4)  # tanh(atanh(r) ± 1.96)
+
+
+def test_gensim_takes_the_nearest_and_the_best_exact_of_the_sound_shuffled_trials():
+    def trial(dev, stage="settings", collapsed=False, **changes):
+        changes = {f"embedding.{name}": value for name, value in changes.items()}
+        return {"dev": dev, "stage": stage, "collapsed": collapsed, "changes": changes}
+
+    trials = [trial(1), trial(2, lr=0.1), trial(None), trial(9, "curriculum", lr=0.3), trial(8, collapsed=True, lr=0.4)]
+    assert tuned_gensim.candidates(trials) == [{"embedding.lr": 0.1}]
+    trials.append(trial(3, "rate", subwords="affixes", positions=True, window=2))
+    nearest = {"embedding.subwords": "ngrams", "embedding.window": 2}
+    assert tuned_gensim.candidates(trials) == [nearest, {"embedding.lr": 0.1}]
+
+
+def test_the_ladders_table_has_the_reported_rungs_and_gensim_on_the_same_seeds(job, tmp_path):
+    result = job("search.space=[settings,sampling,order]", "search.confirm_seeds=3", "embedding.epochs=1", out="all/0")
+    assert ladders.finished(tmp_path / "all/0").over_gensim is None
+    tuned_gensim.main(tmp_path / "all/0", 2)
+    ladder, ours = ladders.finished(tmp_path / "all/0"), result["confirmation"]["rungs_test"]["order"]
+    assert [scores.value for scores in ladder.top] == ours
+    theirs = fmean(scores.value for scores in ladder.gensim)
+    assert len(ladder.gensim) == 2 and ladder.over_gensim.mean == pytest.approx(fmean(ours[:2]) - theirs)
+    assert ladders.scores_table({"toy": ladder}).rows[0][1:6] == [*result["rungs"].values(), theirs]
+    ladders.main(tmp_path / "all", tmp_path)
+    assert (tmp_path / "ladders.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_untuned_tenths_score_as_in_table_5(job, tmp_path):
+    found = job("job=compare", "compare.shuffles=1", "corpus.min_count=1", "search.confirm_seeds=2")["tasks"]
+    found, once = found["similarity"], SearchSettings(trials=1, confirm_seeds=2)
+    table = top_tenth.compared(read_config(tmp_path / "run"), found["weights"]["diversity"], once, tmp_path / "again")
+    expected = [found["conditions"][name]["test"] for name in ("winner, top 10%", "random 10%")]
+    assert [row[-1] for row in table.rows] == pytest.approx(expected)

@@ -16,7 +16,7 @@ CONF = Path(__file__).parents[1] / "conf"
 
 def settings_of(*overrides):
     with initialize_config_module("curriculum.conf", version_base="1.3"):
-        return RunSettings.from_mapping(OmegaConf.to_container(compose("config", list(overrides))))
+        return RunSettings.from_mapping(OmegaConf.to_container(compose("config", list(overrides)), resolve=True))
 
 
 def test_the_yaml_defaults_are_the_apis():
@@ -28,6 +28,9 @@ def test_each_config_file_gives_valid_settings(path):
     group = path.parent.name
     if group == "experiment":
         assert settings_of(f"+experiment={path.stem}") != RunSettings()
+    elif group == "ladder":
+        ladder = settings_of("+experiment=ladders", f"ladder={path.stem}")
+        assert ladder.climbs and path.stem in (ladder.task.name, ladder.task.dataset)
     else:
         assert asdict(settings_of(f"{group}={path.stem}", "job=train"))[group]["name"] == path.stem
 

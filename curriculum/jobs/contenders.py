@@ -9,6 +9,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
 from curriculum.files.workspace import Workspace
+from curriculum.jobs.recipes import shipped
 from curriculum.jobs.settings import Given, RunSettings
 from curriculum.learners.choosing import learner_for
 from curriculum.learners.fixed import Fixed
@@ -69,7 +70,8 @@ def load_contenders(
             found.append(Contender(name, base.reading(order={feature: 1.0}), Features({feature: scores})))
         else:
             raise CurriculumError(
-                f"recipes: {name} is no file, folder or named order. The orders are {', '.join(get_args(Baseline))}."
+                f"recipes: {name} is no file, folder or name. The orders are {', '.join(get_args(Baseline))}, and the "
+                f"recipes {', '.join(shipped())}."
             )
     if rival is not None:
         learner = Fixed(EmbeddingSettings(), rival, fingerprint(rival.words, rival.matrix[:]))

@@ -9,9 +9,8 @@ from curriculum.jobs.contenders import with_shared_features
 from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.settings import RunSettings
-from curriculum.report.comparisons import corrected_verdict
 from curriculum.report.curves import add_curves
-from curriculum.report.findings import advice, difference_fields, few_seeds_caution
+from curriculum.report.differences import advice, corrected_verdict, difference_fields, few_seeds_caution
 from curriculum.report.page import Page
 from curriculum.report.plots import differences_plot
 from curriculum.report.results import Result

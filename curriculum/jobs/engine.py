@@ -11,7 +11,8 @@ from curriculum.jobs import compare, contrast, export, features, identity, predi
 from curriculum.jobs.baselines import add_baselines
 from curriculum.jobs.estimate import dry_run
 from curriculum.jobs.folder import RunFolder, refuse_taken
-from curriculum.jobs.inputs import Inputs, load_inputs
+from curriculum.jobs.inputs import Inputs
+from curriculum.jobs.loading import load_inputs
 from curriculum.jobs.parsing import parsed
 from curriculum.jobs.reopening import as_stored, stored_result, with_stored_backend
 from curriculum.jobs.settings import RunSettings

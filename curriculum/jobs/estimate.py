@@ -32,6 +32,8 @@ def dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Result
         f"Dry run: the inputs passed their checks. job={settings.job} needs {workload.trainings} trainings and "
         f"{sum(workload.fits.values())} task fits.\nEstimated time: about {_duration(seconds)} on {workers} worker(s)."
     ) + " That leaves out your own learner's time." * bool(settings.learner.custom)
+    if "learner" in settings.searched(1):
+        said += " That is for plain CBOW. If the search picks skip-gram or subwords, it takes a few times as long."
     return Result({"job": settings.job, "trainings": workload.trainings, "estimated_seconds": seconds}, Page(said))
 
 

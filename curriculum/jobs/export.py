@@ -7,8 +7,8 @@ from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.scoring import scoring_workload, vectors_result
 from curriculum.jobs.settings import RunSettings
 from curriculum.jobs.shrinking import FILES, shrunk
+from curriculum.learners.rotating import rotation_by
 from curriculum.learners.settings import DimensionSettings
-from curriculum.learners.word2vec import rotation_by
 from curriculum.models.rotations import ROTATIONS
 from curriculum.plans.curriculum import Curriculum
 from curriculum.report.page import Page

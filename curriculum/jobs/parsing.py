@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, get_args
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
 from curriculum.jobs.checks import checked
-from curriculum.jobs.recipes import with_recipe
+from curriculum.jobs.recipes import names_recipe, with_recipe
 from curriculum.jobs.settings import GIVEN, JOBS_USING, Given, RunSettings
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.plans.orders import Baseline
@@ -38,7 +37,6 @@ def parsed(values: dict[str, Any]) -> tuple[RunSettings, Given]:
     recipes = {
         name: checked(RunSettings.from_mapping(with_recipe(alone | {"job": "train", "recipe": name})))
         for name in settings.recipes or ()
-        if name not in get_args(Baseline)
-        if Path(name).expanduser().is_dir() or name.lower().endswith((".yaml", ".yml"))
+        if name not in get_args(Baseline) and names_recipe(name)
     }
     return settings, replace(given, recipes=recipes)

@@ -22,7 +22,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note, reading
 from curriculum.runtime.progress import progress_bar
 from curriculum.study.store import Store
-from curriculum.tasks.loading import data_files
+from curriculum.tasks.locating import data_files
 from curriculum.tasks.predictor import Predictor, in_batches
 from curriculum.tasks.readers.sentence import check_length
 from curriculum.tasks.readers.unlabelled import is_tagged, stream_tagged, stream_texts

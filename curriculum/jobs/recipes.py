@@ -12,8 +12,10 @@ from curriculum.files.text import read_lines
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError, newer_format
+from curriculum.runtime.progress import log
 from curriculum.runtime.settings import Settings
 from curriculum.study.recipe import Recipe
+from curriculum.study.store import FILE as STUDY
 
 FORMAT = 1
 FILE = "recipe.yaml"
@@ -49,7 +51,7 @@ def write_recipe(
 
 def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
     """A run's values over those of its `recipe`."""
-    recipe = _read(Path(values["recipe"]).expanduser())
+    recipe = _read(_located(values["recipe"]))
     if any(values.get(key) for key in _ORDERS):
         recipe = {key: value for key, value in recipe.items() if key not in _ORDERS}
     merged = recipe | {key: value for key, value in values.items() if value is not None}
@@ -63,13 +65,39 @@ def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _read(given: Path) -> dict[str, Any]:
-    path = given / FILE if given.is_dir() else given
-    if not path.is_file():
-        older = " For a search that has none, use weights_from=." if given.is_dir() else ""
-        raise CurriculumError(
-            f"recipe={given}: there is no {path}. Name a recipe or a finished search's folder.{older}"
-        )
+def shipped() -> dict[str, Path]:
+    """The recipes that come with the package, by name."""
+    return {path.stem: path for path in sorted(Path(__file__).parents[1].glob("recipes/*.yaml"))}
+
+
+def names_recipe(entry: str) -> bool:
+    """Whether an entry of `recipes=` is a recipe, and not an order or a file of scores."""
+    path = Path(entry).expanduser()
+    return (
+        path.is_dir() or entry.lower().endswith((".yaml", ".yml")) or (entry.lower() in shipped() and not path.exists())
+    )
+
+
+def _located(name: str | Path) -> Path:
+    """A file or a run of that name comes before a shipped recipe. Any other folder, as of data, does not."""
+    given = Path(name).expanduser()
+    path, packaged = given / FILE if given.is_dir() else given, shipped().get(str(name).lower())
+    if path.is_file():
+        if packaged:
+            log.warning(
+                f"recipe={name} is your own {path}, and not the recipe of that name that comes with the package."
+            )
+        return path
+    if packaged and not (given / STUDY).exists():
+        return packaged
+    older = " For a search that has none, use weights_from=." if given.is_dir() else ""
+    raise CurriculumError(
+        f"recipe={given}: there is no {path}. Name a recipe's file, a finished search's folder, or one of "
+        f"{', '.join(shipped())}.{older}"
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
     try:
         recipe = yaml.safe_load("\n".join(line for _, line in read_lines(path)))
     except (yaml.YAMLError, RecursionError) as error:

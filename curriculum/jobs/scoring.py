@@ -1,6 +1,7 @@
 """`job=train` and `job=evaluate`: one set of vectors, scored."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from curriculum.jobs.inputs import Inputs
 from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.models import add_model
 from curriculum.jobs.settings import RunSettings
-from curriculum.learners.word2vec import rotated
+from curriculum.learners.rotating import rotated
 from curriculum.report.curves import add_curves
 from curriculum.report.findings import scores_table
 from curriculum.report.labels import label_fields, label_tables
@@ -38,7 +39,7 @@ def train(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
     study.run([trial])
     result, order = trial_result(study, trial, settings, inputs), trial.recipe.curriculum.order
     if inputs.task:
-        control = trial.recipe.reading(sampling=0.0, sources=None, weighted=False).control()
+        control = replace(trial.recipe, curriculum=trial.recipe.curriculum.even().control())
         recipes = {"this run": trial.recipe, "shuffled": control}
         add_curves(
             result, learning_curves(study, inputs.task.name, recipes, [trial.seed]), "shuffled", inputs.task.metric

@@ -13,10 +13,11 @@ from curriculum.report.curves import add_curves
 from curriculum.report.findings import finding_fields, finding_page
 from curriculum.report.ladders import ladder_fields, ladder_page
 from curriculum.report.results import Result
-from curriculum.study.confirmation import search_and_confirm, trainings_in
 from curriculum.study.curves import learning_curves
+from curriculum.study.finding import search_and_confirm, trainings_in
 from curriculum.study.ladder import RecipeSearch
-from curriculum.study.search import Search, order_space
+from curriculum.study.search import Search
+from curriculum.study.spaces import order_space
 from curriculum.study.store import Store
 from curriculum.tasks.settings import DATASETS
 

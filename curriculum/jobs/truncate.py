@@ -11,8 +11,8 @@ from curriculum.jobs.job import Job, Workload
 from curriculum.jobs.models import add_model
 from curriculum.jobs.settings import ExportSettings, RunSettings
 from curriculum.jobs.shrinking import FILES, shrunk, smallest
+from curriculum.learners.rotating import rotation_by
 from curriculum.learners.settings import SCHEDULES
-from curriculum.learners.word2vec import rotation_by
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, sweeps_plot, truncation_plot
 from curriculum.report.results import Result
@@ -32,9 +32,9 @@ from curriculum.study.truncation import (
     truncation_tasks,
     truncation_trials,
 )
+from curriculum.tasks.prefixes import prefix_details
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.standalone import Standalone
-from curriculum.tasks.task import prefix_details
 from curriculum.vectors.rotation import FILE as ROTATION
 from curriculum.vectors.vectors import Vectors
 

@@ -16,11 +16,11 @@ from curriculum.learners.batched import train_batched
 from curriculum.learners.collapse import warn_of_collapse
 from curriculum.learners.fused import train_fused
 from curriculum.learners.gpu import train_on_gpu
+from curriculum.learners.rotating import rotated
 from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.models.cbow import aligned_rows
 from curriculum.models.draws import keep_probabilities
 from curriculum.models.extended import ExtendedCBOW, composition
-from curriculum.models.rotations import ROTATIONS
 from curriculum.plans.plan import Plan
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar
@@ -28,7 +28,6 @@ from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.workers import single_threaded
 from curriculum.vectors.packing import packed, unpacked
 from curriculum.vectors.reading import load_vectors
-from curriculum.vectors.rotation import Rotation
 from curriculum.vectors.subwords import Subwords
 from curriculum.vectors.vectors import Vectors
 
@@ -163,16 +162,3 @@ def as_vectors(corpus: Corpus, matrix: NDArray[np.float32] | None = None, words:
     words = words or corpus.vocabulary.words
     matrix = np.zeros((len(words), 1), dtype=np.float32) if matrix is None else matrix
     return Vectors(words, matrix, corpus.normalisation, UNKNOWN if UNKNOWN in words else None, corpus.tokeniser)
-
-
-def rotation_by(method: str, vectors: Vectors) -> Rotation | None:
-    """None unless `method` is one that orders dimensions after training."""
-    with single_threaded():
-        return ROTATIONS[method](vectors.matrix[:]) if method in ROTATIONS else None
-
-
-def rotated(vectors: Vectors, method: str) -> Vectors:
-    if not (rotation := rotation_by(method, vectors)):
-        return vectors
-    with single_threaded():
-        return vectors.mapped(rotation.apply)

@@ -5,17 +5,16 @@ from dataclasses import asdict
 from typing import Any
 
 from curriculum.plans.orders import sort_by
-from curriculum.report.findings import by_size, difference_fields, few_seeds_caution, in_words, trial_fields
+from curriculum.report.differences import corrected_verdict, difference_fields, few_seeds_caution, in_words
+from curriculum.report.findings import by_size, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, differences_plot
 from curriculum.report.reading import ends_of
 from curriculum.report.tables import Table, Value, table_files
 from curriculum.study.comparison import CONTRASTS, Comparison, TaskComparison
-from curriculum.study.interval import Difference
 from curriculum.study.study import Study
 
 Results = Mapping[str, TaskComparison]
-_ALPHA = 0.05
 _NO_WINNER = "Shuffle the text: no learned order was shown to beat that, on any of these tasks."
 
 
@@ -23,10 +22,6 @@ def holm_verdict(result: TaskComparison) -> str:
     if result.holm_p_value is None:
         return "unconfirmed"
     return corrected_verdict(result.differences["winner"], result.holm_p_value)
-
-
-def corrected_verdict(difference: Difference, holm_p_value: float) -> str:
-    return difference.verdict if holm_p_value < _ALPHA else "no_detectable_difference"
 
 
 def comparison_fields(results: Results) -> dict[str, Any]:

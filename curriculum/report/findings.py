@@ -1,14 +1,13 @@
 """A search's finding, in plain words and as the fields of `result.json`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
+from curriculum.report.differences import advice, difference_fields, few_seeds_caution, in_words
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, profile_plot, trials_plot, weights_plot
 from curriculum.report.tables import Table, Value
-from curriculum.study.confirmation import Confirmation, Finding
-from curriculum.study.interval import Difference
+from curriculum.study.finding import Confirmation, Finding
 from curriculum.study.search import Candidate
 from curriculum.study.study import Study
 from curriculum.tasks.scores import Scores
@@ -21,11 +20,6 @@ _HEADLINES = {
     "unconfirmed": "Verdict: unconfirmed. The winner has not been tested against shuffling.",
 }
 _LENGTH_SORT = 0.9
-_CALIBRATED_SEEDS = 4
-
-
-def difference_fields(difference: Difference) -> dict[str, Any]:
-    return asdict(difference) | {"verdict": difference.verdict, "limited_by_test_set": difference.limited_by_test_set}
 
 
 def trial_fields(history: Sequence[Candidate]) -> list[dict[str, Any]]:
@@ -104,31 +98,6 @@ def _confirmation_summary(confirmation: Confirmation) -> list[str]:
         f"Against it, the winner's test difference is {in_words(fixed)}: {fixed.verdict.replace('_', ' ')}.",
         *few_seeds_caution(seeds),
     ]
-
-
-def few_seeds_caution(seeds: int) -> list[str]:
-    """A few seeds can agree by chance, and the interval then takes their spread for smaller than it is."""
-    caution = (
-        f"An interval from {seeds} seeds can wrongly exclude zero more than 5% of the time. "
-        f"Use {_CALIBRATED_SEEDS} or more for a result that you will report."
-    )
-    return [caution] if seeds < _CALIBRATED_SEEDS else []
-
-
-def in_words(difference: Difference) -> str:
-    return f"{difference.mean:+.2f} points (95% interval {difference.low:+.2f} to {difference.high:+.2f})"
-
-
-def advice(ours: str, theirs: str, difference: Difference | None) -> str:
-    """What to use, how much it gains, and how sure that is."""
-    if difference is None:
-        return f"You can use {ours}, but nothing has tested whether it gains over {theirs}."
-    size = f"{abs(difference.mean):.2f} points on test"
-    low, high = sorted(map(abs, (difference.low, difference.high)))
-    if difference.verdict == "no_detectable_difference":
-        return f"Use either {ours} or {theirs}: the first gains {in_words(difference)}, which may be noise."
-    better, worse = (ours, theirs) if difference.verdict == "better" else (theirs, ours)
-    return f"Use {better}: it beats {worse} by {size}, and with 95% confidence by {low:.2f} to {high:.2f}."
 
 
 def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Table | Plot]) -> Page:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from curriculum.report.findings import advice, by_size, difference_fields, few_seeds_caution, in_words, trial_fields
+from curriculum.report.differences import advice, difference_fields, few_seeds_caution, in_words
+from curriculum.report.findings import by_size, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, ladder_plot, weights_plot
 from curriculum.report.tables import Table, Value

@@ -15,10 +15,12 @@ from curriculum.features.settings import Group
 from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.settings import Settings
 from curriculum.search.settings import SearchSettings
-from curriculum.study.confirmation import FIXED_ORDERS, contrast, fresh_seeds, rank_correlation, replicate
+from curriculum.study.confirmation import contrast, fresh_seeds, replicate
+from curriculum.study.finding import FIXED_ORDERS, rank_correlation
 from curriculum.study.interval import Difference, holm
 from curriculum.study.recipe import Recipe
-from curriculum.study.search import Candidate, Search, order_space, search_together, winner_of
+from curriculum.study.search import Candidate, Search, search_together, winner_of
+from curriculum.study.spaces import order_space
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
 from curriculum.tasks.settings import TaskName

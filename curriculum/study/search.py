@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from curriculum.features.matrix import PART, unit_length
+from curriculum.features.matrix import PART
 from curriculum.learners.collapse import COLLAPSED
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.seeds import derive_seed
 from curriculum.search.optimisers import Optimiser
 from curriculum.search.settings import SearchSettings
-from curriculum.search.space import Point, Range, Space
+from curriculum.search.space import Point, Space
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Study
@@ -92,11 +92,6 @@ def scored(study: Study, groups: Sequence[Sequence[Trial]]) -> list[Candidate]:
         collapsed = any(warning.startswith(COLLAPSED) for outcome in its for warning in outcome.warnings)
         candidates.append(Candidate(repeats[0], dev, error, collapsed))
     return candidates
-
-
-def order_space(recipe: Recipe, features: Sequence[str]) -> Space[Recipe]:
-    """The paper's: a weight from -1 to 1 for each feature."""
-    return Space(dict.fromkeys(features, Range()), lambda point: recipe.reading(order=unit_length(point)))
 
 
 def winner_of(history: Sequence[Candidate]) -> Candidate:

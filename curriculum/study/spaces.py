@@ -1,4 +1,4 @@
-"""What each stage of a search over recipes may vary, and the sound points that it starts from."""
+"""What each kind and stage of a search may vary, and the sound points that it starts from."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -101,3 +101,8 @@ def _rates(rate: float, factor: float) -> Range:
 
 def _scaled(rate: float, factor: float) -> float:
     return float(f"{min(rate * factor, max(_RATES[1], rate)):.3g}")
+
+
+def order_space(recipe: Recipe, features: Sequence[str]) -> Space[Recipe]:
+    """The paper's: a weight from -1 to 1 for each feature."""
+    return Space(dict.fromkeys(features, Range()), lambda point: recipe.reading(order=unit_length(point)))

@@ -12,9 +12,10 @@ from curriculum.models.rotations import ROTATIONS
 from curriculum.runtime.settings import Count, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
+from curriculum.tasks.prefixes import PrefixTask, prefix_key
 from curriculum.tasks.scores import Scores
 from curriculum.tasks.standalone import Standalone
-from curriculum.tasks.task import Fitted, PrefixTask, Split, Task, prefix_key
+from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 from curriculum.vectors.rotation import Rotation
 from curriculum.vectors.vectors import Vectors

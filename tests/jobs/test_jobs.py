@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 from curriculum import load_vectors
 from curriculum.features.settings import GROUPS
-from curriculum.jobs import inputs
+from curriculum.jobs import loading
 from curriculum.study.comparison import CONTRASTS
 from curriculum.study.interval import paired_difference
 from curriculum.study.store import read_scores
@@ -159,9 +159,9 @@ def test_compare_makes_the_papers_tables_in_as_many_trainings_as_a_dry_run_says(
 
 
 def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(job, toy, tmp_path, monkeypatch):
-    load = inputs.load_task  # gives the same pairs a second name, with dev and test swapped
+    load = loading.load_task  # gives the same pairs a second name, with dev and test swapped
     swapped = TaskSettings(dev=str(toy / "test.tsv"), test=str(toy / "dev.tsv"))
-    monkeypatch.setattr(inputs, "load_task", lambda task, *rest: load(swapped if task.name == "pos" else task, *rest))
+    monkeypatch.setattr(loading, "load_task", lambda task, *rest: load(swapped if task.name == "pos" else task, *rest))
     options = ["search=tpe", "search.trials=8", "search.confirm_seeds=0", "corpus.min_count=1"]
     found = job("job=compare", "compare.tasks=[similarity,pos]", "compare.shuffles=1", *options)["tasks"]
     assert re.search(r"^diversity, trial 1: dev (similarity|pos) \S+, (similarity|pos) ", job.printed.err, re.M)
