@@ -37,8 +37,6 @@ UNTIMED = {
     "noise-feature": "calibration.noise_feature",
     "rotations": "rotations.table",
     "neighbours": "neighbours.rotations",
-    "learner-scores": "learners.scores",
-    "fasttext-scores": "learners.fasttext",
 }
 
 

@@ -7,10 +7,14 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 from omegaconf import OmegaConf
 
+from curriculum.features import compute
 from curriculum.features.settings import GROUPS
+from curriculum.jobs import contenders
+from curriculum.plans import pacing
 from curriculum.report.results import read_result
 from tests.test_run import settings_of
 
@@ -49,7 +53,10 @@ def files(toy, tmp_path, monkeypatch):
     Path("train.conllu").write_text("\n".join(sentences))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or examples(p, "python")], ids=lambda page: page.name)
+WORKED = [page for page in PAGES if (commands(page) or examples(page, "python")) and page.name != "architecture.md"]
+
+
+@pytest.mark.parametrize("page", WORKED, ids=lambda page: page.name)
 def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
@@ -73,6 +80,20 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for block in examples(page, "python"):
         exec(block.replace('"all"}', '"all", "trials": 2, "confirm_seeds": 0}, workers=1'), names)
     assert not names or PRODUCED[page.name](names)
+
+
+def test_the_examples_of_extending_work_once_they_are_registered(job, monkeypatch):
+    names = {}
+    exec("\n".join(examples(ROOT / "docs/architecture.md", "python")), names)
+    monkeypatch.setitem(pacing.POOLS, "square", names["square"])
+    order = pacing.paced("square", -np.arange(1000.0), np.ones(1000, np.int32), 0, 0)
+    assert sorted(order) == list(range(1000)) and 250 < order[:500].max() < 500 and order[:100].max() < 210
+    monkeypatch.setattr(compute, "FAMILIES", (*compute.FAMILIES, names["length"]))
+    monkeypatch.setattr(compute, "BUILT_IN", (*compute.BUILT_IN, "tokens"))
+    monkeypatch.setattr(contenders, "learner_for", lambda _, settings, *a, **k: names["RandomIndexing"](settings))
+    found = job("features.names=[tokens]", "embedding.dim=64")
+    assert found["settings"]["learner"] == "random_indexing" and found["dev"] > 40
+    assert abs(found["length_correlation"]) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,6 +10,7 @@ import yaml
 from curriculum.features.settings import FeatureSettings
 from curriculum.files.text import read_lines
 from curriculum.learners.settings import EmbeddingSettings
+from curriculum.report.results import read_config
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.runtime.progress import log
@@ -79,7 +80,7 @@ def names_recipe(entry: str) -> bool:
 
 
 def _located(name: str | Path) -> Path:
-    """A file or a run of that name comes before a shipped recipe. Any other folder, as of data, does not."""
+    """A file or a search of that name comes before a shipped recipe, even if the search has not finished."""
     given = Path(name).expanduser()
     path, packaged = given / FILE if given.is_dir() else given, shipped().get(str(name).lower())
     if path.is_file():
@@ -88,7 +89,7 @@ def _located(name: str | Path) -> Path:
                 f"recipe={name} is your own {path}, and not the recipe of that name that comes with the package."
             )
         return path
-    if packaged and not (given / STUDY).exists():
+    if packaged and not ((given / STUDY).exists() and read_config(given).get("job") == "search"):
         return packaged
     older = " For a search that has none, use weights_from=." if given.is_dir() else ""
     raise CurriculumError(
