@@ -31,7 +31,7 @@ WEIGHTS = {
     "supersense_frequency": 0.2652,
     "synset_frequency": -0.1791,
 }
-TUNING = SearchSettings(name="tpe", trials=6, confirm_seeds=10)
+TUNING = SearchSettings(trials=4, confirm_seeds=10)  # the four sound settings that every ladder starts from
 
 
 def compared(config: Mapping[str, Any], weights: Mapping[str, float], tuning: SearchSettings, out: Path) -> Table:

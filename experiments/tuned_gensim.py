@@ -4,7 +4,8 @@
 
 gensim is too slow to search over, so it takes its settings from the ladder's own trials on shuffled text. It has no
 affixes and no position weights. If the best trial has those, gensim tries FastText's n-grams in their place, and also
-the best trial that it can copy exactly, and dev chooses. The trainings are kept in RUN/gensim.
+the best trial that it can copy exactly. Dev chooses, on the first fresh seed.
+The trainings are kept in RUN/gensim.
 """
 
 import logging
@@ -22,9 +23,10 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.plans.plan import Plan
 from curriculum.report.results import read_config, read_result
-from curriculum.study.confirmation import replicate
+from curriculum.study.confirmation import fresh_label, replicate
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
+from curriculum.vectors.packing import packed, unpacked
 from curriculum.vectors.vectors import Vectors
 from experiments.studies import study_of
 
@@ -34,7 +36,7 @@ Changes = dict[str, Any]  # settings that are not the default, by key
 
 @dataclass(frozen=True)
 class Gensim:
-    """A learner for one pass. Its models are not kept."""
+    """A learner for one pass."""
 
     settings: EmbeddingSettings
     name: Architecture
@@ -51,10 +53,10 @@ class Gensim:
             return train_gensim(corpus, self.settings, self.name, text, seed).result
 
     def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
-        return {}
+        return packed(model)
 
-    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> None:
-        return None
+    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Vectors:
+        return unpacked(arrays)
 
 
 def candidates(trials: Sequence[Mapping[str, Any]]) -> list[Changes]:
@@ -80,15 +82,16 @@ def main(run: Path, count: int | None = None) -> None:
             learner = Gensim(replace(default.learner.settings, **own), changes.get("learner", "cbow"))
             label = " ".join(f"{key}={value}" for key, value in changes.items()) or "default"
             recipes[label] = Recipe(default.curriculum.control(), learner)
-        best, *others = recipes
-        if others:
-            outcomes = study.run([Trial(recipe, result["seed"], (task,), label) for label, recipe in recipes.items()])
-            dev = {label: each.scores[task, "dev"].value for label, each in zip(recipes, outcomes, strict=True)}
-            best = max(dev, key=lambda label: dev[label])
-        replicate(study, {(task, FOLDER): recipes[best]}, {FOLDER: seeds})
-    print(f"gensim took {best}")
+        tried = [Trial(recipe, seeds[0], (task,), label, keep=True) for label, recipe in recipes.items()]
+        dev = [outcome.scores[task, "dev"].value for outcome in study.run(tried)]
+        best = tried[dev.index(max(dev))]
+        study.test(replace(best, label=fresh_label(FOLDER, 1)), task)
+        study.discard(tried)
+        replicate(study, {(task, FOLDER): best.recipe}, {FOLDER: seeds})
+    print(f"gensim took {best.label}")
 
 
 if __name__ == "__main__":
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("curriculum").setLevel(logging.INFO)
     main(Path(sys.argv[1]), *map(int, sys.argv[2:3]))

@@ -41,7 +41,7 @@ def _described(candidate: Candidate, base: Recipe) -> str:
         )
 
     weights = (
-        {"weights": {name: round(value, 2) + 0 for name, value in by_size(candidate.weights)[:5]}}
+        {"weights": {name: round(value, 2) + 0 for name, value in by_size(candidate.weights)[:5] if value}}
         if candidate.weights
         else {}
     )
