@@ -2,89 +2,69 @@
 
     python -m experiments.ladders RUNS PICTURES
 
-RUNS holds the finished ladders. One on which `experiments.tuned_gensim` has run gets gensim's score beside it.
+RUNS holds the finished ladders.
 """
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from curriculum.report.plots import Plot, differences_plot
+from curriculum.report.plots import Plot
 from curriculum.report.results import FILE, read_config, read_result
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.runtime.atomic import write_bytes
-from curriculum.study.confirmation import fresh_label
-from curriculum.study.interval import Difference, paired_difference
-from curriculum.study.store import read_scores
-from curriculum.tasks.scores import Scores
-from experiments.tuned_gensim import FOLDER as GENSIM
 
 STEPS = {"settings": "tuned learner", "text": "chosen text", "order": "order", "total": "in all"}
 
 
-@dataclass(frozen=True)
-class Finished:
-    result: dict[str, Any]
-    top: list[Scores]  # on test, by fresh seed
-    gensim: list[Scores]  # the same, on as many of those seeds as it has
-
-    @property
-    def over_gensim(self) -> Difference | None:
-        count = len(self.gensim)
-        return paired_difference(self.top[:count], self.gensim, self.result["seed"]) if count > 1 else None
-
-    def gain(self, step: str) -> tuple[float, float, float]:
-        gain = self.result["gains"][step]
-        return gain["mean"], gain["low"], gain["high"]
+Ladders = Mapping[str, Mapping[str, Any]]  # results, by task
 
 
-def finished(run: Path) -> Finished:
-    result = read_result(run)
-
-    def fresh(folder: Path, condition: str) -> list[Scores]:
-        scores = read_scores(folder, result["settings"]["task.name"], "test") if folder.exists() else {}
-        return [scores[label] for n in range(len(scores)) if (label := fresh_label(condition, n + 1)) in scores]
-
-    top = [rung for rung in result["rungs"] if rung not in result["dropped"]][-1]
-    return Finished(result, fresh(run, top), fresh(run / GENSIM, GENSIM))
+def _gain(ladder: Mapping[str, Any], step: str) -> tuple[float, float, float]:
+    gain = ladder["gains"][step]
+    return gain["mean"], gain["low"], gain["high"]
 
 
-def scores_table(ladders: Mapping[str, Finished]) -> Table:
-    rows: list[list[Value]] = []
-    for name, ladder in ladders.items():
-        baselines = (ladder.result["baselines"].get(each, {}) for each in ("majority", "random_vectors", "tfidf"))
-        gensim = fmean(scores.value for scores in ladder.gensim) if ladder.gensim else None
-        rows.append([name, *ladder.result["rungs"].values(), gensim, *(each.get("test") for each in baselines)])
-    header = ["", "default", *list(STEPS.values())[:-1], "tuned gensim", "majority", "random vectors", "TF-IDF"]
-    note = "gensim's seeds: " + ", ".join(f"{name} {len(ladder.gensim)}" for name, ladder in ladders.items())
-    return Table("Test scores", header, rows, note, digits=".1f")
-
-
-def gains_table(ladders: Mapping[str, Finished]) -> Table:
+def scores_table(ladders: Ladders) -> Table:
+    baselines = {"majority": "majority", "random_vectors": "random vectors", "tfidf": "TF-IDF"}
     rows: list[list[Value]] = [
-        [
-            name,
-            *(
-                "dropped" if step in ladder.result["dropped"] else signed_interval(*ladder.gain(step), digits=1)
-                for step in STEPS
-            ),
-            (over := ladder.over_gensim) and signed_interval(over.mean, over.low, over.high, digits=1),
-        ]
+        [name, *ladder["rungs"].values(), *(ladder["baselines"].get(each, {}).get("test") for each in baselines)]
         for name, ladder in ladders.items()
     ]
-    return Table("Gains", ["", *STEPS.values(), "over gensim"], rows)
+    return Table("Test scores", ["", "default", *list(STEPS.values())[:-1], *baselines.values()], rows, digits=".1f")
 
 
-def gains_plot(ladders: Mapping[str, Finished]) -> Plot:
-    return differences_plot({name: {STEPS[s]: ladder.gain(s) for s in STEPS} for name, ladder in ladders.items()})
+def gains_table(ladders: Ladders) -> Table:
+    def cell(ladder: Mapping[str, Any], step: str) -> str:
+        return "dropped" if step in ladder["dropped"] else signed_interval(*_gain(ladder, step), digits=1)
+
+    rows: list[list[Value]] = [[name, *(cell(ladder, step) for step in STEPS)] for name, ladder in ladders.items()]
+    return Table("Gains", ["", *STEPS.values()], rows)
+
+
+def gains_plot(ladders: Ladders) -> Plot:
+    def draw(figure: Any) -> None:
+        grid = figure.subplots(1, len(ladders), sharex=True, sharey=True, squeeze=False)[0]
+        for axes, (name, ladder) in zip(grid, ladders.items(), strict=True):
+            axes.axvline(0, color="grey", lw=0.8)
+            for row, step in enumerate(STEPS):
+                mean, low, high = _gain(ladder, step)
+                if step in ladder["dropped"]:
+                    axes.text(0, row, "  dropped", color="grey", va="center", fontsize=8)
+                else:
+                    colour = "C1" if step == "total" else "C0"
+                    axes.errorbar(mean, row, xerr=[[mean - low], [high - mean]], fmt="o", ms=4, color=colour)
+            axes.set(title=name, ylim=(len(STEPS) - 0.5, -0.5))
+            axes.set_yticks(range(len(STEPS)), STEPS.values())
+        figure.supxlabel("points gained on test, with the 95% interval", fontsize=9)
+
+    return Plot("Gains", "", 2.1, draw, "ladders", [], [])
 
 
 def main(runs: Path, pictures: Path) -> None:
     folders = [path.parent for path in sorted(runs.glob(f"*/{FILE}"))]
-    ladders = {(task := read_config(run)["task"])["dataset"] or task["name"]: finished(run) for run in folders}
+    ladders = {(task := read_config(run)["task"])["dataset"] or task["name"]: read_result(run) for run in folders}
     print(scores_table(ladders).markdown(), gains_table(ladders).markdown(), sep="\n")
     write_bytes(pictures / "ladders.png", gains_plot(ladders).png)
 

@@ -1,37 +1,36 @@
-"""gensim beside a finished ladder: the same shuffled text, task model and fresh seeds.
+"""A shipped recipe against tuned gensim: the ladder's text, task model and fresh seeds for both.
 
-    python -m experiments.tuned_gensim RUN [SEEDS]
+    python -m experiments.tuned_gensim LADDER SEEDS OUT
 
-gensim is too slow to search over, so it takes its settings from the ladder's own trials on shuffled text. It has no
-affixes and no position weights. If the best trial has those, gensim tries FastText's n-grams in their place, and also
-the best trial that it can copy exactly. Dev chooses, on the first fresh seed.
-The trainings are kept in RUN/gensim.
+gensim is too slow for a search of its own, so it starts from the recipe's learner and settings, on shuffled text. It
+has no position weights and no affixes. Where the recipe has affixes, it tries FastText's n-grams, and none. Its rate is
+then halved for as long as that helps. Dev chooses, on the first fresh seed. OUT keeps the trainings.
 """
 
 import logging
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from hydra import compose, initialize_config_module
 from numpy.typing import NDArray
+from omegaconf import OmegaConf
 
 from benchmarks.peers import train_gensim, write_tokens
 from curriculum.corpus.corpus import Corpus
 from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.plans.plan import Plan
-from curriculum.report.results import read_config, read_result
-from curriculum.study.confirmation import fresh_label, replicate
+from curriculum.report.tables import Table, Value, signed_interval
+from curriculum.study.confirmation import contrast, fresh_seeds, replicate
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
 from curriculum.vectors.packing import packed, unpacked
 from curriculum.vectors.vectors import Vectors
 from experiments.studies import study_of
-
-FOLDER = "gensim"
-Changes = dict[str, Any]  # settings that are not the default, by key
 
 
 @dataclass(frozen=True)
@@ -59,39 +58,51 @@ class Gensim:
         return unpacked(arrays)
 
 
-def candidates(trials: Sequence[Mapping[str, Any]]) -> list[Changes]:
-    """The nearest that gensim has to the best trial on shuffled text, and the best that it has exactly."""
-
-    def nearest(changes: Changes) -> Changes:
-        kept = {key: value for key, value in changes.items() if key != "embedding.positions"}
-        return {key: "ngrams" if value == "affixes" else value for key, value in kept.items()}
-
-    sound = [t for t in trials if t["stage"] != "curriculum" and t["dev"] is not None and not t["collapsed"]]
-    ranked = [trial["changes"] for trial in sorted(sound, key=lambda trial: -trial["dev"])]
-    near, exact = nearest(ranked[0]), next(changes for changes in ranked if nearest(changes) == changes)
-    return [near] if near == exact else [near, exact]
+def tuned(ours: EmbeddingSettings, dev: Callable[[EmbeddingSettings], float]) -> EmbeddingSettings:
+    plain = replace(ours, subwords="none", positions=False)
+    best = max([plain] if ours.subwords == "none" else [plain, replace(plain, subwords="ngrams")], key=dev)
+    while dev(slower := replace(best, lr=best.lr / 2)) > dev(best):
+        best = slower
+    return best
 
 
-def main(run: Path, count: int | None = None) -> None:
-    result = read_result(run)
-    task, seeds = result["settings"]["task.name"], result["confirmation"]["seeds"][:count]
-    with study_of(read_config(run), run / FOLDER) as (study, default):
-        recipes = {}
-        for changes in candidates(result["trials"]):
-            own = {key.removeprefix("embedding."): value for key, value in changes.items() if key != "learner"}
-            learner = Gensim(replace(default.learner.settings, **own), changes.get("learner", "cbow"))
-            label = " ".join(f"{key}={value}" for key, value in changes.items()) or "default"
-            recipes[label] = Recipe(default.curriculum.control(), learner)
-        tried = [Trial(recipe, seeds[0], (task,), label, keep=True) for label, recipe in recipes.items()]
-        dev = [outcome.scores[task, "dev"].value for outcome in study.run(tried)]
-        best = tried[dev.index(max(dev))]
-        study.test(replace(best, label=fresh_label(FOLDER, 1)), task)
-        study.discard(tried)
-        replicate(study, {(task, FOLDER): best.recipe}, {FOLDER: seeds})
-    print(f"gensim took {best.label}")
+def compared(config: Mapping[str, Any], count: int, out: Path) -> Table:
+    seeds = fresh_seeds(seed := config.get("seed", 0), count)
+    with study_of(config, out) as (study, ours):
+        (task,), tried = study.tasks, dict[EmbeddingSettings, tuple[Trial, float]]()
+        shuffled, name = ours.reading(sampling=0.0).curriculum.control(), ours.later()["learner"]
+
+        def dev(settings: EmbeddingSettings) -> float:
+            if settings not in tried:
+                label = f"gensim, subwords={settings.subwords} lr={settings.lr:g}"
+                trial = Trial(Recipe(shuffled, Gensim(settings, name)), seeds[0], (task,), label, keep=True)
+                tried[settings] = trial, study.run([trial])[0].scores[task, "dev"].value
+            return tried[settings][1]
+
+        best, _ = tried[tuned(ours.learner.settings, dev)]
+        study.test(best, task)
+        study.discard([trial for trial, _ in tried.values()])
+        sides = {(task, "recipe"): ours, (task, "gensim"): best.recipe}
+        runs = replicate(study, sides, dict.fromkeys(("recipe", "gensim"), seeds))
+    rows: list[list[Value]] = [
+        [label, fmean(run.dev), fmean(scores.value for scores in run.test)]
+        for label, run in zip(("recipe", best.label), runs.values(), strict=True)
+    ]
+    gain = contrast(runs[task, "recipe"], runs[task, "gensim"], seed)
+    note = f"Recipe minus gensim, on test: {signed_interval(gain.mean, gain.low, gain.high)}."
+    return Table(f"Means over {count} fresh seeds", ["", "dev", "test"], rows, note)
+
+
+def winner_of(ladder: str) -> dict[str, Any]:
+    """The config that trains a ladder's shipped recipe on that ladder's corpus."""
+    with initialize_config_module("curriculum.conf", version_base="1.3"):
+        values: Any = OmegaConf.to_container(
+            compose("config", ["+experiment=ladders", f"ladder={ladder}"]), resolve=True
+        )
+    return {"job": "train", "recipe": ladder, "corpus": values["corpus"], "task": values["task"]}
 
 
 if __name__ == "__main__":
     logging.basicConfig(format="%(message)s")
     logging.getLogger("curriculum").setLevel(logging.INFO)
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:3]))
+    print(compared(winner_of(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3])).markdown())

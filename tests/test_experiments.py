@@ -4,6 +4,7 @@ from statistics import fmean
 
 import pytest
 
+from curriculum.learners.settings import EmbeddingSettings
 from curriculum.report.results import read_config, read_result
 from curriculum.search.settings import SearchSettings
 from curriculum.study.confirmation import fresh_seeds
@@ -62,29 +63,26 @@ def test_section_5s_correlations_match_worked_examples():
     assert (count, r, low, high) == pytest.approx((4, -0.8, -0.9956, 0.6970), abs=1e-4)  # tanh(atanh(r) ± 1.96)
 
 
-def test_gensim_takes_the_nearest_and_the_best_exact_of_the_sound_shuffled_trials():
-    def trial(dev, stage="settings", collapsed=False, **changes):
-        changes = {f"embedding.{name}": value for name, value in changes.items()}
-        return {"dev": dev, "stage": stage, "collapsed": collapsed, "changes": changes}
-
-    trials = [trial(1), trial(2, lr=0.1), trial(None), trial(9, "curriculum", lr=0.3), trial(8, collapsed=True, lr=0.4)]
-    assert tuned_gensim.candidates(trials) == [{"embedding.lr": 0.1}]
-    trials.append(trial(3, "rate", subwords="affixes", positions=True, window=2))
-    nearest = {"embedding.subwords": "ngrams", "embedding.window": 2}
-    assert tuned_gensim.candidates(trials) == [nearest, {"embedding.lr": 0.1}]
+@pytest.mark.parametrize(
+    ("ours", "liked", "expected"),
+    [("affixes", "ngrams", "ngrams"), ("affixes", "none", "none"), ("none", "ngrams", "none")],
+)
+def test_gensim_takes_the_subwords_and_the_halved_rate_that_dev_likes(ours, liked, expected):
+    start = EmbeddingSettings(subwords=ours, positions=True, window=2, lr=0.16)
+    best = tuned_gensim.tuned(start, lambda settings: (settings.subwords == liked) - abs(settings.lr - 0.045))
+    assert best == EmbeddingSettings(subwords=expected, window=2, lr=0.04)
 
 
-def test_the_ladders_table_has_the_reported_rungs_and_gensim_on_the_same_seeds(job, tmp_path):
-    result = job("search.space=[settings,sampling,order]", "search.confirm_seeds=3", "embedding.epochs=1", out="all/0")
-    assert ladders.finished(tmp_path / "all/0").over_gensim is None
-    tuned_gensim.main(tmp_path / "all/0", 2)
-    ladder, ours = ladders.finished(tmp_path / "all/0"), result["confirmation"]["rungs_test"]["order"]
-    assert [scores.value for scores in ladder.top] == ours
-    theirs = fmean(scores.value for scores in ladder.gensim)
-    assert len(ladder.gensim) == 2 and ladder.over_gensim.mean == pytest.approx(fmean(ours[:2]) - theirs)
-    assert ladders.scores_table({"toy": ladder}).rows[0][1:6] == [*result["rungs"].values(), theirs]
+def test_the_ladders_table_and_the_recipe_beside_gensim_have_the_reported_rungs(job, tmp_path, capsys):
+    result = job("search.space=[settings,sampling,order]", "search.confirm_seeds=2", "embedding.epochs=1", out="all/0")
     ladders.main(tmp_path / "all", tmp_path)
+    assert " | ".join(f"{score:.1f}" for score in result["rungs"].values()) in capsys.readouterr().out
     assert (tmp_path / "ladders.png").read_bytes().startswith(b"\x89PNG")
+    config = {key: read_config(tmp_path / "all/0")[key] for key in ("corpus", "task")}
+    table = tuned_gensim.compared(config | {"job": "train", "recipe": str(tmp_path / "all/0")}, 2, tmp_path / "gensim")
+    (_, _, ours), (_, _, theirs) = table.rows
+    assert ours == pytest.approx(result["rungs"]["order"]) and ours != theirs
+    assert f"on test: {ours - theirs:+.2f} " in table.markdown()
 
 
 def test_untuned_tenths_score_as_in_table_5(job, tmp_path):
