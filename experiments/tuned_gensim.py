@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, cast
 
 from hydra import compose, initialize_config_module
 from numpy.typing import NDArray
@@ -70,7 +70,7 @@ def compared(config: Mapping[str, Any], count: int, out: Path) -> Table:
     seeds = fresh_seeds(seed := config.get("seed", 0), count)
     with study_of(config, out) as (study, ours):
         (task,), tried = study.tasks, dict[EmbeddingSettings, tuple[Trial, float]]()
-        shuffled, name = ours.reading(sampling=0.0).curriculum.control(), ours.later()["learner"]
+        shuffled, name = ours.reading(sampling=0.0).curriculum.control(), cast(Architecture, ours.later()["learner"])
 
         def dev(settings: EmbeddingSettings) -> float:
             if settings not in tried:
