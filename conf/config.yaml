@@ -152,7 +152,7 @@ hydra:
       Usage: python -m curriculum.run [-m] key=value ...    (-m sweeps over comma-separated values)
 
         job=search     learn an order, or with search.space=all a whole recipe, and confirm it (the default)
-        job=train      train once: recipe=RUN, order=, weights={name:value} or weights_from=RUN
+        job=train      train once: recipe=RUN or NAME, order=, weights={name:value} or weights_from=RUN
         job=evaluate   score vectors=FILE
         job=predict    label input=FILE with model=RUN
         job=contrast   test recipes=[A,B,…] against the first, on fresh seeds

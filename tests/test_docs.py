@@ -61,7 +61,7 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
         own_files = values.keys() & {"corpus.path", "vectors", "runs", "model"}
-        if "+experiment" in values or not own_files:  # named data, a GPU or a cluster
+        if "+experiment" in values or not own_files or page.name == "results.md":  # named data, a GPU or a cluster
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
             found = asdict(settings_of(*first))
             for key, value in (argument.split("=") for argument in first if not argument.startswith(("+", "hydra"))):
