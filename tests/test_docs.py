@@ -58,10 +58,12 @@ WORKED = [page for page in PAGES if (commands(page) or examples(page, "python"))
 
 @pytest.mark.parametrize("page", WORKED, ids=lambda page: page.name)
 def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
+    unmade = set()  # the folders of the commands that are only checked
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
-        own_files = values.keys() & {"corpus.path", "vectors", "runs", "model"}
-        if "+experiment" in values or not own_files or page.name == "results.md":  # named data, a GPU or a cluster
+        own_files = {values[key].split("/")[0] for key in values.keys() & {"corpus.path", "vectors", "runs", "model"}}
+        if "+experiment" in values or not own_files or own_files & unmade:  # named data, a GPU or a cluster
+            unmade.add(values.get("out"))
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
             found = asdict(settings_of(*first))
             for key, value in (argument.split("=") for argument in first if not argument.startswith(("+", "hydra"))):
