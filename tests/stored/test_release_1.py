@@ -1,9 +1,7 @@
-"""What each format version stored still opens. Add a folder for a new version, and never change an old one."""
+"""Studies and vectors of release 1 reopen, answer alike and carry on."""
 
 import shlex
-import shutil
 import sqlite3
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,9 +14,9 @@ from curriculum.report.results import read_result, read_weights
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import read_scores
 from curriculum.tasks import loading
+from tests.stored.conftest import CORPUS, PAIRS, findings, leaves, runs
 
-CORPUS = "corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 embedding.dim=4 embedding.sample=0"
-PAIRS = "task.dev=dev.tsv task.test=test.tsv"
+RELEASE = "1"
 SEARCH = "features.names=[types,type_token_ratio] search=tpe search.trials=2 search.confirm_seeds=2"
 TAGGER = f"task=pos task.train=tags.tsv {SEARCH}"
 COMMANDS = {
@@ -29,11 +27,6 @@ COMMANDS = {
 }
 
 
-@pytest.fixture(params=["1"])
-def stored(request, tmp_path):
-    return shutil.copytree(Path(__file__).parent / request.param, tmp_path, dirs_exist_ok=True)
-
-
 @pytest.fixture
 def again(stored, cli):
     def again(name, *arguments):
@@ -41,17 +34,6 @@ def again(stored, cli):
         return read_result(stored / name)
 
     return again
-
-
-def runs(folder):
-    return sqlite3.connect(folder / "study.sqlite").execute("SELECT * FROM runs").fetchall()
-
-
-def leaves(value, path=()):
-    if not isinstance(value, dict | list):
-        return {path: value}
-    parts = value.items() if isinstance(value, dict) else enumerate(value)
-    return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}
 
 
 @pytest.mark.parametrize(
@@ -82,9 +64,7 @@ def test_training_keys_are_those_of_release_1(reading, embedding, seed, key):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_stored_study_gives_its_whole_result_again_without_training(stored, again, name):
     before, trained = read_result(stored / name), runs(stored / name)
-    expected = leaves(
-        {field: value for field, value in before.items() if field not in ("seconds", "versions", "format")}
-    )
+    expected = findings(before)
     expected = {path: value for path, value in expected.items() if path[2:3] != ("trials",)}  # had fewer fields
     for _ in range(2):  # the second time, after its migration
         found = leaves(again(name))

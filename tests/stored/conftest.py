@@ -1,0 +1,35 @@
+"""What each release stored still opens. Add a folder for a new release, and never change the files of an old one."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+CORPUS = "corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 embedding.dim=4 embedding.sample=0"
+PAIRS = "task.dev=dev.tsv task.test=test.tsv"
+
+
+@pytest.fixture
+def stored(request, tmp_path):
+    """A copy of the folder that the test module names in RELEASE."""
+    return shutil.copytree(Path(__file__).parent / request.module.RELEASE, tmp_path, dirs_exist_ok=True)
+
+
+def runs(folder):
+    with closing(sqlite3.connect(folder / "study.sqlite")) as database:
+        return database.execute("SELECT * FROM runs").fetchall()
+
+
+def leaves(value, path=()):
+    """Each value inside nested dicts and lists, by the keys that lead to it."""
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}
+
+
+def findings(result):
+    """The leaves of a result that depend on neither the clock nor the installed libraries."""
+    return leaves({field: value for field, value in result.items() if field not in ("seconds", "versions", "format")})

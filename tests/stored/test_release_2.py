@@ -1,0 +1,106 @@
+"""Studies, models, recipes and rotations of release 2 reopen, answer alike and carry on."""
+
+import json
+
+import numpy as np
+import pytest
+
+import curriculum
+from curriculum.report.results import read_result
+from tests.stored.conftest import CORPUS, PAIRS, findings, leaves, runs
+
+RELEASE = "2"
+LABELS = "task=sentiment task.train=labels.tsv"
+COMMANDS = {
+    "ladder": f"{LABELS} features=relevance search.space=all search=tpe search.trials=10 search.confirm_seeds=2 "
+    "task.folds=2",
+    "contrast": f"{PAIRS} job=contrast recipes=[shuffled,short_first] search.confirm_seeds=2 embedding.epochs=4 "
+    "embedding.checkpoints=2",
+    "recipe": f"{LABELS} job=train recipe=ladder",
+    "killed": f"{PAIRS} features.names=[types,type_token_ratio] search.space=[settings,sampling,order] search=tpe "
+    "search.trials=8 search.confirm_seeds=2",
+}
+
+
+@pytest.fixture
+def again(stored, cli):
+    def again(name, *arguments, out=None):
+        cli(*CORPUS.split(), *COMMANDS[name].split(), "workers=1", f"out={out or name}", *arguments)
+        return read_result(stored / (out or name))
+
+    return again
+
+
+def without_checksums_of_features(found):
+    """Another CPU rounds a feature's last bit otherwise."""
+    return {path: value for path, value in found.items() if not str(path[-1]).endswith("(values)")}
+
+
+@pytest.mark.parametrize("name", ["ladder", "contrast"])
+def test_a_finished_study_gives_its_whole_result_again_without_training(stored, again, name):
+    expected = without_checksums_of_features(findings(read_result(stored / name)))
+    trained = runs(stored / name)
+    for _ in range(2):  # the second time, after its migration
+        found = leaves(again(name))
+        assert {path: found[path] for path in expected} == pytest.approx(expected)
+        assert runs(stored / name) == trained
+    assert len(expected) > 100
+
+
+def test_a_ladder_extends_within_the_space_that_it_began_with(stored, again):
+    before = read_result(stored / "ladder")
+    found = again("ladder", "search.trials=12")
+    settings = [trial for trial in found["trials"] if trial["stage"] == "settings"]
+    assert [trial["dev"] for trial in settings[:10]] == [trial["dev"] for trial in before["trials"][:10]]
+    assert len(settings) == 12
+    searched = {key.removeprefix("embedding.") for trial in settings for key in trial["changes"]}
+    assert searched == {"lr", "window", "sample", "negatives", "learner", "subwords", "positions"}
+    assert found["settings"]["embedding.epochs"] == 1
+    assert read_result(stored / "ladder/result.earlier1.json") == before
+
+
+def test_a_contrast_takes_more_seeds_and_keeps_its_first(stored, again):
+    before = read_result(stored / "contrast")["contrasts"]["short_first"]["differences"]
+    found = again("contrast", "search.confirm_seeds=3")["contrasts"]["short_first"]["differences"]
+    assert found[:2] == before and len(found) == 3
+
+
+def test_a_killed_search_finishes_as_release_2_finished_it(stored, again):
+    trained = runs(stored / "killed")
+    expected = read_result(stored / "killed.result.json")
+    found = again("killed")
+    assert runs(stored / "killed")[: len(trained)] == trained and len(runs(stored / "killed")) > len(trained) + 10
+    starts = [number for number, trial in enumerate(expected["trials"]) if trial["stage"] == "settings"]
+    starts += [len(starts), len(starts) + 1, len(starts) + 2]  # the later ones follow from scores, to the last bit
+    for number in starts:
+        ours, theirs = found["trials"][number], expected["trials"][number]
+        assert (ours["stage"], ours["changes"]) == (theirs["stage"], theirs["changes"])
+        assert ours["dev"] == pytest.approx(theirs["dev"], abs=0.5)
+    assert list(found["rungs"]) == list(expected["rungs"])
+
+
+@pytest.mark.parametrize("out", ["recipe", "new"])
+def test_a_recipe_trains_the_vectors_that_it_trained(stored, again, out):
+    expected = read_result(stored / "recipe")
+    vectors = curriculum.load_vectors(stored / "recipe/vectors.txt")
+    found = again("recipe", out=out)
+    assert (found["plan"], found["settings"]["embedding.epochs"]) == (expected["plan"], 1)
+    np.testing.assert_allclose(curriculum.load_vectors(stored / out / "vectors.txt").matrix, vectors.matrix, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["sentiment", "ngrams", "ner", "pos", "parse"])
+def test_a_model_answers_as_it_did(stored, name):
+    recorded = json.loads((stored / "models/answers.json").read_text())
+    answers = curriculum.load_model(stored / "models" / name).predict(recorded["texts"])
+    expected, found = leaves(recorded["answers"][name]), leaves(answers)
+    assert {path: found[path] for path in expected} == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_runs_folder_gives_its_model(stored):
+    assert curriculum.load_model(stored / "ladder").labels == ["car", "cat", "law", "sun"]
+
+
+def test_a_rotation_turns_vectors_as_it_did(stored, cli):
+    cli("job=export", "vectors=plain/vectors.txt", "task=none", "export.rotation=rotation", "out=turned")
+    turned, expected = (curriculum.load_vectors(stored / name / "vectors.txt") for name in ("turned", "rotation"))
+    np.testing.assert_allclose(turned.matrix, expected.matrix, atol=1e-6)
