@@ -2,19 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODEL := en_core_web_sm
 
-.PHONY: run test test-oldest lint
+.PHONY: run test test-oldest lint resolve
 
 run: .venv/.product
 	$(BIN)/python -m curriculum.run $(or $(ARGS),+experiment=first_run)
 
-test: lint .venv/.model
+test: lint resolve .venv/.model
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # Each requirement at the lowest version that pyproject.toml allows. It downloads gigabytes, so CI leaves it out.
 # torch is pinned first, or the newest sympy would push it up.
 OLDEST := .venv/oldest
 test-oldest: .venv/.model
-	$(BIN)/python -m pip install uv
 	$(BIN)/uv venv --allow-existing --seed --python $(BIN)/python $(OLDEST)
 	grep -o 'torch>=[0-9.]*' pyproject.toml | tr '>' '=' \
 	| $(BIN)/uv pip compile -q --python $(OLDEST) --resolution lowest-direct --extra dask - pyproject.toml >$(OLDEST)/pins
@@ -27,6 +26,15 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p curriculum -p benchmarks -p experiments -p examples
 	$(BIN)/lint-imports
+
+# A CPU-only build of torch hides what PyPI's own wheels require, so the requirements are resolved against those.
+# The last line checks that no extra rules out the oldest torch that pyproject.toml allows.
+RESOLVE := $(BIN)/uv pip compile --quiet --system-certs --python-version 3.11 --extra dev pyproject.toml
+resolve: .venv/.tools
+	for platform in x86_64-manylinux_2_28 aarch64-apple-darwin x86_64-pc-windows-msvc; do \
+	    MACOSX_DEPLOYMENT_TARGET=14.0 $(RESOLVE) -c constraints.txt --python-platform $$platform >/dev/null || exit 1; \
+	done
+	grep -o 'torch>=[0-9.]*' pyproject.toml | tr '>' '=' | $(RESOLVE) -c - --python-platform x86_64-manylinux_2_28 >/dev/null
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
