@@ -14,9 +14,10 @@ from curriculum.corpus.sources import corpus_files
 from curriculum.files.workspace import Workspace
 from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.runtime.workers import Pool
+from curriculum.tasks.evaluator import Evaluated, Evaluator
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings
-from curriculum.tasks.task import Evaluated, Task
+from curriculum.tasks.task import Task
 from curriculum.vectors.vectors import Vectors
 
 WHOLE = CorpusSettings(name="enwiki2015")
@@ -71,7 +72,7 @@ class Bench:
     def fit(self, name: str) -> Measured[Evaluated]:
         """Fitting a task on the fused kernel's vectors and scoring dev, timed once a run."""
         if name not in self._fits:
-            task, vectors = self.task(name=name), self.fused.result
+            task, vectors = Evaluator(self.task(name=name)), self.fused.result
             task.estimate_seconds(vectors, "cpu")  # loads what is compiled
             self._fits[name] = timed(lambda: task.evaluate(vectors, ["dev"], 0))
         return self._fits[name]

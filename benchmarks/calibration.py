@@ -18,8 +18,8 @@ from curriculum.features.matrix import Features
 from curriculum.jobs.engine import run_job
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import single_threaded
-from curriculum.study.interval import Difference, paired_difference
-from curriculum.tasks.scores import Scores
+from curriculum.stats.interval import Difference, paired_difference
+from curriculum.stats.scores import Scores
 
 NOISES = {"seeds": (0.25, 0.0), "items": (0.0, 0.5), "both": (0.1, 0.5)}
 METRICS = ("accuracy", "f1", "rho")

@@ -8,10 +8,11 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
 from curriculum.learners.fused import FusedUpdate, drawn_examples
 from curriculum.learners.settings import EmbeddingSettings
-from curriculum.models.cbow import CBOW, padded
-from curriculum.models.draws import Examples
-from curriculum.models.kernel import Matrix
 from curriculum.models.simd import load, prefetch, store
+from curriculum.models.word2vec.cbow import CBOW
+from curriculum.models.word2vec.draws import Examples
+from curriculum.models.word2vec.kernel import Matrix
+from curriculum.models.word2vec.rows import with_padding
 from curriculum.plans.curriculum import Curriculum
 
 _BLOCKS = 7  # of 16 floats, at the default width
@@ -37,7 +38,7 @@ def floors(corpus: Corpus) -> dict[str, float]:
     settings = EmbeddingSettings()
     plan = Curriculum().plan(corpus, Features({}), 0)
     model, small = CBOW(len(corpus.vocabulary.words), settings.dim), CBOW(_CACHED_WORDS, settings.dim)
-    inputs, outputs, update = padded(model.inputs), padded(model.outputs), FusedUpdate(small, settings)
+    inputs, outputs, update = with_padding(model.inputs), with_padding(model.outputs), FusedUpdate(small, settings)
     inputs[:], outputs[:] = 0, 0  # zeros never decay into slow denormals
     _touch(inputs, outputs, Examples.empty(1, settings.negatives), 0)
     seconds, mark = dict.fromkeys(("drawing", "memory", "arithmetic"), 0.0), time.process_time()

@@ -13,10 +13,10 @@ from benchmarks.measuring import timed
 from curriculum.models.rotations import ROTATIONS
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import single_threaded
+from curriculum.vectors.loading import load_vectors
 from curriculum.vectors.nearest import NeighbourSearch, unit
-from curriculum.vectors.reading import load_vectors
 from curriculum.vectors.rotation import Rotation, principal_axes
-from curriculum.vectors.writing import save_vectors
+from curriculum.vectors.vectors import save_vectors
 
 _WIDTHS, _QUERIES = (5, 10, 20, 50, 75, 100), 2000
 

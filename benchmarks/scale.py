@@ -20,8 +20,9 @@ from curriculum.features.settings import FeatureSettings
 from curriculum.features.simplicity import character_model, word_model
 from curriculum.jobs.engine import run_job
 from curriculum.report.tables import Table, Value
-from curriculum.study.finding import rank_correlation
-from curriculum.tasks.parsing import Parsing
+from curriculum.stats.correlation import rank_correlation
+from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.parsing.task import Parsing
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.splits import Splits
 from curriculum.vectors.vectors import Vectors
@@ -51,7 +52,7 @@ def _parse_one(heads: list[int]) -> None:
     """Fits on a sentence with this tree, and parses it among short ones."""
     sentences = [Sentence(words=["a"] * len(tree), labels=["dep"] * len(tree), heads=tree) for tree in (heads, [-1, 0])]
     splits, vectors = [sentences[0], *[sentences[1]] * 500], Vectors(["a"], np.ones((1, 100), np.float32))
-    Parsing(Splits(splits, splits, splits), 1).evaluate(vectors, ["dev"], 0)
+    Evaluator(Parsing(Splits(splits, splits, splits), 1)).evaluate(vectors, ["dev"], 0)
 
 
 def long_sentences(bench: Bench) -> Iterator[Table]:

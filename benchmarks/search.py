@@ -20,9 +20,12 @@ from curriculum.plans.pacing import Pacing
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import Parcel
 from curriculum.search.settings import SearchSettings
+from curriculum.study.kept import KeptFiles, save_arrays
+from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
-from curriculum.study.trial import Outcome, Trial, Work, save_arrays
+from curriculum.study.trial import Outcome, Trial, Work
+from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.task import Task
 
 
@@ -54,7 +57,7 @@ def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
     fitted, scores = bench.fit(task.name).result
     with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder))) as store:
         planned = partial(trial.recipe.curriculum.plan, bench.corpus, features, 0)
-        work = Work(trial, planned(), {task.name: Parcel(task)}, Path(folder), "cpu")
+        work = Work(trial, planned(), {task.name: Parcel(Evaluator(task))}, KeptFiles(Path(folder), "key"), "cpu")
         outcome = Outcome({(task.name, "dev"): scores["dev"]})
 
         def hand_over() -> None:
@@ -64,7 +67,7 @@ def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
         def keep() -> None:
             save_arrays(Path(folder) / "vectors.npz", {"matrix": bench.fused.result.matrix})
             save_arrays(Path(folder) / "fitted.npz", fitted)
-            store.add(trial.key, trial.label, outcome)
+            store.add(training_key(trial.recipe, trial.seed), trial.label, outcome)
 
         def mean_seconds(part: Callable[[], object]) -> float:
             return fmean(timed(part).seconds for _ in range(SearchSettings().trials))

@@ -15,10 +15,11 @@ from curriculum.features.matrix import Features
 from curriculum.learners import gpu
 from curriculum.learners.fused import drawn_examples
 from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec, as_vectors
-from curriculum.models.draws import Examples
+from curriculum.learners.word2vec import Word2Vec
+from curriculum.models.word2vec.draws import Examples
 from curriculum.plans.curriculum import Curriculum
 from curriculum.report.tables import Table, Value
+from curriculum.vectors.vectors import corpus_vectors
 
 Array = NDArray[np.float32]
 
@@ -67,7 +68,7 @@ def table(bench: Bench) -> Iterator[Table]:
 
     found: list[list[Value]] = [["the CPU kernel", bench.men(fused), longest(fused.matrix)]]
     for name, gains in (("simulated", damped), ("simulated, undamped", np.ones_like(damped))):
-        model, _ = Word2Vec(settings).module(plan, 0)
+        model, _ = Word2Vec(settings).network(plan, 0)
         rows = np.stack([model.inputs.detach().numpy(), model.outputs.detach().numpy()])
         changes = np.zeros_like(rows)
         for drawn, count, _ in drawn_examples(model, plan, settings, 0, bound):
@@ -76,6 +77,6 @@ def table(bench: Bench) -> Iterator[Table]:
                 found.append([name, "diverged", None])
                 break
         else:
-            found.append([name, bench.men(as_vectors(corpus, rows[0])), longest(rows[0])])
+            found.append([name, bench.men(corpus_vectors(corpus, rows[0])), longest(rows[0])])
     note = f"{bound:,} tokens in flight, in {programs:,} programs. {np.sum((damped < 1).any(0))} words are damped."
     yield Table("Stale updates", ["", "MEN", "longest vector of the 100 commonest words"], found, note)

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from statistics import fmean, stdev
+from typing import cast
 
 import torch
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import timed
-from curriculum.models.parser import Parser
+from curriculum.models.parser.network import Parser
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import single_threaded
-from curriculum.tasks.parsing import Parsing
+from curriculum.tasks.parsing.task import Parsing
+from curriculum.tasks.task import ChecksWords
 from tests.models.stepwise_parser import stepwise_loss
 
 _TASKS = ("sentiment", "ner", "pos", "parse")
@@ -70,4 +72,6 @@ def scores(bench: Bench) -> Iterator[Table]:
         details = ", ".join(f"{key} {value:.1f}" for key, value in dev[0].details.items())
         header = ["dev mean", "standard deviation", "test, first seed", "dev details, first seed"]
         row: list[Value] = [fmean(values), stdev(values), test, details]
-        yield Table(f"{name} over {_SEEDS} seeds", header, [row], " ".join(task.check(vectors)))
+        yield Table(
+            f"{name} over {_SEEDS} seeds", header, [row], " ".join(cast(ChecksWords, task).check_words(vectors))
+        )

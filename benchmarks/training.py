@@ -18,8 +18,8 @@ from benchmarks.measuring import isolated, timed
 from benchmarks.peers import fasttext_seconds, train_gensim
 from curriculum.api import load_corpus, train
 from curriculum.corpus.corpus import Corpus
+from curriculum.files.runs import read_result
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
-from curriculum.report.results import read_result
 from curriculum.report.tables import Table, Value
 
 

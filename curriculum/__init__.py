@@ -11,17 +11,17 @@ if TYPE_CHECKING:
     from curriculum.corpus.corpus import Corpus
     from curriculum.features.matrix import Features
     from curriculum.jobs.engine import run_job
-    from curriculum.jobs.models import load_model
     from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
-    from curriculum.models.cbow import CBOW, Batch
+    from curriculum.models.word2vec.cbow import CBOW
+    from curriculum.models.word2vec.sampling import Batch
     from curriculum.plans.sampler import PlanSampler
     from curriculum.report.results import Result
     from curriculum.runtime.errors import CurriculumError
     from curriculum.search.settings import SearchSettings
+    from curriculum.serving.loading import load_model
     from curriculum.tasks.settings import TaskSettings
-    from curriculum.vectors.reading import load_vectors
-    from curriculum.vectors.vectors import Vectors
-    from curriculum.vectors.writing import save_vectors
+    from curriculum.vectors.loading import load_vectors
+    from curriculum.vectors.vectors import Vectors, save_vectors
 
 __all__ = [
     "CBOW",
@@ -50,16 +50,16 @@ __all__ = [
 ]
 
 _HOMES = {  # the rest are in `api`
-    "CBOW": "models.cbow",
-    "Batch": "models.cbow",
+    "CBOW": "models.word2vec.cbow",
+    "Batch": "models.word2vec.sampling",
     "CurriculumError": "runtime.errors",
     "PlanSampler": "plans.sampler",
     "Result": "report.results",
     "DimensionSettings": "learners.settings",
     "Vectors": "vectors.vectors",
-    "load_model": "jobs.models",
-    "load_vectors": "vectors.reading",
-    "save_vectors": "vectors.writing",
+    "load_model": "serving.loading",
+    "load_vectors": "vectors.loading",
+    "save_vectors": "vectors.vectors",
 }
 
 

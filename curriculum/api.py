@@ -14,22 +14,26 @@ from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
 from curriculum.features.own import FeatureFunction
 from curriculum.features.settings import FeatureSettings
+from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
 from curriculum.jobs.engine import run_job
+from curriculum.learners.learner import Status
+from curriculum.learners.registry import LEARNERS
 from curriculum.learners.settings import Architecture, EmbeddingSettings, LearnerSettings
-from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.orders import Baseline, given_scores
 from curriculum.report.page import Page
 from curriculum.report.results import Result
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.notes import reading
+from curriculum.runtime.progress import log
+from curriculum.runtime.references import resolve
 from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 from curriculum.search.settings import SearchSettings
 from curriculum.tasks.loading import load_task
-from curriculum.tasks.settings import TaskName, TaskSettings
+from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.task import HasText
 from curriculum.vectors.vectors import Vectors
 
 PathLike = str | os.PathLike[str]
@@ -92,8 +96,10 @@ def load_corpus(
     `options` are the keys under `corpus.`.
     """
     settings = CorpusSettings(path=None if path is None else as_path(path, "texts"), **options)
-    with reading(encoding=encoding), Pool(workers) as pool:
-        return prepare_corpus(settings, Workspace.at(data_dir, cache_dir), pool)
+    workspace = Workspace.at(data_dir, cache_dir)
+    with Pool(workers) as pool:
+        corpus = prepare_corpus(settings, replace(workspace, reading=ReadingOptions(encoding)), pool)
+    return replace(corpus, workspace=workspace)  # the encoding was that of the text alone
 
 
 def compute_features(
@@ -101,7 +107,7 @@ def compute_features(
     names: str | Sequence[str] = "diversity",
     *,
     functions: Mapping[str, FeatureFunction] | None = None,
-    task: TaskName | TaskSettings | None = None,
+    task: str | TaskSettings | None = None,
     workers: int | None = None,
     **options: Any,
 ) -> Features:
@@ -110,8 +116,10 @@ def compute_features(
     settings = FeatureSettings(names=(names,) if isinstance(names, str) else tuple(names), **options)
     if task and not settings.needs_task:
         raise CurriculumError("task= is for the relevance features alone. Name one of them, or leave it out.")
-    task = TaskSettings(name=task) if isinstance(task, str) else task
-    text = load_task(task, corpus.tokeniser, corpus.workspace).task.training_text() if task else []
+    text: list[Sequence[str]] = []
+    if task:
+        loaded = load_task(TaskSettings.from_mapping(task), corpus.tokeniser, corpus.workspace)
+        text = loaded.task.training_text() if isinstance(loaded.task, HasText) else []
     with Pool(workers) as pool:
         return FeatureRequest(corpus, settings, pool, functions, text).compute()
 
@@ -127,18 +135,26 @@ def train(
     """Trains in a baseline order, or from the highest to the lowest of a score for each paragraph."""
     embedding = embedding or EmbeddingSettings()
     check_device(embedding.device)
-    embedding.warn_of_idle_settings()
+    embedding.warn_of_idle_settings(embedding.device)
     embedding = embedding.resolved(corpus.epochs)
     if embedding.checkpoints:
         raise embedding.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")
     embedding.warn_of_untrained_dimensions()
     plan = Curriculum(weighted=embedding.weighted_loss).plan_by(corpus, given_scores(order, corpus.lengths, seed), seed)
-    return Word2Vec(embedding, LearnerSettings(name=learner).name).train(corpus, plan, seed)
+    choice = LearnerSettings(name=learner)
+    built = resolve(LEARNERS[choice.name]).from_settings(choice, embedding, corpus.workspace)
+    built.check(corpus)
+    trained = built.train(plan, seed)
+    if trained.status == Status.DIVERGED:
+        raise CurriculumError(trained.problem)
+    if trained.status == Status.COLLAPSED:
+        log.warning(trained.problem)
+    return trained.model
 
 
 def evaluate(
     vectors: Vectors,
-    task: TaskName | TaskSettings = "similarity",
+    task: str | TaskSettings = "similarity",
     *,
     seed: int = 0,
     device: str = "cpu",
@@ -155,7 +171,7 @@ def evaluate(
 def find_curriculum(
     corpus: Corpus,
     features: Features,
-    task: TaskName | TaskSettings | ScoreFunction = "similarity",
+    task: str | TaskSettings | ScoreFunction = "similarity",
     *,
     test: ScoreFunction | None = None,
     search: SearchSettings | None = None,

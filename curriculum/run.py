@@ -65,14 +65,19 @@ def run_config(config: DictConfig) -> None:
 
 def _without_defaults(values: dict[str, Any], typed: set[str]) -> dict[str, Any]:
     """A recipe overrules the config's defaults, but not a key that was typed, even with its default value."""
-    from curriculum.jobs.recipes import GROUPS
-    from curriculum.jobs.settings import RunSettings
+    from curriculum.config.recipes import GROUPS
+    from curriculum.config.settings import RunSettings
 
     defaults = json.loads(json.dumps(asdict(RunSettings())))
     for group in GROUPS:
-        keys = {key: f"{group}.{key}".removesuffix(".name") for key in values[group]}
-        values[group] = {k: v for k, v in values[group].items() if keys[k] in typed or v != defaults[group].get(k)}
-    return values if "order" in typed or values["order"] != defaults["order"] else values | {"order": None}
+        values[group] = {
+            key: value
+            for key, value in values[group].items()
+            if f"{group}.{key}".removesuffix(".name") in typed or value != defaults[group].get(key)
+        }
+    if "order" not in typed and values["order"] == defaults["order"]:
+        values["order"] = None
+    return values
 
 
 class _Console(logging.Handler):

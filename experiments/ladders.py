@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from curriculum.files.runs import RESULT_FILE, read_config, read_result
 from curriculum.report.plots import Plot
-from curriculum.report.results import FILE, read_config, read_result
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.runtime.atomic import write_bytes
 
@@ -63,7 +63,7 @@ def gains_plot(ladders: Ladders) -> Plot:
 
 
 def main(runs: Path, pictures: Path) -> None:
-    folders = [path.parent for path in sorted(runs.glob(f"*/{FILE}"))]
+    folders = [path.parent for path in sorted(runs.glob(f"*/{RESULT_FILE}"))]
     ladders = {(task := read_config(run)["task"])["dataset"] or task["name"]: read_result(run) for run in folders}
     print(scores_table(ladders).markdown(), gains_table(ladders).markdown(), sep="\n")
     write_bytes(pictures / "ladders.png", gains_plot(ladders).png)

@@ -13,14 +13,14 @@ from statistics import fmean
 
 import numpy as np
 
+from curriculum.files.runs import RESULT_FILE, read_config, read_result
 from curriculum.plans.curriculum import Order
-from curriculum.report import results
 from curriculum.report.tables import Table, Value, signed_interval
+from curriculum.search.finding import FIXED_ORDERS
+from curriculum.stats.interval import paired_difference
+from curriculum.stats.scores import Scores
 from curriculum.study.confirmation import fresh_seeds
-from curriculum.study.finding import FIXED_ORDERS
-from curriculum.study.interval import paired_difference
 from curriculum.study.trial import Outcome, Trial
-from curriculum.tasks.scores import Scores
 from curriculum.tasks.task import Split
 from experiments.studies import study_of
 
@@ -31,10 +31,10 @@ Orders = dict[str, dict[int, Order]]  # by optimiser and the search's seed
 
 def retrained(run: Path, orders: Orders, out: Path) -> dict[tuple[str, Split], list[Scores]]:
     """By optimiser and split, one score for each search: its winner's mean over the fresh seeds."""
-    with study_of(results.read_config(run) | {"workers": None}, out) as (study, recipe):
+    with study_of(read_config(run) | {"workers": None}, out) as (study, recipe):
         (task,) = study.tasks
         trials = {
-            (name, seed, fresh): Trial(recipe.reading(order=order), fresh, (task,), f"{name} {seed}", test=True)
+            (name, seed, fresh): Trial(recipe.with_curriculum(order=order), fresh, (task,), f"{name} {seed}", test=True)
             for name, by_seed in orders.items()
             for seed, order in by_seed.items()
             for fresh in fresh_seeds(seed, FRESH_SEEDS)
@@ -56,7 +56,7 @@ def _mean(outcomes: Sequence[Outcome], task: str, split: Split) -> Scores:
 
 
 def main(sweep: Path, out: Path) -> None:
-    runs = {path.parent: results.read_result(path) for path in sorted(sweep.glob(f"*/{results.FILE}"))}
+    runs = {path.parent: read_result(path) for path in sorted(sweep.glob(f"*/{RESULT_FILE}"))}
     baselines: tuple[Order, ...] = ("shuffled", *FIXED_ORDERS)
     orders: Orders = {str(order): {run["seed"]: order for run in runs.values()} for order in baselines}
     claimed: dict[str, list[float]] = {}

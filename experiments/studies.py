@@ -5,8 +5,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from curriculum.jobs.loading import load_inputs
-from curriculum.jobs.parsing import parsed
+from curriculum.inputs.identity import default_identity
+from curriculum.jobs.engine import bind, checked_request, load
+from curriculum.releases.reopening import Reopening
 from curriculum.runtime.workers import Pool
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
@@ -16,8 +17,9 @@ from curriculum.study.study import Study
 @contextmanager
 def study_of(config: Mapping[str, Any], out: Path) -> Iterator[tuple[Study, Recipe]]:
     """With the recipe that a job of this config would begin from. `out` may be resumed."""
-    settings, given = parsed(dict(config))
-    with Pool(settings.workers) as pool, closing(Store(out)) as store:
-        inputs = load_inputs(settings, given, pool).with_features()
-        store.bind(inputs.identity)
-        yield inputs.study(store), inputs.recipe
+    request = checked_request(config)
+    with Pool(request.job.settings.workers) as pool:
+        _, inputs = load(request, out, pool)
+        with closing(Store(out)) as store:
+            inputs = bind(Reopening.of(store, inputs.provenance.identity, default_identity()), inputs, [])
+            yield inputs.study(store), inputs.text.recipe

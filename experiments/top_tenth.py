@@ -14,10 +14,10 @@ from typing import Any
 
 from curriculum.report.ladders import changes
 from curriculum.report.tables import Table, Value, signed_interval
+from curriculum.search.loop import Search, search_together, winner_of
 from curriculum.search.settings import SearchSettings
+from curriculum.search.spaces import settings_space
 from curriculum.study.confirmation import contrast, fresh_seeds, replicate
-from curriculum.study.search import Search, search_together, winner_of
-from curriculum.study.spaces import settings_space
 from experiments.studies import study_of
 
 PARSING = {"job": "search", "corpus": "enwiki2015", "task": "parse", "features": "prototypicality"}
@@ -39,8 +39,8 @@ def compared(config: Mapping[str, Any], weights: Mapping[str, float], tuning: Se
     with study_of(config, out) as (study, recipe):
         (task,) = study.tasks
         sides = {
-            "top tenth": recipe.reading(order=weights, share=0.1),
-            "random tenth": recipe.reading(order="shuffled", share=0.1).control(),
+            "top tenth": recipe.with_curriculum(order=weights, share=0.1),
+            "random tenth": recipe.with_curriculum(order="shuffled", share=0.1).control(),
         }
         searches = [
             Search(task, settings_space(side, ["settings"]), tuning, seed, name, f"{name}, trial")

@@ -11,13 +11,13 @@ from typing import Any
 
 from scipy.stats import pearsonr
 
+from curriculum.files.runs import read_result
 from curriculum.report.findings import by_size
 from curriculum.report.plots import Plot, differences_plot
-from curriculum.report.results import read_result
 from curriculum.report.tables import Table, Value, signed_interval
-from curriculum.study.comparison import CONTRASTS
+from curriculum.search.comparison import CONTRASTS
+from curriculum.stats.interval import Difference, holm, paired_difference
 from curriculum.study.confirmation import fresh_label
-from curriculum.study.interval import Difference, holm, paired_difference
 from curriculum.study.store import read_scores
 
 Results = Mapping[str, Any]  # `tasks` in result.json

@@ -17,45 +17,29 @@ from statistics import fmean
 from typing import Any, cast
 
 from hydra import compose, initialize_config_module
-from numpy.typing import NDArray
 from omegaconf import OmegaConf
 
 from benchmarks.peers import train_gensim, write_tokens
-from curriculum.corpus.corpus import Corpus
+from curriculum.learners.learner import Learner, Progress, Trained, ignore_progress
 from curriculum.learners.settings import Architecture, EmbeddingSettings
 from curriculum.plans.plan import Plan
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.study.confirmation import contrast, fresh_seeds, replicate
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
-from curriculum.vectors.packing import packed, unpacked
-from curriculum.vectors.vectors import Vectors
 from experiments.studies import study_of
 
 
 @dataclass(frozen=True)
-class Gensim:
+class Gensim(Learner):
     """A learner for one pass."""
 
-    settings: EmbeddingSettings
-    name: Architecture
+    architecture: Architecture = "cbow"
 
-    def later(self) -> dict[str, object]:
-        return {"learner": f"gensim {self.name}", "embedding.subwords": self.settings.subwords}
-
-    def check(self, corpus: Corpus) -> None:
-        pass
-
-    def train(self, corpus: Corpus, plan: Plan, seed: int) -> Vectors:
+    def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
         with tempfile.TemporaryDirectory() as folder:
-            write_tokens(corpus, plan.order(0), text := Path(folder, "text.txt"))
-            return train_gensim(corpus, self.settings, self.name, text, seed).result
-
-    def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
-        return packed(model)
-
-    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Vectors:
-        return unpacked(arrays)
+            write_tokens(plan.corpus, plan.order(0), text := Path(folder, "text.txt"))
+            return Trained(train_gensim(plan.corpus, self.settings, self.architecture, text, seed).result)
 
 
 def tuned(ours: EmbeddingSettings, dev: Callable[[EmbeddingSettings], float]) -> EmbeddingSettings:
@@ -70,12 +54,15 @@ def compared(config: Mapping[str, Any], count: int, out: Path) -> Table:
     seeds = fresh_seeds(seed := config.get("seed", 0), count)
     with study_of(config, out) as (study, ours):
         (task,), tried = study.tasks, dict[EmbeddingSettings, tuple[Trial, float]]()
-        shuffled, name = ours.reading(sampling=0.0).curriculum.control(), cast(Architecture, ours.later()["learner"])
+        shuffled, name = (
+            ours.with_curriculum(sampling=0.0).curriculum.control(),
+            cast(Architecture, ours.learner.name),
+        )
 
         def dev(settings: EmbeddingSettings) -> float:
             if settings not in tried:
                 label = f"gensim, subwords={settings.subwords} lr={settings.lr:g}"
-                trial = Trial(Recipe(shuffled, Gensim(settings, name)), seeds[0], (task,), label, keep=True)
+                trial = Trial(Recipe(shuffled, Gensim(settings, "gensim", name)), seeds[0], (task,), label, keep=True)
                 tried[settings] = trial, study.run([trial])[0].scores[task, "dev"].value
             return tried[settings][1]
 

@@ -15,13 +15,13 @@ from statistics import fmean
 import numpy as np
 from matplotlib.figure import Figure
 
-from curriculum.report import results
+from curriculum.files.runs import RESULT_FILE, read_result
 from curriculum.report.plots import draw_curves
 from curriculum.report.tables import Table, Value, signed_interval
+from curriculum.stats.interval import Difference, paired_difference
+from curriculum.stats.scores import Scores
 from curriculum.study import store
-from curriculum.study.interval import Difference, paired_difference
 from curriculum.study.truncation import Curves
-from curriculum.tasks.scores import Scores
 
 # The method said to be better, the one that it is said to beat, at which k, and after how many passes.
 CLAIMS = (
@@ -42,7 +42,7 @@ _FINDINGS = {"better": "supported", "worse": "contradicted", "no_detectable_diff
 
 def stored_scores(run: Path, method: str, k: int, dev_set: str) -> Scores:
     """The pairs of one set, as the first k dimensions of a method scored them."""
-    by_set = results.read_result(run)["curves_by_set"]
+    by_set = read_result(run)["curves_by_set"]
     (stored,) = store.read_scores(run, method, "dev").values()
     items = stored.items[list(by_set[dev_set][method]).index(str(k))]
     items = items[items[:, 2] == list(by_set).index(dev_set)]
@@ -50,7 +50,7 @@ def stored_scores(run: Path, method: str, k: int, dev_set: str) -> Scores:
 
 
 def mean_curves(runs: list[Path]) -> dict[str, Curves]:
-    found = [results.read_result(run)["curves_by_set"] for run in runs]
+    found = [read_result(run)["curves_by_set"] for run in runs]
     return {
         name: {
             method: {int(k): fmean(run[name][method][k] for run in found) for k in curve}
@@ -107,8 +107,8 @@ def draw(by_passes: dict[int, dict[str, Curves]], target: Path) -> None:
 
 def main(folder: Path, pictures: Path) -> None:
     runs: defaultdict[int, list[Path]] = defaultdict(list)
-    for path in sorted(folder.rglob(results.FILE)):
-        runs[results.read_result(path)["settings"]["embedding.epochs"]].append(path.parent)
+    for path in sorted(folder.rglob(RESULT_FILE)):
+        runs[read_result(path)["settings"]["embedding.epochs"]].append(path.parent)
     by_passes = {passes: mean_curves(runs[passes]) for passes in sorted(runs)}
     print(claims_table(runs, list(by_passes[max(runs)])).markdown())
     print(curves_table(by_passes).markdown())

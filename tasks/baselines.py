@@ -5,15 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from curriculum.tasks.classifiers import regressions
+from curriculum.stats.scores import Scores
 from curriculum.tasks.schemes import to_spans
-from curriculum.tasks.scores import Scores
 from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 
 
-def _scores(reducer: str, items: Sequence[Sequence[float]]) -> Scores:
+def item_scores(reducer: str, items: Sequence[Sequence[float]]) -> Scores:
     return Scores(reducer, np.array([items], dtype=np.float64), np.arange(len(items)))
 
 
@@ -27,9 +26,9 @@ class Majority(Task):
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         answers = [([self._label] * len(sentence.labels), sentence.labels) for sentence in self._data[split]]
         if not self._spans:
-            return _scores("accuracy", [(sum(map(str.__eq__, guess, gold)), len(gold)) for guess, gold in answers])
+            return item_scores("accuracy", [(sum(map(str.__eq__, guess, gold)), len(gold)) for guess, gold in answers])
         spans = [(set(to_spans(guess)), set(to_spans(gold))) for guess, gold in answers]
-        return _scores("f1", [(len(guess & gold), len(guess), len(gold)) for guess, gold in spans])
+        return item_scores("f1", [(len(guess & gold), len(guess), len(gold)) for guess, gold in spans])
 
 
 class MajorityHead(Task):
@@ -42,31 +41,6 @@ class MajorityHead(Task):
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         trees = (np.array(sentence.heads) for sentence in self._data[split])
-        return _scores(
+        return item_scores(
             "accuracy", [(sum(heads - np.arange(len(heads)) == self._distance), len(heads)) for heads in trees]
         )
-
-
-class TfIdf(Task):
-    """Logistic regression on the TF-IDF of lowercased words and word pairs, with the penalty chosen on dev."""
-
-    def __init__(self, data: Splits) -> None:
-        self._data = data
-
-    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        data, splits = self._data, ("train", *self.splits)
-        texts = {split: [" ".join(sentence.words) for sentence in data[split]] for split in splits}
-        labels = {split: np.array([sentence.labels[0] for sentence in data[split]]) for split in splits}
-        counter = TfidfVectorizer(token_pattern="[^ ]+", ngram_range=(1, 2), sublinear_tf=True)
-        train = counter.fit_transform(texts["train"])
-        rows = {str(split): counter.transform(texts[split]) for split in self.splits}
-        candidates = [
-            {split: model.predict(rows[split]) == labels[split] for split in rows}
-            for model in regressions(train, labels["train"], (1.0, 10.0, 100.0))
-        ]
-        return max(candidates, key=lambda correct: int(correct["dev"].sum()))
-
-    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        return _scores("accuracy", [(right, 1) for right in fitted[split]])

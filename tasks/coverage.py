@@ -1,26 +1,25 @@
 """Warnings about how a vocabulary meets a task's words, given before any training."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 
 from curriculum.runtime.progress import log
-from curriculum.tasks.task import Task
 from curriculum.vectors.vectors import Vectors
 
 _LOW = 70  # percent of tokens
 _FREQUENT = 5
 
 
-def check_vocabulary(task: Task, vectors: Vectors) -> list[str]:
-    """Warns of what would blunt the task, and returns remarks for the report. Only the vectors' words are read."""
-    remarks, counts = task.check(vectors), task.checked_words()
-    if not counts:
-        return remarks
+def warn_of_coverage(
+    task: str, counts: Counter[str], vectors: Vectors, spell: Callable[[list[str]], Sequence[str]] = list
+) -> None:
+    """Warns of a task's words that lack vectors or share one. `spell` gives the forms in which it looks them up."""
     words = [word for word, _ in counts.most_common()]
-    missing = [word for word, form in zip(words, task.spellings(vectors, words), strict=True) if form not in vectors]
+    missing = [word for word, form in zip(words, spell(words), strict=True) if form not in vectors]
     coverage = 100 * (1 - sum(counts[word] for word in missing) / counts.total())
     if coverage < _LOW:
         log.warning(
-            f"Low coverage: only {coverage:.0f}% of the words of task={task.name} have vectors; the commonest without "
+            f"Low coverage: only {coverage:.0f}% of the words of task={task} have vectors; the commonest without "
             f"are {missing[:5]}. Try corpus.lowercase=true, a lower corpus.min_count, or more text."
         )
     if vectors.normalisation and vectors.normalisation.digits == "fold":
@@ -31,7 +30,6 @@ def check_vocabulary(task: Task, vectors: Vectors) -> list[str]:
                 merged[vectors.normalisation(word)].setdefault(word.lower(), word)
         if groups := [" and ".join(list(words.values())[:2]) for words in merged.values() if len(words) > 1]:
             log.warning(
-                f"Digit folding gives one vector to frequent words of task={task.name}: {'; '.join(groups[:3])}. "
+                f"Digit folding gives one vector to frequent words of task={task}: {'; '.join(groups[:3])}. "
                 "If they differ in meaning, set corpus.digits=keep."
             )
-    return remarks

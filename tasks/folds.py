@@ -7,26 +7,30 @@ import numpy as np
 
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.seeds import generator
+from curriculum.stats.scores import Scores
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.scores import Scores
 from curriculum.tasks.splits import Splits, groups_of
-from curriculum.tasks.task import Fitted, Split, Task
+from curriculum.tasks.task import Fitted, Split, Task, seconds_to_evaluate
 from curriculum.vectors.model import Model
 
 _INNER = 7  # a fold tunes on one in this many of the sentences that it does not score
 
 
-def folded(data: Splits, folds: int, *, sparing: bool, inner_dev: bool) -> tuple[list[Sentence], list[Splits]]:
-    """The half of train that is spared from scoring, if any, and splits whose test parts cover the rest once."""
-    spared, pool = _dealt(data.train, 2) if sparing else ([], list(data.train))
-    parts, splits = _dealt([*pool, *data.dev], folds), []
+def folded(data: Splits, folds: int, *, reserve_text: bool, inner_dev: bool) -> tuple[list[Sentence], list[Splits]]:
+    """The half of train that is reserved for features, if any, and splits whose test parts cover the rest once."""
+    reserved, pool = _dealt(data.train, 2) if reserve_text else ([], list(data.train))
+    parts = _dealt([*pool, *data.dev], folds)
+    splits = []
     for scored in parts:
-        train = [*spared, *(sentence for part in parts if part is not scored for sentence in part)]
-        dev, *rest = _dealt(train, _INNER) if inner_dev else (scored, train)
+        train = [*reserved, *(sentence for part in parts if part is not scored for sentence in part)]
+        dev = scored
+        if inner_dev:
+            dev, *rest = _dealt(train, _INNER)
+            train = [sentence for part in rest for sentence in part]
         if not (scored and dev):
             raise CurriculumError(f"task.folds={folds}: there are too few sentences or documents. Lower it, or give 0.")
-        splits.append(Splits([sentence for part in rest for sentence in part], dev, scored))
-    return spared, splits
+        splits.append(Splits(train, dev, scored))
+    return reserved, splits
 
 
 def _dealt(sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
@@ -35,9 +39,8 @@ def _dealt(sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
     marked = groups_of(documents).max() + 1 < len(documents)
     groups = groups_of(documents if marked else [" ".join(sentence.words) for sentence in sentences])
     parts: list[list[Sentence]] = [[] for _ in range(count)]
-    for sentence, part in zip(
-        sentences, generator(count, "folds").permutation(groups.max() + 1)[groups] % count, strict=True
-    ):
+    part_of_group = generator(count, "folds").permutation(groups.max() + 1) % count
+    for sentence, part in zip(sentences, part_of_group[groups], strict=True):
         parts[part].append(sentence)
     return parts
 
@@ -47,21 +50,20 @@ class CrossValidated(Task):
 
     splits = ("dev",)
 
-    def __init__(self, folds: Sequence[Task], spared: list[Sequence[str]]) -> None:
-        self._folds, self._spared = folds, spared
-        self.name, self.metric = f"{folds[0].name}, {len(folds)} folds", folds[0].metric
+    def __init__(self, folds: Sequence[Task]) -> None:
+        self._folds = folds
+        self.name = f"{folds[0].name}, {len(folds)} folds"
+        self.metric = folds[0].metric
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         return {"seed": np.array(seed)}  # no fold's model is of use once it has been scored
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        parts = [fold.evaluate(vectors, ["test"], int(fitted["seed"]), device).scores["test"] for fold in self._folds]
+        seed = int(fitted["seed"])
+        parts = [fold.score(fold.fit(vectors, seed, device), vectors, "test", device) for fold in self._folds]
         items = np.concatenate([part.items for part in parts], axis=1)
         details = {"coverage": fmean(part.details["coverage"] for part in parts)}
         return Scores(parts[0].reducer, items, np.arange(items.shape[1]), details)
 
     def estimate_seconds(self, vectors: Model, device: str) -> float:
-        return len(self._folds) * self._folds[0].estimate_seconds(vectors, device)
-
-    def training_text(self) -> list[Sequence[str]]:
-        return self._spared
+        return len(self._folds) * seconds_to_evaluate(self._folds[0], vectors, device)

@@ -8,7 +8,7 @@ import numpy as np
 
 from curriculum.runtime.errors import CurriculumError, blamed_on_recipe
 from curriculum.runtime.progress import log
-from curriculum.tasks.scores import Scores
+from curriculum.stats.scores import Scores
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 

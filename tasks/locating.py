@@ -7,7 +7,7 @@ from curriculum.files import catalogue
 from curriculum.files.download import DataFolder, gensim_file
 from curriculum.files.opening import expand, plain_suffix
 from curriculum.runtime.errors import CurriculumError
-from curriculum.tasks.settings import DATASETS, TaskSettings
+from curriculum.tasks.settings import TaskSettings
 
 Files = dict[str, list[Path]]  # by split
 _IN_GENSIM = {"simlex999": "simlex999.txt", "wordsim353": "wordsim353.tsv"}
@@ -28,7 +28,7 @@ def pair_file(name: str, data: DataFolder) -> Path:
 
 def split_files(settings: TaskSettings, data: DataFolder) -> Files:
     given = {split: data_files(name) for split in SPLITS if (name := getattr(settings, split))}
-    dataset = settings.dataset or DATASETS[settings.name][0]
+    dataset = settings.dataset or settings.kind.datasets[0]
     if "train" in given:
         return _by_section(given["train"]) if len(given) == 1 else given
     if dataset == "ptb":

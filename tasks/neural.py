@@ -14,30 +14,22 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from curriculum.corpus.corpus import runs_of
+from curriculum.models.encoder import UnitRows, whitening
 from curriculum.runtime.allocating import keep_freed_memory
 from curriculum.runtime.progress import progress_bar
-from curriculum.runtime.seeds import derive_seed, generator
-from curriculum.tasks.labellers import (
-    DECODED_TOKENS,
-    ArcHead,
-    Labeller,
-    TagHead,
-    padded,
-    standardised,
-    unit_rows,
-    whitening,
-)
-from curriculum.tasks.lookup import numbered
+from curriculum.runtime.seeds import derive_seed, generator, seeded_torch
+from curriculum.tasks.labeller import DECODED_TOKENS, Labeller, padded
 from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.sentence_task import SentenceTask
 from curriculum.tasks.splits import Splits
-from curriculum.tasks.standalone import Standalone, words_array
 from curriculum.tasks.task import Confusion, Fitted, Split
-from curriculum.vectors.model import Model
+from curriculum.vectors.lookup import numbered
+from curriculum.vectors.model import Model, json_array
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Hyperparameters:
     """Settings chosen on dev data."""
 
     hidden: int
@@ -50,8 +42,8 @@ class Tuning:
 
 
 class NeuralTask(SentenceTask):
-    tuning: Tuning
-    head: TagHead | ArcHead
+    hyperparameters: Hyperparameters
+    head: Any  # a `Head`
 
     def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
         super().__init__(splits)
@@ -87,31 +79,32 @@ class NeuralTask(SentenceTask):
         return seconds[1] + (seconds[2] - seconds[1]) * len(steps) / min(40, len(steps))
 
     def _steps(self, seed: int) -> list[NDArray[np.int64]]:
-        lengths, rng = np.array([len(ids) for ids in self.ids["train"]]), generator(seed, "batches")
-        return [
-            batch for _ in range(self.epochs) for batch in _training_batches(lengths, self.tuning.batch_tokens, rng)
-        ]
+        lengths = np.array([len(ids) for ids in self.ids["train"]])
+        rng = generator(seed, "batches")
+        steps = []
+        for _ in range(self.epochs):
+            steps += _training_batches(lengths, self.hyperparameters.batch_tokens, rng)
+        return steps
 
     def _train(self, vectors: Model, steps: list[NDArray[np.int64]], seed: int, device: str) -> Fitted:
-        tuning = self.tuning
+        chosen = self.hyperparameters
         keep_freed_memory()
-        with torch.random.fork_rng([] if device == "cpu" else [device]), torch.enable_grad():
-            torch.manual_seed(derive_seed(seed, "task"))
+        with seeded_torch(derive_seed(seed, "task"), device), torch.enable_grad():
             model, scaling = self._model(vectors)
             model.to(device)
             weights = [weight for weight in model.parameters() if weight.requires_grad]
-            optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=tuning.weight_decay, fused=True)
+            optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=chosen.weight_decay, fused=True)
             average = [weight.detach().clone() for weight in weights]
-            update_average = get_ema_multi_avg_fn(1 - 1 / max(1, tuning.averaged * len(steps)))
+            update_average = get_ema_multi_avg_fn(1 - 1 / max(1, chosen.averaged * len(steps)))
             with progress_bar(f"Fitting {self.name}", len(steps), "batch") as bar:
                 for step, sentences in enumerate(steps):
                     done = (step + 1) / (len(steps) + 1)
-                    optimiser.param_groups[0]["lr"] = tuning.lr * min(done / 0.03, 1.1 - done)
+                    optimiser.param_groups[0]["lr"] = chosen.lr * min(done / 0.03, 1.1 - done)
                     inputs, mask = self._inputs(model, sentences)
-                    if tuning.dropout:
-                        inputs = inputs * (torch.rand_like(inputs) >= tuning.dropout) / (1 - tuning.dropout)
+                    if chosen.dropout:
+                        inputs = inputs * (torch.rand_like(inputs) >= chosen.dropout) / (1 - chosen.dropout)
                     optimiser.zero_grad()
-                    (self.loss(model["network"], inputs, mask, sentences) / tuning.batch_tokens).backward()
+                    (self.loss(model["network"], inputs, mask, sentences) / chosen.batch_tokens).backward()
                     nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
                     optimiser.step()
                     update_average(average, weights, step)
@@ -122,19 +115,22 @@ class NeuralTask(SentenceTask):
     def answers(
         self, fitted: Fitted, vectors: Model, split: Split, device: str, batch_tokens: int = DECODED_TOKENS
     ) -> list[Any]:
-        labeller = Labeller(self._head_of(fitted), self._weights(fitted, vectors), vectors, device)
+        labeller = Labeller(self._head_of(fitted), self._weights(fitted), vectors, device)
         return labeller.answers(numbered([sentence.words for sentence in self.data[split]]), batch_tokens)
 
     def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
-        answers = enumerate(self.answers(fitted, vectors, split, device))
-        pairs = ((self.units(self.gold(split, sentence)), self.units(answer)) for sentence, answer in answers)
-        return Counter((gold.get(unit), guess.get(unit)) for gold, guess in pairs for unit in gold | guess)
+        counts: Confusion = Counter()
+        for sentence, answer in enumerate(self.answers(fitted, vectors, split, device)):
+            gold, guess = self.units(self.gold(split, sentence)), self.units(answer)
+            counts.update((gold.get(unit), guess.get(unit)) for unit in gold | guess)
+        return counts
 
-    def standalone(self, fitted: Fitted, vectors: Model) -> Standalone:
-        """Raw text is to be split at hyphens if train was."""
-        words = Counter(word if word == "-" else "-" in word[1:-1] for s in self.data.train for word in s.words)
-        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": words["-"] > 2 * words[True]}
-        return Standalone(self.name, vectors, self._weights(fitted, vectors), facts)
+    def saved_model(self, fitted: Fitted, vectors: Model) -> SavedModel:
+        words = [word for sentence in self.data.train for word in sentence.words]
+        hyphenated = sum("-" in word[1:-1] for word in words)
+        split_hyphens = words.count("-") > 2 * hyphenated  # raw text is to be split at hyphens if train was
+        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": split_hyphens}
+        return self._saved(vectors, self._weights(fitted), facts)
 
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
         def written(answers: Sequence[Any]) -> str:
@@ -146,38 +142,36 @@ class NeuralTask(SentenceTask):
         return dict(zip(self.prediction_files(split), texts, strict=False))
 
     def prediction_files(self, split: Split) -> list[str]:
-        """The user has no file to score against for a split that was made here."""
-        return [f"{split}{kind}{self.data.suffix}" for kind in ("", ".gold")[: 1 + self.data.made_here]]
+        files = [f"{split}{self.data.suffix}"]
+        if self.data.made_here:  # the user has no file to score against
+            files.append(f"{split}.gold{self.data.suffix}")
+        return files
+
+    def training_rows(self, vectors: Model) -> UnitRows:
+        """The rows of the training words, which are the first of the types."""
+        return UnitRows.of(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1])
 
     def _model(self, vectors: Model) -> tuple[nn.ModuleDict, Fitted]:
-        """With the scaling of its inputs."""
-        words, counts = unit_rows(vectors, self.types), np.bincount(np.concatenate(self.ids["train"]))
-        seen = words[0][: len(counts)], words[1][: len(counts)]  # the training words are the first of the types
-        scaling = _scaling(*seen)
-        if self.tuning.whitened:
-            scaling["whitening"] = whitening(standardised(*seen, scaling), counts)
-        table = nn.Embedding.from_pretrained(torch.from_numpy(standardised(*words, scaling)), freeze=not self.fine_tune)
+        """The table of inputs and the network, with the scaling of those inputs."""
+        rows = UnitRows.of(vectors, self.types)
+        counts = np.bincount(np.concatenate(self.ids["train"]))
+        seen = rows.first(len(counts))
+        scaling = seen.scaling()
+        if self.hyperparameters.whitened:
+            scaling["whitening"] = whitening(seen.standardised(scaling), counts)
+        table = nn.Embedding.from_pretrained(torch.from_numpy(rows.standardised(scaling)), freeze=not self.fine_tune)
         return nn.ModuleDict({"table": table, "network": self.head.network(vectors.dim)}), scaling
 
-    def _head_of(self, fitted: Fitted) -> TagHead | ArcHead:
-        """A fit that version 1 stored has another width."""
-        layer = "emit" if isinstance(self.head, TagHead) else "token"
-        return replace(self.head, hidden=len(fitted[f"network.{layer}.0.bias"]))
+    def _head_of(self, fitted: Fitted) -> Any:
+        """The head at the width that the fit has."""
+        return replace(self.head, hidden=len(fitted[f"network.{self.head.sizing_layer}.bias"]))
 
-    def _weights(self, fitted: Fitted, vectors: Model) -> Fitted:
-        if "centre" not in fitted:  # version 1 kept no scaling
-            fitted = fitted | _scaling(*unit_rows(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1]))
-        return fitted | ({"words": words_array(self.types)} if self.fine_tune else {})
+    def _weights(self, fitted: Fitted) -> Fitted:
+        return fitted | {"words": json_array(self.types)} if self.fine_tune else fitted
 
     def _inputs(self, model: nn.ModuleDict, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
         ids = padded([self.ids["train"][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)
         return model["table"](ids.clamp(min=0)), ids >= 0
-
-
-def _scaling(table: NDArray[np.float64], known: NDArray[np.bool_]) -> Fitted:
-    if not known.any():
-        return {"centre": np.zeros(1), "spread": np.ones(1)}
-    return {"centre": table[known].mean(axis=0), "spread": np.maximum(table[known].std(axis=0), 1e-12)}
 
 
 def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 Scheme = Literal["IOB1", "IOB2", "IOBES", "BILOU", "BMES"]
 _TAG = re.compile(r"O|[BIESLUM](-.+)?")
 
+_UPOS = re.compile("ADJ|ADP|ADV|AUX|C?CONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB|X")
+
 
 class Span(NamedTuple):
     start: int
@@ -16,6 +18,11 @@ class Span(NamedTuple):
 
 def is_entity_tag(tag: str) -> bool:
     return _TAG.fullmatch(tag) is not None
+
+
+def are_universal(tags: Iterable[str]) -> bool:
+    """Whether these are all parts of speech of Universal Dependencies."""
+    return all(map(_UPOS.fullmatch, tags))
 
 
 def to_spans(tags: Sequence[str]) -> list[Span]:

@@ -3,18 +3,23 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError
+from curriculum.stats.scores import Scores
+from curriculum.tasks.coverage import warn_of_coverage
 from curriculum.tasks.folds import CrossValidated, folded
-from curriculum.tasks.lookup import numbered, spellings
-from curriculum.tasks.scores import Scores
+from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.splits import Splits, groups_of
-from curriculum.tasks.task import Split, Task
+from curriculum.tasks.task import Fitted, Split, Task
+from curriculum.vectors.lookup import numbered, spellings
 from curriculum.vectors.model import Model
+from curriculum.vectors.vectors import Vectors
 
 
 class SentenceTask(Task):
@@ -23,14 +28,14 @@ class SentenceTask(Task):
     def __init__(self, splits: Splits) -> None:
         self.data = splits
         whole = numbered([sentence.words for sentence in (*splits.train, *splits.dev, *splits.test)])
-        self.types, sentences = whole.types, iter(whole.sentences())
+        self.types = whole.types
+        sentences = iter(whole.sentences())
         self.ids = {split: [next(sentences) for _ in splits[split]] for split in ("train", "dev", "test")}
-
-    def spellings(self, vectors: Model, words: Sequence[str]) -> list[str]:
-        return spellings(vectors, words)
+        dev, test = (sorted(tuple(sentence.words) for sentence in split) for split in (splits.dev, splits.test))
+        self.dev_is_test = dev == test
 
     def known(self, vectors: Model, words: Sequence[str]) -> NDArray[np.bool_]:
-        return np.array([form in vectors for form in self.spellings(vectors, words)], dtype=bool)
+        return np.array([form in vectors for form in spellings(vectors, words)], dtype=bool)
 
     def training_text(self) -> list[Sequence[str]]:
         return [sentence.words for sentence in self.data.train]
@@ -41,16 +46,17 @@ class SentenceTask(Task):
     @abstractmethod
     def on_splits(self, splits: Splits) -> "SentenceTask": ...
 
-    def cross_validated(self, folds: int, *, sparing: bool) -> Task:
-        spared, parts = folded(self.data, folds, sparing=sparing, inner_dev=self.tunes_on_dev)
-        return CrossValidated([self.on_splits(part) for part in parts], [sentence.words for sentence in spared])
+    def cross_validated(self, folds: int, *, reserve_text: bool) -> tuple[Task, list[Sequence[str]]]:
+        reserved, parts = folded(self.data, folds, reserve_text=reserve_text, inner_dev=self.tunes_on_dev)
+        return CrossValidated([self.on_splits(part) for part in parts]), [sentence.words for sentence in reserved]
 
-    def checked_words(self) -> Counter[str]:
-        return Counter(word for sentence in (*self.data.train, *self.data.dev) for word in sentence.words)
+    def check_words(self, vectors: Vectors) -> list[str]:
+        counts = Counter(word for sentence in (*self.data.train, *self.data.dev) for word in sentence.words)
+        warn_of_coverage(self.name, counts, vectors, partial(spellings, vectors))
+        return []
 
-    def dev_is_test(self) -> bool:
-        dev, test = (sorted(tuple(sentence.words) for sentence in split) for split in (self.data.dev, self.data.test))
-        return dev == test
+    def _saved(self, vectors: Model, weights: Fitted, facts: dict[str, Any]) -> SavedModel:
+        return SavedModel(self.name, vectors, weights, facts, self.data.tokeniser, dict(self.data.columns))
 
     def scores(
         self, reducer: str, items: Sequence[Sequence[float]], vectors: Model, split: Split, **details: float

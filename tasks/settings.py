@@ -1,7 +1,7 @@
 """The settings under `task.`."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,13 +9,9 @@ from pydantic import Field
 from curriculum.runtime.devices import Device
 from curriculum.runtime.settings import Count, Seed, Settings
 from curriculum.runtime.spilling import as_path
+from curriculum.tasks.registry import NO_TASK, TASKS, TaskKind, tasks_where
 
-TaskName = Literal["similarity", "sentiment", "ner", "pos", "parse", "neighbours"]
 Column = Count | str | None  # a position from 1, a name in the header, or None to work it out
-
-# The first of each is the default.
-DATASETS = {"sentiment": ("sst",), "ner": ("conll2003", "wnut17", "bc5cdr"), "pos": ("ewt", "ptb"), "parse": ("ewt",)}
-EPOCHS = {"ner": 3, "pos": 1, "parse": 3}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +19,7 @@ class TaskSettings(Settings):
     """Which task scores the vectors, and on which data. In Python, a split may be a list of rows or a data frame."""
 
     prefix = "task."
-    name: TaskName | Literal["none"] = "similarity"
+    name: str = "similarity"
     dataset: str | None = None
     train: str | None = None
     dev: str | tuple[str, ...] | None = None
@@ -47,29 +43,36 @@ class TaskSettings(Settings):
             if hasattr(data, "__len__") and not names:
                 object.__setattr__(self, split, as_path(data, split))
         super().__post_init__()
-        if self.dataset and self.dataset not in DATASETS.get(self.name, ()):
-            known = ", ".join(DATASETS.get(self.name, ())) or "none"
+        if self.name not in (*TASKS, "none"):
+            raise self.refusal("name", f"the tasks are {', '.join(TASKS)} and none")
+        if self.dataset and self.dataset not in self.kind.datasets:
+            known = ", ".join(self.kind.datasets) or "none"
             raise self.refusal(
                 "dataset", f"the named sets of task={self.name} are: {known}. Give files with task.train="
             )
-        for option in ("epochs", "fine_tune"):
-            if getattr(self, option) and self.name not in EPOCHS:
-                raise self.refusal(option, "it applies only to task=ner, pos and parse")
-        for split in ("dev", "test"):
-            if isinstance(getattr(self, split), tuple) and self.name != "similarity":
-                raise self.refusal(split, "only task=similarity takes a list, so give one file, folder or glob")
-        if self.model != "mean" and self.name != "sentiment":
-            raise self.refusal("model", "it chooses the classifier of task=sentiment, so leave it out")
-        for option in ("train", "dev", "test", "text_column", "label_column", "skip_bad_rows"):
-            if self.name == "neighbours" and getattr(self, option):
-                raise self.refusal(option, "task=neighbours reads no data but the vectors, so leave it out")
         if self.folds == 1:
             raise self.refusal("folds", "give 2 or more, or 0 to score trials on dev")
-        if self.folds and self.name not in DATASETS:
+        if self.folds and not self.kind.training_text:
             raise self.refusal("folds", f"task={self.name} has no training text to fold, so leave it out")
+        self._refuse_other_tasks_keys()
+        for split in ("dev", "test"):
+            if isinstance(getattr(self, split), tuple) and not self.kind.several_sets:
+                takers = tasks_where(lambda kind: kind.several_sets)
+                raise self.refusal(split, f"only task={takers} takes a list, so give one file, folder or glob")
         object.__setattr__(self, "dims", tuple(sorted(set(self.dims))))
+
+    @property
+    def kind(self) -> TaskKind:
+        return TASKS.get(self.name, NO_TASK)
+
+    def _refuse_other_tasks_keys(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            takers = [name for name, kind in TASKS.items() if setting.name in kind.keys]
+            if value and value != setting.default and takers and setting.name not in self.kind.keys:
+                raise self.refusal(setting.name, f"it applies only to task={', '.join(takers)}, so leave it out")
 
 
 def written_suffix(suffix: str) -> str:
-    """That of the predictions for a file with this one."""
+    """The suffix of the predictions for a file that has this suffix."""
     return suffix if suffix in (".conllu", ".conll", ".iob2", ".mrg", ".dp", ".tsv", ".csv") else ".txt"

@@ -1,16 +1,23 @@
-"""Train, dev and test sentences: making the splits that are missing, and checking those that are given."""
+"""Train, dev and test sentences: reading them, making the splits that are missing, and checking the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.files.opening import plain_suffix
+from curriculum.files.reading import InputFile
+from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.notes import described, note, note_labels
 from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
+from curriculum.tasks.locating import Files
 from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.settings import Column, TaskSettings, written_suffix
 
 SMALL = 200  # items; an accuracy on fewer has a 95% interval wider than ±6 points
 _BULK = 0.1
@@ -26,9 +33,59 @@ class Splits:
     test: Sequence[Sentence]
     suffix: str = ".txt"  # of the input files
     made_here: bool = False
+    tokeniser: Tokeniser = field(default_factory=lambda: Tokeniser("en"))  # what splits raw text like these sentences
+    columns: Mapping[str, Column] = field(default_factory=dict)  # those that the settings chose
 
     def __getitem__(self, split: str) -> Sequence[Sentence]:
         return {"train": self.train, "dev": self.dev, "test": self.test}[split]
+
+
+def read_splits(
+    files: Files,
+    read: Callable[[list[InputFile]], list[Sentence]],
+    settings: TaskSettings,
+    tokeniser: Tokeniser,
+    workspace: Workspace,
+    kind_of_label: Callable[[str], str] = str,
+) -> Splits:
+    """`read` gives the sentences of one split's files. `kind_of_label` is as for `warn_of_unseen_labels`."""
+    parts = {}
+    for split, paths in files.items():
+        with described(f"task.{split}", [path.name for path in paths]):
+            parts[split] = read([workspace.file(path, skip_bad_rows=settings.skip_bad_rows) for path in paths])
+            if not parts[split]:
+                raise CurriculumError(f"{paths[0]} holds no labelled sentences. Check task.{split}.")
+            _note_sentences(parts[split])
+    missing = [split for split in ("dev", "test") if split not in parts]
+    if missing:
+        parts |= hold_out(parts["train"], missing, settings.split_seed, settings.train or str(files["train"][0].parent))
+    splits = Splits(
+        train=[replace(sentence, frame=()) for sentence in parts["train"]],  # it is never written back
+        dev=parts["dev"],
+        test=parts["test"],
+        suffix=written_suffix(plain_suffix(files.get("dev", files["train"])[0])),
+        made_here=bool(missing),
+        tokeniser=tokeniser,
+        columns={"text_column": settings.text_column, "label_column": settings.label_column},
+    )
+    warn_of_weak_splits(splits)
+    warn_of_unseen_labels(splits, kind_of_label)
+    return splits
+
+
+def read_each(read: Callable[[InputFile], list[Sentence]], files: Sequence[InputFile]) -> list[Sentence]:
+    """The sentences of all the files. Where there are several files, each is a document."""
+    if len(files) == 1:
+        return read(files[0])
+    return [replace(sentence, document=sentence.document or str(file)) for file in files for sentence in read(file)]
+
+
+def _note_sentences(sentences: Sequence[Sentence]) -> None:
+    words, labels = sentences[0].words, sentences[0].labels
+    first = " ".join(map("{}/{}".format, words, labels)) if len(labels) > 1 else f"{labels[0]}: {' '.join(words)}"
+    note(counts={"items": len(sentences), "tokens": sum(len(sentence.words) for sentence in sentences)})
+    note(first=first[:200])
+    note_labels(label for sentence in sentences for label in sentence.labels)
 
 
 def groups_of(documents: Sequence[str | None]) -> NDArray[np.int64]:

@@ -3,8 +3,10 @@
 import ipaddress
 import logging
 import os
+import re
 import socket
 import sys
+import types
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +16,15 @@ from hypothesis import HealthCheck, settings
 
 import curriculum
 from curriculum import run
+from curriculum.files.reading import InputFile
+from curriculum.files.runs import read_result
 from curriculum.files.workspace import Workspace
+from curriculum.jobs.job import JOBS
+from curriculum.learners.registry import LEARNERS
 from curriculum.plans.plan import Plan
 from curriculum.report.plots import Plot
-from curriculum.report.results import read_result
+from curriculum.tasks.registry import TASKS, TaskKind
+from curriculum.vectors.registry import MODELS
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -27,6 +34,21 @@ torch.set_num_threads(1)
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # before Triton is imported
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+# The examples of docs/architecture.md, as a module of the package.
+MANUAL = sys.modules["curriculum.manual"] = types.ModuleType("curriculum.manual")
+_PAGE = (Path(__file__).parents[1] / "docs/architecture.md").read_text()
+exec("\n".join(re.findall(r"```python\n(.*?)```", _PAGE, re.S)), vars(MANUAL))
+
+
+@pytest.fixture
+def manual(monkeypatch):
+    """Registers the manual's examples, as the manual says."""
+    monkeypatch.setitem(LEARNERS, "random_indexing", "manual:RandomIndexing")
+    monkeypatch.setitem(MODELS, "hashed", "manual:Hashed")
+    monkeypatch.setitem(TASKS, "odd_one_out", TaskKind(load="manual:load"))
+    monkeypatch.setitem(JOBS, "count", "manual:Count")
 
 
 def pytest_runtest_setup(item):
@@ -88,6 +110,11 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def input_file(write):
+    return lambda content, name="file.txt": InputFile(write(content, name))
 
 
 @pytest.fixture

@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 from omegaconf import OmegaConf
 
+import curriculum
 from curriculum.features import compute
 from curriculum.features.settings import GROUPS
-from curriculum.jobs import contenders
+from curriculum.files.runs import read_result
 from curriculum.plans import pacing
-from curriculum.report.results import read_result
+from tests.conftest import MANUAL
 from tests.test_run import settings_of
 
 ROOT = Path(__file__).parents[1]
@@ -84,18 +85,19 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     assert not names or PRODUCED[page.name](names)
 
 
-def test_the_examples_of_extending_work_once_they_are_registered(job, monkeypatch):
-    names = {}
-    exec("\n".join(examples(ROOT / "docs/architecture.md", "python")), names)
-    monkeypatch.setitem(pacing.POOLS, "square", names["square"])
+def test_the_example_pacing_and_feature_work_once_they_are_registered(job, monkeypatch):
+    monkeypatch.setitem(pacing.POOLS, "square", MANUAL.square)
     order = pacing.paced("square", -np.arange(1000.0), np.ones(1000, np.int32), 0, 0)
     assert sorted(order) == list(range(1000)) and 250 < order[:500].max() < 500 and order[:100].max() < 210
-    monkeypatch.setattr(compute, "FAMILIES", (*compute.FAMILIES, names["length"]))
+    monkeypatch.setattr(compute, "FAMILIES", (*compute.FAMILIES, MANUAL.length))
     monkeypatch.setattr(compute, "BUILT_IN", (*compute.BUILT_IN, "tokens"))
-    monkeypatch.setattr(contenders, "learner_for", lambda _, settings, *a, **k: names["RandomIndexing"](settings))
-    found = job("features.names=[tokens]", "embedding.dim=64")
-    assert found["settings"]["learner"] == "random_indexing" and found["dev"] > 40
-    assert abs(found["length_correlation"]) == pytest.approx(1)
+    assert abs(job("features.names=[tokens]")["length_correlation"]) == pytest.approx(1)
+
+
+def test_the_example_job_works_once_it_is_registered(manual, toy_corpus):
+    assert curriculum.run_job("count", corpus=toy_corpus).fields["tokens"] == len(toy_corpus.tokens)
+    with pytest.raises(curriculum.CurriculumError, match="job=count does not use it"):
+        curriculum.run_job("count", corpus=toy_corpus, order="original")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -4,8 +4,8 @@ from statistics import fmean
 
 import pytest
 
+from curriculum.files.runs import read_config, read_result
 from curriculum.learners.settings import EmbeddingSettings
-from curriculum.report.results import read_config, read_result
 from curriculum.search.settings import SearchSettings
 from curriculum.study.confirmation import fresh_seeds
 from experiments import ladders, optimisers, top_tenth, tsvetkov2016, tuned_gensim, wang2016

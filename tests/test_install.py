@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from curriculum.report.results import read_result
+from curriculum.files.runs import read_result
 
 ROOT = Path(__file__).parents[1]
 LINKED = ("conf", "models", "tasks")

@@ -8,8 +8,8 @@ import pytest
 from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
-from curriculum.jobs.settings import RunSettings
-from curriculum.report.results import read_result
+from curriculum.config.settings import RunSettings
+from curriculum.files.runs import read_result
 
 CONF = Path(__file__).parents[1] / "conf"
 
@@ -30,7 +30,7 @@ def test_each_config_file_gives_valid_settings(path):
         assert settings_of(f"+experiment={path.stem}") != RunSettings()
     elif group == "ladder":
         ladder = settings_of("+experiment=ladders", f"ladder={path.stem}")
-        assert ladder.climbs and path.stem in (ladder.task.name, ladder.task.dataset)
+        assert not ladder.search.order_only and path.stem in (ladder.task.name, ladder.task.dataset)
     else:
         assert asdict(settings_of(f"{group}={path.stem}", "job=train"))[group]["name"] == path.stem
 

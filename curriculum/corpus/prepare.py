@@ -29,11 +29,12 @@ from curriculum.corpus.tokeniser import (
     warn_if_unsplit,
 )
 from curriculum.corpus.vocabulary import Vocabulary, write_words
+from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
 from curriculum.runtime import limits
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError, at_line
-from curriculum.runtime.notes import described, note, now
+from curriculum.runtime.notes import described, note
 from curriculum.runtime.progress import log, progress_bar
 from curriculum.runtime.workers import Pool
 
@@ -47,7 +48,7 @@ def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -
     files = [corpus_files(source, workspace.data) for source in settings.sources]  # all are found before any is read
     tokeniser, parts = tokeniser_for(settings, workspace), list[Corpus]()
     for source, its_files in zip(settings.sources, files, strict=True):
-        with described(f"corpus.add ({source.source_name})" if parts else "corpus", its_files):
+        with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
             parts.append(_prepared(source, its_files, tokeniser, workspace, pool))
     corpus = joined(parts) if settings.add else parts[0]
 
@@ -61,14 +62,12 @@ def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -
 
 def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:
     """Text that is segmented already must not be split again."""
-    if settings.tokeniser.language not in UNSPACED_LANGUAGES or now().first_rules:
+    if settings.tokeniser.language not in UNSPACED_LANGUAGES or not workspace.reading.segmented_text:
         return settings.tokeniser
-    start = itertools.islice(paragraphs(corpus_files(settings, workspace.data), settings), _LOOKED_AT)
-    return (
-        Tokeniser(None, settings.tokeniser.keep_hyphens)
-        if spacing(p.text for p in start) == "segmented"
-        else settings.tokeniser
-    )
+    found = paragraphs(corpus_files(settings, workspace.data), settings, workspace.reading)
+    if spacing(paragraph.text for paragraph in itertools.islice(found, _LOOKED_AT)) == "segmented":
+        return replace(settings.tokeniser, language=None)
+    return settings.tokeniser
 
 
 def _prepared(
@@ -77,21 +76,27 @@ def _prepared(
     """One source, still without a vocabulary."""
     checksums = [workspace.checksum(file) for file in files]
     rules = version("spacy") if tokeniser.language else None
-    note(form=(form := form_of_corpus(files[0], settings.text_field)))
-    reading = [settings.max_tokens, settings.text_field, settings.paragraph_words]
-    # Stored studies know their corpus by this key, so what is read as it was in format 1 adds nothing to it.
-    reading += [now().encoding] if now().encoding else []
-    reading += [form] if form not in ("text", "JSON lines", "MediaWiki dump") and not now().first_rules else []
+    options = workspace.reading
+    form = form_of_corpus(workspace.file(files[0]), settings.text_field, options)
+    note(form=form)
+    # Stored studies know their corpus by this key, so the usual options and forms add nothing to it.
+    choices = [settings.max_tokens, settings.text_field, settings.paragraph_words]
+    if options.encoding:
+        choices.append(options.encoding)
+    is_cleaned_wiki = form in ("WikiExtractor output", "MediaWiki dump, not English") and options.wiki_markup
+    is_table = form in ("table", "workbook", "Parquet", "JSON array") and options.corpus_tables
+    if is_cleaned_wiki or is_table:
+        choices.append(form)
     folder = workspace.cache.entry(
         "corpus",
-        fingerprint(_VERSION, checksums, tokeniser, rules, reading),
-        lambda target: _build(target, files, settings, tokeniser, pool),
+        fingerprint(_VERSION, checksums, tokeniser, rules, choices),
+        lambda target: _build(target, files, settings, options, tokeniser, pool),
     )
     named, starts = tuple(zip(map(str, files), checksums, strict=True)), ((settings.source_name, 0),)
     counting = settings.normalisation, settings.min_count or 1
     corpus = Corpus(folder, folder, tokeniser, *counting, settings.epochs, named, workspace, starts)
     if form in ("table", "workbook", "Parquet", "JSON lines", "JSON array"):
-        next(paragraphs(files, settings))  # notes the columns, also when the tokens were cached
+        next(paragraphs(files, settings, options))  # notes the columns, also when the tokens were cached
     note(counts={"paragraphs": len(corpus), "tokens": len(corpus.tokens)}, first=corpus.text(0)[:200])
     warn_if_unsplit(files[0], map(corpus.text, range(min(len(corpus), _LOOKED_AT))), tokeniser)
     if np.median(corpus.lengths) == 1 and corpus.lengths.mean() < 2:
@@ -99,11 +104,14 @@ def _prepared(
     return corpus
 
 
-def _build(folder: Path, files: list[Path], settings: CorpusSettings, tokeniser: Tokeniser, pool: Pool) -> None:
+def _build(
+    folder: Path, files: list[Path], settings: CorpusSettings, options: ReadingOptions, tokeniser: Tokeniser, pool: Pool
+) -> None:
     log.info(f"Reading {files[0]}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
     tokeniser("a")  # an unknown language fails here, before the text is read
     budget = settings.max_tokens or 2**62
-    chunks, chunk_lengths, text_offsets = _read_chunks(folder, paragraphs(files, settings), tokeniser, budget)
+    source = paragraphs(files, settings, options)
+    chunks, chunk_lengths, text_offsets = _read_chunks(folder, source, tokeniser, budget)
     if not chunks:
         raise CurriculumError(f"{settings.path or files[0]} is empty. Give text with one paragraph a line.")
     words, pieces, piece_lengths = _tokenise(chunks, tokeniser, pool)

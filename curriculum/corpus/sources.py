@@ -12,13 +12,14 @@ from curriculum.corpus.settings import LONGEST_PARAGRAPH, CorpusSettings
 from curriculum.files import catalogue
 from curriculum.files.columns import find_columns, headed
 from curriculum.files.download import DataFolder, download, gensim_file
-from curriculum.files.opening import expand, plain_suffix
+from curriculum.files.opening import expand
+from curriculum.files.reading import InputFile, ReadingOptions
 from curriculum.files.tables import cell_text, form_of, read_rows, records
 from curriculum.files.text import stream_lines
 from curriculum.runtime import limits
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.notes import note, now
+from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log, progress_bar
 
 Lines = Iterable[tuple[int, str]]
@@ -27,7 +28,7 @@ _FILES_PER_PART = 100
 
 
 class Paragraph(NamedTuple):
-    path: Path
+    file: InputFile
     line: int
     text: str
     document: int  # the position of its line, record or page, from 0
@@ -49,9 +50,10 @@ def corpus_files(settings: CorpusSettings, data: DataFolder) -> list[Path]:
     return [data.find(catalogue.TEXT8) if settings.name == "text8" else gensim_file(_SAMPLE)]
 
 
-def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragraph]:
+def paragraphs(paths: list[Path], settings: CorpusSettings, options: ReadingOptions) -> Iterator[Paragraph]:
     """Each line that is not blank. A corpus's only line, and any very long one, is cut into several."""
-    found = ((path, line, text) for path in files for line, text in _file_lines(path, settings.text_field))
+    files = (InputFile(path, options.encoding) for path in paths)
+    found = ((file, line, text) for file in files for line, text in _file_lines(file, settings.text_field, options))
     lines = (
         Paragraph(*piece, document)
         for document, (_, pieces) in enumerate(itertools.groupby(found, lambda piece: piece[:2]))
@@ -74,15 +76,14 @@ def paragraphs(files: list[Path], settings: CorpusSettings) -> Iterator[Paragrap
         )
 
 
-def form_of_corpus(path: Path, text_field: str) -> str:
-    form = form_of(path, limits.CORPUS_LINE_CHARS)
+def form_of_corpus(file: InputFile, text_field: str, options: ReadingOptions) -> str:
+    form = form_of(file, limits.CORPUS_LINE_CHARS)
+    if form == "JSON array" and not options.corpus_tables:
+        return "text"
     if form != "text":
-        return "text" if now().first_rules and form == "JSON array" else form
-    head = list(
-        itertools.islice(
-            (text.lstrip() for _, text in stream_lines(path, limits.CORPUS_LINE_CHARS) if text.strip()), 20
-        )
-    ) or [""]
+        return form
+    filled = (text.lstrip() for _, text in stream_lines(file, limits.CORPUS_LINE_CHARS) if text.strip())
+    head = list(itertools.islice(filled, 20)) or [""]
     if head[0].startswith("<doc id="):
         return "WikiExtractor output"
     if head[0].startswith(("<mediawiki", "<?xml")) and any("<mediawiki" in text for text in head[:2]):
@@ -91,25 +92,26 @@ def form_of_corpus(path: Path, text_field: str) -> str:
             if re.search(r'xml:lang="(?!en")', "".join(head[:2])) is None
             else "MediaWiki dump, not English"
         )
-    if plain_suffix(path) in (".csv", ".tsv") and not now().first_rules:
+    if file.suffix in (".csv", ".tsv") and options.corpus_tables:
         if any(find_columns(re.split(r"[\t;|,]", text), [text_field]) for text in head):
             return "table"
-        problem = f"{path} has no column named {text_field!r}; it starts with {excerpt(head[0])}. Set corpus.text_field"
+        problem = f"{file} has no column named {text_field!r}; it starts with {excerpt(head[0])}. Set corpus.text_field"
         if text_field != "text":
             raise CurriculumError(f"{problem} to one that it has.")
         log.warning(f"{problem} if it is a table. Its lines were read whole, as plain text.")
     return "text"
 
 
-def _file_lines(path: Path, text_field: str) -> Lines:
-    form, lines = form_of_corpus(path, text_field), stream_lines(path, limits.CORPUS_LINE_CHARS)
+def _file_lines(file: InputFile, text_field: str, options: ReadingOptions) -> Lines:
+    form = form_of_corpus(file, text_field, options)
+    lines = stream_lines(file, limits.CORPUS_LINE_CHARS)
     if form == "text":
         return lines
     if form == "WikiExtractor output":
-        return ((line, text if now().first_rules else _unescaped(text)) for line, text in _extracted_lines(lines))
+        return ((line, _unescaped(text) if options.wiki_markup else text) for line, text in _extracted_lines(lines))
     if form.startswith("MediaWiki"):
-        return _dump_lines(path, lines, translate="English" in form and not now().first_rules)
-    texts = _column(path, text_field) if form in ("table", "workbook") else _field(path, form, text_field)
+        return _dump_lines(file, lines, translate="not English" in form and options.wiki_markup)
+    texts = _column(file, text_field) if form in ("table", "workbook") else _field(file, form, text_field)
     return ((line, piece) for line, text in texts for piece in re.split(r"\r?\n", text))
 
 
@@ -118,27 +120,27 @@ def _unescaped(text: str) -> str:
     return re.sub(r"&(?:amp;)?(#?\w{1,30};)", lambda entity: html.unescape(f"&{entity[1]}"), text).replace("\n", " ")
 
 
-def _column(path: Path, field: str) -> Lines:
-    table = headed(path, read_rows(path), [field])
+def _column(file: InputFile, field: str) -> Lines:
+    table = headed(file, read_rows(file), [field])
     column = table.choose("corpus.text_field", field, [], list) if table.width > 1 else 0
     table.note({"text": column})
     for position, row in enumerate(table.rows):
         if len(row.cells) > len(table.header) > 1:
             raise at_line(
-                path,
+                file,
                 row.line,
                 f"expected {len(table.header)} cells but found {len(row.cells)}. Put the text in quotes.",
             )
         yield position + 1, row.cell(column) if table.width > 1 else ",".join(row.cells)
 
 
-def _field(path: Path, form: str, field: str) -> Lines:
-    for line, record in records(path, form, limits.CORPUS_LINE_CHARS):
+def _field(file: InputFile, form: str, field: str) -> Lines:
+    for line, record in records(file, form, limits.CORPUS_LINE_CHARS):
         if isinstance(record, dict):
             names = list(record)
             if not (found := [field] if field in record else [names[n] for n in find_columns(names, [field])]):
                 raise at_line(
-                    path, line, f"there is no text under {field!r}; the fields are {names[:10]}. Set corpus.text_field."
+                    file, line, f"there is no text under {field!r}; the fields are {names[:10]}. Set corpus.text_field."
                 )
             note(columns={"text": found[0]}, left_out=[name for name in names if name != found[0]])
             record = record[found[0]]
@@ -146,7 +148,7 @@ def _field(path: Path, form: str, field: str) -> Lines:
             record = " ".join(record)
         if not isinstance(record, str) and cell_text(record):
             raise at_line(
-                path, line, f"expected text but found {excerpt(cell_text(record))}. Mend it, or set corpus.text_field."
+                file, line, f"expected text but found {excerpt(cell_text(record))}. Mend it, or set corpus.text_field."
             )
         yield line, record if isinstance(record, str) else ""
 
@@ -163,7 +165,7 @@ def _extracted_lines(lines: Lines) -> Lines:
             yield line, text
 
 
-def _dump_lines(path: Path, lines: Lines, *, translate: bool) -> Lines:
+def _dump_lines(file: InputFile, lines: Lines, *, translate: bool) -> Lines:
     """The articles of a dump, without markup. Dumps escape all text, so their tags can be matched as they stand."""
     from gensim.corpora.wikicorpus import filter_wiki
 
@@ -188,7 +190,7 @@ def _dump_lines(path: Path, lines: Lines, *, translate: bool) -> Lines:
                 plain = re.sub(r"'{2,}", "", filter_wiki(markup))
                 yield from ((line, piece.strip("=*#:; \t")) for piece in plain.split("\n"))
     if start:
-        raise at_line(path, start, "the dump ends inside this page, so it is cut short. Download it again.")
+        raise at_line(file, start, "the dump ends inside this page, so it is cut short. Download it again.")
 
 
 def rebuild_enwiki_part(part: catalogue.DataFile, target: Path) -> None:
@@ -201,7 +203,7 @@ def rebuild_enwiki_part(part: catalogue.DataFile, target: Path) -> None:
     try:
         with whole_file(target) as stream:
             for piece in pieces:
-                data = "".join(text + "\n" for _, text in _extracted_lines(stream_lines(piece))).encode()
+                data = "".join(text + "\n" for _, text in _extracted_lines(stream_lines(InputFile(piece)))).encode()
                 digest.update(data)
                 stream.write(data)
             if digest.hexdigest() != part.checksum:

@@ -17,6 +17,7 @@ UNSPACED_LANGUAGES = ("zh", "ja", "th")
 _UNSPACED = re.compile("[ぁ-ヿ㐀-鿿ก-๎]")
 # In English, unless spaCy lists an exception. Most chunks are of this kind, and spaCy takes far longer over them.
 _PLAIN_WORD = re.compile(r'([A-Za-z]*[a-z])([,.;:)"]?)')
+_PENN_BRACKET = re.compile(r"-[LRlr][RSCrsc][Bb]-")
 _SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።")
 
 
@@ -34,6 +35,15 @@ class Tokeniser:
     def tokens(self, chunk: str) -> list[str]:
         chunk = unicodedata.normalize("NFC", chunk)
         return _rules(self.language, self.keep_hyphens)(chunk) if self.language else [chunk]
+
+    def task_tokens(self, chunk: str) -> list[str]:
+        """The tokens of a chunk of a task's text, in which the Penn Treebank's brackets, such as -LRB-, stay whole."""
+        return [chunk] if _PENN_BRACKET.fullmatch(chunk) else self.tokens(chunk)
+
+    def split(self, texts: Iterable[str]) -> list[list[str]]:
+        """The tokens of each of a task's texts. Each distinct chunk is tokenised once."""
+        tokens_of = cache(self.task_tokens)
+        return [[token for chunk in self.chunks(text) for token in tokens_of(chunk)] for text in texts]
 
     def tokens_of_each(self, chunks: list[str]) -> list[str]:
         """Each chunk's tokens, joined by spaces: strings cross between processes far faster than lists."""

@@ -17,7 +17,6 @@ from curriculum.features.matrix import Features
 from curriculum.features.settings import BUILT_IN, FeatureSettings
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.notes import now
 from curriculum.runtime.own_code import IN_PYTHON, import_function
 from curriculum.runtime.progress import log
 from curriculum.runtime.workers import Pool, single_threaded
@@ -46,7 +45,7 @@ class FeatureRequest:
         self._resources = resources = Resources(corpus, settings, pool, task_text)
         self._functions = _own_functions(settings) | dict(functions or {})
         self._settings = replace(settings, custom=(*settings.custom, *(f"{IN_PYTHON}:{n}" for n in functions or ())))
-        self._table = own.read_table(Path(settings.table).expanduser(), len(corpus)) if settings.table else {}
+        self._table = own.read_table(corpus.workspace.file(settings.table), len(corpus)) if settings.table else {}
         self.names = _names(settings, [*self._functions, *self._table])
         for name in sorted({*self._functions, *self._table} & set(BUILT_IN)):
             log.warning(f"Your feature {name} hides the built-in one of that name. Rename it to have both.")
@@ -61,7 +60,7 @@ class FeatureRequest:
                 corpus.text_key,
                 family.depends(resources),
                 [list(lexicons[name].values()) for name in family.lexicons],
-                *filter(None, [family.lexicons and now().encoding]),
+                *filter(None, [family.lexicons and corpus.workspace.reading.encoding]),
             )
             for family in families
         }

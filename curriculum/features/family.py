@@ -14,8 +14,9 @@ from curriculum.features.norms import Norm, read_norm
 from curriculum.features.settings import FeatureSettings
 from curriculum.features.wordnet import WordNet, wordnet_files
 from curriculum.files.catalogue import LEXICONS
-from curriculum.learners import word2vec
+from curriculum.files.reading import InputFile
 from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.notes import described
@@ -38,20 +39,21 @@ class Resources:
     task_text: Sequence[Sequence[str]] = ()  # a task's training sentences
     _norms: dict[Norm, dict[str, float]] = field(default_factory=dict, init=False)
 
-    def lexicon(self, name: str) -> Path:
+    def lexicon(self, name: str) -> InputFile:
         """The file of `features.NAME`, downloaded if need be."""
-        given = getattr(self.settings, name)
-        return Path(given).expanduser() if given else self.corpus.workspace.data.find(LEXICONS[name])
+        workspace = self.corpus.workspace
+        return workspace.file(getattr(self.settings, name) or workspace.data.find(LEXICONS[name]))
 
     def checksums(self, name: str) -> dict[str, str]:
-        paths = wordnet_files(self.lexicon(name)).values() if name == "wordnet" else [self.lexicon(name)]
-        return {str(path): self.corpus.workspace.checksum(path) for path in paths}
+        files = wordnet_files(self.lexicon(name)).values() if name == "wordnet" else [self.lexicon(name)]
+        return {str(file): self.corpus.workspace.checksum(file.path) for file in files}
 
     def norm(self, norm: Norm) -> dict[str, float]:
         """Ratings by word, as listed and lowercased."""
         if norm not in self._norms:
-            with described(f"features.{norm.setting} ({norm.columns[-1]})", [path := self.lexicon(norm.setting)]):
-                ratings = read_norm(path, norm)
+            file = self.lexicon(norm.setting)
+            with described(f"features.{norm.setting} ({norm.columns[-1]})", [file.name]):
+                ratings = read_norm(file, norm)
             self._norms[norm] = {word.lower(): value for word, value in reversed(ratings.items())} | ratings
         return self._norms[norm]
 
@@ -61,7 +63,7 @@ class Resources:
 
     @property
     def vectors_key(self) -> str:
-        return fingerprint(self.corpus.key, self.corpus.epochs, word2vec.VERSION)
+        return fingerprint(self.corpus.key, self.corpus.epochs, Word2Vec.version)
 
     @cached_property
     def unit_vectors(self) -> NDArray[np.float32]:
@@ -70,7 +72,8 @@ class Resources:
 
         def build(folder: Path) -> None:
             plan = Curriculum().plan(self.corpus, Features({}), 0)
-            matrix = word2vec.Word2Vec(EmbeddingSettings()).train(self.corpus, plan, 0).matrix
+            learner = Word2Vec(EmbeddingSettings().resolved(self.corpus.epochs))
+            matrix = learner.train(plan, 0).model.matrix
             np.save(folder / "matrix.npy", matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
 
         return np.load(self.corpus.workspace.cache.entry("vectors", self.vectors_key, build) / "matrix.npy")

@@ -14,7 +14,6 @@ from curriculum.plans.orders import in_range, z_normalise
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 
-PART = " (part)"  # ends the name of a feature that saw only the part of train that folds never score
 _NEAR_DUPLICATE = 0.98
 _LOW_COVERAGE = 50  # percent of words; English text has about 85
 

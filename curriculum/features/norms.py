@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from curriculum.files.columns import Table, find_columns, headed, number
-from curriculum.files.opening import plain_suffix
+from curriculum.files.reading import InputFile
 from curriculum.files.tables import read_rows
 from curriculum.files.text import read_lines
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
@@ -35,11 +34,11 @@ CONCRETENESS = Norm("concreteness", ("Conc.M", "concreteness", "CONC"))
 IMAGEABILITY = Norm("mrc", ("IMAG", "imageability"))
 
 
-def read_norm(path: Path, norm: Norm) -> dict[str, float]:
+def read_norm(file: InputFile, norm: Norm) -> dict[str, float]:
     """Each rated word's value. Where a word is listed twice, its first rating stands."""
-    if plain_suffix(path) == ".dct" and norm == IMAGEABILITY:
-        return _read_mrc_dictionary(path)
-    table = headed(path, read_rows(path), [*norm.columns, *_WORD_NAMES])
+    if file.suffix == ".dct" and norm == IMAGEABILITY:
+        return _read_mrc_dictionary(file)
+    table = headed(file, read_rows(file), [*norm.columns, *_WORD_NAMES])
     word, column = _columns(table, norm)
     ratings: dict[str, float] = {}
     unrated = 0
@@ -47,21 +46,21 @@ def read_norm(path: Path, norm: Norm) -> dict[str, float]:
         cell = row.cell(column)
         value = _SEED_LABELS.get(cell, value) if norm == IMAGEABILITY else value
         if value is None and cell.lower() not in _MISSING:
-            raise at_line(path, row.line, f"{excerpt(cell)} is not a number. Mend it, or leave the cell empty.")
+            raise at_line(file, row.line, f"{excerpt(cell)} is not a number. Mend it, or leave the cell empty.")
         if table.header and len(row.cells) == len(table.header) + 1 and row.cells[-1].isdigit():
             raise at_line(
-                path, row.line, "there are more cells than headers. If a decimal comma split one, use points."
+                file, row.line, "there are more cells than headers. If a decimal comma split one, use points."
             )
         summed = row is table.rows[-1] and len(ratings) > 2 and _TOTAL.fullmatch(row.cell(word))
         if summed and abs(value or 0) > 2 * max(map(abs, ratings.values())):
-            log.warning(f"{path}: line {row.line} was taken as a total, and not as a word.")
+            log.warning(f"{file}: line {row.line} was taken as a total, and not as a word.")
             break
         if value is None or not row.cell(word):
             unrated += 1
         else:
             ratings.setdefault(row.cell(word), value)
     if all(number(word) is not None for word in ratings):
-        raise CurriculumError(f"{path} has no rated words. Check features.{norm.setting}.")
+        raise CurriculumError(f"{file} has no rated words. Check features.{norm.setting}.")
     table.note({"word": word, "rating": column})
     note(
         counts={"rated words": len(ratings), "rows without a rating": unrated},
@@ -77,18 +76,18 @@ def _columns(table: Table, norm: Norm) -> tuple[int, int]:
     if norm.alone and max(len(row.cells) for row in table.rows) == 2:
         return 0, 1
     raise CurriculumError(
-        f"{table.path} has no column named {' or '.join(norm.columns)}. Rename one, or set features.{norm.setting} "
+        f"{table.file} has no column named {' or '.join(norm.columns)}. Rename one, or set features.{norm.setting} "
         "to a file that has it."
     )
 
 
-def _read_mrc_dictionary(path: Path) -> dict[str, float]:
+def _read_mrc_dictionary(file: InputFile) -> dict[str, float]:
     """The original fixed-width file, in which 0 means unrated."""
     ratings: dict[str, float] = {}
-    for line, text in read_lines(path):
+    for line, text in read_lines(file):
         if text.strip():
             if len(text) <= _MRC_WORD or not re.fullmatch("[0-9]{3}", text[_MRC_IMAGEABILITY]):
-                raise at_line(path, line, "this is not a line of MRC's mrc2.dct. Give that file, or a table.")
+                raise at_line(file, line, "this is not a line of MRC's mrc2.dct. Give that file, or a table.")
             if value := int(text[_MRC_IMAGEABILITY]):
                 ratings.setdefault(text[_MRC_WORD:].split("|")[0].lower(), value / 100)
     return ratings

@@ -10,9 +10,9 @@ from scipy.special import rel_entr
 
 from curriculum.features.diversity import type_counts
 from curriculum.features.family import Columns, Family, Resources
-from curriculum.learners.word2vec import as_vectors
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
+from curriculum.vectors.vectors import blank_vectors
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
@@ -30,7 +30,7 @@ _FREQUENT = 1e-3  # in a mean vector, a word of this frequency counts for half (
 
 def _task_rows(resources: Resources) -> list[Ids]:
     """Each sentence's rows, with -1 for a word that has none."""
-    vocabulary = as_vectors(resources.corpus)
+    vocabulary = blank_vectors(resources.corpus)
 
     @cache
     def row(word: str) -> int:

@@ -18,7 +18,6 @@ from curriculum.features.settings import SYNTAX
 from curriculum.files.opening import expand
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.compiling import compiled
-from curriculum.runtime.notes import now
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.workers import single_threaded
 
@@ -67,7 +66,7 @@ def _mean_depth(to_head: NDArray[np.int64]) -> float:
 def _pipeline_identity(resources: Resources) -> object:
     files = [file for file in expand(str(pipeline_folder(resources.settings.pipeline))) if file.suffix != ".pyc"]
     return (
-        1 if now().first_rules else _VERSION,
+        _VERSION if resources.corpus.workspace.reading.own_parser_loop else 1,
         importlib.metadata.version("spacy"),
         [resources.corpus.workspace.checksum(file) for file in files],
     )
@@ -107,7 +106,9 @@ def _shards(resources: Resources) -> tuple[list[_Shard], list[_Shard]]:
         # Keyed by content, so that a corpus shares its shards with any longer one that starts alike.
         tokens = corpus.tokens[corpus.offsets[run.start] : corpus.offsets[run.stop]]
         key = fingerprint(identity, tokens, corpus.lengths[run], [corpus.words[token] for token in np.unique(tokens)])
-        shards.append(_Shard(corpus, resources.settings.pipeline, key, run, now().first_rules))
+        shards.append(
+            _Shard(corpus, resources.settings.pipeline, key, run, not corpus.workspace.reading.own_parser_loop)
+        )
     return shards, [shard for shard in shards if not corpus.workspace.cache.has("syntax", shard.key)]
 
 

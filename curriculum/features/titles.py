@@ -5,34 +5,34 @@ import re
 from array import array
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features.family import Columns, Family, Resources
 from curriculum.features.trie import Trie, count_matches, insert
+from curriculum.files.reading import InputFile
 from curriculum.files.text import first_lines, read_lines
 
 _QUALIFIER = re.compile(r"(?<=.)[_ ]\([^()]*\)$")  # Mercury_(planet)
 _BATCH = 100_000
 
 
-def _titles(path: Path) -> Iterator[list[str]]:
-    for line, text in read_lines(path):
+def _titles(file: InputFile) -> Iterator[list[str]]:
+    for line, text in read_lines(file):
         title = text.rpartition("\t")[2]  # some dumps put the namespace first
         if not (line == 1 and title == "page_title"):
             yield (_QUALIFIER.sub("", title) if title.endswith(")") else title).replace("_", " ").split()
 
 
-def title_trie(path: Path, symbols: dict[str, int], tokeniser: Tokeniser) -> Trie:
+def title_trie(file: InputFile, symbols: dict[str, int], tokeniser: Tokeniser) -> Trie:
     """The titles whose words are all in `symbols`. The list is streamed, and no other title is ever held."""
 
     @lru_cache(maxsize=2**20)
     def tokenised(chunk: str) -> list[int | None]:
         return [symbols.get(token.lower()) for token in tokeniser.tokens(chunk)]
 
-    trie, titles = Trie(), _titles(path)
+    trie, titles = Trie(), _titles(file)
     while batch := list(itertools.islice(titles, _BATCH)):
         joined, offsets = array("i"), array("q", [0])
         for chunks in batch:

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from pathlib import Path
+from dataclasses import replace
 from typing import NamedTuple
 
 from curriculum.files.opening import expand
+from curriculum.files.reading import InputFile
 from curriculum.files.text import read_lines
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 
@@ -29,19 +30,19 @@ class Sense(NamedTuple):
     tagged: int  # occurrences in the sense-tagged corpus
 
 
-def wordnet_files(path: Path) -> dict[str, Path]:
+def wordnet_files(source: InputFile) -> dict[str, InputFile]:
     """The files that are needed, from a folder or an archive."""
-    files = {file.name: file for file in expand(str(path)) if file.name in _FILES}
+    files = {path.name: replace(source, path=path) for path in expand(str(source)) if path.name in _FILES}
     if missing := [name for name in _FILES if name not in files]:
         raise CurriculumError(
-            f"{path} has no {missing[0]}. Set features.wordnet to WordNet's dict folder or its archive."
+            f"{source} has no {missing[0]}. Set features.wordnet to WordNet's dict folder or its archive."
         )
     return files
 
 
 class WordNet:
-    def __init__(self, path: Path) -> None:
-        files = wordnet_files(path)
+    def __init__(self, source: InputFile) -> None:
+        files = wordnet_files(source)
         self.senses: dict[tuple[str, str], list[Sense]] = {}  # by lemma and part of speech
         for line, text in read_lines(files["index.sense"]):
             if match := _SENSE.fullmatch(text):

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
+from curriculum.files.reading import InputFile
 from curriculum.files.tables import Row
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
@@ -34,7 +34,7 @@ def find_columns(header: Sequence[str], names: Iterable[str]) -> list[int]:
 
 @dataclass(frozen=True)
 class Table:
-    path: Path
+    file: InputFile
     header: list[str]  # empty if there is none
     rows: list[Row]
 
@@ -65,8 +65,8 @@ class Table:
         if grouped := [cell for cell in cells if _GROUPED[","].fullmatch(cell) and not marks]:
             problem = f"{excerpt(grouped[0])} in column {self.name(column)}: a decimal or a thousands comma?"
             if any(re.fullmatch(r"\d{3}|.*,.*,.*", cell) for cell in cells):
-                raise CurriculumError(f"{self.path}: {problem} Write numbers without either, or with decimal points.")
-            log.warning(f"{self.path}: {problem} It was read as a decimal comma.")
+                raise CurriculumError(f"{self.file}: {problem} Write numbers without either, or with decimal points.")
+            log.warning(f"{self.file}: {problem} It was read as a decimal comma.")
         mark = {".": ",", ",": "."}.get(marks, "")
         return [number(cell.replace(mark, "") if mark and _GROUPED[mark].fullmatch(cell) else cell) for cell in cells]
 
@@ -87,11 +87,11 @@ class Table:
         if isinstance(choice, int) or (choice and not named):
             if choice not in range(1, self.width + 1):
                 known = ", ".join(map(self.name, range(min(self.width, 20))))
-                raise CurriculumError(f"{key}={choice}: {self.path} has the columns {known}. Give one of those.")
+                raise CurriculumError(f"{key}={choice}: {self.file} has the columns {known}. Give one of those.")
             return int(choice) - 1
         if len(named) > 1 and len(best := find_columns(self.header, names[:1])) == 1:
             log.warning(
-                f"{self.path}: column {self.name(best[0])} was read, and not {self.name(named[1])}. {key} decides."
+                f"{self.file}: column {self.name(best[0])} was read, and not {self.name(named[1])}. {key} decides."
             )
             return best[0]
         if len(found := named or fitting()) != 1:
@@ -100,7 +100,7 @@ class Table:
                 for column in found[:4]
             )
             cause = f"it could be column {shown[:-1]}" if found else f"no column of {self.rows[0].cells[:10]} fits"
-            raise at_line(self.path, self.rows[0].line, f"{cause}. Set {key}, by name or by position from 1.")
+            raise at_line(self.file, self.rows[0].line, f"{cause}. Set {key}, by name or by position from 1.")
         return found[0]
 
     def note(self, used: Mapping[str, int]) -> None:
@@ -108,13 +108,13 @@ class Table:
         note(columns={role: self.name(column) for role, column in used.items()}, left_out=left)
 
 
-def headed(path: Path, rows: list[Row], names: Sequence[str] = (), *, sure: bool = False) -> Table:
+def headed(file: InputFile, rows: list[Row], names: Sequence[str] = (), *, sure: bool = False) -> Table:
     """Parts titles and a header from the data. A header has one of `names`, or is unlike its column's values, which
     gets a warning unless the table is `sure` to have one."""
     start, header, guessed = 0, [], False
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     for index, row in enumerate(rows[: min(_HEADER_ROWS, len(rows) - 1)]):
-        below, filled = Table(path, [], rows[index + 1 :]), [cell for cell in row.cells if cell]
+        below, filled = Table(file, [], rows[index + 1 :]), [cell for cell in row.cells if cell]
         named = bool(find_columns(row.cells, names)) and (len(filled) > 1 or width == 1)
         if not row.line or (named and _unlike(row, below) is not False):
             start, header, guessed = index + 1, row.cells, False
@@ -126,14 +126,14 @@ def headed(path: Path, rows: list[Row], names: Sequence[str] = (), *, sure: bool
         else:
             break
     if guessed and not sure:
-        log.warning(f"{path}: line {rows[start - 1].line}, {excerpt(', '.join(header))}, was taken as a header.")
+        log.warning(f"{file}: line {rows[start - 1].line}, {excerpt(', '.join(header))}, was taken as a header.")
     note(
         skipped=[f"line {row.line} as a title ({excerpt(' '.join(row.cells))})" for row in rows[: start - bool(header)]]
     )
     data = [row for row in rows[start:] if row.cells != header]  # joined files repeat their header
     if not data or not data[0].line:
-        raise CurriculumError(f"{path} has a header but no rows below it. Give a file with data in it.")
-    return Table(path, header, data)
+        raise CurriculumError(f"{file} has a header but no rows below it. Give a file with data in it.")
+    return Table(file, header, data)
 
 
 def _unlike(row: Row, below: Table) -> bool | None:

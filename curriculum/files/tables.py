@@ -11,14 +11,14 @@ import warnings
 import zipfile
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from curriculum.files.opening import check_expansion, open_bytes, plain_suffix
+from curriculum.files.opening import check_expansion, open_bytes
+from curriculum.files.reading import InputFile
 from curriculum.files.text import read_lines, split_words, stream_lines
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, excerpt
-from curriculum.runtime.notes import bad_row, note, reading
+from curriculum.runtime.notes import note, unnoted
 from curriculum.runtime.progress import log
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
@@ -35,42 +35,41 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def form_of(path: Path, limit: int = limits.LINE_CHARS) -> str:
+def form_of(file: InputFile, limit: int = limits.LINE_CHARS) -> str:
     """workbook, Parquet, JSON lines, JSON array or text."""
-    if (suffix := plain_suffix(path)) in _FORMS:
+    if (suffix := file.suffix) in _FORMS:
         return _FORMS[suffix]
-    start = "".join(itertools.islice((text[:200] for _, text in stream_lines(path, limit) if text.strip()), 3))
+    start = "".join(itertools.islice((text[:200] for _, text in stream_lines(file, limit) if text.strip()), 3))
     if re.match(r'\s*\[\s*\{\s*"', start) or (suffix == ".json" and start.lstrip().startswith("[")):
         return "JSON array"
     return "JSON lines" if suffix in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*"[^"]*"\s*:', start) else "text"
 
 
-def records(path: Path, form: str, limit: int = limits.LINE_CHARS) -> Iterator[tuple[int, Any]]:
+def records(file: InputFile, form: str, limit: int = limits.LINE_CHARS) -> Iterator[tuple[int, Any]]:
     """The values in Parquet or JSON, each with its line, or else its number."""
     note(form=form)
     if form == "Parquet":
-        yield from enumerate(_parquet_records(path), 1)
+        yield from enumerate(_parquet_records(file), 1)
     elif form == "JSON array":
         yield from enumerate(
-            next(_json(path, 1, "\n".join(text for _, text in stream_lines(path, limits.CORPUS_LINE_CHARS))), ()), 1
+            next(_json(file, 1, "\n".join(text for _, text in stream_lines(file, limits.CORPUS_LINE_CHARS))), ()), 1
         )
     else:
         yield from (
             (line, value)
-            for line, text in stream_lines(path, limit)
+            for line, text in stream_lines(file, limit)
             if text.strip()
-            for value in _json(path, line, text)
+            for value in _json(file, line, text)
         )
 
 
-def _json(path: Path, line: int, text: str) -> Iterator[Any]:
+def _json(file: InputFile, line: int, text: str) -> Iterator[Any]:
     try:
         value = json.loads(text)
         if "\\u" in text and re.search(rb"(?<!\\)\\u0000", json.dumps(value, ensure_ascii=False).encode()):
             raise ValueError("a string holds a NUL")
     except (ValueError, RecursionError) as error:  # half of a surrogate pair fails to encode
-        bad_row(
-            path,
+        file.bad_row(
             line + getattr(error, "lineno", 1) - 1,
             f"this is not valid JSON ({error}). Write one whole object on each line, or one array.",
         )
@@ -78,48 +77,46 @@ def _json(path: Path, line: int, text: str) -> Iterator[Any]:
         yield value
 
 
-def _parquet_records(path: Path) -> Iterator[dict[str, Any]]:
+def _parquet_records(file: InputFile) -> Iterator[dict[str, Any]]:
     import pyarrow.parquet
 
-    with open_bytes(path) as stream:
+    with open_bytes(file.path) as stream:
         try:
-            file, size = (
-                pyarrow.parquet.ParquetFile(
-                    path if path.is_file() and path.suffix == ".parquet" else io.BytesIO(stream.read())
-                ),
-                0,
-            )
-            for batch in file.iter_batches(256, use_threads=False):
-                check_expansion(path, size := size + batch.nbytes, file.metadata.num_rows)
+            is_plain = file.path.is_file() and file.path.suffix == ".parquet"
+            parquet = pyarrow.parquet.ParquetFile(file.path if is_plain else io.BytesIO(stream.read()))
+            size = 0
+            for batch in parquet.iter_batches(256, use_threads=False):
+                size += batch.nbytes
+                check_expansion(file.path, size, parquet.metadata.num_rows)
                 yield from batch.to_pylist()
         except (pyarrow.ArrowException, OSError, ValueError) as error:
-            raise CurriculumError(f"{path} is not a readable Parquet file ({error}). Write it again.") from None
+            raise CurriculumError(f"{file} is not a readable Parquet file ({error}). Write it again.") from None
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(file: InputFile) -> list[Row]:
     """The rows that are not blank, without any empty columns to their left."""
-    if not (kept := [row for row in stream_rows(path) if row.cells]):
-        raise CurriculumError(f"{path} is empty. Give a file with data in it.")
+    if not (kept := [row for row in stream_rows(file) if row.cells]):
+        raise CurriculumError(f"{file} is empty. Give a file with data in it.")
     margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in kept)
     return [Row(row.line, row.cells[margin:]) for row in kept] if margin else kept
 
 
-def stream_rows(path: Path) -> Iterator[Row]:
+def stream_rows(file: InputFile) -> Iterator[Row]:
     """With cells stripped, as text, and without trailing empty ones. Records' field names are a row at line 0."""
-    form = form_of(path)
-    for line, cells in {"text": _delimited_rows, "workbook": _workbook_rows}.get(form, _record_rows)(path):
+    form = form_of(file)
+    for line, cells in {"text": _delimited_rows, "workbook": _workbook_rows}.get(form, _record_rows)(file):
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         yield Row(line, cells)
 
 
-def _record_rows(path: Path) -> Iterator[Row]:
-    with reading(current={}):  # a bad row counts once
-        found = (record for _, record in records(path, form_of(path)) if isinstance(record, dict))
+def _record_rows(file: InputFile) -> Iterator[Row]:
+    with unnoted():  # a bad row counts once
+        found = (record for _, record in records(file, form_of(file)) if isinstance(record, dict))
         names = list(dict.fromkeys(name for record in found for name in record))[:_COLUMNS]
     yield Row(0, names)
-    for line, value in records(path, form_of(path)):
+    for line, value in records(file, form_of(file)):
         values = map(value.get, names) if isinstance(value, dict) else value if isinstance(value, list) else [value]
         yield Row(line, list(map(cell_text, values)))
 
@@ -143,23 +140,23 @@ def separator_of(lines: Sequence[str]) -> str:
     return max(shares, key=lambda mark: shares[mark]) if max(shares.values()) >= 0.5 else " "
 
 
-def _delimited_rows(path: Path) -> Iterator[Row]:
-    head = [text for _, text in itertools.islice(stream_lines(path), 500)]
+def _delimited_rows(file: InputFile) -> Iterator[Row]:
+    head = [text for _, text in itertools.islice(stream_lines(file), 500)]
     declared = re.fullmatch(r'"?sep=([\t;|,])"?', "".join(head[:1]))  # Excel's hint
     mark = declared[1] if declared else separator_of([text for text in head if text.strip() and text[:2] != "# "])
     note(form=f"a table with {SEPARATORS[mark]}")
-    return parted_rows(path, mark, bool(declared))
+    return parted_rows(file, mark, bool(declared))
 
 
-def parted_rows(path: Path, mark: str, skip: int = 0) -> Iterator[Row]:
-    lines = itertools.islice(read_lines(path), skip, None)
+def parted_rows(file: InputFile, mark: str, skip: int = 0) -> Iterator[Row]:
+    lines = itertools.islice(read_lines(file), skip, None)
     # Most TSV has no quoting, so its quotes are text if they are broken, or swallow the next row.
-    if mark == " " or (mark not in ",;|" and any(fault for _, fault in _quoted_rows(read_lines(path), mark))):
+    if mark == " " or (mark not in ",;|" and any(fault for _, fault in _quoted_rows(read_lines(file), mark))):
         yield from (Row(line, split_words(text) if mark == " " else text.split(mark)) for line, text in lines)
         return
     for row, fault in _quoted_rows(lines, mark):
         if fault:
-            bad_row(path, row.line, f'the quoting is broken ({fault}). Quote the whole cell, and write " in it as "".')
+            file.bad_row(row.line, f'the quoting is broken ({fault}). Quote the whole cell, and write " in it as "".')
         else:
             yield row
 
@@ -178,7 +175,7 @@ def _quoted_rows(lines: Iterator[tuple[int, str]], mark: str) -> Iterator[tuple[
         try:
             for cells in csv.reader(feed(), delimiter=mark, strict=True, skipinitialspace=True):
                 swallowed = mark == "\t" and any("\n" in cell and mark in cell for cell in cells)
-                yield Row(taken[0][0], cells), "a quote swallowed the next row" * swallowed
+                yield Row(taken[0][0], cells), "a quote swallowed the next row" if swallowed else ""
                 taken.clear()
             return
         except csv.Error as error:
@@ -187,21 +184,21 @@ def _quoted_rows(lines: Iterator[tuple[int, str]], mark: str) -> Iterator[tuple[
             taken.clear()
 
 
-def _workbook_rows(path: Path) -> list[Row]:
+def _workbook_rows(file: InputFile) -> list[Row]:
     """The longest sheet, with any others that begin with the same row."""
     import openpyxl
 
-    with open_bytes(path) as stream:
+    with open_bytes(file.path) as stream:
         content = io.BytesIO(stream.read())
     try:
-        check_expansion(path, sum(entry.file_size for entry in zipfile.ZipFile(content).infolist()))
+        check_expansion(file.path, sum(entry.file_size for entry in zipfile.ZipFile(content).infolist()))
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
-            tables = {sheet.title: rows for sheet in sheets if (rows := list(_sheet_rows(path, sheet)))}
+            tables = {sheet.title: rows for sheet in sheets if (rows := list(_sheet_rows(file, sheet)))}
     except CurriculumError:
         raise
     except Exception as error:  # openpyxl lets any error of its XML and zip readers through
-        raise CurriculumError(f"{path} is not a readable workbook ({error}). Save it again, or as CSV.") from None
+        raise CurriculumError(f"{file} is not a readable workbook ({error}). Save it again, or as CSV.") from None
     shown = {
         sheet.title: tables[sheet.title] for sheet in sheets if sheet.sheet_state == "visible" and sheet.title in tables
     }
@@ -216,15 +213,15 @@ def _workbook_rows(path: Path) -> list[Row]:
         f"{excerpt(name)} ({len(rows):,} rows)" for name, rows in tables.items() if name not in (first, *others)
     ]:
         log.warning(
-            f"{path}: the sheet {excerpt(first)} was read, and not {', '.join(left)}. To read another, save it alone."
+            f"{file}: the sheet {excerpt(first)} was read, and not {', '.join(left)}. To read another, save it alone."
         )
     return [*tables.get(first, []), *(row for name in others for row in tables[name][1:])]
 
 
-def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
+def _sheet_rows(file: InputFile, sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # the stored ones are often wrong
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        check_expansion(path, 0, line)
+        check_expansion(file.path, 0, line)
         if any(value is not None for value in values):
             yield Row(line, [cell_text(value) for value in values[:_COLUMNS]])
 

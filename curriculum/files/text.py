@@ -5,12 +5,12 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
 
 from curriculum.files.opening import check_whole, open_bytes, refuse_other_forms
+from curriculum.files.reading import InputFile
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.notes import note, now
+from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log
 
 _BLOCK = 2**20
@@ -28,38 +28,40 @@ def split_words(text: str) -> list[str]:
     return _ASCII_WORD.findall(text)
 
 
-def read_lines(path: Path, *, lenient: bool = False) -> Iterator[tuple[int, str]]:
+def read_lines(file: InputFile, *, lenient: bool = False) -> Iterator[tuple[int, str]]:
     """The lines of a file that will be held in memory, with accents composed (NFC)."""
-    check_whole(path)
-    return ((number, unicodedata.normalize("NFC", line)) for number, line in stream_lines(path, lenient=lenient))
+    check_whole(file.path)
+    return ((number, unicodedata.normalize("NFC", line)) for number, line in stream_lines(file, lenient=lenient))
 
 
-def stream_lines(path: Path, limit: int = limits.LINE_CHARS, *, lenient: bool = False) -> Iterator[tuple[int, str]]:
+def stream_lines(
+    file: InputFile, limit: int = limits.LINE_CHARS, *, lenient: bool = False
+) -> Iterator[tuple[int, str]]:
     """Each line with its 1-based number, and without its ending. If `lenient`, stray bytes become U+FFFD."""
-    (encoding, ending), number = _layout(path), 0
-    with open_bytes(path) as stream:
+    (encoding, ending), number = _layout(file), 0
+    with open_bytes(file.path) as stream:
         text = io.TextIOWrapper(stream, encoding, "replace" if lenient else "surrogateescape", ending)
         try:
             for number, line in enumerate(iter(lambda: text.readline(limit + 2), ""), 1):
                 if len(line) > limit + 1:
                     raise at_line(
-                        path, number, f"the line is longer than the limit of {limit:,} characters. Break it up."
+                        file, number, f"the line is longer than the limit of {limit:,} characters. Break it up."
                     )
                 if "\0" in line:
-                    raise at_line(path, number, "it holds a NUL byte, so this is not a text file. Give a text file.")
+                    raise at_line(file, number, "it holds a NUL byte, so this is not a text file. Give a text file.")
                 if not line.isascii() and _UNDECODED.search(line):
-                    raise at_line(path, number, f"the file starts as {encoding} but this line is not. {_ADVICE}")
+                    raise at_line(file, number, f"the file starts as {encoding} but this line is not. {_ADVICE}")
                 yield number, line.strip("\r\n").lstrip("\ufeff")  # files joined with `cat` have a mark at each seam
         except UnicodeError:
-            raise CurriculumError(f"{path} is not {encoding} throughout, or not text. {_ADVICE}") from None
+            raise CurriculumError(f"{file} is not {encoding} throughout, or not text. {_ADVICE}") from None
 
 
-def _layout(path: Path) -> tuple[str, str]:
+def _layout(file: InputFile) -> tuple[str, str]:
     """The encoding, from the first block that is not plain ASCII. A bare CR ends lines only if LF does not."""
     import chardet
 
-    with open_bytes(path) as stream:
-        refuse_other_forms(path, head := stream.read(_BLOCK))
+    with open_bytes(file.path) as stream:
+        refuse_other_forms(file.path, head := stream.read(_BLOCK))
         blocks = itertools.chain([head], iter(lambda: stream.read(_BLOCK), b""))
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
     wide, as_utf8, encoding = 50 * sample.count(0) > len(sample), sample.decode(errors="surrogateescape"), "utf-8"
@@ -69,19 +71,19 @@ def _layout(path: Path) -> tuple[str, str]:
             sample if b"\0" in sample else b" ".join(words), True, include_encodings=_ENCODINGS.split()
         )
         likeliest = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(str(guess["encoding"]), 1))
-        encoding = now().encoding or likeliest["encoding"] or encoding
-        if words and not (now().encoding or encoding.lower().startswith("utf")):
+        encoding = file.encoding or likeliest["encoding"] or encoding
+        if words and not (file.encoding or encoding.lower().startswith("utf")):
             example = excerpt(b" ".join(list(dict.fromkeys(words))[:5]).decode(encoding, "replace"))
             log.warning(
-                f"{path} is not UTF-8; it was read as {encoding}, with words such as {example}. If not: {_ADVICE}"
+                f"{file} is not UTF-8; it was read as {encoding}, with words such as {example}. If not: {_ADVICE}"
             )
     note(encoding=encoding)
     start = head.decode(encoding, "replace").rstrip("\r\n")
     return encoding, "\r" if "\r" in start and "\n" not in start else "\n"
 
 
-def first_lines(path: Path, count: int) -> list[str]:
+def first_lines(file: InputFile, count: int) -> list[str]:
     """Up to `count` lines that are not blank, to tell a file's format by. An empty file is an error."""
-    if lines := list(itertools.islice((line for _, line in stream_lines(path) if line.strip()), count)):
+    if lines := list(itertools.islice((line for _, line in stream_lines(file) if line.strip()), count)):
         return lines
-    raise CurriculumError(f"{path} is empty. Give a file with data in it.")
+    raise CurriculumError(f"{file} is empty. Give a file with data in it.")

@@ -1,7 +1,7 @@
-"""Where data is found and where costly results are kept."""
+"""Where data is found, how it is read, and where costly results are kept."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +9,7 @@ from platformdirs import user_cache_dir
 
 from curriculum.files.download import DataFolder
 from curriculum.files.opening import stored_file
+from curriculum.files.reading import InputFile, ReadingOptions
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.cache import Cache, digest, fingerprint
 from curriculum.runtime.errors import CurriculumError
@@ -18,6 +19,7 @@ from curriculum.runtime.errors import CurriculumError
 class Workspace:
     cache: Cache
     data: DataFolder
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
 
     @classmethod
     def at(cls, data_dir: str | os.PathLike[str] | None, cache_dir: str | os.PathLike[str] | None) -> Self:
@@ -39,6 +41,10 @@ class Workspace:
             ) from None
         Cache(cache).sweep()
         return cls(Cache(cache), DataFolder(data, cache / "downloads"))
+
+    def file(self, path: str | Path, *, skip_bad_rows: bool = False) -> InputFile:
+        """A file that is to be read with this run's options."""
+        return InputFile(Path(path).expanduser(), self.reading.encoding, skip_bad_rows)
 
     def checksum(self, path: Path) -> str:
         """The SHA-256 of a stored file, with a member's name added. It is remembered by the file's size and times."""

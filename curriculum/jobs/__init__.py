@@ -1,1 +1,1 @@
-"""One function a job: settings and loaded inputs in, a `Result` out."""
+"""The engine, and one file for each job."""

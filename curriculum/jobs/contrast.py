@@ -1,78 +1,100 @@
 """`job=contrast`: any recipes on the same fresh seeds, each against the first."""
 
-from dataclasses import replace
-from statistics import fmean
-from typing import Any
+from collections.abc import Sequence
+from typing import ClassVar, get_args
 
-from curriculum.jobs import identity
-from curriculum.jobs.contenders import with_shared_features
-from curriculum.jobs.inputs import Inputs
-from curriculum.jobs.job import Job, Workload
-from curriculum.jobs.settings import RunSettings
+from curriculum.config.checks import check, check_neighbours
+from curriculum.config.needs import Needs, chosen_task, of_one_recipe, require_task
+from curriculum.config.recipes import names_recipe, with_recipe
+from curriculum.config.settings import Given, RunSettings
+from curriculum.inputs import identity
+from curriculum.inputs.inputs import Inputs
+from curriculum.jobs.job import Job
+from curriculum.plans.orders import Baseline
+from curriculum.report.contrasts import contrast_result
 from curriculum.report.curves import add_curves
-from curriculum.report.differences import advice, corrected_verdict, difference_fields, few_seeds_caution
-from curriculum.report.page import Page
-from curriculum.report.plots import differences_plot
+from curriculum.report.provenance import add_calibration
 from curriculum.report.results import Result
-from curriculum.report.tables import Table, Value, table_files
+from curriculum.report.tables import table_files
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
-from curriculum.study import confirmation
+from curriculum.study.confirmation import contrast, fresh_seeds, replicate
 from curriculum.study.curves import learning_curves
-from curriculum.study.interval import holm
-from curriculum.study.store import Store
+from curriculum.study.estimate import Workload
+from curriculum.study.recipe import Recipe
+from curriculum.study.store import Identity, Store
+from curriculum.study.study import Study
+from curriculum.study.trial import Trial
 
-_UNEQUAL = 1.01
+_UNEQUAL = 1.01  # a ratio of tokens read
 
 
-def contrast(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
-    (recipes, features), (task,) = with_shared_features(inputs.contenders), inputs.tasks.values()
-    store.bind(identity.of_features(features))
-    study = replace(inputs.study(store), features=features)
-    seeds = confirmation.fresh_seeds(settings.seed, settings.search.confirm_seeds)
-    trained = (recipes[name] for name in settings.recipes or ())
-    tokens = [study.plan(recipe, seeds[0]).tokens * recipe.learner.settings.passes for recipe in trained]
+class Contrast(Job):
+    keys = frozenset({"recipes", "vectors", "plan", "embedding.checkpoints"})
+    required: ClassVar = {"recipes": "[A,B,…]"}
+
+    def needs(self, given: Given) -> Needs:
+        settings = self.settings
+        require_task(settings)
+        names = [*(settings.recipes or ()), *filter(None, [settings.vectors])]
+        if len(names) < 2 or len(set(names)) < len(names):
+            raise settings.refusal("recipes", "give two or more different ones, or one and a rival in vectors=")
+        if not settings.search.confirm_seeds:
+            raise settings.search.refusal("confirm_seeds", "job=contrast needs fresh seeds, so give 2 or more")
+        for name in set(settings.search.changed()) - {"confirm_seeds"}:
+            raise settings.search.refusal(name, "job=contrast searches for nothing, so leave it out")
+        files = [name for name in settings.recipes or () if name not in get_args(Baseline) and names_recipe(name)]
+        needs = Needs(
+            corpus=True,
+            trains=True,
+            tasks=chosen_task(settings),
+            withholds=True,
+            recipe_files={name: _with_recipe_file(name, given) for name in files},
+        )
+        check_neighbours(settings, needs)
+        return needs
+
+    def identity(self, inputs: Inputs) -> Identity:
+        return identity.of_group(self.settings.search) | super().identity(inputs)
+
+    def workload(self, inputs: Inputs) -> Workload:
+        ((task, evaluator),) = inputs.evaluators.items()
+        if "test" not in evaluator.splits:
+            raise CurriculumError(f"job=contrast needs test data for task={task}. Give task.test.")
+        seeds = self.settings.search.confirm_seeds
+        return Workload(
+            files=[*table_files("contrast"), "differences.png"],
+            trainings=seeds * len(self.settings.recipes or ()),
+            fits={task: seeds * len(inputs.text.contenders) * max(self.settings.embedding.checkpoints, 1)},
+        )
+
+    def run(self, inputs: Inputs, store: Store) -> Result:
+        settings, study = self.settings, inputs.study(store)
+        ((task, evaluator),) = inputs.evaluators.items()
+        recipes = {contender.name: contender.recipe for contender in inputs.text.contenders}
+        seeds = fresh_seeds(settings.seed, settings.search.confirm_seeds)
+        _warn_of_unequal_tokens(study, [recipes[name] for name in settings.recipes or ()], seeds[0])
+        conditions = {(task, name): recipe for name, recipe in recipes.items()}
+        runs = {name: run for (_, name), run in replicate(study, conditions, dict.fromkeys(recipes, seeds)).items()}
+        first, *others = recipes
+        gains = {name: contrast(runs[name], runs[first], settings.seed) for name in others}
+        result = contrast_result(runs, gains, seeds, evaluator)
+        add_curves(result, learning_curves(study, task, recipes, seeds), first, evaluator.metric)
+        add_calibration(result, peeked=store.peeked)
+        return result
+
+
+def _with_recipe_file(name: str, given: Given) -> tuple[RunSettings, Needs]:
+    """The settings and needs of training one recipe of the contrast alone."""
+    values = {key: value for key, value in given.values.items() if key not in ("recipes", "vectors", "search")}
+    settings = RunSettings.from_mapping(with_recipe(values | {"recipe": name}))
+    needs = of_one_recipe(settings)
+    check(settings, needs)
+    check_neighbours(settings, needs)
+    return settings, needs
+
+
+def _warn_of_unequal_tokens(study: Study, recipes: Sequence[Recipe], seed: int) -> None:
+    tokens = [study.plan(Trial(recipe, seed, (), "")).tokens * recipe.learner.settings.passes for recipe in recipes]
     if max(tokens) > _UNEQUAL * min(tokens):
         log.warning(f"The recipes read from {min(tokens):,} to {max(tokens):,} tokens, so a gain may come from that.")
-    conditions = {(task.name, name): recipe for name, recipe in recipes.items()}
-    runs = confirmation.replicate(study, conditions, dict.fromkeys(recipes, seeds))
-    first, *others = recipes
-    gains = {
-        name: confirmation.contrast(runs[task.name, name], runs[task.name, first], settings.seed) for name in others
-    }
-    found: dict[str, dict[str, Any]] = {
-        name: {"dev": fmean(run.dev), "test": fmean(test.value for test in run.test)} for (_, name), run in runs.items()
-    }
-    for (name, gain), p in zip(gains.items(), holm([gain.p_value for gain in gains.values()]), strict=True):
-        found[name] |= difference_fields(gain) | {"holm_p_value": p, "verdict": corrected_verdict(gain, p)}
-    best = max(others, key=lambda name: found[name]["dev"])
-    lead = advice(best, first, gains[best])
-    if found[best]["verdict"] != gains[best].verdict:
-        lead = f"Use either {best} or {first}: their difference of {gains[best].mean:+.2f} fails Holm's correction."
-    columns = ("dev", "test", "mean", "low", "high", "holm_p_value")
-    rows: list[list[Value]] = [
-        [name, *map(each.get, columns), each.get("verdict", "").replace("_", " ")] for name, each in found.items()
-    ]
-    header = ["recipe", "dev", "test", "difference", "low", "high", "p (Holm)", "verdict"]
-    note = "Means over the seeds. The 95% intervals are each one's own; the verdicts are after Holm's correction."
-    blocks = [
-        Table(f"Each against {first}: {task.metric}", header, rows, note, printed=True, file="contrast", digits=".3f"),
-        differences_plot({task.name: {name: (gain.mean, gain.low, gain.high) for name, gain in gains.items()}}),
-    ]
-    headline = f"Contrasted {len(found)} recipes on {len(seeds)} fresh seeds."
-    page = Page(headline, few_seeds_caution(len(seeds)), blocks, found[best]["verdict"], lead)  # type: ignore[arg-type]
-    top = max(found.values(), key=lambda each: each["dev"])
-    fields = {"dev": top["dev"], "test": top["test"], "metric": task.metric, "seeds": seeds, "contrasts": found}
-    add_curves(result := Result(fields, page), learning_curves(study, task.name, recipes, seeds), first, task.metric)
-    return result
-
-
-def _foresee(settings: RunSettings, inputs: Inputs) -> Workload:
-    ((name, task),), seeds = inputs.tasks.items(), settings.search.confirm_seeds
-    if "test" not in task.splits:
-        raise CurriculumError(f"job=contrast needs test data for task={name}. Give task.test.")
-    fits = {name: seeds * len(inputs.contenders) * max(settings.embedding.checkpoints, 1)}
-    return Workload([*table_files("contrast"), "differences.png"], seeds * len(settings.recipes or ()), fits)
-
-
-CONTRAST = Job(_foresee, contrast)

@@ -1,42 +1,54 @@
 """`run_job`, which the command line and the Python API both call."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from curriculum.jobs import compare, contrast, export, features, identity, predict, scoring, search, sweep, truncate
-from curriculum.jobs.baselines import add_baselines
-from curriculum.jobs.estimate import dry_run
-from curriculum.jobs.folder import RunFolder, refuse_taken
-from curriculum.jobs.inputs import Inputs
-from curriculum.jobs.loading import load_inputs
-from curriculum.jobs.parsing import parsed
-from curriculum.jobs.reopening import as_stored, stored_result, with_stored_backend
-from curriculum.jobs.settings import RunSettings
-from curriculum.report.results import FILE as RESULT
-from curriculum.report.results import Result
-from curriculum.report.tables import Table
+from curriculum.config.checks import check
+from curriculum.config.needs import Needs
+from curriculum.config.parsing import parsed
+from curriculum.config.settings import Given, RunSettings
+from curriculum.config.weights_from import with_earlier_weights
+from curriculum.features.compute import FeatureRequest
+from curriculum.files.reading import ReadingOptions
+from curriculum.files.runs import CONFIG_FILE, RESULT_FILE, STUDY_FILE
+from curriculum.inputs import identity
+from curriculum.inputs.inputs import Inputs, TrainingText
+from curriculum.inputs.loading import load_inputs
+from curriculum.jobs.job import Job, check_keys, job_class
+from curriculum.releases.conventions import conventions_of, reading_options_of
+from curriculum.releases.release_1 import complete_kept_files
+from curriculum.releases.reopening import Reopening, with_stored_backend
+from curriculum.report.baselines import add_baselines
+from curriculum.report.page import Page
+from curriculum.report.provenance import by_file_name, provenance_tables
+from curriculum.report.results import Result, stored_result
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.notes import in_words, now, reading
+from curriculum.runtime.notes import Notes, collected_notes
 from curriculum.runtime.progress import collected_warnings
 from curriculum.runtime.workers import Pool
-from curriculum.study.store import FILE, FORMAT, Store
+from curriculum.study.conventions import Conventions
+from curriculum.study.estimate import Workload, in_units, random_vectors, seconds_of_a_training, seconds_of_fits
+from curriculum.study.folder import RunFolder, refuse_taken
+from curriculum.study.store import Identity, Store
+from curriculum.tasks.baseline_scores import baseline_scores_of
+from curriculum.tasks.task import HasBaselines
+from curriculum.vectors.model import Model
+from curriculum.vectors.vectors import Vectors, blank_vectors
 
-JOBS = {
-    "search": search.SEARCH,
-    "compare": compare.COMPARE,
-    "train": scoring.TRAIN,
-    "evaluate": scoring.EVALUATE,
-    "predict": predict.PREDICT,
-    "contrast": contrast.CONTRAST,
-    "features": features.FEATURES,
-    "truncate": truncate.TRUNCATE,
-    "export": export.EXPORT,
-    "report": sweep.REPORT,
-}
+_ALWAYS_WRITTEN = (CONFIG_FILE, "report.html", RESULT_FILE)
+
+
+class Request(NamedTuple):
+    """A call whose settings have passed their checks."""
+
+    job: Job
+    needs: Needs
+    given: Given
+    config: str  # the settings as given, for config.yaml
 
 
 def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False, **values: Any) -> Result:
@@ -46,78 +58,139 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
     `out`, nothing is kept on disk. `command` is shown in the report. With `skip_taken`, a file of yours in the way of
     an output is passed over with a warning; otherwise the job is refused.
     """
-    with collected_warnings() as warnings, ExitStack() as stack:
-        settings, given = parsed({"job": job} | values)
+    with collected_warnings() as warnings, collected_notes() as notes, ExitStack() as stack:
+        request = checked_request({"job": job} | values)
+        settings = request.job.settings
         out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
-        began = FORMAT
-        if (resuming := (out / FILE).exists()) and not settings.dry_run:
-            with closing(Store(out)) as store:  # refuses what it can before any input is read
-                store.check({"job": settings.job, "seed": settings.seed})
-                began, settings = store.began, with_stored_backend(settings, store.identity)
-        stack.enter_context(reading(encoding=settings.encoding, first_rules=began == 1, inputs={}))
-        inputs = load_inputs(settings, given, stack.enter_context(Pool(settings.workers, settings.executor)))
-        workload = JOBS[settings.job].foresee(settings, inputs)
-        needed = [] if skip_taken else ["config.yaml", "report.html", "result.json", *workload.files]
-        if not resuming:
-            refuse_taken(out, needed)
+        pool = stack.enter_context(Pool(settings.workers, settings.executor))
+        request, inputs = load(request, out, pool)
+        workload = request.job.workload(inputs)
+        outputs = [] if skip_taken else [*_ALWAYS_WRITTEN, *workload.files]
+        if not (out / STUDY_FILE).exists():
+            refuse_taken(out, outputs)
         if settings.dry_run:
-            return dry_run(settings, inputs, workload)
+            return _dry_run(settings, inputs, workload)
+
         store = stack.enter_context(closing(Store(out)))
-        inputs = replace(inputs, identity=as_stored(inputs.identity, store, command))
-        # Python's searches are replayed from the store, since their callers expect the winner's exact vectors.
-        if store.frozen and (out / RESULT).exists() and not (settings.job == "search" and given.corpus):
+        reopening = Reopening.of(store, inputs.provenance.identity, identity.default_identity())
+        replay = request.job.replays_for_python and bool(request.given.corpus) and reopening.can_be_replayed
+        if reopening.has_stored_result and not replay:
             return stored_result(out)
-        if store.frozen and settings.job != "search":
-            raise CurriculumError(store.frozen)
-        folder = RunFolder(store, needed)
-        folder.begin(inputs.identity, inputs.config)
-        inputs = inputs.with_features()
-        store.bind(identity.of_features(inputs.features))
-        result = JOBS[settings.job].run(settings, inputs, store)
-        add_baselines(result, settings, inputs)
-        result = _with_provenance(result, settings, inputs, store)
+        inputs = bind(reopening, inputs, outputs, replay=replay)
+        RunFolder(store).begin(request.config)
+
+        result = request.job.run(inputs, store)
+        _add_baselines(result, inputs)
+        _add_provenance(result, settings, inputs, store, notes)
         if settings.out:
-            folder.publish(lambda staging: result.save(staging, list(warnings), command))
+            RunFolder(store).publish(lambda staging: result.save(staging, list(warnings), command))
         return result
 
 
-def _with_provenance(result: Result, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
-    page, looks, spent = result.page, store.test_looks(), store.seconds()
-    seconds = {stage: inputs.seconds.get(stage, 0.0) for stage in ("prepare", "features")} | spent
-    page.summary += inputs.remarks
-    if not settings.deterministic:
-        page.summary.append("Training on a GPU is not deterministic: the same seed may give slightly other scores.")
-    if store.peeked:
-        page.advice += " The intervals are not calibrated, since seeds were added after a look at the test score."
-    if settings.job in ("search", "compare", "contrast"):
-        for fields in filter(None, (result.fields, result.fields.get("confirmation"))):
-            fields["calibrated"] = not store.peeked
-    if looks:
-        rows = [list(look.values()) for look in looks]
-        page.blocks.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))
-    page.blocks.append(
-        Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f")
+def checked_request(values: Mapping[str, Any]) -> Request:
+    kind = job_class(values["job"])
+    settings, given = parsed(values, takes_recipe="recipe" in kind.keys)
+    check_keys(kind(settings))
+    config = settings.as_yaml(given)
+    if settings.weights_from:
+        settings = with_earlier_weights(settings)
+    job = kind(settings)
+    needs = job.needs(given)
+    check(settings, needs)
+    if (given.corpus or given.features) and not needs.corpus:
+        raise CurriculumError(f"job={settings.job} reads no corpus here, so leave out corpus= and features=.")
+    return Request(job, needs, given, config)
+
+
+def load(request: Request, out: Path, pool: Pool) -> tuple[Request, Inputs]:
+    """Loads a request's inputs, in the way in which any study that is in `out` began."""
+    settings = request.job.settings
+    conventions, reading = Conventions(), ReadingOptions()
+    if (out / STUDY_FILE).exists() and not settings.dry_run:
+        with closing(Store(out)) as store:
+            store.check({"job": settings.job, "seed": settings.seed})  # refuses what it can before any input is read
+            conventions, reading = conventions_of(store), reading_options_of(store)
+            settings = replace(settings, embedding=with_stored_backend(settings.embedding, store.identity))
+    job = replace(request.job, settings=settings)
+    reading = replace(reading, encoding=settings.encoding)
+    inputs = load_inputs(settings, request.needs, request.given, pool, reading, conventions)
+    inputs.provenance.identity = job.identity(inputs) | inputs.provenance.identity
+    return request._replace(job=job), inputs
+
+
+def bind(reopening: Reopening, inputs: Inputs, outputs: Sequence[str], *, replay: bool = False) -> Inputs:
+    """Computes the features, makes the last checks, and only then changes the folder."""
+    reopening.check_files(outputs)
+    inputs = inputs.with_features()
+    features: Identity = {}
+    if isinstance(inputs.source, TrainingText):
+        features = identity.of_feature_values(inputs.features, inputs.text.folds)
+    reopening.check_features(features)
+    inputs.provenance.identity = reopening.go_ahead(features, outputs, replay=replay)
+    if isinstance(inputs.source, TrainingText):
+        complete_kept_files(reopening.store, inputs.text.corpus, inputs.evaluators)
+    return inputs
+
+
+def _dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Result:
+    evaluators, caveats = inputs.evaluators, [workload.caveat]
+    shared = alone = 0.0  # the seconds that the workers share, and those before they start
+    if isinstance(inputs.source, Vectors):
+        shared = seconds_of_fits(workload, evaluators, inputs.vectors, inputs.devices.local)
+    elif isinstance(inputs.source, TrainingText):
+        text = inputs.text
+        if isinstance(text.features, FeatureRequest):
+            alone = text.features.estimate_seconds()
+        if text.folds:
+            evaluators[text.folds.evaluator.name] = text.folds.evaluator
+        if workload.trainings:
+            training = seconds_of_a_training(text.corpus, text.recipe.learner)
+            if training is None:
+                caveats.append("That leaves out your own learner's time.")
+            fits = seconds_of_fits(workload, evaluators, random_vectors(text.corpus, inputs.dim), inputs.devices.local)
+            shared = workload.trainings * (training or 0) + fits
+    workers = workload.busy_workers(inputs.pool.workers)
+    seconds = alone + shared / workers
+    said = (
+        f"Dry run: the inputs passed their checks. job={settings.job} needs {workload.trainings} trainings and "
+        f"{sum(workload.fits.values())} task fits.\nEstimated time: about {in_units(seconds)} on {workers} worker(s)."
     )
-    if notes := now().inputs:
-        page.blocks.append(
-            Table("What was read", ["input", ""], [[key, in_words(each)] for key, each in notes.items()])
+    fields = {"job": settings.job, "trainings": workload.trainings, "estimated_seconds": seconds}
+    return Result(fields, Page(" ".join([said, *filter(None, caveats)])))
+
+
+def _add_baselines(result: Result, inputs: Inputs) -> None:
+    if result.fields.get("dev") is None:
+        return
+    for name, loaded in inputs.tasks.items():
+        if isinstance(loaded.task, HasBaselines):
+            words = inputs.source if isinstance(inputs.source, Vectors) else blank_vectors(inputs.text.corpus)
+            dim = result.vectors.dim if isinstance(result.vectors, Model) else inputs.dim
+            scores = baseline_scores_of(loaded, words, dim, inputs.workspace, inputs.devices.local)
+            add_baselines(result, name, scores, suggests_ngrams=loaded.identity.get("model") == "mean")
+
+
+def _add_provenance(
+    result: Result, settings: RunSettings, inputs: Inputs, store: Store, notes: dict[str, Notes]
+) -> None:
+    provenance = inputs.provenance
+    seconds = {stage: provenance.seconds.get(stage, 0.0) for stage in ("prepare", "features")} | store.seconds()
+    looks = store.test_looks()
+    result.page.summary += provenance.remarks
+    if not inputs.devices.deterministic:
+        result.page.summary.append(
+            "Training on a GPU is not deterministic: the same seed may give slightly other scores."
         )
-    provenance = {
-        "inputs": notes,
-        "seconds": seconds,
-        "seed": settings.seed,
-        "deterministic": settings.deterministic,
-        "test_looks": looks,
-        "settings": inputs.identity,
-        "checksums": _by_name(inputs.checksums.items()),
-    }
-    return replace(result, fields={"job": settings.job, "dev": None, "test": None} | result.fields | provenance)
-
-
-def _by_name(checksums: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Without folders, which may move. Files of one name are numbered."""
-    named: dict[str, str] = {}
-    for path, checksum in checksums:
-        name = Path(path).name
-        named[f"{name} ({len(named) + 1})" if name in named else name] = checksum
-    return named
+    result.page.blocks += provenance_tables(looks, seconds, notes)
+    own_fields = dict(result.fields)
+    result.fields.clear()
+    result.fields.update({"job": settings.job, "dev": None, "test": None} | own_fields)
+    result.fields.update(
+        inputs=notes,
+        seconds=seconds,
+        seed=settings.seed,
+        deterministic=inputs.devices.deterministic,
+        test_looks=looks,
+        settings=provenance.identity,
+        checksums=by_file_name(provenance.checksums),
+    )

@@ -2,91 +2,134 @@
 
 from pathlib import Path
 
-from curriculum.jobs.inputs import Inputs
-from curriculum.jobs.job import Job, Workload
-from curriculum.jobs.scoring import scoring_workload, vectors_result
-from curriculum.jobs.settings import RunSettings
-from curriculum.jobs.shrinking import FILES, shrunk
+from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe
+from curriculum.config.settings import Given
+from curriculum.inputs import identity
+from curriculum.inputs.inputs import Inputs
+from curriculum.jobs.job import RECIPE_KEYS, Job
 from curriculum.learners.rotating import rotation_by
 from curriculum.learners.settings import DimensionSettings
 from curriculum.models.rotations import ROTATIONS
 from curriculum.plans.curriculum import Curriculum
 from curriculum.report.page import Page
-from curriculum.report.reading import plan_blocks, plan_fields
+from curriculum.report.plans import order_fields, plan_blocks, plan_fields
 from curriculum.report.results import Result
+from curriculum.report.scores import scored_result, scoring_files
 from curriculum.report.tables import write_csv
 from curriculum.runtime.atomic import whole_file
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.progress import log
 from curriculum.runtime.workers import single_threaded
-from curriculum.study.store import Store
-from curriculum.study.study import Study
+from curriculum.study.estimate import Workload
+from curriculum.study.store import Identity, Store
+from curriculum.study.study import Study, evaluate_untrained
 from curriculum.study.trial import Trial
-from curriculum.vectors.rotation import FILE as ROTATION
-from curriculum.vectors.rotation import read_rotation
+from curriculum.vectors.rotation import ROTATION_FILE, Rotation, read_rotation
+from curriculum.vectors.shrinking import EXPORT_FILES, shrunk
 from curriculum.vectors.vectors import Vectors
 
 
-def export(settings: RunSettings, inputs: Inputs, store: Store) -> Result:
-    """With `vectors=FILE`, those vectors. Otherwise the corpus, and new vectors if any `export.` key is set."""
-    if settings.vectors:
-        return _export_vectors(inputs.vectors, settings, inputs, store)
-    text = _export_corpus(inputs.study(store), inputs.recipe.curriculum, settings.seed)
-    if not settings.trains:
-        return text
-    plain = inputs.recipe.tuned(dimensions=DimensionSettings())  # a rotation is made here, so that it can be saved
-    recipe = plain if settings.dimensions.name in ROTATIONS else inputs.recipe
-    vectors, _ = inputs.study(store).fitted(Trial(recipe, settings.seed, (), "training"), None)
-    assert isinstance(vectors, Vectors)
-    both = _export_vectors(vectors, settings, inputs, store)
-    both.page.summary.append(text.page.headline)
-    return Result(both.fields | text.fields, both.page, both.vectors, both.writers + text.writers)
+class Export(Job):
+    """It writes `vectors=`, if given. Otherwise it writes the text, and vectors if an `export.` key is set."""
+
+    keys = RECIPE_KEYS | {"vectors", "export"}
+
+    @property
+    def _trains(self) -> bool:
+        return not self.settings.vectors and bool(self.settings.export.changed())
+
+    def needs(self, given: Given) -> Needs:
+        settings = self.settings
+        method = settings.dimensions.name
+        if settings.export.rotation and not (settings.vectors and method == "plain"):
+            raise settings.export.refusal("rotation", "it is applied to vectors=FILE, in the place of dimensions=")
+        if settings.vectors:
+            return of_given_vectors(settings)
+        if settings.dimensions.changed() and not self._trains:
+            log.warning(
+                f"dimensions={method} has no effect, since only text is exported. Give vectors= or export.dim too."
+            )
+        return of_one_recipe(settings, trains=self._trains)
+
+    def identity(self, inputs: Inputs) -> Identity:
+        described = identity.of_group(self.settings.export) | super().identity(inputs)
+        if stored := self._stored_rotation(inputs.dim):
+            described["export.rotation"] = fingerprint(*stored)
+        if self.settings.vectors:
+            described["rotation"] = self.settings.dimensions.name
+        return described
+
+    def workload(self, inputs: Inputs) -> Workload:
+        settings = self.settings
+        if (settings.export.dim or 0) > inputs.dim:
+            raise settings.export.refusal("dim", f"the vectors have only {inputs.dim} dimensions")
+        files = [] if settings.vectors else ["corpus.txt", "scores.csv"]
+        if not (settings.vectors or self._trains):
+            return Workload(files)
+        files += [EXPORT_FILES[settings.export.format], "vectors.json", *scoring_files(inputs.evaluator)]
+        if settings.vectors and (settings.export.rotation or settings.dimensions.name in ROTATIONS):
+            files.append(ROTATION_FILE)
+        return Workload(files, 1 if self._trains else 0, dict.fromkeys(inputs.tasks, 1))
+
+    def run(self, inputs: Inputs, store: Store) -> Result:
+        if self.settings.vectors:
+            return self._export_vectors(inputs.vectors, inputs, store)
+        study, recipe = inputs.study(store), inputs.text.recipe
+        text = _export_text(study, recipe.curriculum, self.settings.seed)
+        if not self._trains:
+            return text
+        if self.settings.dimensions.name in ROTATIONS:  # the rotation is made here, so that it can be saved
+            recipe = recipe.with_settings(dimensions=DimensionSettings())
+        vectors, _ = study.fitted(Trial(recipe, self.settings.seed, (), "training"), None)
+        result = self._export_vectors(vectors, inputs, store)
+        result.page.summary.append(text.page.headline)
+        result.fields.update(text.fields)
+        result.writers.extend(text.writers)
+        return result
+
+    def _stored_rotation(self, dim: int) -> Rotation | None:
+        path = self.settings.export.rotation
+        return read_rotation(Path(path).expanduser(), dim) if path else None
+
+    def _export_vectors(self, full: Vectors, inputs: Inputs, store: Store) -> Result:
+        options, device = self.settings.export, inputs.devices.local
+        rotation = self._stored_rotation(full.dim) or rotation_by(self.settings.dimensions.name, full)
+        with single_threaded():
+            made = shrunk(full.mapped(rotation.apply) if rotation else full, options)
+        kind = "rotated vectors" if rotation else "vectors"
+        done = f"Wrote {len(made.vectors):,} {kind} of {made.vectors.dim} dimensions to {EXPORT_FILES[options.format]}"
+        if full.subwords:
+            done += " with their subwords"
+        done += f", size {made.size:,} bytes"
+        if inputs.evaluator:
+            evaluator = inputs.evaluator.relative_to(full)
+            evaluated = evaluate_untrained(store, evaluator, made.vectors, self.settings.seed, device)
+            result = scored_result(done, made.vectors, evaluator, evaluated, device)
+        else:
+            result = Result({}, Page(f"{done}."), made.vectors)
+        result.fields["export"] = made.fields
+        result.writers.append(made.write)
+        if rotation:
+            result.writers.append(rotation.save)
+        if options.dtype != "float32" and options.format == "text":
+            result.page.summary.append(
+                f"Text only rounds the values to {options.dtype}. export.format=array is far smaller."
+            )
+        return result
 
 
-def _export_corpus(study: Study, curriculum: Curriculum, seed: int) -> Result:
+def _export_text(study: Study, curriculum: Curriculum, seed: int) -> Result:
     corpus = study.corpus
     scores = curriculum.scores(corpus, study.features, seed)
-    ids = (plan := curriculum.plan_by(corpus, scores, seed)).order(0)
+    plan = curriculum.plan_by(corpus, scores, seed)
+    ids = plan.order(0)
 
     def write(folder: Path) -> None:
         with whole_file(folder / "corpus.txt") as stream:
             stream.writelines(corpus.text(paragraph).encode() + b"\n" for paragraph in ids.tolist())
-        write_csv(
-            folder / "scores.csv", ["paragraph", "score"], zip((ids + 1).tolist(), scores[ids].tolist(), strict=True)
-        )
+        rows = zip((ids + 1).tolist(), scores[ids].tolist(), strict=True)
+        write_csv(folder / "scores.csv", ["paragraph", "score"], rows)
 
     headline = f"Wrote {len(ids):,} paragraphs in training order to corpus.txt, and their scores to scores.csv."
-    fields = {"order" if isinstance(curriculum.order, str) else "weights": curriculum.order}
-    return Result(fields | plan_fields(plan), Page(headline, blocks=plan_blocks(plan, scores)), writers=[write])
-
-
-def _export_vectors(vectors: Vectors, settings: RunSettings, inputs: Inputs, store: Store) -> Result:
-    options, rotation = settings.export, rotation_by(settings.dimensions.name, vectors)
-    if options.rotation:
-        rotation = read_rotation(Path(options.rotation).expanduser(), vectors.dim)
-    with single_threaded():
-        made = shrunk(vectors.mapped(rotation.apply) if rotation else vectors, options)
-    done = (
-        f"Wrote {len(made.vectors):,} {'rotated ' * bool(rotation)}vectors of {made.vectors.dim} dimensions to "
-        f"{FILES[options.format]}{' with their subwords' * vectors.composes}, size {made.size:,} bytes"
-    )
-    result = vectors_result(done, made.vectors, vectors, settings, inputs, store)
-    result.writers.extend([made.write, *([rotation.save] if rotation else [])])
-    if options.dtype != "float32" and options.format == "text":
-        result.page.summary.append(
-            f"Text only rounds the values to {options.dtype}. export.format=array is far smaller."
-        )
-    result.fields["export"] = made.fields
-    return result
-
-
-def _foresee(settings: RunSettings, inputs: Inputs) -> Workload:
-    if (settings.export.dim or 0) > inputs.dim:
-        raise settings.export.refusal("dim", f"the vectors have only {inputs.dim} dimensions")
-    text = [] if settings.vectors else ["corpus.txt", "scores.csv"]
-    vectors = [FILES[settings.export.format], "vectors.json"] if settings.vectors or settings.trains else []
-    vectors += [ROTATION] * bool(
-        settings.vectors and (settings.export.rotation or settings.dimensions.name in ROTATIONS)
-    )
-    return scoring_workload(inputs.tasks if vectors else {}, text + vectors, int(settings.trains))
-
-
-EXPORT = Job(_foresee, export)
+    page = Page(headline, blocks=plan_blocks(plan, scores))
+    return Result(order_fields(curriculum) | plan_fields(plan), page, writers=[write])

@@ -17,9 +17,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from curriculum.models.cbow import CBOW, Batch
-from curriculum.models.draws import keep_probabilities, noise_probabilities
-from curriculum.models.extended import ExtendedCBOW
+from curriculum.models.word2vec.draws import keep_probabilities, noise_probabilities
+from curriculum.models.word2vec.sampling import Batch, NegativeSampling
+from curriculum.models.word2vec.skipgram import SkipGram
 from curriculum.runtime.seeds import derive_seed
 
 if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
@@ -51,7 +51,9 @@ class DeviceCorpus:
         self.noise = moved(np.cumsum(noise_probabilities(plan.vocabulary.counts))[:-1].copy())
         self.generator = torch.Generator(settings.device).manual_seed(derive_seed(seed, "draws"))
 
-    def batches(self, model: CBOW, order: NDArray[np.int64], tokens: int, read: int) -> Iterator[tuple[Batch, Tensor]]:
+    def batches(
+        self, model: NegativeSampling, order: NDArray[np.int64], tokens: int, read: int
+    ) -> Iterator[tuple[Batch, Tensor]]:
         """The batches of a slice of the order, each with its learning rate. `read` tokens came before the slice."""
         settings, device = self.settings, self.tokens.device
         paragraphs = torch.as_tensor(order, device=device)
@@ -69,7 +71,7 @@ class DeviceCorpus:
         progress = (read + positions).double() / self.total
         rates = (settings.lr * (1 - settings.fall * progress)).float()
         stages, weights = model.stages(progress, self.generator), self.weights[paragraphs][place]
-        sharing = 1 if isinstance(model, ExtendedCBOW) and model.skipgram else SHARING  # its windows share already
+        sharing = 1 if isinstance(model, SkipGram) else SHARING  # its windows share already
         for start in range(0, len(words), settings.batch_size):
             span = slice(start, start + settings.batch_size)
             size = len(words[span])
@@ -94,7 +96,7 @@ class DeviceCorpus:
         return torch.rand(shape, generator=self.generator, device=self.tokens.device, dtype=dtype)
 
 
-def train_batched(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+def train_batched(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each slice."""
     model.to(settings.device)
     corpus, read = DeviceCorpus(plan, settings, seed), 0

@@ -2,20 +2,19 @@
 
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.normalisation import Normalisation
+from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.plans.plan import Plan
-from curriculum.runtime.errors import CurriculumError, OwnCodeError
+from curriculum.runtime.errors import OwnCodeError
+from curriculum.runtime.own_code import checksum_of, import_function
 from curriculum.runtime.workers import single_threaded
 from curriculum.vectors.fasttext import from_keyed_vectors
-from curriculum.vectors.packing import packed, unpacked
 from curriculum.vectors.vectors import Vectors
 
 
@@ -37,21 +36,27 @@ class Paragraphs:
                 yield [words[token] for token in tokens[start:stop].tolist()]
 
 
-@dataclass(frozen=True)
-class CustomLearner:
-    settings: EmbeddingSettings  # it takes the passes from these, and nothing else
-    learn: Callable[[Paragraphs, int], Any]
-    name: str
-    checksum: str
-    any_model: bool = False  # whether the score is the user's too, so that the model need not be vectors
+@dataclass(frozen=True, kw_only=True)
+class CustomLearner(Learner):
+    uses = frozenset({"epochs"})
 
-    def later(self) -> dict[str, object]:
-        return {"learner.custom (code)": self.checksum}
+    learn: Callable[..., Any] = field(compare=False)
+    function_name: str = field(compare=False)
+    checksum: str | None = field(default=None, metadata={"key": "learner.custom (code)"})
+    any_model: bool = field(default=False, compare=False)  # with the user's own score, it need not give vectors
 
-    def check(self, corpus: Corpus) -> None:
-        pass
+    @classmethod
+    def of(
+        cls, reference: str, embedding: EmbeddingSettings, function: Callable[..., Any] | None, *, any_model: bool
+    ) -> Self:
+        """From a function that was given in Python, or else from the one that `reference` names."""
+        learn = function or import_function(reference, "learner.custom")[1]
+        name = reference.rpartition(":")[2]
+        checksum = f"{name} {checksum_of(learn, whole_file=not function)}"
+        return cls(embedding, learn=learn, function_name=name, checksum=checksum, any_model=any_model)
 
-    def train(self, corpus: Corpus, plan: Plan, seed: int) -> Any:
+    def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
+        name, corpus = self.function_name, plan.corpus
         try:
             with single_threaded():
                 model = self.learn(Paragraphs(plan, self.settings.passes), seed)
@@ -59,26 +64,20 @@ class CustomLearner:
             raise
         except Exception as error:
             own = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next))  # type: ignore[union-attr]
-            raise OwnCodeError(f"The learner {self.name} failed. Finished trials are kept.\n{own}") from error
+            raise OwnCodeError(f"The learner {name} failed. Finished trials are kept.\n{own}") from error
         if self.any_model:
-            return model
+            return Trained(model)
         try:
             vectors = vectors_of(model)
         except (TypeError, ValueError) as error:
             raise OwnCodeError(
-                f"The learner {self.name} returned a {type(model).__name__} ({error}). It must return a mapping from "
+                f"The learner {name} returned a {type(model).__name__} ({error}). It must return a mapping from "
                 "word to vector, or gensim's KeyedVectors. Any other model needs a score function of your own."
             ) from None
         if not np.isfinite(vectors.matrix).all():
-            raise CurriculumError(f"The learner {self.name} returned vectors that are not finite.")
+            return Trained(None, Status.DIVERGED, f"The learner {name} returned vectors that are not finite.")
         rules = vectors.normalisation or (Normalisation(True, "keep") if corpus.normalisation.lowercase else None)
-        return replace(vectors, normalisation=rules, tokeniser=corpus.tokeniser)
-
-    def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
-        return packed(model) if isinstance(model, Vectors) else {}
-
-    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Vectors | None:
-        return unpacked(arrays) if arrays else None
+        return Trained(replace(vectors, normalisation=rules, tokeniser=corpus.tokeniser))
 
 
 def vectors_of(model: Any) -> Vectors:

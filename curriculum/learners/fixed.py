@@ -1,34 +1,22 @@
 """Finished vectors in a learner's place, so that they can stand beside recipes in a contrast."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Self
 
-from numpy.typing import NDArray
-
-from curriculum.corpus.corpus import Corpus
+from curriculum.learners.learner import Learner, Progress, Trained, ignore_progress
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.plans.plan import Plan
+from curriculum.runtime.cache import fingerprint
 from curriculum.vectors.vectors import Vectors
 
 
-@dataclass(frozen=True)
-class Fixed:
-    settings: EmbeddingSettings  # none of them counts
-    vectors: Vectors
-    checksum: str
+@dataclass(frozen=True, kw_only=True)
+class Fixed(Learner):
+    vectors: Vectors = field(compare=False)  # `name` holds their checksum
 
-    def later(self) -> dict[str, object]:
-        return {"learner": f"vectors {self.checksum}"}
+    @classmethod
+    def of(cls, vectors: Vectors) -> Self:
+        return cls(EmbeddingSettings(), f"vectors {fingerprint(vectors.words, vectors.matrix[:])}", vectors=vectors)
 
-    def check(self, corpus: Corpus) -> None:
-        pass
-
-    def train(self, corpus: Corpus, plan: Plan, seed: int) -> Vectors:
-        return self.vectors
-
-    def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
-        return {}
-
-    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Vectors:
-        return self.vectors
+    def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
+        return Trained(self.vectors)

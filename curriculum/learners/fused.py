@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.models import draws
-from curriculum.models.cbow import CBOW, aligned_rows, padded
-from curriculum.models.extended import Composition, ExtendedCBOW
-from curriculum.models.kernel import RING, Extras, Variant, compile_update
+from curriculum.models.word2vec import draws
+from curriculum.models.word2vec.cbow import PositionalCBOW
+from curriculum.models.word2vec.kernel import RING, Extras, Variant, compile_update
+from curriculum.models.word2vec.rows import aligned_rows, with_padding
+from curriculum.models.word2vec.sampling import NegativeSampling
+from curriculum.models.word2vec.skipgram import SkipGram
+from curriculum.models.word2vec.subwords import Composition
 from curriculum.runtime.seeds import generator
 
 if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
@@ -24,27 +27,37 @@ SLICE_TOKENS = 2**16
 class FusedUpdate:
     """The kernel, bound to a module's own parameters and schedule."""
 
-    def __init__(self, model: CBOW, settings: EmbeddingSettings) -> None:
+    def __init__(self, model: NegativeSampling, settings: EmbeddingSettings) -> None:
         schedule = model.schedule
-        shrinks = schedule.l1 is not None
+        width = model.inputs.stride(0)
         self._matrices = (
-            padded(model.outputs),
+            with_padding(model.outputs),
             _aligned(schedule.rates),
             _aligned(schedule.rates if schedule.outputs else np.ones_like(schedule.rates)),
             _aligned(np.zeros((1, schedule.dim)) if schedule.l1 is None else schedule.l1[None]),
         )
-        extended = model if isinstance(model, ExtendedCBOW) else ExtendedCBOW(1, schedule.dim)
-        width, pieces, slots = model.inputs.stride(0), extended.pieces, len(extended.positions)
-        self._ring = np.zeros(0, dtype=np.uint32) if pieces else None
-        self._inputs = aligned_rows(2 * RING, width) if pieces else padded(model.inputs)
-        self._extras = Extras(
-            padded(extended.table) if pieces else aligned_rows(1, width),
-            *(pieces or Composition(np.zeros(1, np.int64), np.zeros(1, np.uint32), np.zeros(1, np.float32))),
-            padded(extended.positions, 2 * slots) if slots else aligned_rows(1, width),
-            settings.window,
+        self._inputs = with_padding(model.inputs)
+        self._ring: NDArray[np.uint32] | None = None
+        table = positions = aligned_rows(1, width)  # a stand-in for what the variant does not read
+        pieces = Composition(np.zeros(1, np.int64), np.zeros(1, np.uint32), np.zeros(1, np.float32))
+        if model.subwords:
+            self._inputs = aligned_rows(2 * RING, width)
+            self._ring = np.zeros(0, dtype=np.uint32)
+            table, pieces = with_padding(model.subwords.rows), model.subwords.pieces
+        if isinstance(model, PositionalCBOW):
+            positions = with_padding(model.positions, 2 * len(model.positions))
+        self._extras = Extras(table, *pieces, positions, settings.window)
+        variant = Variant(
+            width=width,
+            negatives=settings.negatives,
+            new=settings.new_negatives,
+            shrink_inputs=schedule.l1 is not None,
+            shrink_outputs=schedule.l1 is not None and schedule.outputs,
+            skipgram=isinstance(model, SkipGram),
+            composed=model.subwords is not None,
+            positional=isinstance(model, PositionalCBOW),
         )
-        kinds = shrinks, shrinks and schedule.outputs, extended.skipgram, bool(pieces), bool(slots)
-        self._update = compile_update(Variant(width, settings.negatives, settings.new_negatives, *kinds))
+        self._update = compile_update(variant)
 
     def __call__(self, examples: draws.Examples, count: int) -> None:
         if self._ring is not None and len(self._ring) < len(examples.words):
@@ -59,7 +72,7 @@ def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:
     return rows
 
 
-def sampler_for(model: CBOW, plan: Plan, settings: EmbeddingSettings) -> draws.Sampler:
+def sampler_for(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings) -> draws.Sampler:
     vocabulary, odds = plan.vocabulary, model.schedule.odds
     keep = draws.keep_probabilities(vocabulary.counts, settings.sample) * (2**32 - 1)
     return draws.Sampler(
@@ -79,7 +92,7 @@ def sampler_for(model: CBOW, plan: Plan, settings: EmbeddingSettings) -> draws.S
 
 
 def drawn_examples(
-    model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
+    model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
 ) -> Iterator[tuple[draws.Examples, int, int]]:
     """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
     sampler = sampler_for(model, plan, settings)
@@ -90,7 +103,7 @@ def drawn_examples(
         read += tokens
 
 
-def train_fused(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+def train_fused(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each slice."""
     update = FusedUpdate(model, settings)
     for examples, count, tokens in drawn_examples(model, plan, settings, seed):

@@ -14,8 +14,8 @@ from torch import Tensor
 
 from curriculum.learners.batched import MAX_USES, on_device
 from curriculum.learners.fused import sampler_for
-from curriculum.models import draws
-from curriculum.models.cbow import CBOW
+from curriculum.models.word2vec import draws
+from curriculum.models.word2vec.sampling import NegativeSampling
 from curriculum.runtime.seeds import derive_seed
 
 if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
@@ -78,7 +78,7 @@ def _tokens_on(corpus: Corpus, device: torch.device) -> Tensor:
 class GpuUpdate:
     """The kernel, bound to a module's own parameters and schedule, with the corpus and its tables on their device."""
 
-    def __init__(self, model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
+    def __init__(self, model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
         sampler, schedule, group = sampler_for(model, plan, settings), model.schedule, settings.negative_reuse
         self._device, block = model.inputs.device, _block(SEGMENT + 12 * settings.window)
         segments = int(plan.times @ -(-plan.corpus.lengths // SEGMENT))
@@ -121,7 +121,7 @@ class GpuUpdate:
 
     def __call__(self, segments: Tensor, *, record: bool = False) -> tuple[Tensor, Tensor]:
         """Launches the kernel. With `record`, the two tensors hold its draws: see `kept` and `drawn` there."""
-        from curriculum.models.gpu_kernel import train_segments
+        from curriculum.models.word2vec.gpu_kernel import train_segments
 
         programs, block = len(segments), self.arguments["BLOCK"]
         kept = drawn = segments.new_empty((programs, 4, block), dtype=torch.int32)
@@ -133,7 +133,7 @@ class GpuUpdate:
         return kept, drawn
 
 
-def train_on_gpu(model: CBOW, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+def train_on_gpu(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each launch. It waits for the device once a pass."""
     update = GpuUpdate(model.to(settings.device), plan, settings, seed)
     for number in range(settings.passes):

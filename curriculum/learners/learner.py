@@ -1,32 +1,67 @@
 """What a study asks of a learner."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
-
-from numpy.typing import NDArray
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, ClassVar, Self
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.files.workspace import Workspace
+from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
 from curriculum.plans.plan import Plan
-from curriculum.vectors.model import Model
 
 
-class Learner(Protocol):
-    """A frozen dataclass. Its model depends on the plan, its settings and the seed, and on nothing else."""
+class Status(StrEnum):
+    SOUND = "sound"
+    COLLAPSED = "collapsed"  # every number is finite, but many vectors are noise
+    DIVERGED = "diverged"  # there is no model
 
-    @property
-    def settings(self) -> EmbeddingSettings: ...
 
-    def later(self) -> dict[str, object]:
-        """What tells it apart, beside the settings of the first release: see `LATER` in `study/recipe.py`."""
+@dataclass(frozen=True)
+class Trained:
+    """The end of a training."""
 
-    def check(self, corpus: Corpus) -> None:
+    model: Any  # a `Model`, unless the user gave both the learner and the score
+    status: Status = Status.SOUND
+    problem: str = ""  # what is wrong and what to do about it, unless it is sound
+
+
+# A learner calls it from time to time, with the tokens read and a way to get the model so far.
+Progress = Callable[[int, Callable[[], Trained]], None]
+
+
+def ignore_progress(tokens: int, so_far: Callable[[], Trained]) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Learner(ABC):
+    """A way to train a model, which depends on the plan, the seed and this object's fields, and on nothing else.
+
+    Every field is part of a training's key, as `learner.FIELD` or under the key in its metadata, unless it is at its
+    default or has `compare=False`.
+    """
+
+    version: ClassVar[int] = 1  # raise it when the same inputs would give another model
+    uses: ClassVar[frozenset[str]] = frozenset({"dim", "epochs", "weighted_loss"})  # of the keys under `embedding.`
+
+    settings: EmbeddingSettings
+    name: str = field(default="cbow", metadata={"key": "learner"})
+
+    @classmethod
+    def from_settings(cls, choice: LearnerSettings, embedding: EmbeddingSettings, workspace: Workspace) -> Self:
+        return cls(embedding, choice.name)
+
+    @abstractmethod
+    def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained: ...
+
+    def check(self, corpus: Corpus) -> None:  # noqa: B027
         """Raises before any long work what `train` would raise later."""
 
-    def train(self, corpus: Corpus, plan: Plan, seed: int) -> Model: ...
+    def estimate_seconds(self, plan: Plan) -> float | None:
+        """How long a training takes on this machine, or None if that cannot be told without running it."""
+        return None
 
-    def arrays(self, model: Any) -> dict[str, NDArray[Any]]:
-        """What `load` needs, to be stored without pickling."""
-
-    def load(self, corpus: Corpus, arrays: Mapping[str, NDArray[Any]]) -> Model | None:
-        """None for a model that could not be stored, and must be trained again."""
+    def with_settings(self, **changes: Any) -> Self:
+        return replace(self, settings=replace(self.settings, **changes))

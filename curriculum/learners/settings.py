@@ -10,7 +10,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from curriculum.models import schedules
+from curriculum.learners.registry import LEARNERS
+from curriculum.models.word2vec import schedules
 from curriculum.runtime.devices import Device
 from curriculum.runtime.progress import log
 from curriculum.runtime.settings import Count, Settings
@@ -35,11 +36,13 @@ class LearnerSettings(Settings):
 
     prefix = "learner."
 
-    name: Architecture = "cbow"
+    name: str = "cbow"
     custom: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.name not in LEARNERS:
+            raise self.refusal("name", f"the learners are {', '.join(LEARNERS)}")
         if self.custom and self.name != "cbow":
             raise self.refusal("custom", f"it takes the place of learner={self.name}, so give only one of them")
 
@@ -70,7 +73,10 @@ class DimensionSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class EmbeddingSettings(Settings):
-    """How the built-in learners train. The defaults are those of Tsvetkov et al."""
+    """How the built-in learners train. The defaults are those of Tsvetkov et al.
+
+    A new field needs a default that leaves the vectors as they were. It then enters a training's key by itself.
+    """
 
     prefix = "embedding."
     set_elsewhere = ("device", "dimensions")
@@ -82,15 +88,15 @@ class EmbeddingSettings(Settings):
     lr: Annotated[float, Field(gt=0)] = 0.05
     lr_schedule: Literal["linear", "constant"] = "linear"
     epochs: Count | None = None  # None: the corpus's default
-    weighted_loss: bool = False
+    weighted_loss: bool = field(default=False, metadata={"outside_key": "the curriculum carries it"})
     backend: Literal["auto", "fused", "torch", "triton"] = "auto"
     batch_size: Annotated[int, Field(ge=1, le=2**20)] = 1024
     device: Device = "cpu"
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
     subwords: Literal["none", "affixes", "ngrams"] = "none"
     positions: bool = False
-    init: str | None = None
-    checkpoints: Annotated[int, Field(ge=0, le=1000)] = 0
+    init: str | None = field(default=None, metadata={"outside_key": "the learner carries the file's checksum"})
+    checkpoints: Annotated[int, Field(ge=0, le=1000)] = field(default=0, metadata={"outside_key": "it only observes"})
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -104,13 +110,19 @@ class EmbeddingSettings(Settings):
         backend = self.backend
         if backend == "auto":  # no GPU backend has been measured to beat the CPU kernel
             backend = "fused" if self.batch_size == EmbeddingSettings.batch_size else "torch"
-        batch_size, device = self.batch_size if backend == "torch" else 1, "cpu" if backend == "fused" else self.device
-        return replace(self, epochs=self.epochs or epochs, backend=backend, batch_size=batch_size, device=device)
+        return replace(
+            self,
+            epochs=self.epochs or epochs,
+            backend=backend,
+            batch_size=self.batch_size if backend == "torch" else 1,
+            device="cpu" if backend == "fused" else self.device,
+        )
 
-    def warn_of_idle_settings(self) -> None:
-        """Of those that the backend does not take."""
-        backend = self.resolved(1).backend
-        if (idle := "negative_reuse" if backend == "torch" else "batch_size") in self.changed():
+    def warn_of_idle_settings(self, device: str) -> None:
+        """Warns of a setting that the backend does not take."""
+        backend = replace(self, device=device).resolved(1).backend
+        idle = "negative_reuse" if backend == "torch" else "batch_size"
+        if idle in self.changed():
             log.warning(f"embedding.{idle} has no effect, since embedding.backend is {backend}.")
 
     @property

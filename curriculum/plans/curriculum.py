@@ -1,7 +1,7 @@
 """A curriculum: which paragraphs are read, how often, and when."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
@@ -25,9 +25,11 @@ class Scorer(Protocol):
 
 @dataclass(frozen=True)
 class Curriculum:
-    order: Order = "shuffled"  # what scores the paragraphs
-    weighted: bool = False  # whether the scores weight the loss
-    share: float = 1.0  # of the tokens: only the best-scoring are read, over a vocabulary of their own
+    # What scores the paragraphs, and whether those scores weight the loss.
+    order: Order = field(default="shuffled", metadata={"key": "order"})
+    weighted: bool = field(default=False, metadata={"key": "embedding.weighted_loss"})
+    # Below 1, only the best-scoring share of the tokens is read, over a vocabulary of its own.
+    share: float = field(default=1.0, metadata={"key": "share"})
     pacing: Pacing = "sorted"  # this and the rest are the keys under `plan.`
     sampling: float = 0.0
     max_repeats: int = 8
@@ -35,8 +37,9 @@ class Curriculum:
     sources: Mapping[str, float] | None = None
 
     def scores(self, corpus: Corpus, features: Scorer, seed: int) -> NDArray[np.float64]:
-        named = isinstance(self.order, str)
-        return baseline_scores(self.order, corpus.lengths, seed) if named else features.scores(self.order)  # type: ignore[arg-type]
+        if isinstance(self.order, str):
+            return baseline_scores(self.order, corpus.lengths, seed)
+        return features.scores(self.order)
 
     def plan(self, corpus: Corpus, features: Scorer, seed: int) -> Plan:
         return self.plan_by(corpus, self.scores(corpus, features, seed), seed)
@@ -56,9 +59,10 @@ class Curriculum:
         elif self.sampling or self.tokens or self.sources:
             uniform = generator(seed, "sampling").random(len(corpus))
             for name, budget in budgets(corpus.sizes, self.sources, self.tokens).items():
-                ids = np.flatnonzero(corpus.readable[span := corpus.sources[name]]) + span.start
-                chosen = scores[ids], corpus.lengths[ids], budget
-                times[ids] = sampled_times(*chosen, self.sampling, self.max_repeats, uniform[ids])
+                span = corpus.sources[name]
+                ids = np.flatnonzero(corpus.readable[span]) + span.start
+                lengths = corpus.lengths[ids]
+                times[ids] = sampled_times(scores[ids], lengths, budget, self.sampling, self.max_repeats, uniform[ids])
         return times
 
     @property

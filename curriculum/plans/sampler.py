@@ -57,19 +57,21 @@ class PlanSampler(Sampler[int]):
         shuffled = isinstance(order, str) and order == "shuffled"
         if shuffled and (settings.sampling or settings.pacing not in ("sorted", "shuffled")):
             raise CurriculumError("plan.sampling and plan.pacing need paragraph scores. Give them as order=.")
-        positions, sources, count = corpus.documents.copy(), {}, 0
+        positions = corpus.documents.copy()
+        sources = {}
+        first = 0
         for name, span in corpus.sources.items():
-            positions[span] += count
-            sources[name] = slice(count, count := int(positions[span.stop - 1]) + 1)
+            positions[span] += first
+            sources[name] = slice(first, int(positions[span.stop - 1]) + 1)
+            first = sources[name].stop
         lengths = np.bincount(positions, corpus.lengths).astype(np.int64)
-        scores = np.bincount(positions, given_scores(order, corpus.lengths, seed) * corpus.lengths) / np.maximum(
-            lengths, 1
-        )
+        totals = np.bincount(positions, given_scores(order, corpus.lengths, seed) * corpus.lengths)
+        scores = totals / np.maximum(lengths, 1)
         documents: Any = _Documents(lengths, lengths > 0, sources, corpus.sizes)
         curriculum = Curriculum(**vars(settings))
         self._plan = (curriculum.control() if shuffled else curriculum).plan_by(documents, scores, seed)
-        self._readings = int(self._plan.times.sum())
-        self._places = range(rank, self._readings * epochs // world_size * world_size, world_size)[start:]
+        self._per_epoch = int(self._plan.times.sum())
+        self._places = range(rank, self._per_epoch * epochs // world_size * world_size, world_size)[start:]
 
     def __len__(self) -> int:
         return len(self._places)
@@ -77,7 +79,7 @@ class PlanSampler(Sampler[int]):
     def __iter__(self) -> Iterator[int]:
         current, order = -1, np.zeros(0, dtype=np.int64)
         for place in self._places:
-            epoch, within = divmod(place, self._readings)
+            epoch, within = divmod(place, self._per_epoch)
             if epoch != current:
                 current, order = epoch, self._plan.order(epoch)
             yield int(order[within])

@@ -8,10 +8,10 @@ from curriculum.plans.orders import sort_by
 from curriculum.report.differences import corrected_verdict, difference_fields, few_seeds_caution, in_words
 from curriculum.report.findings import by_size, trial_fields
 from curriculum.report.page import Page
+from curriculum.report.plans import ends_of
 from curriculum.report.plots import Plot, differences_plot
-from curriculum.report.reading import ends_of
 from curriculum.report.tables import Table, Value, table_files
-from curriculum.study.comparison import CONTRASTS, Comparison, TaskComparison
+from curriculum.search.comparison import CONTRASTS, Comparison, TaskComparison
 from curriculum.study.study import Study
 
 Results = Mapping[str, TaskComparison]
@@ -37,10 +37,12 @@ def comparison_fields(results: Results) -> dict[str, Any]:
 
 
 def comparison_files(comparison: Comparison) -> list[str]:
-    confirmed = bool(comparison.search.confirm_seeds)
     tables = ["table2", "table3", "table4", "table5", "fixed_orders", "weights", "paragraphs"]
-    tables += ["winners"] * confirmed + ["controls"] * bool(comparison.settings.controls)
-    return table_files(*tables) + ["differences.png"] * confirmed
+    if comparison.settings.controls:
+        tables.append("controls")
+    if not comparison.search.confirm_seeds:
+        return table_files(*tables)
+    return [*table_files(*tables, "winners"), "differences.png"]
 
 
 def comparison_page(results: Results, study: Study, seed: int) -> Page:

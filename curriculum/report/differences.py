@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from curriculum.study.interval import Difference
+from curriculum.stats.interval import Difference
 
 _CALIBRATED_SEEDS = 4
 _ALPHA = 0.05

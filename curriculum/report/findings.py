@@ -7,11 +7,11 @@ from curriculum.report.differences import advice, difference_fields, few_seeds_c
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, profile_plot, trials_plot, weights_plot
 from curriculum.report.tables import Table, Value
-from curriculum.study.finding import Confirmation, Finding
-from curriculum.study.search import Candidate
+from curriculum.search.finding import Confirmation, Finding
+from curriculum.search.loop import Candidate
+from curriculum.stats.scores import Scores
 from curriculum.study.study import Study
-from curriculum.tasks.scores import Scores
-from curriculum.tasks.task import Task
+from curriculum.tasks.evaluator import Evaluator
 
 _HEADLINES = {
     "better": "Verdict: the learned order is better than shuffling.",
@@ -53,7 +53,7 @@ def finding_fields(finding: Finding) -> dict[str, Any]:
     return fields
 
 
-def finding_summary(finding: Finding, task: Task) -> list[str]:
+def finding_summary(finding: Finding, task: Evaluator) -> list[str]:
     """The headline, and then paragraphs."""
     winner, history = finding.winner, finding.history
     failed = sum(candidate.dev is None for candidate in history)
@@ -100,10 +100,10 @@ def _confirmation_summary(confirmation: Confirmation) -> list[str]:
     ]
 
 
-def finding_page(finding: Finding, study: Study, task: Task, scores: Sequence[Table | Plot]) -> Page:
+def finding_page(finding: Finding, study: Study, task: Evaluator, scores: Sequence[Table | Plot]) -> Page:
     headline, *summary = finding_summary(finding, task)
     weights, confirmation = finding.winner.weights, finding.confirmation
-    plan = study.plan(finding.trial.recipe, finding.trial.seed)
+    plan = study.plan(finding.trial)
     summary.append("Weights: " + ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(weights)) + ".")
     band, again = (confirmation.shuffled.dev, confirmation.winner.dev) if confirmation else ([], [])
     rows: list[list[Value]] = [
@@ -133,7 +133,7 @@ def by_size(weights: Mapping[str, float]) -> list[tuple[str, float]]:
     return sorted(weights.items(), key=lambda item: -abs(item[1]))
 
 
-def scores_table(scores: Mapping[str, Scores], task: Task) -> Table:
+def scores_table(scores: Mapping[str, Scores], task: Evaluator) -> Table:
     names = dict.fromkeys(name for split in scores.values() for name in split.details)
     rows: list[list[Value]] = [[task.metric, *(split.value for split in scores.values())]]
     rows += [[name.replace("_", " "), *(split.details.get(name) for split in scores.values())] for name in names]

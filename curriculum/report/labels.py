@@ -32,16 +32,19 @@ def label_fields(confusion: Confusion) -> dict[str, Any]:
 
 
 def label_tables(by_split: Mapping[str, Mapping[str, Any]]) -> list[Table]:
-    """Of the last split."""
+    """The scores by label and the confusion table of the last split."""
     split, fields = list(by_split.items())[-1]
     rows: list[list[Value]] = [[name, *scores.values()] for name, scores in fields["labels"].items()]
     note = "Macro-F1: " + ", ".join(f"{name} {each['macro_f1']:.2f}" for name, each in by_split.items()) + "."
     confusion, names = fields["confusion"], list(fields["labels"])[:_SHOWN]
-    names += [_NONE] * any(_NONE in (gold, *row) for gold, row in confusion.items())
+    if any(_NONE in (gold, *row) for gold, row in confusion.items()):
+        names.append(_NONE)
     counts: list[list[Value]] = [[gold, *(confusion.get(gold, {}).get(guess, 0) for guess in names)] for gold in names]
     legend = "A row is a true label, and a column a predicted one."
-    legend += f" {_NONE} is a span or an arc that the other side lacks." * (_NONE in names)
-    legend += f" These are the commonest {_SHOWN}; result.json has all." * (len(rows) > _SHOWN)
+    if _NONE in names:
+        legend += f" {_NONE} is a span or an arc that the other side lacks."
+    if len(rows) > _SHOWN:
+        legend += f" These are the commonest {_SHOWN}; result.json has all."
     return [
         Table(f"Scores by label, on {split}", ["label", "precision", "recall", "F1", "support"], rows, note),
         Table(f"Confusion, on {split}", ["", *names], counts, legend),

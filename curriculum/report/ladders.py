@@ -9,10 +9,10 @@ from curriculum.report.findings import by_size, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, ladder_plot, weights_plot
 from curriculum.report.tables import Table, Value
-from curriculum.study.ladder import Ladder
+from curriculum.search.ladder import Ladder
+from curriculum.search.loop import Candidate
 from curriculum.study.recipe import Recipe
-from curriculum.study.search import Candidate
-from curriculum.tasks.task import Task
+from curriculum.tasks.evaluator import Evaluator
 
 _RUNGS = {"settings": "Tuning the learner", "text": "Choosing the text", "order": "Ordering the text"}
 _CONTROLS = {"default": "the default settings", "settings": "tuned settings"}
@@ -27,11 +27,9 @@ _VERDICTS = {
 
 def changes(recipe: Recipe, base: Recipe) -> dict[str, Any]:
     """The settings in which a recipe differs from another, by key."""
-    ours, theirs = (
-        {f"embedding.{name}": value for name, value in vars(each.learner.settings).items()} | each.later()
-        for each in (recipe, base)
-    )
-    return {key: value for key, value in ours.items() if value != theirs[key]}
+    theirs = base.values()
+    scoring = ("order", "embedding.weighted_loss")  # the weights are shown apart
+    return {key: value for key, value in recipe.values().items() if value != theirs[key] and key not in scoring}
 
 
 def _described(candidate: Candidate, base: Recipe) -> str:
@@ -72,7 +70,7 @@ def ladder_fields(ladder: Ladder) -> dict[str, Any]:
     return fields
 
 
-def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Table | Plot]) -> Page:
+def ladder_page(ladder: Ladder, task: Evaluator, scored_by: str, blocks: Sequence[Table | Plot]) -> Page:
     base, top, control = ladder.rungs["default"].recipe, ladder.top, _CONTROLS[ladder.control]
     summary, shown = [], list[Table | Plot]()
     headline = _VERDICTS[ladder.verdict].format(control)
@@ -82,11 +80,11 @@ def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Ta
             headline = f"no curriculum beat shuffled text on dev, and tuning the learner {tuning}"
             summary.append(f"Each step was tested on {len(ladder.seeds)} fresh seeds.")
         else:
-            total = f"Against the defaults it is {in_words(ladder.gains['total'])}." * (ladder.control != "default")
-            summary.append(
-                f"On {len(ladder.seeds)} fresh seeds, its test score minus that of {control} is "
-                f"{in_words(ladder.decisive)}. {total}".strip()
-            )
+            seeds, gain = len(ladder.seeds), in_words(ladder.decisive)
+            said = f"On {seeds} fresh seeds, its test score minus that of {control} is {gain}."
+            if ladder.control != "default":
+                said += f" Against the defaults it is {in_words(ladder.gains['total'])}."
+            summary.append(said)
         steps = (
             f"{_RUNGS[name]} gained nothing on dev, so the recipe leaves it out."
             if name in ladder.dropped
@@ -107,13 +105,13 @@ def ladder_page(ladder: Ladder, task: Task, scored_by: Task, blocks: Sequence[Ta
         gain = ladder.gains.get(name)
         test = fmean(scores.value for scores in ladder.runs[name].test) if ladder.runs else None
         interval = (gain.mean, gain.low, gain.high) if gain else (None, None, None)
-        rows.append([name + " (dropped)" * (name in ladder.dropped), rung.dev, test, *interval])
-    note = f"Dev is the search's own score ({scored_by.name}), which flatters its choice. Test is on fresh seeds."
+        rows.append([f"{name} (dropped)" if name in ladder.dropped else name, rung.dev, test, *interval])
+    note = f"Dev is the search's own score ({scored_by}), which flatters its choice. Test is on fresh seeds."
     shown.append(
         Table(f"Rungs: {task.metric}", ["rung", "dev", "test", "gain", "low", "high"], rows, note, printed=True)
     )
     trials: list[list[Value]] = [
-        [stage, number, trial.dev, trial.error or "collapsed: " * trial.collapsed + _described(trial, base)]
+        [stage, number, trial.dev, trial.error or ("collapsed: " if trial.collapsed else "") + _described(trial, base)]
         for stage, history in ladder.histories.items()
         for number, trial in enumerate(history, 1)
     ]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.models import schedules
+from curriculum.models.word2vec import schedules
 from curriculum.report.tables import Table, Value
 
 _ACCENT, _MUTED, _OPPOSITE = "#1f5fa8", "#8a8f98", "#c2571a"

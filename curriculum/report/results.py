@@ -1,6 +1,5 @@
-"""What a job returns, and `result.json`: writing it, and reading the results of earlier runs."""
+"""What a job returns, and how it is written."""
 
-import json
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,17 +7,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from curriculum.files.text import read_lines
+from curriculum.files.runs import RESULT_FILE, RESULT_FORMAT, read_result
 from curriculum.report.page import Page
-from curriculum.report.tables import Table
+from curriculum.report.tables import Table, Value
 from curriculum.runtime.atomic import write_json
-from curriculum.runtime.errors import CurriculumError, newer_format
+from curriculum.runtime.cache import digest
+from curriculum.runtime.errors import CurriculumError
+from curriculum.tasks.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
+from curriculum.vectors.loading import load_vectors
 from curriculum.vectors.vectors import Vectors
 
-FORMAT = 1
-FILE = "result.json"
 _LIBRARIES = ("curriculum-embeddings", "torch", "numba", "numpy", "spacy", "scikit-learn", "ax-platform", "optuna")
 
 
@@ -55,35 +53,25 @@ class Result:
             write(folder)
         self.page.save(folder, warnings, command)
         versions = {"python": platform.python_version()} | {library: version(library) for library in _LIBRARIES}
-        write_json(folder / FILE, {"format": FORMAT, **self.fields, "versions": versions})
+        model = folder / MODEL_FOLDER / MODEL_FILE
+        closing_fields = {"model_sha256": digest(model) if model.exists() else None, "versions": versions}
+        write_json(folder / RESULT_FILE, {"format": RESULT_FORMAT, **self.fields, **closing_fields})
+
+    def add_model(self, model: SavedModel | None, name: str = MODEL_FOLDER) -> None:
+        if model:
+            self.writers.append(lambda folder: model.save(folder / name))
 
 
-def read_config(run: Path) -> dict[str, Any]:
-    """The settings of a run, or none if they were not kept with its result."""
-    path = (run if run.is_dir() else run.parent) / "config.yaml"
-    try:
-        return dict(yaml.safe_load(path.read_bytes())) if path.exists() else {}
-    except (yaml.YAMLError, TypeError, ValueError):
-        raise CurriculumError(f"{path} is not the config of a run. Restore it, or remove it.") from None
-
-
-def read_result(run: Path) -> dict[str, Any]:
-    """From a run's folder, or from its result file."""
-    path = run / FILE if run.is_dir() else run
-    try:
-        result = json.loads("\n".join(line for _, line in read_lines(path)))
-        newer = result["format"] > FORMAT
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise CurriculumError(f"{path} is not the result of a run. Name a folder that a run has finished in.") from None
-    if newer:
-        raise newer_format(path, result["format"], FORMAT)
-    return result
-
-
-def read_weights(run: Path) -> dict[str, float]:
-    weights = read_result(run).get("weights")
-    if not (
-        isinstance(weights, dict) and weights and all(isinstance(value, int | float) for value in weights.values())
-    ):
-        raise CurriculumError(f"weights_from={run} holds no weights. Name the folder of a finished search.")
-    return weights
+def stored_result(out: Path) -> Result:
+    """A finished run as its files have it."""
+    fields = {name: value for name, value in read_result(out).items() if name not in ("format", "versions")}
+    page = Page("This is the stored result of a run by another version. Nothing was trained or written.")
+    rows: list[list[Value]] = [[fields.get("metric", "score"), fields.get("dev"), fields.get("test")]]
+    page.blocks.append(Table("Scores", ["", "dev", "test"], rows, printed=True))
+    page.verdict = fields.get("verdict", "")
+    if gain := fields.get("confirmation"):
+        page.advice = (
+            f"The verdict is {page.verdict.replace('_', ' ')}: {gain['mean']:+.2f} against its control "
+            f"(95% interval {gain['low']:+.2f} to {gain['high']:+.2f})."
+        )
+    return Result(fields, page, load_vectors(out / "vectors.txt") if (out / "vectors.txt").exists() else None)

@@ -18,9 +18,11 @@ Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
 
 def check_device(device: str, key: str = "device") -> None:
     """Refuses a GPU that is not there, rather than falling back to the CPU."""
+    if device == "cpu":
+        return
     import torch
 
-    if device != "cpu" and torch.cuda.device_count() <= (torch.device(device).index or 0):
+    if torch.cuda.device_count() <= (torch.device(device).index or 0):
         raise CurriculumError(
             f"{key}={device}: PyTorch {torch.__version__} sees {torch.cuda.device_count()} CUDA GPU(s). "
             f"Use {key}=cpu, or a machine with a GPU and a CUDA build of PyTorch."

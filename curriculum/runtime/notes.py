@@ -1,64 +1,64 @@
-"""What was read: readers note how they understood an input, so that the user can see it before any long work."""
+"""A log of what was read: readers note how they understood an input, so that the user sees it before any long work.
 
-import codecs
+Like any log, it only collects. Nothing that is noted here changes how a file is read.
+"""
+
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.errors import excerpt
 from curriculum.runtime.progress import log
 
+Notes = dict[str, Any]
 _SHOWN_LABELS = 8
-
-
-@dataclass(frozen=True)
-class Reading:
-    encoding: str | None = None  # of the inputs that are not UTF-8
-    first_rules: bool = False  # whether corpora are read as in format 1, for a study that began then
-    skip_bad_rows: bool = False
-    inputs: dict[str, dict[str, Any]] = field(default_factory=dict)  # the notes, by the key that names the input
-    current: dict[str, Any] | None = None
-
-
-_READING: ContextVar[Reading | None] = ContextVar("reading", default=None)
-
-
-def now() -> Reading:
-    return _READING.get() or Reading()
+_ALL_INPUTS: ContextVar[dict[str, Notes] | None] = ContextVar("notes by input", default=None)
+_CURRENT_INPUT: ContextVar[Notes | None] = ContextVar("notes on the input being read", default=None)
 
 
 @contextmanager
-def reading(**changes: Any) -> Iterator[Reading]:
+def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
     try:
-        codecs.encode("", changes.get("encoding") or "utf-8").decode()
-    except (LookupError, TypeError, AttributeError):
-        raise CurriculumError(f"encoding={changes['encoding']} is not known. Give a name such as cp1250.") from None
-    token = _READING.set(replace(now(), **changes))
-    try:
-        yield now()
-    finally:
-        _READING.reset(token)
-
-
-@contextmanager
-def described(key: str, files: Iterable[Path], **changes: Any) -> Iterator[None]:
-    """Gathers the notes on one input, and says them in a line."""
-    first, *others = files
-    notes: dict[str, Any] = {"file": first.name} | ({"files": 1 + len(others)} if others else {})
-    with reading(current=notes, **changes) as outer:
         yield
-    outer.inputs[key] = notes
-    log.info(f"{key}: {in_words(notes)}")
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def collected_notes() -> Iterator[dict[str, Notes]]:
+    """Collects the notes on every input that is read meanwhile, by the key that names the input."""
+    notes: dict[str, Notes] = {}
+    with _set(_ALL_INPUTS, notes):
+        yield notes
+
+
+@contextmanager
+def unnoted() -> Iterator[None]:
+    """Drops what is noted meanwhile, for a file that is only being looked at."""
+    with _set(_CURRENT_INPUT, None):
+        yield
+
+
+@contextmanager
+def described(key: str, names: Sequence[str]) -> Iterator[None]:
+    """Gathers the notes on one input, whose files have these names, and logs them in a line."""
+    notes: Notes = {"file": names[0]}
+    if len(names) > 1:
+        notes["files"] = len(names)
+    with _set(_CURRENT_INPUT, notes):
+        yield
+    if (all_inputs := _ALL_INPUTS.get()) is not None:
+        all_inputs[key] = notes
+    log.info(f"{key}: {notes_in_words(notes)}")
     if skipped := notes.get("skipped_rows"):
         log.warning(f"{key}: skipped {skipped:,} malformed row(s). The first is {notes['first_skipped']}")
 
 
 def note(**facts: Any) -> None:
-    if (notes := now().current) is not None:
+    if (notes := _CURRENT_INPUT.get()) is not None:
         notes |= {name: value for name, value in facts.items() if value not in (None, [], {})}
 
 
@@ -67,26 +67,26 @@ def note_labels(labels: Iterable[str]) -> None:
     note(labels={label: count / counts.total() for label, count in counts.most_common()})
 
 
-def bad_row(path: Path, line: int, problem: str) -> None:
-    """Refuses a malformed row, or counts it if such rows are skipped."""
-    if not now().skip_bad_rows:
-        raise at_line(path, line, problem)
-    notes = now().current or {}
-    first = notes.get("first_skipped", f"{path.name}, line {line}: {problem}")
-    note(skipped_rows=notes.get("skipped_rows", 0) + 1, first_skipped=first)
+def note_skipped_row(description: str) -> None:
+    notes = _CURRENT_INPUT.get() or {}
+    note(skipped_rows=notes.get("skipped_rows", 0) + 1, first_skipped=notes.get("first_skipped", description))
 
 
-def in_words(notes: dict[str, Any]) -> str:
-    labels = [f"{excerpt(label)} {share:.0%}" for label, share in notes.get("labels", {}).items()]
-    more = f" and {len(labels) - _SHOWN_LABELS:,} more" * (len(labels) > _SHOWN_LABELS)
-    files = notes["file"] + (f" and {notes['files'] - 1:,} more file(s)" if "files" in notes else "")
+def notes_in_words(notes: Notes) -> str:
+    files = notes["file"]
+    if "files" in notes:
+        files += f" and {notes['files'] - 1:,} more file(s)"
+    shares = [f"{excerpt(label)} {share:.0%}" for label, share in notes.get("labels", {}).items()]
+    labels = ", ".join(shares[:_SHOWN_LABELS])
+    if len(shares) > _SHOWN_LABELS:
+        labels += f" and {len(shares) - _SHOWN_LABELS:,} more"
     parts = {
         "": ", ".join([files, *(notes[name] for name in ("form", "encoding") if name in notes)]),
         "Columns: ": ", ".join(f"{role} = {column}" for role, column in notes.get("columns", {}).items()),
         "Left out: ": ", ".join(notes.get("left_out", [])[:12]),
         "Skipped: ": ", ".join(notes.get("skipped", [])[:5]),
         "Read: ": ", ".join(f"{count:,} {unit}" for unit, count in notes.get("counts", {}).items()),
-        "Labels: ": ", ".join(labels[:_SHOWN_LABELS]) + more,
+        "Labels: ": labels,
         "First: ": excerpt(notes["first"]) if "first" in notes else "",
     }
     return " ".join(f"{heading}{text}." for heading, text in parts.items() if text)

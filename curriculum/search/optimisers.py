@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from curriculum.runtime.ranges import Point, Space
 from curriculum.runtime.seeds import derive_seed, generator
 from curriculum.runtime.workers import single_threaded
-from curriculum.search.space import Point, Space
 
 Coordinates = dict[str, float]  # each from -1 to 1
 History = Sequence[tuple[Coordinates, float]]
@@ -67,7 +67,8 @@ def gaussian_process(history: History, count: int, seed: int) -> list[Coordinate
     from ax.api.configs import RangeParameterConfig
 
     keys = {name: f"w{number}" for number, name in enumerate(history[0][0])}  # Ax parses names as expressions
-    with _quiet(), torch.random.fork_rng([]), torch.enable_grad():  # quiet again, since importing Ax sets filters
+    gpus = range(torch.cuda.device_count())  # Ax reseeds them all, so all must be restored
+    with _quiet(), torch.random.fork_rng(gpus), torch.enable_grad():  # quiet again, since importing Ax sets filters
         torch.manual_seed(seed)
         client = Client(random_seed=seed)
         client.configure_experiment([RangeParameterConfig(key, (-1.0, 1.0), "float") for key in keys.values()])

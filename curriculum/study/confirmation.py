@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.workers import single_threaded
-from curriculum.study.interval import Difference, paired_difference
+from curriculum.stats.interval import Difference, paired_difference
+from curriculum.stats.scores import Scores
 from curriculum.study.recipe import Recipe
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
-from curriculum.tasks.scores import Scores
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class Replicates:
 
     dev: list[float]
     test: list[Scores]
+
+    @property
+    def mean_test(self) -> float:
+        return fmean(scores.value for scores in self.test)
 
 
 def fresh_seeds(seed: int, count: int) -> list[int]:
@@ -33,12 +38,13 @@ def replicate(
     study: Study, conditions: Mapping[tuple[str, str], Recipe], seeds: Mapping[str, Sequence[int]]
 ) -> dict[tuple[str, str], Replicates]:
     """Runs conditions, by task and label, on their labels' seeds. Tasks share the vectors of equal conditions."""
-    trials = {
-        (task, label, seed): Trial(recipe, seed, (task,), fresh_label(label, number + 1), test=True, curve=True)
-        for number in range(max(map(len, seeds.values())))
-        for (task, label), recipe in conditions.items()
-        for seed in seeds[label][number : number + 1]
-    }
+    trials = {}
+    for number in range(max(map(len, seeds.values()))):  # seed by seed, so that a stopped run has whole pairs
+        for (task, label), recipe in conditions.items():
+            if number < len(seeds[label]):
+                seed = seeds[label][number]
+                trial = Trial(recipe, seed, (task,), fresh_label(label, number + 1), test=True, curve=True)
+                trials[task, label, seed] = trial
     outcomes = dict(zip(trials, study.run(list(trials.values())), strict=True))
     return {
         (task, label): Replicates(
@@ -50,7 +56,7 @@ def replicate(
 
 
 def contrast(first: Replicates, second: Replicates, seed: int) -> Difference:
-    """Over the seeds that both have."""
+    """The first's test score minus the second's, over the seeds that both have."""
     count = min(len(first.test), len(second.test))
     with single_threaded():
         return paired_difference(first.test[:count], second.test[:count], seed)

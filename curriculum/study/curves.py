@@ -1,12 +1,13 @@
 """Learning curves, and the tokens that a recipe needs to reach its control's final score."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple
+
+import numpy as np
 
 from curriculum.study.recipe import Recipe
 from curriculum.study.study import Study
-from curriculum.study.trial import Trial
+from curriculum.study.trial import Checkpoint, Trial
 
 
 class Curve(NamedTuple):
@@ -16,8 +17,10 @@ class Curve(NamedTuple):
     def tokens_to(self, target: float) -> float | None:
         """Where the line between checkpoints first reaches a score. None if it never does."""
         point = next((point for point, score in enumerate(self.dev) if score >= target), None)
-        if not point:
-            return None if point is None else self.tokens[0]
+        if point is None:
+            return None
+        if point == 0:
+            return self.tokens[0]
         share = (target - self.dev[point - 1]) / (self.dev[point] - self.dev[point - 1])
         return self.tokens[point - 1] + share * (self.tokens[point] - self.tokens[point - 1])
 
@@ -28,9 +31,12 @@ def learning_curves(study: Study, task: str, recipes: Mapping[str, Recipe], seed
     for label, recipe in recipes.items():
         if recipe.learner.settings.checkpoints:
             trials = [Trial(recipe, seed, (task,), label, curve=True) for seed in seeds]
-            outcomes, names = study.run(trials), [*trials[0].points(task), task]
-            scores = [[outcome.scores[name, "dev"] for outcome in outcomes] for name in names]
-            tokens = [fmean(each.details["tokens"] for each in point) for point in scores[:-1]]
-            total = fmean(study.plan(recipe, seed).tokens for seed in seeds) * recipe.learner.settings.passes
-            curves[label] = Curve([*tokens, total], [fmean(each.value for each in point) for point in scores])
+            by_seed = []
+            for trial, outcome in zip(trials, study.run(trials), strict=True):
+                end = Checkpoint(
+                    study.plan(trial).tokens * recipe.learner.settings.passes, outcome.scores[task, "dev"].value
+                )
+                by_seed.append([*outcome.checkpoints.get(task, []), end])
+            tokens, dev = np.mean(by_seed, axis=0).T.tolist()
+            curves[label] = Curve(tokens, dev)
     return curves

@@ -1,36 +1,19 @@
 """A recipe is a curriculum, a learner and its settings. With a seed, it decides one model."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import MISSING, dataclass, fields, replace
+from typing import Any, NamedTuple, Self
 
 from curriculum.learners.learner import Learner
 from curriculum.plans.curriculum import Curriculum
-from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.settings import Settings
 
-# Stored studies find their trainings by a hash of these fields, so the lists never change.
-_EMBEDDING = "dim window negatives negative_reuse sample lr lr_schedule epochs backend batch_size device"
-_DIMENSIONS = "name beta gamma outputs"
-# Each setting that came later, and its value in a study from before. At that value it adds nothing to a key.
-LATER: dict[str, object] = {
-    "plan.pacing": "sorted",
-    "plan.sampling": 0.0,
-    "plan.max_repeats": 8,
-    "plan.tokens": None,
-    "plan.sources": None,
-    "learner": "cbow",
-    "learner.custom (code)": None,
-    "embedding.subwords": "none",
-    "embedding.positions": False,
-    "embedding.init": None,
-    "encoding": None,
-    "task.skip_bad_rows": False,
-    "task.folds": None,
-    "task.model": "mean",
-    "task.device": None,
-    "embedding.checkpoints": 0,
-    "export.rotation": None,
-    "search.space": ["order"],
-}
+
+class Setting(NamedTuple):
+    key: str  # as on the command line
+    value: Any
+    default: Any
+    decides_model: bool
 
 
 @dataclass(frozen=True)
@@ -38,26 +21,32 @@ class Recipe:
     curriculum: Curriculum
     learner: Learner
 
-    def reading(self, **changes: Any) -> "Recipe":
-        """With other settings of the curriculum."""
+    def with_curriculum(self, **changes: Any) -> Self:
         return replace(self, curriculum=replace(self.curriculum, **changes))
 
-    def tuned(self, **changes: Any) -> "Recipe":
-        """With other settings of the learner."""
-        return replace(self, learner=replace(self.learner, settings=replace(self.learner.settings, **changes)))  # type: ignore[type-var]
+    def with_settings(self, **changes: Any) -> Self:
+        """The same recipe with other values for some keys under `embedding.`."""
+        return replace(self, learner=self.learner.with_settings(**changes))
 
-    def control(self) -> "Recipe":
+    def control(self) -> Self:
+        """The same tokens, shuffled anew for each pass."""
         return replace(self, curriculum=self.curriculum.control())
 
-    def later(self) -> dict[str, object]:
-        """This recipe's values of the settings in `LATER`."""
-        plan = {f"plan.{name}": value for name, value in vars(self.curriculum).items() if f"plan.{name}" in LATER}
-        return plan | {"learner.custom (code)": None} | self.learner.later()
+    def settings(self) -> list[Setting]:
+        """Every field of the recipe's parts. Keys, reports and recipe files are all made from this."""
+        return [*_settings_in(self.curriculum, "plan."), *_settings_in(self.learner, "learner.")]
 
-    def key(self, seed: int) -> str:
-        curriculum, settings = self.curriculum, self.learner.settings
-        embedding = {name: getattr(settings, name) for name in _EMBEDDING.split()}
-        embedding["dimensions"] = {name: getattr(settings.dimensions, name) for name in _DIMENSIONS.split()}
-        embedding["weighted_loss"] = curriculum.weighted
-        first = {"order": curriculum.order, "share": curriculum.share, "embedding": embedding, "seed": seed}
-        return fingerprint(first | {name: value for name, value in self.later().items() if value != LATER[name]})
+    def values(self) -> dict[str, Any]:
+        """The settings that decide the model, by key."""
+        return {setting.key: setting.value for setting in self.settings() if setting.decides_model}
+
+
+def _settings_in(part: Any, prefix: str) -> Iterator[Setting]:
+    for each in fields(part):
+        value = getattr(part, each.name)
+        if isinstance(value, Settings):
+            yield from _settings_in(value, value.prefix)
+        elif each.compare:
+            default = each.default if each.default_factory is MISSING else each.default_factory()
+            key = each.metadata.get("key", prefix + each.name)
+            yield Setting(key, value, default, decides_model="outside_key" not in each.metadata)

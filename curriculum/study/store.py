@@ -1,68 +1,28 @@
-"""A study's SQLite file: what it ran on, what was proposed, and each finished trial."""
+"""What a study has stored: what it ran on, what was proposed, and each finished trial."""
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import Timeout
 
-from curriculum.runtime.errors import OUT_OF_MEMORY, CurriculumError, newer_format
-from curriculum.runtime.locks import has_locks, locked
-from curriculum.runtime.progress import log
-from curriculum.search.space import Point
-from curriculum.study.recipe import LATER
-from curriculum.study.trial import Outcome
-from curriculum.tasks.scores import Scores
+from curriculum.files.runs import RESULT_FILE, STUDY_FILE
+from curriculum.learners.learner import Status
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.ranges import Point
+from curriculum.stats.scores import Scores
+from curriculum.study.database import Database, known_format
+from curriculum.study.trial import Checkpoint, Outcome
 
-FORMAT = 2
-FILE = "study.sqlite"
-_SCHEMA_1 = """
-CREATE TABLE identity (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE rounds (search TEXT, first_trial INTEGER, weights TEXT NOT NULL, PRIMARY KEY (search, first_trial));
-CREATE TABLE runs (training TEXT NOT NULL, label TEXT, error TEXT, train_seconds REAL, evaluate_seconds REAL);
-CREATE TABLE scores (
-    training TEXT, task TEXT, split TEXT, label TEXT, value REAL, reducer TEXT, details TEXT,
-    shape TEXT, items BLOB, groups BLOB, PRIMARY KEY (training, task, split)
-);
-"""
-_ADDED_IN_2 = """
-CREATE TABLE files (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256));
-CREATE TABLE warnings (training TEXT, message TEXT, PRIMARY KEY (training, message));
-CREATE TABLE began (format INTEGER NOT NULL);
-"""
+Identity = dict[str, Any]  # what a run's results depend on, by name
+WITHHELD = "paragraphs withheld"  # the one part of an identity that may change freely, since trainings' keys cover it
 _SEEDS = ("search.confirm_seeds", "compare.contrast_seeds")
 _MAY_GROW = ("search.trials", *_SEEDS)
 _PEEKED = "seeds added after a look at test"
 _SCORES = "reducer, details, shape, items, groups"
-
-
-def _decoded(reducer: str, details: str, shape: str, items: bytes, groups: bytes) -> Scores:
-    values = np.frombuffer(items, "<f8").reshape(json.loads(shape))
-    return Scores(reducer, values, np.frombuffer(groups, "<i8"), json.loads(details))
-
-
-def _grown(name: str, before: Any, now: Any) -> bool:
-    """Whether a count that may extend a study was raised. None is no limit."""
-    return name in _MAY_GROW and before is not None and (now is None or now > before)
-
-
-def _known_format(database: sqlite3.Connection, folder: Path) -> int:
-    found: int = database.execute("PRAGMA user_version").fetchone()[0]
-    if found > FORMAT:
-        raise newer_format(folder / FILE, found, FORMAT)
-    return found
-
-
-def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
-    """A task's stored scores by their trials' labels. It takes no lock and writes nothing."""
-    with closing(sqlite3.connect(f"{(folder / FILE).absolute().as_uri()}?mode=ro", uri=True)) as database:
-        _known_format(database, folder)
-        rows = database.execute(f"SELECT label, {_SCORES} FROM scores WHERE task = ? AND split = ?", (task, split))
-        return {label: _decoded(*stored) for label, *stored in rows}
 
 
 class Store:
@@ -70,156 +30,171 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.database = Database(folder)
         self.frozen: str | None = None  # why no trial may be added, if that is so
-        self._lock = ExitStack()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            if (folder / ".lock").exists() and (folder / ".lock").stat().st_size:  # locking would empty it
-                raise CurriculumError(f"out={folder} holds another program's .lock file. Name another folder.")
-            self._lock.enter_context(locked(folder / ".lock", blocking=False))
-        except Timeout:
-            raise CurriculumError(
-                f"out={folder} is in use by another run. Wait for it, or name another folder."
-            ) from None
-        except OSError as error:
-            raise CurriculumError(f"out={folder} cannot be written ({error.strerror}). Name another folder.") from None
-        if unlocked := not has_locks(folder):
-            log.warning(f"out={folder} is on a file system without locks. Never start two runs there at once.")
-        self._database = sqlite3.connect(f"{(folder / FILE).absolute().as_uri()}?nolock={unlocked:d}", uri=True)
-        try:
-            self._open()
-        except CurriculumError:
-            self.close()
-            raise
-
-    def _open(self) -> None:
-        with self._named_errors():
-            self._format = _known_format(self._database, self.folder)
-        if not self._format:
-            if self._rows("SELECT 1 FROM sqlite_master"):
-                raise CurriculumError(f"{self.folder / FILE} is another program's database. Name a new out= folder.")
-            self._upgrade(_SCHEMA_1, FORMAT)
-        # A run that failed before it had anything to keep does not bind the folder.
-        if not (self._rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1") or (self.folder / "result.json").exists()):
-            with self._transaction() as database:
-                for table in ("identity", "rounds", "runs", "scores", *["warnings"] * (self._format > 1)):
-                    database.execute(f"DELETE FROM {table}")
-
-    def _upgrade(self, script: str, began: int) -> None:
-        with self._transaction() as database:
-            ending = f"INSERT INTO began VALUES ({began}); PRAGMA user_version = {FORMAT};"
-            database.executescript(f"BEGIN; {script} {_ADDED_IN_2} {ending} COMMIT;")
-        self._format = FORMAT
 
     def close(self) -> None:
-        self._database.close()
-        self._lock.close()
+        self.database.close()
 
     @property
     def began(self) -> int:
-        """The format in which the study began. It keeps that release's controls and conditions."""
-        return 1 if self._format == 1 else self._rows("SELECT format FROM began")[0][0]
+        """The format in which the study began."""
+        if "began" not in self.database.tables():
+            return self.database.format
+        return int(self.database.rows("SELECT format FROM began")[0][0])
 
     @property
-    def identity(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self._rows("SELECT name, value FROM identity")}
+    def identity(self) -> Identity:
+        """What the study is bound to. A run that failed before it had anything to keep binds nothing."""
+        has_trials = self.database.rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1")
+        if not (has_trials or (self.folder / RESULT_FILE).exists()):
+            return {}
+        return {name: json.loads(value) for name, value in self.database.rows("SELECT name, value FROM identity")}
 
-    def check(self, identity: Mapping[str, object]) -> bool:
-        """Refuses inputs or settings that differ from those stored. Returns whether they extend the study."""
-        stored = self.identity
-        stored, given = LATER | stored if stored else {}, json.loads(json.dumps(dict(identity)))
+    def check(self, identity: Identity, defaults: Mapping[str, Any] | None = None) -> bool:
+        """Refuses inputs or settings that differ from those stored. Returns whether they extend the study.
+
+        A setting that came after the study began is taken to have had its value in `defaults`.
+        """
+        if not self.identity:
+            return False
+        stored = _as_json(defaults or {}) | self.identity
+        given = _as_json(identity)
         differing = [name for name, value in given.items() if value != stored.get(name, value)]
-        if changes := [name for name in differing if not _grown(name, stored[name], given[name])]:
-            named = (
-                f"{name} was {json.dumps(stored[name])} and is now {json.dumps(given[name])}" for name in changes[:8]
+        refused = [name for name in differing if not _may_change(name, stored[name], given[name])]
+        if refused:
+            changes = (
+                f"{name} was {json.dumps(stored[name])} and is now {json.dumps(given[name])}" for name in refused[:8]
             )
             raise CurriculumError(
-                f"out={self.folder} holds a run with other inputs or settings: {'; '.join(named)}. "
+                f"out={self.folder} holds a run with other inputs or settings: {'; '.join(changes)}. "
                 "Restore them to resume it, or name a new out= folder."
             )
         return bool(differing)
 
-    @property
-    def peeked(self) -> bool:
-        """Whether seeds were added after test data had been scored, so that the intervals are not calibrated."""
-        return bool(self._rows("SELECT 1 FROM identity WHERE name = ?", _PEEKED))
-
-    def bind(self, identity: Mapping[str, object]) -> None:
-        self.check(identity)
-        if self.check({name: identity[name] for name in _SEEDS if name in identity}) and self.test_looks():
-            identity = {**identity, _PEEKED: True}
-        if self._format == 1:  # it stored a lack of memory as the recipe's failure
-            failed = self._rows("SELECT rowid, error FROM runs WHERE error IS NOT NULL")
-            retried = ", ".join(str(row) for row, error in failed if OUT_OF_MEMORY.search(error))
-            self._upgrade(f"DELETE FROM runs WHERE rowid IN ({retried});", began=1)
-        with self._transaction() as database:
+    def bind(self, identity: Identity) -> None:
+        """Records an identity that has passed `check`."""
+        seeds = {name: identity[name] for name in _SEEDS if name in identity}
+        if self.check(seeds) and self.test_looks():
+            identity = identity | {_PEEKED: True}
+        is_bound = bool(self.identity)
+        with self.database.transaction() as database:
+            if not is_bound:
+                for table in ("identity", "rounds", "runs", "scores", "checkpoints", "statuses", "warnings"):
+                    database.execute(f"DELETE FROM {table}")
             rows = [(name, json.dumps(value)) for name, value in identity.items()]
             database.executemany("INSERT OR REPLACE INTO identity VALUES (?, ?)", rows)
 
+    @property
+    def peeked(self) -> bool:
+        """Whether seeds were added after test data had been scored, so that the intervals are not calibrated."""
+        return _PEEKED in self.identity
+
+    def start_generation(self, reason: str) -> None:
+        """Keeps all stored trials and rounds, but finds none of them again, so that today's code runs them afresh."""
+        with self.database.transaction() as database:
+            database.execute("INSERT INTO generations (reason) VALUES (?)", (reason,))
+
+    def in_generation(self, name: str) -> str:
+        """The name under which the present generation stores a training or a search."""
+        ((number,),) = self.database.rows("SELECT max(number) FROM generations")
+        return f"{name}-{number}" if number else name
+
     def written(self) -> set[tuple[str, str]]:
         """The name and SHA-256 of every file that was ever written beside the store."""
-        return set() if self._format == 1 else set(self._rows("SELECT name, sha256 FROM files"))
+        if "files" not in self.database.tables():
+            return set()
+        return set(self.database.rows("SELECT name, sha256 FROM files"))
 
     def add_file(self, name: str, sha256: str) -> None:
-        with self._transaction() as database:
+        with self.database.transaction() as database:
             database.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (name, sha256))
 
     def round(self, search: str, first_trial: int) -> list[Point] | None:
-        rows = self._rows("SELECT weights FROM rounds WHERE search = ? AND first_trial = ?", search, first_trial)
+        query = "SELECT weights FROM rounds WHERE search = ? AND first_trial = ?"
+        rows = self.database.rows(query, self.in_generation(search), first_trial)
         return json.loads(rows[0][0]) if rows else None
 
-    def add_round(self, search: str, first_trial: int, weights: list[Point]) -> list[Point]:
-        with self._transaction() as database:
-            database.execute("INSERT INTO rounds VALUES (?, ?, ?)", (search, first_trial, json.dumps(weights)))
-        return weights
+    def add_round(self, search: str, first_trial: int, points: list[Point]) -> None:
+        row = self.in_generation(search), first_trial, json.dumps(points)
+        with self.database.transaction() as database:
+            database.execute("INSERT INTO rounds VALUES (?, ?, ?)", row)
 
     def add(self, key: str, label: str, outcome: Outcome) -> None:
         """Stores a finished run in one transaction. A score that is there already stands."""
-        with self._transaction() as database:
+        key = self.in_generation(key)
+        with self.database.transaction() as database:
             run = key, label, outcome.error, outcome.seconds.get("train", 0), outcome.seconds.get("evaluate", 0)
             database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
-            database.executemany("INSERT OR IGNORE INTO warnings VALUES (?, ?)", [(key, w) for w in outcome.warnings])
+            database.execute("INSERT OR IGNORE INTO statuses VALUES (?, ?)", (key, outcome.status.value))
+            for warning in outcome.warnings:
+                database.execute("INSERT OR IGNORE INTO warnings VALUES (?, ?)", (key, warning))
             for (task, split), scores in outcome.scores.items():
-                summary = scores.value, scores.reducer, json.dumps(scores.details), json.dumps(scores.items.shape)
-                arrays = scores.items.astype("<f8").tobytes(), scores.groups.astype("<i8").tobytes()
-                database.execute(
-                    f"INSERT OR IGNORE INTO scores VALUES ({', '.join('?' * 10)})",
-                    (key, task, split, label, *summary, *arrays),
-                )
+                row = key, task, split, label, scores.value, *_encoded(scores)
+                database.execute("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            for task, checkpoints in outcome.checkpoints.items():
+                rows = [(key, task, number, *checkpoint) for number, checkpoint in enumerate(checkpoints, 1)]
+                database.executemany("INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?)", rows)
 
     def outcome(self, key: str) -> Outcome:
         """All that is stored about a training."""
+        key = self.in_generation(key)
+
+        def select(columns: str, table: str, order: str = "rowid") -> list[Any]:
+            return self.database.rows(f"SELECT {columns} FROM {table} WHERE training = ? ORDER BY {order}", key)
+
         outcome = Outcome()
-        for task, split, *stored in self._rows(f"SELECT task, split, {_SCORES} FROM scores WHERE training = ?", key):
+        for task, split, *stored in select(f"task, split, {_SCORES}", "scores"):
             outcome.scores[task, split] = _decoded(*stored)
-        outcome.error = self._rows("SELECT max(error) FROM runs WHERE training = ?", key)[0][0]
-        outcome.warnings += (row[0] for row in self._rows("SELECT message FROM warnings WHERE training = ?", key))
+        for task, tokens, dev in select("task, tokens, dev", "checkpoints", "number"):
+            outcome.checkpoints.setdefault(task, []).append(Checkpoint(tokens, dev))
+        for (status,) in select("status", "statuses"):
+            outcome.status = Status(status)
+        outcome.error = select("max(error)", "runs")[0][0]
+        outcome.warnings = [message for (message,) in select("message", "warnings")]
         return outcome
 
     def test_looks(self) -> list[dict[str, Any]]:
         """Every score that was ever computed on test data in this folder."""
-        rows = self._rows("SELECT task, label, value FROM scores WHERE split = 'test' ORDER BY task, label, value")
-        return [{"task": task, "vectors": label, "test": value} for task, label, value in rows]
+        query = "SELECT task, label, value FROM scores WHERE split = 'test' ORDER BY task, label, value"
+        return [{"task": task, "vectors": label, "test": value} for task, label, value in self.database.rows(query)]
 
     def seconds(self) -> dict[str, float]:
-        train, evaluate = self._rows("SELECT total(train_seconds), total(evaluate_seconds) FROM runs")[0]
+        ((train, evaluate),) = self.database.rows("SELECT total(train_seconds), total(evaluate_seconds) FROM runs")
         return {"train": train, "evaluate": evaluate}
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        with self._named_errors():
-            return self._database.execute(query, values).fetchall()
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._named_errors(), self._database as database:
-            yield database
+def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
+    """A task's stored scores by their trials' labels, the latest of each. It takes no lock and writes nothing."""
+    path = folder / STUDY_FILE
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        known_format(database, path)
+        query = f"SELECT label, {_SCORES} FROM scores WHERE task = ? AND split = ? ORDER BY rowid"
+        return {label: _decoded(*stored) for label, *stored in database.execute(query, (task, split))}
 
-    @contextmanager
-    def _named_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise CurriculumError(
-                f"{self.folder / FILE} cannot be used ({error}). If the disk is full, free some space and run the same "
-                "command again; finished trials are kept. If the file is damaged, name a new out= folder."
-            ) from None
+
+def _encoded(scores: Scores) -> tuple[str, str, str, bytes, bytes]:
+    return (
+        scores.reducer,
+        json.dumps(scores.details),
+        json.dumps(scores.items.shape),
+        scores.items.astype("<f8").tobytes(),
+        scores.groups.astype("<i8").tobytes(),
+    )
+
+
+def _decoded(reducer: str, details: str, shape: str, items: bytes, groups: bytes) -> Scores:
+    values = np.frombuffer(items, "<f8").reshape(json.loads(shape))
+    return Scores(reducer, values, np.frombuffer(groups, "<i8"), json.loads(details))
+
+
+def _as_json(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values as they come back from the store, with lists for tuples."""
+    return dict(json.loads(json.dumps(dict(values))))
+
+
+def _may_change(name: str, before: Any, now: Any) -> bool:
+    """A count that extends a study may rise. None stands for no limit."""
+    if name == WITHHELD:
+        return True
+    return name in _MAY_GROW and before is not None and (now is None or now > before)

@@ -3,65 +3,84 @@
 Each experiment is a deterministic script over `Study.run`, so resuming one is just running it again.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
+from typing import Any
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
 from curriculum.plans.plan import Plan
+from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar, timed
 from curriculum.runtime.workers import Parcel, Pool
+from curriculum.stats.scores import Scores
+from curriculum.study.conventions import Conventions
+from curriculum.study.kept import KEPT_FOLDER, KeptFiles, load_arrays
+from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.together import trained_ahead
-from curriculum.study.trial import Outcome, Trial, Work, load_arrays
-from curriculum.tasks.scores import Scores
-from curriculum.tasks.task import Fitted, Task
-from curriculum.vectors.model import Model
+from curriculum.study.trial import Outcome, Trial, Work
+from curriculum.tasks.evaluator import Evaluated, Evaluator
+from curriculum.tasks.task import Fitted
+from curriculum.vectors.registry import unpacked
+from curriculum.vectors.vectors import Vectors
 
-_FLAGS = ("test", "keep", "curve")
+
+@dataclass(frozen=True)
+class Folds:
+    """The cross-validation that scores a search's trials in the task's place."""
+
+    evaluator: Evaluator
+    # A trial that folds score takes these in the place of the study's features of the same names. They saw only a
+    # part of train that no fold scores, so choosing text by them cannot leak.
+    features: Features = field(default_factory=lambda: Features({}))
 
 
 @dataclass(frozen=True)
 class Study:
     corpus: Corpus
     features: Features
-    tasks: Mapping[str, Task]
+    tasks: Mapping[str, Evaluator]
     store: Store
     pool: Pool
     device: str = "cpu"  # where the workers fit tasks
-    _unstorable: dict[str, Model] = field(default_factory=dict)  # a user's own models, by key
+    folds: Folds | None = None
+    conventions: Conventions = field(default_factory=Conventions)
+    _unstorable: dict[str, Any] = field(default_factory=dict)  # a user's own models, by key
 
     @cached_property
-    def _parcels(self) -> dict[str, Parcel[Task]]:
-        return {name: Parcel(task) for name, task in self.tasks.items()}
+    def evaluators(self) -> dict[str, Evaluator]:
+        """The tasks and any folds, by the names that trials use."""
+        return dict(self.tasks) | ({self.folds.evaluator.name: self.folds.evaluator} if self.folds else {})
 
-    @property
-    def _kept(self) -> Path:
-        return self.store.folder.absolute() / "trials"
+    def key(self, trial: Trial) -> str:
+        return training_key(
+            trial.recipe,
+            trial.seed,
+            withheld=self.corpus.withheld if self.conventions.withheld_in_keys else (),
+            fold_features=self.folds.features.names if self.folds and self._is_scored_by_folds(trial) else (),
+        )
 
-    def plan(self, recipe: Recipe, seed: int) -> Plan:
-        return recipe.curriculum.plan(self.corpus, self.features, seed)
+    def plan(self, trial: Trial) -> Plan:
+        features = self._features_for_folds if self._is_scored_by_folds(trial) else self.features
+        return trial.recipe.curriculum.plan(self.corpus, features, trial.seed)
 
     def control(self, recipe: Recipe) -> Recipe:
-        """A study that began in format 1 keeps its control: one shuffle for all passes, with random loss weights."""
-        return recipe.reading(order="shuffled") if self.store.began == 1 else recipe.control()
+        return recipe.control() if self.conventions.reshuffles_control else recipe.with_curriculum(order="shuffled")
 
     def run(self, trials: Sequence[Trial], *, may_fail: bool = False) -> list[Outcome]:
         """Each trial's outcome. Each is stored the moment it finishes."""
         pending: dict[str, Trial] = {}
         for trial in trials:
-            if tasks := self._unscored(trial):
-                twin = pending.get(trial.key, replace(trial, tasks=()))  # tasks share a training
-                tasks = tuple(dict.fromkeys(tasks + twin.tasks))
-                pending[trial.key] = replace(
-                    twin, tasks=tasks, **{flag: getattr(twin, flag) or getattr(trial, flag) for flag in _FLAGS}
-                )
+            key = self.key(trial)
+            if unscored := self._unscored_tasks(trial):
+                rest = replace(trial, tasks=unscored)
+                pending[key] = pending[key].joined(rest) if key in pending else rest
         self._execute(list(pending.values()))
-        outcomes = [self.store.outcome(trial.key) for trial in trials]
+        outcomes = [self.outcome(trial) for trial in trials]
         for trial, outcome in zip(trials, outcomes, strict=True):
             if outcome.error and not may_fail:
                 raise CurriculumError(f"{trial.label} failed: {outcome.error}")
@@ -69,61 +88,107 @@ class Study:
                 log.warning(warning)
         return outcomes
 
-    def fitted(self, trial: Trial, task: str | None) -> tuple[Model, Fitted]:
+    def outcome(self, trial: Trial) -> Outcome:
+        """What is stored about a trial's training so far."""
+        return self.store.outcome(self.key(trial))
+
+    def fitted(self, trial: Trial, task: str | None) -> tuple[Any, Fitted]:
         """A trial's model and its fit to a task. They are made again if they were not kept whole."""
-        while True:
-            arrays = load_arrays(trial.file(self._kept))
-            fitted = load_arrays(trial.file(self._kept, task)) if task else {}
-            if arrays is not None and fitted is not None:
-                model = trial.recipe.learner.load(self.corpus, arrays)
-                if model is None and trial.key not in self._unstorable:
-                    plan = self.plan(trial.recipe, trial.seed)
-                    self._unstorable[trial.key] = trial.recipe.learner.train(self.corpus, plan, trial.seed)
-                return self._unstorable[trial.key] if model is None else model, fitted
-            self._execute([replace(trial, tasks=(task,) if task else (), test=False, keep=True, curve=False)])
+        trial = replace(trial, tasks=(task,) if task else (), test=False, keep=True, curve=False)
+        found = self._load(trial, task)
+        if found is None:
+            self._execute([trial])
             self.run([replace(trial, tasks=())])  # raises its error, or gives its warnings
-            if not trial.file(self._kept).exists():
-                raise CurriculumError(f"out={self.store.folder} is not shared with the workers. Name a folder that is.")
+            found = self._load(trial, task)
+        if found is None:
+            raise CurriculumError(f"out={self.store.folder} is not shared with the workers. Name a folder that is.")
+        return found
 
     def is_kept(self, trial: Trial) -> bool:
-        return trial.file(self._kept).exists()
+        return self._kept(trial).model_file.exists()
 
     def test(self, trial: Trial, task: str) -> Scores | None:
         """The test score of a trial that was chosen on dev, if the task has test data. The look is logged."""
-        if "test" in self.tasks[task].splits and (task, "test") not in self.store.outcome(trial.key).scores:
-            (model, fitted), outcome = self.fitted(trial, task), Outcome()
+        if "test" in self.tasks[task].splits and (task, "test") not in self.outcome(trial).scores:
+            model, fitted = self.fitted(trial, task)
+            outcome = Outcome()
             with timed(outcome.seconds, "evaluate"):
-                _, scores = self.tasks[task].evaluate(model, ["test"], trial.seed, fitted=fitted)
-            self.store.add(trial.key, trial.label, replace(outcome, scores={(task, "test"): scores["test"]}))
-        return self.store.outcome(trial.key).scores.get((task, "test"))
+                evaluated = self.tasks[task].evaluate(model, ["test"], trial.seed, fitted=fitted)
+            outcome.scores[task, "test"] = evaluated.scores["test"]
+            self.store.add(self.key(trial), trial.label, outcome)
+        return self.outcome(trial).scores.get((task, "test"))
 
     def discard(self, trials: Iterable[Trial]) -> None:
         """Frees the disk that these trials' models take."""
         for trial in trials:
-            for file in self._kept.glob(f"{trial.key}.*.npz"):
-                file.unlink(missing_ok=True)
+            self._kept(trial).discard()
 
-    def _unscored(self, trial: Trial) -> tuple[str, ...]:
-        stored = self.store.outcome(trial.key)
-        last = {name: self.tasks[name].splits[-1] if trial.test else "dev" for name in trial.tasks}
-        needed = {name: {(name, last[name]), *((point, "dev") for point in trial.points(name))} for name in last}
-        return () if stored.error else tuple(name for name, keys in needed.items() if keys - stored.scores.keys())
+    def _is_scored_by_folds(self, trial: Trial) -> bool:
+        return self.folds is not None and self.folds.evaluator.name in trial.tasks
+
+    @cached_property
+    def _features_for_folds(self) -> Features:
+        assert self.folds
+        return Features({**self.features.values, **self.folds.features.values})
+
+    @cached_property
+    def _parcels(self) -> dict[str, Parcel[Evaluator]]:
+        return {name: Parcel(evaluator) for name, evaluator in self.evaluators.items()}
+
+    def _kept(self, trial: Trial) -> KeptFiles:
+        return KeptFiles(self.store.folder.absolute() / KEPT_FOLDER, self.store.in_generation(self.key(trial)))
+
+    def _load(self, trial: Trial, task: str | None) -> tuple[Any, Fitted] | None:
+        kept = self._kept(trial)
+        arrays = load_arrays(kept.model_file)
+        fitted = load_arrays(kept.fit_file(task)) if task else {}
+        if arrays is None or fitted is None:
+            return None
+        if arrays:
+            return unpacked(arrays), fitted
+        if kept.key not in self._unstorable:
+            self._unstorable[kept.key] = trial.recipe.learner.train(self.plan(trial), trial.seed).model
+        return self._unstorable[kept.key], fitted
+
+    def _unscored_tasks(self, trial: Trial) -> tuple[str, ...]:
+        stored = self.outcome(trial)
+        if stored.error:
+            return ()
+
+        def is_scored(task: str) -> bool:
+            split = self.evaluators[task].splits[-1] if trial.test else "dev"
+            return (task, split) in stored.scores and (task in stored.checkpoints or not trial.checkpoints)
+
+        return tuple(task for task in trial.tasks if not is_scored(task))
 
     def _execute(self, trials: Sequence[Trial]) -> None:
         if trials and self.store.frozen:
             raise CurriculumError(self.store.frozen)
+        works = trained_ahead(map(self._work, trials), self.pool)
         with progress_bar("Trials", len(trials), "trial") as bar:
-            for position, outcome in self.pool.run(Work.run, trained_ahead(self._work(trials), self.pool)):
+            for position, outcome in self.pool.run(Work.run, works):
                 trial = trials[position]
-                self.store.add(trial.key, trial.label, outcome)
+                self.store.add(self.key(trial), trial.label, outcome)
                 bar.update()
-                dev = ", ".join(
-                    f"{task} {s.value:.2f}" for task in trial.tasks if (s := outcome.scores.get((task, "dev")))
-                )
-                news = f"failed: {outcome.error}" if outcome.error else f"dev {dev}" if dev else "trained"
-                log.info(f"{trial.label}: {news}")
+                log.info(f"{trial.label}: {_news(outcome)}")
 
-    def _work(self, trials: Sequence[Trial]) -> Iterator[Work]:
-        for trial in trials:
-            tasks = {name: self._parcels[name] for name in trial.tasks}
-            yield Work(trial, self.plan(trial.recipe, trial.seed), tasks, self._kept, self.device)
+    def _work(self, trial: Trial) -> Work:
+        evaluators = {name: self._parcels[name] for name in trial.tasks}
+        return Work(trial, self.plan(trial), evaluators, self._kept(trial), self.device)
+
+
+def _news(outcome: Outcome) -> str:
+    if outcome.error:
+        return f"failed: {outcome.error}"
+    dev = [f"{task} {scores.value:.2f}" for (task, split), scores in outcome.scores.items() if split == "dev"]
+    return f"dev {', '.join(dev)}" if dev else "trained"
+
+
+def evaluate_untrained(store: Store, evaluator: Evaluator, vectors: Vectors, seed: int, device: str) -> Evaluated:
+    """Fits and scores vectors that no trial of the study made, and logs the look at test data."""
+    outcome = Outcome()
+    with timed(outcome.seconds, "evaluate"):
+        evaluated = evaluator.evaluate(vectors, evaluator.splits, seed, device)
+    outcome.scores = {(evaluator.name, split): scores for split, scores in evaluated.scores.items()}
+    store.add(fingerprint(vectors.matrix[:]), "the vector file", outcome)
+    return evaluated

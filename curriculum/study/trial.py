@@ -1,24 +1,21 @@
 """A trial: plan, train and evaluate. It is a picklable function of a recipe and a seed."""
 
-import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from curriculum.learners.learner import Learner
+from curriculum.learners.learner import Learner, Progress, Status, Trained
 from curriculum.plans.plan import Plan
-from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.devices import own_device
 from curriculum.runtime.errors import CurriculumError, OwnCodeError, blamed_on_recipe
 from curriculum.runtime.progress import collected_warnings, timed
 from curriculum.runtime.workers import Parcel
+from curriculum.stats.scores import Scores
+from curriculum.study.kept import KeptFiles
 from curriculum.study.recipe import Recipe
-from curriculum.tasks.scores import Scores
-from curriculum.tasks.task import Fitted, Split, Task
-from curriculum.vectors.model import Model
+from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.task import Split
 
 
 @dataclass(frozen=True)
@@ -32,21 +29,31 @@ class Trial:
     curve: bool = False  # whether dev is scored at the learner's checkpoints too
 
     @property
-    def key(self) -> str:
-        return self.recipe.key(self.seed)
+    def checkpoints(self) -> int:
+        """How often dev is scored before the end of the training."""
+        return max(self.recipe.learner.settings.checkpoints - 1, 0) if self.curve else 0
 
-    def points(self, task: str) -> list[str]:
-        """The names under which a task's scores at the checkpoints are stored, without the final one."""
-        count = self.recipe.learner.settings.checkpoints * self.curve
-        return [f"{task} at {point} of {count}" for point in range(1, count)]
+    def joined(self, other: "Trial") -> "Trial":
+        """One trial that does the work of two which train the same model."""
+        return replace(
+            self,
+            tasks=tuple(dict.fromkeys(other.tasks + self.tasks)),
+            test=self.test or other.test,
+            keep=self.keep or other.keep,
+            curve=self.curve or other.curve,
+        )
 
-    def file(self, folder: Path, task: str = "vectors") -> Path:
-        return folder / f"{self.key}.{task}.npz"
+
+class Checkpoint(NamedTuple):
+    tokens: int
+    dev: float
 
 
 @dataclass
 class Outcome:
     scores: dict[tuple[str, Split], Scores] = field(default_factory=dict)  # by task and split
+    checkpoints: dict[str, list[Checkpoint]] = field(default_factory=dict)  # by task
+    status: Status = Status.SOUND
     error: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
     warnings: list[str] = field(default_factory=list)  # the learner's
@@ -58,69 +65,71 @@ class Work:
 
     trial: Trial
     plan: Plan
-    tasks: Mapping[str, Parcel[Task]]
-    folder: Path
+    evaluators: Mapping[str, Parcel[Evaluator]]
+    kept: KeptFiles
     device: str  # that of the tasks
-    trained: "tuple[Model | None, Outcome] | None" = None  # if it was trained ahead, beside others
+    ahead: tuple[Trained, float] | None = None  # if it was trained beside others: the training and its seconds
 
     def run(self) -> Outcome:
-        outcome = self.trained[1] if self.trained else Outcome()
+        outcome = Outcome()
         learner, device = self.learner_here(), own_device(self.device)  # a missing GPU is no fault of the recipe's
-        if not outcome.error:
-            with noting_failure(outcome):
-                self._fill(outcome, learner, device)
+        try:
+            with blamed_on_recipe((ValueError, ArithmeticError)):  # what bad vectors can cause
+                trained = self._train(learner, outcome, device)
+                if trained.status != Status.DIVERGED:
+                    self._evaluate(trained.model, outcome, device)
+        except OwnCodeError:
+            raise
+        except CurriculumError as error:
+            outcome.error = str(error)
         return outcome
 
     def learner_here(self) -> Learner:
-        return self.trial.recipe.tuned(device=own_device(self.trial.recipe.learner.settings.device)).learner
+        learner = self.trial.recipe.learner
+        return learner.with_settings(device=own_device(learner.settings.device))
 
-    def _fill(self, outcome: Outcome, learner: Learner, device: str) -> None:
-        trial, model = self.trial, self.trained and self.trained[0]
-        points = {name: iter(trial.points(name)) for name in self.tasks if trial.points(name)}
+    def _train(self, learner: Learner, outcome: Outcome, device: str) -> Trained:
+        if self.ahead:
+            trained, outcome.seconds["train"] = self.ahead
+        else:
+            with timed(outcome.seconds, "train"), collected_warnings(hidden=True) as warnings:
+                trained = learner.train(self.plan, self.trial.seed, self._checkpoint_scorer(outcome, device))
+            outcome.seconds["train"] -= outcome.seconds.get("evaluate", 0)
+            outcome.warnings += warnings
+        outcome.status = trained.status
+        if trained.status == Status.COLLAPSED:
+            outcome.warnings.append(trained.problem)
+        if trained.status == Status.DIVERGED:
+            outcome.error = trained.problem
+        return trained
 
-        def checkpoint(tokens: int, model: Model) -> None:
-            for name, remaining in points.items():
-                with timed(outcome.seconds, "evaluate"):
-                    scores = self.tasks[name].value.evaluate(model, ["dev"], trial.seed, device).scores["dev"]
-                outcome.scores[next(remaining), "dev"] = replace(scores, details={"tokens": tokens})
+    def _checkpoint_scorer(self, outcome: Outcome, device: str) -> Progress:
+        total = self.plan.tokens * self.trial.recipe.learner.settings.passes
+        count = self.trial.checkpoints
+        due = deque(total * number / (count + 1) for number in range(1, count + 1))
 
-        with timed(outcome.seconds, "train"), collected_warnings(hidden=True) as warnings:
-            if model is None:
-                model = learner.train(self.plan.corpus, self.plan, trial.seed, *[checkpoint] * bool(points))
-        outcome.seconds["train"] -= outcome.seconds.get("evaluate", 0)
-        outcome.warnings += warnings
+        def progress(tokens: int, so_far: Callable[[], Trained]) -> None:
+            while due and tokens >= due[0]:
+                due.popleft()
+                trained = so_far()
+                if trained.status == Status.DIVERGED:
+                    return
+                for name, parcel in self.evaluators.items():
+                    with timed(outcome.seconds, "evaluate"):
+                        dev = parcel.value.evaluate(trained.model, ["dev"], self.trial.seed, device).scores["dev"]
+                    outcome.checkpoints.setdefault(name, []).append(Checkpoint(tokens, dev.value))
+
+        return progress
+
+    def _evaluate(self, model: Any, outcome: Outcome, device: str) -> None:
+        trial = self.trial
         if trial.keep:
-            save_arrays(trial.file(self.folder), learner.arrays(model))
-        for name, parcel in self.tasks.items():
+            self.kept.save_model(model)
+        for name, parcel in self.evaluators.items():
             with timed(outcome.seconds, "evaluate"):
-                task = parcel.value
-                fitted, scores = task.evaluate(model, task.splits if trial.test else ["dev"], trial.seed, device)
+                evaluator = parcel.value
+                splits: Sequence[Split] = evaluator.splits if trial.test else ["dev"]
+                fitted, scores = evaluator.evaluate(model, splits, trial.seed, device)
             outcome.scores |= {(name, split): value for split, value in scores.items()}
             if trial.keep:
-                save_arrays(trial.file(self.folder, name), fitted)
-
-
-@contextmanager
-def noting_failure(outcome: Outcome) -> Iterator[None]:
-    """An error that the recipe caused goes into its outcome, and no further."""
-    try:
-        with blamed_on_recipe((ValueError, ArithmeticError)):  # what bad vectors can cause
-            yield
-    except OwnCodeError:
-        raise
-    except CurriculumError as error:
-        outcome.error = str(error)
-
-
-def save_arrays(path: Path, arrays: Fitted) -> None:
-    with whole_file(path) as stream:
-        np.savez(stream, allow_pickle=False, **arrays)
-
-
-def load_arrays(path: Path) -> Fitted | None:
-    """None if the file is missing or damaged."""
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            return dict(arrays)
-    except (FileNotFoundError, ValueError, EOFError, zipfile.BadZipFile):
-        return None
+                self.kept.save_fit(name, fitted)

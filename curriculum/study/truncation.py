@@ -12,13 +12,8 @@ from curriculum.models.rotations import ROTATIONS
 from curriculum.runtime.settings import Count, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
-from curriculum.tasks.prefixes import PrefixTask, prefix_key
-from curriculum.tasks.scores import Scores
-from curriculum.tasks.standalone import Standalone
-from curriculum.tasks.task import Fitted, Split, Task
-from curriculum.vectors.model import Model
-from curriculum.vectors.rotation import Rotation
-from curriculum.vectors.vectors import Vectors
+from curriculum.tasks.evaluator import Evaluator, prefix_key
+from curriculum.tasks.task import Task
 
 Curves = dict[str, dict[int, float]]  # dev scores by method and k
 Details = dict[str, dict[str, float]]  # dev scores by method and `prefix_key`
@@ -40,60 +35,37 @@ class TruncateSettings(Settings):
             raise self.refusal("k", f"the vectors have only {dim} dimensions")
         return sorted(set(self.k or (*(k for k in _WIDTHS if k < dim), dim)))
 
-    def chosen(self, *, training: bool, neighbours: bool) -> list[str]:
-        """The methods to show. Without `training`, only those that work on finished vectors are possible."""
-        direct = [DIRECT] * (training and not neighbours)
+    def chosen(self, *, training: bool, schedules: bool, neighbours: bool) -> list[str]:
+        """The methods to show, for vectors that are trained here or not, by a learner that takes schedules or not."""
         if neighbours and DIRECT in (self.methods or ()):
             raise self.refusal("methods", "vectors trained at width k have no wider ones whose neighbours to keep")
-        possible = ["plain", *ROTATIONS, *direct, *(SCHEDULES if training else ())]
+        direct = [DIRECT] if training and not neighbours else []
+        possible = ["plain", *ROTATIONS, *direct, *(SCHEDULES if schedules else ())]
         if needy := [method for method in self.methods or () if method not in possible]:
-            raise self.refusal("methods", f"{needy[0]} acts during training, so it cannot be applied to vectors=FILE")
+            raise self.refusal("methods", f"{needy[0]} acts during word2vec's training, and this job has none")
         usual = [method for method in possible if neighbours or method != "prefix_neighbours"]
         return list(dict.fromkeys(["plain", "pca", *direct, *(usual if self.methods is None else self.methods)]))
 
 
-class RotatedTask(Task):
-    """A task that first rotates the vectors, so that one plain training serves every rotation."""
-
-    def __init__(self, task: Task, method: str) -> None:
-        self._task, self._method = task, method
-        self.name, self.metric, self.splits = task.name, task.metric, task.splits
-
-    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
-        assert isinstance(vectors, Vectors)
-        rotation = dict(ROTATIONS[self._method](vectors.matrix[:])._asdict())
-        return rotation | self._task.fit(_rotated(vectors, rotation), seed, device)
-
-    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        return self._task.relative_to(vectors).score(fitted, _rotated(vectors, fitted), split, device)
-
-    def standalone(self, fitted: Fitted, vectors: Model) -> Standalone | None:
-        return self._task.standalone(fitted, _rotated(vectors, fitted))
-
-
-def _rotated(vectors: Model, fitted: Fitted) -> Vectors:
-    assert isinstance(vectors, Vectors)
-    return vectors.mapped(Rotation(fitted["centre"], fitted["basis"]).apply)
-
-
-def truncation_tasks(task: Task, methods: Sequence[str], widths: Sequence[int]) -> dict[str, Task]:
-    """For each method, the task that scores its prefixes."""
-    prefixes = PrefixTask(task, widths)
-    return {
-        method: task if method == DIRECT else RotatedTask(prefixes, method) if method in ROTATIONS else prefixes
-        for method in methods
-    }
+def truncation_evaluators(task: Task, methods: Sequence[str], widths: Sequence[int]) -> dict[str, Evaluator]:
+    """For each method, what scores its prefixes."""
+    evaluators = {method: Evaluator(task, widths, method if method in ROTATIONS else None) for method in methods}
+    if DIRECT in methods:
+        evaluators[DIRECT] = Evaluator(task)
+    return evaluators
 
 
 def truncation_trials(recipe: Recipe, seed: int, methods: Sequence[str], widths: Sequence[int]) -> list[Trial]:
     """A trial for each method, and for direct training one for each width. The recipe's method keeps its β and γ."""
-    given, plain, trials = recipe.learner.settings.dimensions, recipe.tuned(dimensions=DimensionSettings()), []
+    given = recipe.learner.settings.dimensions
+    plain = recipe.with_settings(dimensions=DimensionSettings())
+    trials = []
     for method in methods:
         if method == DIRECT:
-            trials += [Trial(plain.tuned(dim=k), seed, (method,), f"width {k}") for k in widths]
+            trials += [Trial(plain.with_settings(dim=k), seed, (method,), f"width {k}") for k in widths]
         elif method in SCHEDULES:
             dimensions = given if given.name == method else replace(given, name=method, beta=None, gamma=None)  # type: ignore[arg-type]
-            trials.append(Trial(plain.tuned(dimensions=dimensions), seed, (method,), method, keep=True))
+            trials.append(Trial(plain.with_settings(dimensions=dimensions), seed, (method,), method, keep=True))
         else:
             trials.append(Trial(plain, seed, (method,), "plain", keep=True))
     return trials
@@ -111,3 +83,12 @@ def best_overall(curves: Curves) -> str:
 def best_methods(curves: Curves) -> dict[int, str]:
     """For each k, the best on dev; of equals, the first."""
     return {k: max(curves, key=lambda method: curves[method][k]) for k in curves["plain"]}
+
+
+def narrowest_method(curves: Curves, needed: float, dim: int) -> str:
+    """The method whose single set of vectors reaches a score in the fewest dimensions; of equals, the higher."""
+
+    def first_success(method: str) -> tuple[int, float]:
+        return min(((k, -score) for k, score in curves[method].items() if score >= needed), default=(dim, 0))
+
+    return min((method for method in curves if method != DIRECT), key=first_success)

@@ -1,16 +1,29 @@
 """What a learner makes and a task is fitted on."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Protocol, Self
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.corpus.tokeniser import Tokeniser
 
+Arrays = dict[str, NDArray[Any]]
+
+
+@runtime_checkable
 class Model(Protocol):
+    """Static vectors for words and texts. A new kind needs a line in `vectors/registry.py` to be loaded again."""
+
+    kind: ClassVar[str]  # its name in the registry
+
     @property
     def dim(self) -> int: ...
+
+    @property
+    def tokeniser(self) -> Tokeniser | None:
+        """How its text was split into words, if that is known."""
 
     @property
     def unknown(self) -> str | None:
@@ -23,8 +36,25 @@ class Model(Protocol):
     def __contains__(self, word: str) -> bool: ...
 
     def embed(self, words: Sequence[str]) -> NDArray[np.float32]:
-        """[words, dim], with zeros for a word that it can make nothing of."""
+        """The words' vectors [words, dim], with zeros for a word that it can make nothing of."""
 
-    def cut(self, dim: int) -> Self: ...
+    def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
+        """The vectors [texts, dim] of raw texts, which it splits with its own tokeniser."""
 
-    def save(self, path: Path) -> None: ...
+    def cut(self, dim: int) -> Self:
+        """The same model with only its first dimensions."""
+
+    def arrays(self) -> Arrays:
+        """The whole model as plain arrays, so that it is stored without pickling."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self: ...
+
+
+def json_array(value: object) -> NDArray[np.uint8]:
+    """A JSON value as an array of bytes, to be stored among other arrays."""
+    return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
+
+
+def json_value(array: NDArray[np.uint8]) -> Any:
+    return json.loads(array.tobytes())

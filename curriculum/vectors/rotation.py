@@ -11,7 +11,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.arrays import read_arrays
 
 FORMAT = 1
-FILE = "rotation.npz"
+ROTATION_FILE = "rotation.npz"
 Matrix = NDArray[np.float32]
 
 
@@ -23,13 +23,13 @@ class Rotation(NamedTuple):
         return (matrix - self.centre) @ self.basis
 
     def save(self, folder: Path) -> None:
-        with whole_file(folder / FILE) as stream:
+        with whole_file(folder / ROTATION_FILE) as stream:
             np.savez(stream, format=FORMAT, centre=self.centre, basis=self.basis)
 
 
 def read_rotation(given: Path, dim: int) -> Rotation:
     """From its file, or the folder of the run that made it."""
-    path = given / FILE if given.is_dir() else given
+    path = given / ROTATION_FILE if given.is_dir() else given
     arrays = read_arrays(path, FORMAT, ["centre", "basis"], "a rotation from job=export")
     if arrays["basis"].shape != (dim, dim) or arrays["centre"].shape != (dim,):
         raise CurriculumError(

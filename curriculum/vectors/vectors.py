@@ -1,20 +1,25 @@
 """Words, their matrix, and the normalisation that a lookup applies."""
 
+import os
 import tempfile
 import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.normalisation import UNKNOWN, Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.arrays import MappedRows
+from curriculum.vectors.lookup import mean_vectors, numbered
+from curriculum.vectors.model import Arrays, json_array, json_value
+from curriculum.vectors.saving import Precision, write_table
 from curriculum.vectors.subwords import Subwords
 
 if TYPE_CHECKING:
@@ -28,6 +33,8 @@ Neighbours = list[tuple[str, float]]
 @dataclass(frozen=True, eq=False, repr=False)
 class Vectors:
     """Word vectors. Without a `normalisation`, a word is looked up as written and then lowercased."""
+
+    kind: ClassVar[str] = "words"
 
     words: list[str]
     matrix: NDArray[np.float32]  # [words, dim]
@@ -91,6 +98,13 @@ class Vectors:
             found[missing] = self.subwords.embed([spell(words[place]) for place in missing])
         return found
 
+    def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
+        """The vectors [texts, dim] of raw texts: each is the mean over its words that have vectors, or else zero."""
+        if isinstance(texts, str):
+            raise CurriculumError("encode takes several texts. Give a list, as in encode([text]).")
+        sentences = (self.tokeniser or Tokeniser("en")).split(texts)
+        return mean_vectors(self, numbered(sentences)).astype(np.float32)
+
     @overload
     def nearest(self, words: str, k: int = 10, *, recall: float = 0.97) -> Neighbours: ...  # type: ignore[overload-overlap]
     @overload
@@ -110,7 +124,8 @@ class Vectors:
             raise CurriculumError(f"{words[rows.argmin()]!r} has no vector. Check for it with `word in vectors`.")
         found = self._search.find(self.embed(words), rows, min(int(k), len(self)), recall)
         return [
-            [(self.words[row], c) for row, c in zip(r.tolist(), cosines.tolist(), strict=True)] for r, cosines in found
+            [(self.words[row], cosine) for row, cosine in zip(nearest.tolist(), cosines.tolist(), strict=True)]
+            for nearest, cosines in found
         ]
 
     @cached_property
@@ -125,9 +140,34 @@ class Vectors:
         return replace(self, matrix=change(self.matrix[:]), subwords=subwords)
 
     def save(self, path: str | Path) -> None:
-        from curriculum.vectors.writing import save_vectors
-
         save_vectors(self, path)
+
+    def lookup_rules(self) -> dict[str, Any]:
+        """How words are looked up, as JSON values."""
+        rules: dict[str, Any] = {
+            "normalisation": asdict(self.normalisation) if self.normalisation else None,
+            "unknown": self.unknown,
+            "tokeniser": asdict(self.tokeniser) if self.tokeniser else None,
+        }
+        if self.subwords:
+            rules["subwords"] = {
+                name: getattr(self.subwords, name) for name in ("kind", "buckets", "shortest", "longest")
+            }
+        return rules
+
+    def arrays(self) -> Arrays:
+        arrays: Arrays = {"matrix": self.matrix, "rules": json_array(self.lookup_rules() | {"words": self.words})}
+        if self.subwords:
+            arrays |= {"keys": self.subwords.keys, "pieces": self.subwords.matrix}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        rules = json_value(arrays["rules"])
+        subwords = None
+        if "keys" in arrays:
+            subwords = Subwords(**rules["subwords"], keys=arrays["keys"], matrix=arrays["pieces"])
+        return cls(rules["words"], arrays["matrix"], **rule_fields(rules), subwords=subwords)
 
     def cut(self, dim: int | None = None, *, max_words: int | None = None) -> Self:
         """The first `dim` dimensions of the first `max_words` words."""
@@ -158,3 +198,28 @@ class Vectors:
         converted.itos, converted.stoi = list(self.words), dict(self._index)
         converted.vectors, converted.dim = torch.tensor(self.matrix[:]), self.dim
         return converted
+
+
+def rule_fields(rules: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of `Vectors` that stored lookup rules give, but for the subwords."""
+    return {
+        "normalisation": Normalisation(**rules["normalisation"]) if rules["normalisation"] else None,
+        "unknown": rules["unknown"],
+        "tokeniser": Tokeniser(**rules["tokeniser"]) if rules.get("tokeniser") else None,
+    }
+
+
+def corpus_vectors(corpus: Corpus, matrix: NDArray[np.float32], words: list[str] | None = None) -> Vectors:
+    """A matrix with a corpus's lookup rules, and by default with its words."""
+    words = words or corpus.vocabulary.words
+    return Vectors(words, matrix, corpus.normalisation, UNKNOWN if UNKNOWN in words else None, corpus.tokeniser)
+
+
+def blank_vectors(corpus: Corpus) -> Vectors:
+    """Zeros for a corpus's words, to see before any training which words will have vectors."""
+    return corpus_vectors(corpus, np.zeros((len(corpus.vocabulary.words), 1), dtype=np.float32))
+
+
+def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Precision = "float32") -> None:
+    """Writes word2vec binary (`.bin`), NumPy arrays (`.npz`) or word2vec text (any other name)."""
+    write_table(Path(path), vectors.words, vectors.matrix[:], vectors.subwords, vectors.lookup_rules(), dtype)

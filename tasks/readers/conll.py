@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from curriculum.files.columns import find_columns
+from curriculum.files.reading import InputFile
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.notes import bad_row
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import WORD_NAMES, Columns, Token, read_columns
 from curriculum.tasks.schemes import is_entity_tag
@@ -29,7 +28,7 @@ def _word(columns: Columns, settings: TaskSettings, is_tag: Callable[[int], bool
 def _tagged(columns: Columns, word: int, tag: int, problem_of: Callable[[str], str | None]) -> list[Sentence]:
     def sound(token: Token) -> bool:
         if problem := problem_of(token.cells[tag]):
-            bad_row(columns.path, token.line, problem)
+            columns.file.bad_row(token.line, problem)
         return not problem
 
     columns.table.note({"word": word, "tag": tag})
@@ -59,7 +58,7 @@ def entity_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
     return word, table.choose("task.label_column", settings.label_column, _ENTITY_NAMES, fitting)
 
 
-def read_entities(path: Path, settings: TaskSettings) -> list[Sentence]:
+def read_entities(file: InputFile, settings: TaskSettings) -> list[Sentence]:
     def problem_of(tag: str) -> str | None:
         if is_entity_tag(tag):
             return None
@@ -68,7 +67,7 @@ def read_entities(path: Path, settings: TaskSettings) -> list[Sentence]:
         problem = f"the tag {excerpt(tag)} is in no known scheme (IOB1, IOB2, IOBES, BILOU or BMES)."
         return f"{problem} Write tags such as O and B-PER, or set task.label_column."
 
-    word, tag = entity_columns(columns := read_columns(path), settings)
+    word, tag = entity_columns(columns := read_columns(file), settings)
     for row in columns.table.rows:
         row.cells[tag] = cased(row.cells[tag])
     return _tagged(columns, word, tag, problem_of)
@@ -76,11 +75,13 @@ def read_entities(path: Path, settings: TaskSettings) -> list[Sentence]:
 
 def cased(tag: str) -> str:
     """`b-per` and `B_PER` as `B-per` and `B-PER`."""
-    return tag[0].upper() + "-" * (len(tag) > 1) + tag[2:] if re.fullmatch(r"o|[bieslumBIESLUM][-_].+", tag) else tag
+    if re.fullmatch(r"[bieslumBIESLUM][-_].+", tag):
+        return f"{tag[0].upper()}-{tag[2:]}"
+    return "O" if tag == "o" else tag
 
 
-def has_xpos(path: Path) -> bool:
-    columns = read_columns(path)
+def has_xpos(file: InputFile) -> bool:
+    columns = read_columns(file)
     return not columns.is_conllu or columns.table.share(_XPOS, "_".__eq__) < 0.5
 
 
@@ -112,11 +113,11 @@ def tag_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
     return word, table.choose("task.label_column", settings.label_column, names, fitting)
 
 
-def read_tags(path: Path, settings: TaskSettings) -> list[Sentence]:
-    word, tag = tag_columns(columns := read_columns(path), settings)
+def read_tags(file: InputFile, settings: TaskSettings) -> list[Sentence]:
+    word, tag = tag_columns(columns := read_columns(file), settings)
     if columns.table.share(tag, "_".__eq__) > 0.5:
         raise CurriculumError(
-            f"{path} has no tags in column {tag + 1}. Set task.tags to upos or xpos, whichever it has."
+            f"{file} has no tags in column {tag + 1}. Set task.tags to upos or xpos, whichever it has."
         )
     return _tagged(
         columns, word, tag, lambda cell: None if cell else "the tag is empty. Fill it in, or remove the row."
@@ -131,20 +132,20 @@ def arc_columns(columns: Columns, settings: TaskSettings) -> tuple[int, range]:
     numbered, named = columns.counts(0), find_columns(columns.header, ["head", "heads"])
     if not (named or (columns.width >= 8 if numbered else columns.width in (3, 4))):
         problem = f"found {columns.width} columns. Give CoNLL-U, or the columns word, tag, head and relation."
-        raise at_line(columns.path, columns.sentences[0][0].line, problem)
+        raise at_line(columns.file, columns.sentences[0][0].line, problem)
     word = columns.table.choose("task.text_column", settings.text_column, WORD_NAMES, lambda: [int(numbered)])
     head = named[0] if named else _HEAD if numbered else 2
     return word, range(head, min(head + 2, columns.width))
 
 
-def read_dependencies(path: Path, settings: TaskSettings) -> list[Sentence]:
-    word, answers = arc_columns(columns := read_columns(path), settings)
+def read_dependencies(file: InputFile, settings: TaskSettings) -> list[Sentence]:
+    word, answers = arc_columns(columns := read_columns(file), settings)
     head, labelled, numbered = answers.start, len(answers) > 1, columns.counts(0)
     columns.table.note({"word": word, "head": head} | ({"relation": head + 1} if labelled else {}))
 
     def parse(tokens: list[Token]) -> tuple[list[str], list[int]] | None:
         if fault := _fault(tokens, head, numbered=numbered):
-            bad_row(path, *fault)  # a tree cannot do without a word, so its whole sentence is skipped
+            file.bad_row(*fault)  # a tree cannot do without a word, so its whole sentence is skipped
             return None
         return [token.cells[head + 1] if labelled else "dep" for token in tokens], [
             int(token.cells[head]) - 1 for token in tokens

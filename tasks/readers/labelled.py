@@ -3,22 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from dataclasses import replace
 
 from curriculum.corpus.tokeniser import Tokeniser, warn_if_unsplit
 from curriculum.files.columns import Table, find_columns, headed, number
-from curriculum.files.opening import plain_suffix
+from curriculum.files.reading import InputFile
 from curriculum.files.tables import cell_text, form_of, read_rows
 from curriculum.files.text import first_lines, read_lines, split_words
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.notes import bad_row, note, reading
+from curriculum.runtime.notes import note, unnoted
 from curriculum.runtime.progress import collected_warnings, log
 from curriculum.tasks.readers.brackets import looks_like_tree, read_sentiment_trees
 from curriculum.tasks.readers.sentence import Sentence, check_length
 from curriculum.tasks.settings import TaskSettings
 
-Record = tuple[Path, int, str, str]  # file, line, label, text
+Record = tuple[InputFile, int, str, str]  # file, line, label, text
 TEXT_NAMES = ("text", "sentence", "review", "tweet", "content", "body", "comment", "phrase", "document", "message")
 LABEL_NAMES = ("label", "labels", "sentiment", "class", "category", "target", "polarity", "topic", "rating", "stars")
 MARK = "__label__"
@@ -29,66 +29,68 @@ _OPENERS = re.compile(
 _LABEL_LAST = re.compile(r"""(.*)(?:@|(?<=[.!?"')\]]) +)([\w-]+)\s*""")
 
 
-def read_labelled(path: Path, settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence]:
-    head = first_lines(path, 500) if form_of(path) == "text" else []
+def read_labelled(file: InputFile, settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence]:
+    head = first_lines(file, 500) if form_of(file) == "text" else []
     if head and looks_like_tree(head[0]):
-        sentences, neutral = read_sentiment_trees(path)
+        sentences, neutral = read_sentiment_trees(file)
         note(form="sentiment trees", skipped=[f"{neutral:,} neutral sentences"])
         return sentences
-    return _sentences(list(_records(path, head, settings)), tokeniser)
+    return _sentences(list(_records(file, head, settings)), tokeniser)
 
 
-def read_class_folders(paths: Sequence[Path], settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence] | None:
+def read_class_folders(
+    files: Sequence[InputFile], settings: TaskSettings, tokeniser: Tokeniser
+) -> list[Sentence] | None:
     """A folder for each class, with a file for each text. None if the files are something else."""
-    depth = Counter(len(path.parts) for path in paths).most_common(1)[0][0]
-    texts = [path for path in paths if len(path.parts) == depth]
-    folders = {path.parent for path in texts}
-    if len(folders) < 2 or all(_is_labelled(path, settings) for path in texts[:: len(texts) // 3 + 1]):
+    depth = Counter(len(file.path.parts) for file in files).most_common(1)[0][0]
+    texts = [file for file in files if len(file.path.parts) == depth]
+    folders = {file.path.parent for file in texts}
+    if len(folders) < 2 or all(_is_labelled(file, settings) for file in texts[:: len(texts) // 3 + 1]):
         return None
     if len({folder.parent for folder in folders}) > 1:
         raise CurriculumError(
             f"The class folders lie in several places, such as {min(folders)} and {max(folders)}. "
             "Name one split's folder in each of task.train, task.dev and task.test."
         )
-    if others := [path.name for path in paths if len(path.parts) != depth]:
+    if others := [file.name for file in files if len(file.path.parts) != depth]:
         log.warning(f"{len(others)} file(s), such as {others[0]}, are in no class's folder and were left out.")
     if any(folder.name.startswith(("unsup", "unlabel")) for folder in folders):
         log.warning("A folder of unlabelled texts was read as a class. Move it, or name the others with a glob.")
     note(form="a folder for each class", skipped=others)
     return _sentences(
-        [(path, 1, path.parent.name, " ".join(text for _, text in read_lines(path))) for path in texts], tokeniser
+        [(file, 1, file.path.parent.name, " ".join(text for _, text in read_lines(file))) for file in texts], tokeniser
     )
 
 
-def _is_labelled(path: Path, settings: TaskSettings) -> bool:
-    if plain_suffix(path) in (".csv", ".tsv") or form_of(path) != "text":
+def _is_labelled(file: InputFile, settings: TaskSettings) -> bool:
+    if file.suffix in (".csv", ".tsv") or form_of(file) != "text":
         return True
     try:
-        with reading(current=None, skip_bad_rows=False), collected_warnings(hidden=True):
-            labels = [sentence.labels[0] for sentence in read_labelled(path, settings, Tokeniser(None))]
+        with unnoted(), collected_warnings(hidden=True):
+            sentences = read_labelled(replace(file, skip_bad_rows=False), settings, Tokeniser(None))
     except CurriculumError:
         return False
-    return len(set(labels)) <= len(labels) / 2
+    return len({sentence.labels[0] for sentence in sentences}) <= len(sentences) / 2
 
 
 def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
     sentences, memo, labels = [], {}, {label for _, _, label, _ in records}
-    for path, line, label, text in records:
+    for file, line, label, text in records:
         chunks, parts = tokeniser.chunks(text), {part.strip().removeprefix(MARK) for part in re.split(r"[,;|]", label)}
         if not label or not chunks:
-            bad_row(path, line, f"the {'text' if label else 'label'} is empty. Fill it in, or remove the row.")
+            file.bad_row(line, f"the {'text' if label else 'label'} is empty. Fill it in, or remove the row.")
             continue
         if (
             MARK in label.removeprefix(MARK)
             or re.fullmatch(r"\[.*,.*\]", label)
             or (len(parts) > 1 and parts <= labels and number(label) is None)
         ):
-            bad_row(path, line, f"{excerpt(label)} is several labels. Give each text exactly one.")
+            file.bad_row(line, f"{excerpt(label)} is several labels. Give each text exactly one.")
             continue
-        check_length(path, line, chunks, limits.DOCUMENT_TOKENS)
+        check_length(file, line, chunks, limits.DOCUMENT_TOKENS)
         for chunk in chunks:
             if chunk not in memo:
-                memo[chunk] = tokens_of(chunk, tokeniser)
+                memo[chunk] = tokeniser.task_tokens(chunk)
         value = number(label)  # a spreadsheet may turn 1 into 1.0
         label = label if value is None else cell_text(value)
         sentences.append(Sentence([token for chunk in chunks for token in memo[chunk]], [label]))
@@ -97,24 +99,20 @@ def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
     return sentences
 
 
-def tokens_of(chunk: str, tokeniser: Tokeniser) -> list[str]:
-    return [chunk] if re.fullmatch(r"-[LRlr][RSCrsc][Bb]-", chunk) else tokeniser.tokens(chunk)
-
-
-def _records(path: Path, head: list[str], settings: TaskSettings) -> Iterable[Record]:
+def _records(file: InputFile, head: list[str], settings: TaskSettings) -> Iterable[Record]:
     if sum(MARK in line for line in head) > len(head) / 2:
-        return _marked_records(path)
+        return _marked_records(file)
     firsts = [line.strip().partition(" ")[0] for line in head]
     delimited = any(re.search(r'[,;|\t"]', first) for first in firsts) or all("\t" in line for line in head)
     if (
         settings.text_column
         or settings.label_column
-        or plain_suffix(path) in (".csv", ".tsv")
+        or file.suffix in (".csv", ".tsv")
         or all("\t" in line for line in head)
     ):
-        return _table_records(path, settings)
+        return _table_records(file, settings)
     if all(re.search(r"[,;|]\w+$", line.rstrip()) for line in head):  # text first, then a label
-        return _table_records(path, settings)
+        return _table_records(file, settings)
     prose = sum(bool(_OPENERS.fullmatch(first.lower())) for first in firsts) > len(firsts) / 4
     if not (delimited or prose) and _repeat(firsts):
         note(form="a label and then its text")
@@ -122,22 +120,22 @@ def _records(path: Path, head: list[str], settings: TaskSettings) -> Iterable[Re
             line.partition(" ")[2][:1].islower() for line in head
         ) > 0.8 * len(head):
             log.warning(
-                f"{path} reads like prose, but its first words, such as {excerpt(firsts[0])}, were taken as labels."
+                f"{file} reads like prose, but its first words, such as {excerpt(firsts[0])}, were taken as labels."
             )
         return (
-            (path, n, words[0], " ".join(words[1:])) for n, text in read_lines(path) if (words := split_words(text))
+            (file, n, words[0], " ".join(words[1:])) for n, text in read_lines(file) if (words := split_words(text))
         )
     lasts = [found[2] for found in map(_LABEL_LAST.fullmatch, head) if found]
     if len(lasts) > 0.9 * len(head) and len(set(lasts)) <= len(lasts) / 4:
         note(form="a text and then its label")
-        split = ((n, re.fullmatch(r"(.*)[@ ](\S+)\s*|.*", text, re.S)) for n, text in read_lines(path) if text.strip())
-        return ((path, n, found[2] or "", found[1] or "") for n, found in split if found)
+        split = ((n, re.fullmatch(r"(.*)[@ ](\S+)\s*|.*", text, re.S)) for n, text in read_lines(file) if text.strip())
+        return ((file, n, found[2] or "", found[1] or "") for n, found in split if found)
     if sum(bool(re.search(r"[,;|\t]\S|^\S+[,;|]", line)) for line in head) <= 0.8 * len(head):
         raise CurriculumError(
-            f"{path} seems to have no labels: its lines' first words, such as {firsts[:4]}, are not classes. Write a "
+            f"{file} seems to have no labels: its lines' first words, such as {firsts[:4]}, are not classes. Write a "
             "label, a tab and the text on each line; give text without labels as corpus.path."
         )
-    return _table_records(path, settings)
+    return _table_records(file, settings)
 
 
 def _repeat(values: Sequence[str]) -> bool:
@@ -149,14 +147,14 @@ def _repeat(values: Sequence[str]) -> bool:
     )
 
 
-def _marked_records(path: Path) -> Iterator[Record]:
+def _marked_records(file: InputFile) -> Iterator[Record]:
     note(form="fastText's lines")
-    for line, text in read_lines(path):
+    for line, text in read_lines(file):
         labels = [word.removeprefix(MARK).rstrip(",") for word in split_words(text) if word.startswith(MARK)]
         if len(labels) == 1:
-            yield path, line, labels[0], " ".join(word for word in split_words(text) if not word.startswith(MARK))
+            yield file, line, labels[0], " ".join(word for word in split_words(text) if not word.startswith(MARK))
         elif text.strip():
-            bad_row(path, line, f"found {len(labels)} labels. Give each line exactly one {MARK}.")
+            file.bad_row(line, f"found {len(labels)} labels. Give each line exactly one {MARK}.")
 
 
 def text_column(table: Table, settings_choice: int | str | None, key: str, others: Sequence[int]) -> int:
@@ -170,17 +168,17 @@ def text_column(table: Table, settings_choice: int | str | None, key: str, other
             and not _repeat(list(table.values(column).elements()))
         ):
             log.warning(
-                f"{table.path}: the text of column {table.name(column)} is left out, "
+                f"{table.file}: the text of column {table.name(column)} is left out, "
                 f"and column {table.name(text)} is read. Join them, or set {key}."
             )
     return text
 
 
-def _table_records(path: Path, settings: TaskSettings) -> Iterator[Record]:
+def _table_records(file: InputFile, settings: TaskSettings) -> Iterator[Record]:
     named = [choice for choice in (settings.label_column, settings.text_column) if isinstance(choice, str)]
-    table = headed(path, read_rows(path), [*named, *TEXT_NAMES, *LABEL_NAMES])
+    table = headed(file, read_rows(file), [*named, *TEXT_NAMES, *LABEL_NAMES])
     if table.width < 2:
-        raise at_line(path, table.rows[0].line, "expected a label and a text, with a tab or a comma between.")
+        raise at_line(file, table.rows[0].line, "expected a label and a text, with a tab or a comma between.")
     columns = range(min(table.width, 100))
     taken = (
         [table.choose("task.label_column", settings.label_column, [], list)]
@@ -196,18 +194,18 @@ def _table_records(path: Path, settings: TaskSettings) -> Iterator[Record]:
     label = table.choose("task.label_column", settings.label_column, LABEL_NAMES, repeating)
     if label == text or (len(table.rows) >= 20 and len(table.values(label)) > 0.8 * len(table.rows)):
         raise CurriculumError(
-            f"{path}: column {table.name(label)} holds no labels, since its values are texts or seldom repeat. "
+            f"{file}: column {table.name(label)} holds no labels, since its values are texts or seldom repeat. "
             "Set task.label_column."
         )
     if not settings.text_column and table.share(text, str.isdigit) == 1:
         raise CurriculumError(
-            f"{path}: column {table.name(text)} holds only numbers. Add texts, or set task.text_column."
+            f"{file}: column {table.name(text)} holds only numbers. Add texts, or set task.text_column."
         )
     table.note({"text": text, "label": label})
     for row in table.rows:
         if len(row.cells) > table.width:
-            bad_row(path, row.line, f"expected {table.width} cells but found {len(row.cells)}. Put the text in quotes.")
+            file.bad_row(row.line, f"expected {table.width} cells but found {len(row.cells)}. Put the text in quotes.")
         elif re.fullmatch(r'\["[^"]*"(, ".*")?\]', row.cell(text)):
-            bad_row(path, row.line, "the text is a list. Join its tokens with spaces.")
+            file.bad_row(row.line, "the text is a list. Join its tokens with spaces.")
         else:
-            yield path, row.line, row.cell(label), row.cell(text)
+            yield file, row.line, row.cell(label), row.cell(text)

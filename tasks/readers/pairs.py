@@ -1,14 +1,14 @@
 """Word pairs with a similarity rating."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from curriculum.files.columns import Table, find_columns, headed
+from curriculum.files.reading import InputFile
 from curriculum.files.tables import read_rows
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.notes import bad_row, note
+from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log
 from curriculum.tasks.settings import Column
 
@@ -23,12 +23,12 @@ class Pair(NamedTuple):
     rating: float
 
 
-def read_pairs(path: Path, rating_column: Column = None) -> list[Pair]:
+def read_pairs(file: InputFile, rating_column: Column = None) -> list[Pair]:
     """Two words and a rating in each row, under any title, header or comments."""
-    rows = [row for row in read_rows(path) if not row.cells[0].startswith("# ")]
+    rows = [row for row in read_rows(file) if not row.cells[0].startswith("# ")]
     names = [*_FIRST_NAMES, *_RATING_NAMES, *([rating_column] if isinstance(rating_column, str) else [])]
-    if not rows or (table := headed(path, rows, names)).width < 3:
-        raise CurriculumError(f"{path} holds no word pairs. Write two words and a rating on each line.")
+    if not rows or (table := headed(file, rows, names)).width < 3:
+        raise CurriculumError(f"{file} holds no word pairs. Write two words and a rating on each line.")
     columns = range(min(table.width, 100))
     words = [*find_columns(table.header, _FIRST_NAMES)[:1], *find_columns(table.header, _SECOND_NAMES)[:1]]
     if len(words) < 2:
@@ -42,16 +42,16 @@ def read_pairs(path: Path, rating_column: Column = None) -> list[Pair]:
     for row, value in zip(table.rows, table.numbers(rating), strict=True):
         if value is None or not row.cell(first) or not row.cell(second):
             found = excerpt(" | ".join(row.cells))
-            bad_row(path, row.line, f"expected two words and a rating, but found {found}. Mend or remove the row.")
+            file.bad_row(row.line, f"expected two words and a rating, but found {found}. Mend or remove the row.")
         elif len(row.cells) > len(table.header) > rating and row.cell(rating + 1).isdigit():
-            raise at_line(path, row.line, "a decimal comma seems to have split the rating. Use points, or semicolons.")
+            raise at_line(file, row.line, "a decimal comma seems to have split the rating. Use points, or semicolons.")
         else:
             pairs.append(Pair(row.cells[first], row.cells[second], value))
     if not pairs:
-        raise CurriculumError(f"{path} holds no word pairs. Write two words and a rating on each line.")
+        raise CurriculumError(f"{file} holds no word pairs. Write two words and a rating on each line.")
     if len({pair.rating for pair in pairs}) == 1:
         log.warning(
-            f"{path}: all ratings in column {table.name(rating)} are equal, so a correlation with them means nothing."
+            f"{file}: all ratings in column {table.name(rating)} are equal, so a correlation with them means nothing."
         )
     table.note({"first": first, "second": second, "rating": rating})
     note(counts={"pairs": len(pairs)}, first="{} {} {:g}".format(*pairs[0]))
@@ -64,7 +64,7 @@ def _ratings(table: Table, numeric: list[int], second: int) -> list[int]:
     whole = [column for column in numeric if table.share(column, lambda cell: cell.isdigit() or not cell) == 1]
     if len(numeric) == len(whole) == 2 and not table.header:
         problem = "two whole numbers follow the words, as if a decimal comma had split the rating."
-        raise at_line(table.path, table.rows[0].line, f"{problem} Use points, or set task.label_column.")
+        raise at_line(table.file, table.rows[0].line, f"{problem} Use points, or set task.label_column.")
     values = np.array([table.numbers(column) for column in numeric], dtype=np.float64)
     for column, own in zip(numeric, values, strict=True):
         if len(numeric) > 2 and np.mean(np.abs((values.sum(axis=0) - own) / (len(numeric) - 1) - own) < 0.051) > 0.9:

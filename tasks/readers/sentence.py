@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from curriculum.files.reading import InputFile
 from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line
+
+Text = str | Sequence[str]  # raw, or already in tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +28,11 @@ class Sentence:
         return self.rewritten(cell for head, relation in arcs for cell in (str(head), relation)[: 1 + labelled])
 
 
-def check_length(path: Path, line: int, words: Sequence[str], limit: int = limits.SENTENCE_TOKENS) -> None:
+def check_length(file: InputFile, line: int, words: Sequence[str], limit: int = limits.SENTENCE_TOKENS) -> None:
     if len(words) > limit:
         problem = (
             f"this sentence is longer than the limit of {limit:,} tokens. Split it, or add the missing blank lines."
         )
-        raise at_line(path, line, problem)
+        raise at_line(file, line, problem)
     if max(map(len, words), default=0) > limits.TOKEN_CHARS:
-        raise at_line(path, line, f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove it.")
+        raise at_line(file, line, f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove it.")

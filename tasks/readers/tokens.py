@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from curriculum.files.columns import Table, find_columns
+from curriculum.files.reading import InputFile
 from curriculum.files.tables import SEPARATORS, Row, cell_text, form_of, separator_of, stream_rows
 from curriculum.files.text import read_lines, split_words
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
-from curriculum.runtime.notes import bad_row, note
+from curriculum.runtime.notes import note
 from curriculum.tasks.readers.sentence import Sentence, check_length
 
 WORD_NAMES = ("word", "token", "form", "tokens", "words")
@@ -37,7 +37,7 @@ class Token(NamedTuple):
 class Columns:
     """A file's sentences as rows of cells, all of one width."""
 
-    path: Path
+    file: InputFile
     separator: str
     width: int
     header: list[str] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Columns:
 
     @cached_property
     def table(self) -> Table:
-        return Table(self.path, self.header, [Row(*token[:2]) for tokens in self.sentences for token in tokens])
+        return Table(self.file, self.header, [Row(*token[:2]) for tokens in self.sentences for token in tokens])
 
     def counts(self, column: int) -> bool:
         """Whether a column numbers the words."""
@@ -74,7 +74,8 @@ class Columns:
                 after = "".join(self.separator + cell for cell in cells[answers.stop :]) + "\n"
             if parsed := parse(tokens):
                 words = [token.cells[word] for token in tokens]
-                sentences.append(Sentence(words, *parsed, document, [*frame, after + "\n" * (self.ids is None)]))
+                ending = after + "\n" if self.ids is None else after
+                sentences.append(Sentence(words, *parsed, document, [*frame, ending]))
         return sentences
 
     def _written(self, cell: str) -> str:
@@ -82,18 +83,18 @@ class Columns:
         return '"' + cell.replace('"', '""') + '"' if quoted else cell
 
 
-def read_columns(path: Path) -> Columns:
-    (columns,) = column_blocks(path, None)
+def read_columns(file: InputFile) -> Columns:
+    (columns,) = column_blocks(file, None)
     return columns
 
 
-def column_blocks(path: Path, size: int | None) -> Iterator[Columns]:
+def column_blocks(file: InputFile, size: int | None) -> Iterator[Columns]:
     """The file in blocks of `size` sentences. Its first lines decide the layout."""
-    form = form_of(path)
-    rest = read_lines(path) if form == "text" else _as_lines(path)
+    form = form_of(file)
+    rest = read_lines(file) if form == "text" else _as_lines(file)
     head = list(itertools.islice(rest, _HEAD))
     data = [text.strip(" \t") for _, text in head if text.strip() and not text.startswith(("#", "-DOCSTART-"))][:2000]
-    empty = CurriculumError(f"{path} holds no sentences. Give a token a line, and a blank line after each sentence.")
+    empty = CurriculumError(f"{file} holds no sentences. Give a token a line, and a blank line after each sentence.")
     if not data:
         raise empty
     separator = separator_of(data)
@@ -101,10 +102,10 @@ def column_blocks(path: Path, size: int | None) -> Iterator[Columns]:
     if separator != "\t" and spaced and separator not in data[0].split(" ")[-1]:
         separator = " "
     split = _splitter(separator)
-    layout = Columns(path, separator, Counter(len(split(text)) for text in data).most_common(1)[0][0])
+    layout = Columns(file, separator, Counter(len(split(text)) for text in data).most_common(1)[0][0])
     if layout.width < 2:
         first = next(line for line, text in head if text.strip())
-        raise at_line(path, first, "expected a word and its tag, with a tab between.")
+        raise at_line(file, first, "expected a word and its tag, with a tab between.")
     if form == "text":
         note(form=f"a token a line, with {SEPARATORS[separator]}")
     head, before = _below_header(layout, head, split)
@@ -113,25 +114,27 @@ def column_blocks(path: Path, size: int | None) -> Iterator[Columns]:
         raise empty
     while block:
         for tokens, _ in block:
-            check_length(path, tokens[0].line, [max(token.cells, key=len) for token in tokens])
+            check_length(file, tokens[0].line, [max(token.cells, key=len) for token in tokens])
         yield replace(layout, sentences=[tokens for tokens, _ in block], documents=[name for _, name in block])
         block = list(itertools.islice(sentences, size))
 
 
-def _as_lines(path: Path) -> Iterator[tuple[int, str]]:
+def _as_lines(file: InputFile) -> Iterator[tuple[int, str]]:
     """A table's rows with tabs between their cells. Where cells hold lists, each row is a sentence."""
-    rows = (row for row in stream_rows(path) if row.cells)
+    rows = (row for row in stream_rows(file) if row.cells)
     head, previous = list(itertools.islice(rows, 100)), 0
     listed = sorted({column for row in head for column, cell in enumerate(row.cells) if _items(cell)})
     margin = min((next(column for column, cell in enumerate(row.cells) if cell) for row in head), default=0)
     for row in itertools.chain(head, rows):
         lists = [_items(row.cell(column)) for column in listed]
         if not listed:
-            yield from [(row.line, "")] * (row.line > previous + 1) + [(row.line, "\t".join(row.cells[margin:]))]
+            if row.line > previous + 1:
+                yield row.line, ""
+            yield row.line, "\t".join(row.cells[margin:])
         elif not row.line:
             yield 0, "\t".join(row.cells[column] for column in listed)
         elif len(set(lengths := list(map(len, lists)))) > 1:
-            bad_row(path, row.line, f"its lists have the lengths {lengths}. Give a tag for each token.")
+            file.bad_row(row.line, f"its lists have the lengths {lengths}. Give a tag for each token.")
         else:
             yield from [*((row.line, "\t".join(cells)) for cells in zip(*lists, strict=True)), (row.line, "")]
         previous = row.line
@@ -196,7 +199,7 @@ def _sentences(
             tokens = []
         current = own_id or current
         if starts_document:
-            document = f"{columns.path}:{line}"
+            document = f"{columns.file}:{line}"
             before += text + ("\n" if text.startswith("#") else "\n\n")
         elif _is_comment(text, cells, columns, inside=bool(tokens)) or (
             len(cells) == _CONLLU_WIDTH and _NOT_A_WORD.fullmatch(cells[0])
@@ -204,7 +207,7 @@ def _sentences(
             before += text + "\n"
         elif len(cells) != columns.width and any(cells):
             found = f"expected {columns.width} columns but found {len(cells)} in {excerpt(text)}"
-            bad_row(columns.path, line, f"{found}. Mend the row; a blank line ends a sentence.")
+            columns.file.bad_row(line, f"{found}. Mend the row; a blank line ends a sentence.")
         elif any(cells) and cells != columns.header:
             tokens.append(Token(line, cells, before))
             before = ""

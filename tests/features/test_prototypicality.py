@@ -7,6 +7,7 @@ from curriculum import CurriculumError, compute_features, load_corpus
 from curriculum.features import norms, prototypicality
 from curriculum.features.settings import GROUPS
 from curriculum.features.wordnet import WordNet
+from curriculum.files.reading import InputFile
 from tests.files.saving import tables
 
 SENSES = """cat%1:05:00:: 001 1 9
@@ -78,17 +79,17 @@ def test_a_change_recomputes_just_the_features_that_depend_on_it(write, lexicons
 
 
 @pytest.mark.parametrize("name", LEXICONS)
-def test_a_lexicon_reads_alike_however_saved(write, name):
-    assert norms.read_norm(write(LEXICONS[name], name), norms.CONCRETENESS) == dict(RATINGS)
+def test_a_lexicon_reads_alike_however_saved(input_file, name):
+    assert norms.read_norm(input_file(LEXICONS[name], name), norms.CONCRETENESS) == dict(RATINGS)
 
 
-def test_mrcs_fixed_width_file_is_read_and_a_bad_rating_is_named(write):
+def test_mrcs_fixed_width_file_is_read_and_a_bad_rating_is_named(input_file):
     lines = "".join(
         f"{'0' * 31}{rating}{'0' * 9}{' ' * 8}{word}|x||\n" for rating, word in (("617", "CAT"), ("000", "OF"))
     )
-    assert norms.read_norm(write(lines, "mrc2.dct"), norms.IMAGEABILITY) == {"cat": 6.17}
+    assert norms.read_norm(input_file(lines, "mrc2.dct"), norms.IMAGEABILITY) == {"cat": 6.17}
     with pytest.raises(CurriculumError, match="line 3: 'old' is not a number"):
-        norms.read_norm(write("word,aoa\ncat,3\ndog,old\n"), norms.AGE)
+        norms.read_norm(input_file("word,aoa\ncat,3\ndog,old\n"), norms.AGE)
 
 
 AGES, CONCRETE = {"run": 4.47, "flee": 8.33, "abscond": 13.36}, {"cookie": 5, "spirituality": 1.07}
@@ -111,14 +112,14 @@ AGES, CONCRETE = {"run": 4.47, "flee": 8.33, "abscond": 13.36}, {"cookie": 5, "s
     ],
 )
 def test_real_norms_have_their_published_counts_and_the_papers_values(data, name, norm, count, known):
-    ratings = norms.read_norm(data / "lexicons" / name, norm)
+    ratings = norms.read_norm(InputFile(data / "lexicons" / name), norm)
     assert {word: round(ratings[word], 2) for word in known} == known
     assert len(ratings) == count
 
 
 def test_dog_ranks_far_above_bumblebee_among_animals(data):
     corpus = load_corpus(data / "corpora/text8-prefix.gz", tokenizer="whitespace")
-    words, wordnet = [*corpus.words, "bumblebees"], WordNet(data / "lexicons/wordnet-3.0.tar.gz")
+    words, wordnet = [*corpus.words, "bumblebees"], WordNet(InputFile(data / "lexicons/wordnet-3.0.tar.gz"))
     shares = prototypicality.relative_frequencies(
         words, np.append(corpus.word_counts, 1), wordnet, prototypicality.supersense
     )

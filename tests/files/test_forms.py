@@ -73,8 +73,8 @@ def labelled(path, **options):
     }.items(),
     ids=lambda value: value[:14] if isinstance(value, str) else "",
 )
-def test_labelled_texts(write, name, content):
-    assert labelled(write(content, name)) == TEXTS
+def test_labelled_texts(input_file, name, content):
+    assert labelled(input_file(content, name)) == TEXTS
 
 
 @pytest.mark.parametrize(
@@ -94,38 +94,42 @@ def test_labelled_texts(write, name, content):
     }.items(),
     ids=lambda value: value[:14] if isinstance(value, str) else "",
 )
-def test_entities(write, name, content):
-    sentences = conll.read_entities(write(content, name), TaskSettings())
+def test_entities(input_file, name, content):
+    sentences = conll.read_entities(input_file(content, name), TaskSettings())
     assert [s.words for s in sentences] == TOKENS
     assert [to_spans(s.labels) for s in sentences] == [[(0, 3, "P")], [(1, 2, "L")]]
 
 
-def test_bare_tags_and_tokens_that_are_spaces(write):
-    (sentence,) = conll.read_entities(write("a\tB\n \tO\nb\tB\n\tI\nc\tO\n"), TaskSettings())
+def test_bare_tags_and_tokens_that_are_spaces(input_file):
+    (sentence,) = conll.read_entities(input_file("a\tB\n \tO\nb\tB\n\tI\nc\tO\n"), TaskSettings())
     assert sentence.words == ["a", "", "b", "", "c"] and to_spans(sentence.labels) == [(0, 1, ""), (2, 4, "")]
 
 
 @pytest.mark.parametrize(
     "template", ["{word} {word}x {tag}", "{word} {tag} {word}", "{tag} {word}", "{n} {word} {tag}"]
 )
-def test_a_lemma_is_not_a_tag(write, template):
+def test_a_lemma_is_not_a_tag(input_file, template):
     tags = [["N", "N", "N", "V", "X", "X"], ["X", "N"]]
-    found = conll.read_tags(write(rows_of(template, tags)), TaskSettings())
+    found = conll.read_tags(input_file(rows_of(template, tags)), TaskSettings())
     assert [(s.words, s.labels) for s in found] == list(zip(TOKENS, tags, strict=True))
 
 
 @pytest.mark.parametrize("template", ["{a},{b},{x},{y},{m}", "{a},{b},{m},{x}.5,{z}.5", "{n},{a},{b},{m}"])
-def test_the_rating_is_the_raters_mean(write, template):
+def test_the_rating_is_the_raters_mean(input_file, template):
     rows = [template.format(a=f"a{n}", b=f"b{n}", n=n, x=n, y=2 * n + 1, z=2 * n, m=1.5 * n + 0.5) for n in range(9)]
-    assert [pair.rating for pair in read_pairs(write("\n".join(rows)))] == [1.5 * n + 0.5 for n in range(9)]
+    assert [pair.rating for pair in read_pairs(input_file("\n".join(rows)))] == [1.5 * n + 0.5 for n in range(9)]
 
 
 @pytest.mark.parametrize("content", ['a,b\n"1,037",0.5\n987,1\n', "a;b\n1.037;0,5\n987;1\n"])
-def test_thousands_are_not_decimals(write, content):
-    assert {name: column.tolist() for name, column in read_table(write(content), 2).items()} == {
+def test_thousands_are_not_decimals(input_file, content):
+    assert {name: column.tolist() for name, column in read_table(input_file(content), 2).items()} == {
         "a": [1037, 987],
         "b": [0.5, 1],
     }
+
+
+def vectors(file):
+    return load_vectors(file.path)
 
 
 def tagged(read):
@@ -148,15 +152,15 @@ def tagged(read):
         (tagged(conll.read_tags), "cats NOUN NNS\nsat VERB VBD\n", "column 2, .* or 3, "),
         (read_pairs, "a b 1.5 0.2\nc d 2.5 0.7\n", "column 3, .* or 4, "),
         (lambda path: read_table(path, 2), "a;b\n1,037;2\n987;1\n", "a thousands comma"),
-        (load_vectors, pickle.dumps({"a": np.ones(3)}), "a pickle, which is never opened"),
-        (load_vectors, b"\x93NUMPY\x01\x00", "a NumPy array"),
-        (load_vectors, workbook([["a", 1]]), "a workbook"),
+        (vectors, pickle.dumps({"a": np.ones(3)}), "a pickle, which is never opened"),
+        (vectors, b"\x93NUMPY\x01\x00", "a NumPy array"),
+        (vectors, workbook([["a", 1]]), "a workbook"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
-def test_the_true_cause_is_named(write, read, content, message):
+def test_the_true_cause_is_named(input_file, read, content, message):
     with pytest.raises(CurriculumError, match=message):
-        read(write(content))
+        read(input_file(content))
 
 
 @pytest.mark.parametrize(
@@ -194,8 +198,8 @@ def test_segmented_chinese_is_not_split_again(corpus_of):
 @pytest.mark.parametrize(
     ("text", "encoding"), [("Zítra děti přijdou do školy v pět.\nČeská řeč", "cp1250"), ("Привет, как дела", "cp1251")]
 )
-def test_other_encodings_are_read_with_a_warning(write, caplog, text, encoding):
-    assert "\n".join(line for _, line in read_lines(write(text.encode(encoding)))) == text
+def test_other_encodings_are_read_with_a_warning(input_file, caplog, text, encoding):
+    assert "\n".join(line for _, line in read_lines(input_file(text.encode(encoding)))) == text
     assert "is not UTF-8" in caplog.text
 
 
@@ -240,16 +244,16 @@ def test_a_run_says_what_it_read_and_counts_skipped_rows(job, write, tmp_path):
     assert [line.split("\t")[1:] for line in written[1:]] == [["-1", '"""=1+1"" cata x"'], ["-1", "'=cata x y z"]]
 
 
-def test_doubtful_inputs_get_warnings(write, corpus_of, toy_corpus, caplog):
+def test_doubtful_inputs_get_warnings(input_file, corpus_of, toy_corpus, caplog):
     for act, warning in (
         (lambda: corpus_of("a\nb\nc\n", tokenizer="whitespace"), "one word a line"),
         (lambda: corpus_of("我们都很喜欢这部电影\n", tokenizer="whitespace"), "no spaces between its words"),
-        (lambda: read_pairs(write("a b 1\nc d 1\n")), "all ratings in column 3 are equal"),
+        (lambda: read_pairs(input_file("a b 1\nc d 1\n")), "all ratings in column 3 are equal"),
         (
-            lambda: labelled(write(delimited((b, f"title {n}", a) for n, (a, b) in enumerate(TEXTS)), "a.csv")),
+            lambda: labelled(input_file(delimited((b, f"title {n}", a) for n, (a, b) in enumerate(TEXTS)), "a.csv")),
             "column 2 is left out",
         ),
-        (lambda: labelled(write(sheets(TEXTS, [("notes", "here")]), "a.xlsx")), "and not 'Sheet2'"),
+        (lambda: labelled(input_file(sheets(TEXTS, [("notes", "here")]), "a.xlsx")), "and not 'Sheet2'"),
         (lambda: curriculum.compute_features(toy_corpus, ["types"], functions={"entropy": len}), "hides the built-in"),
         (lambda: curriculum.train(toy_corpus, np.arange(len(toy_corpus))), "looks like a permutation"),
     ):
@@ -265,27 +269,27 @@ def test_a_huge_weight_and_an_out_folder_inside_the_corpus_do_no_harm(job, toy, 
     assert huge["dev"] == pytest.approx(plain["dev"], abs=0.01) and "out= folder inside corpus.path" in job.printed.err
 
 
-def test_ids_are_not_taken_for_a_missing_text_column(write):
-    path = write("id,label\n" + "".join(f"{n},{label}\n" for n, (_, label) in enumerate(TEXTS)), "labels.csv")
+def test_ids_are_not_taken_for_a_missing_text_column(input_file):
+    path = input_file("id,label\n" + "".join(f"{n},{label}\n" for n, (_, label) in enumerate(TEXTS)), "labels.csv")
     with pytest.raises(CurriculumError, match=r"column 1 \(id\) holds only numbers"):
         labelled(path)
 
 
-def test_a_json_array_is_read_under_the_name_of_json_lines(write):
+def test_a_json_array_is_read_under_the_name_of_json_lines(input_file):
     records = [{"text": text, "label": label} for text, label in TEXTS]
-    assert labelled(write(json.dumps(records, indent=1), "labels.jsonl")) == TEXTS
+    assert labelled(input_file(json.dumps(records, indent=1), "labels.jsonl")) == TEXTS
 
 
 @pytest.mark.parametrize(("last", "word"), [("Total,12", {}), ("total,2.5", {"total": 2.5})])
-def test_a_row_of_totals_is_not_a_rated_word(write, last, word):
-    path = write(f"word,concreteness\nant,5\nbee,4\nidea,3\n{last}\n", "norm.csv")
+def test_a_row_of_totals_is_not_a_rated_word(input_file, last, word):
+    path = input_file(f"word,concreteness\nant,5\nbee,4\nidea,3\n{last}\n", "norm.csv")
     assert read_norm(path, CONCRETENESS) == {"ant": 5, "bee": 4, "idea": 3} | word
 
 
-def test_a_column_of_remarks_is_left_out_of_an_order_and_named_in_a_table_of_features(write):
-    path = write("remark,score,paragraph\nfine,0.5,3\nodd,0.25,1\nfine,2,2\n", "table.csv")
+def test_a_column_of_remarks_is_left_out_of_an_order_and_named_in_a_table_of_features(input_file):
+    path = input_file("remark,score,paragraph\nfine,0.5,3\nodd,0.25,1\nfine,2,2\n", "table.csv")
     assert read_order(path, 3).tolist() == [0.25, 2, 0.5]
     with pytest.raises(CurriculumError, match=r"column 1 \(remark\) holds no numbers"):
         read_table(path, 3)
     with pytest.raises(CurriculumError, match=r"column 2 \(ease\) could be paragraph or score"):
-        read_order(write("paragraph,ease\n1,0.5\n2,0.25\n3,2\n", "ease.csv"), 3)
+        read_order(input_file("paragraph,ease\n1,0.5\n2,0.25\n3,2\n", "ease.csv"), 3)

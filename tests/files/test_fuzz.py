@@ -13,7 +13,8 @@ from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import paragraphs
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features import norms, own, titles
-from curriculum.report.results import read_weights
+from curriculum.files.reading import InputFile, ReadingOptions
+from curriculum.files.runs import read_weights
 from curriculum.tasks.readers import brackets, conll, labelled, pairs
 from tests.files.saving import SAVINGS, workbook
 
@@ -29,8 +30,12 @@ def arrays():
     return stream.getvalue()
 
 
-def corpus(path):
-    return list(paragraphs([path], CorpusSettings(paragraph_words=2)))
+def vectors(file):
+    return load_vectors(file.path)
+
+
+def corpus(file):
+    return list(paragraphs([file.path], CorpusSettings(paragraph_words=2), ReadingOptions()))
 
 
 def sentences(path):
@@ -56,10 +61,10 @@ CASES = {
     "mrc.dct": (lambda path: norms.read_norm(path, norms.IMAGEABILITY), b"1" * 43 + b" " * 8 + b"CAT|k\n"),
     "table.csv": (lambda path: own.read_table(path, 2), b"a,b\n1,2\n3,4.5\n"),
     "titles.txt": (lambda path: titles.title_trie(path, {"a": 0, "b": 1}, SPLIT), b"page_title\nA_b_(c)\nb\n"),
-    "vectors.txt": (load_vectors, b"2 2\na 1 2\nb 3 4.5\n"),
-    "vectors.bin": (load_vectors, b"2 1\na \0\0\x80\x3f\nb \0\0\0\x40\n"),
-    "vectors.npz": (load_vectors, arrays()),
-    "result.json": (read_weights, b'{"format": 1, "weights": {"types": 0.5}}'),
+    "vectors.txt": (vectors, b"2 2\na 1 2\nb 3 4.5\n"),
+    "vectors.bin": (vectors, b"2 1\na \0\0\x80\x3f\nb \0\0\0\x40\n"),
+    "vectors.npz": (vectors, arrays()),
+    "result.json": (lambda file: read_weights(file.path), b'{"format": 1, "weights": {"types": 0.5}}'),
 }
 
 
@@ -67,7 +72,7 @@ CASES = {
 def test_a_mangled_file_is_read_or_refused(tmp_path, name):
     (read, sample), path, rng = CASES[name], tmp_path / name, random.Random(0)
     path.write_bytes(sample)
-    assert read(path)
+    assert read(InputFile(path))
     for _ in range(int(os.environ.get("FUZZ_RUNS", 400))):
         data = bytearray(sample)
         for _ in range(rng.randint(1, 4)):
@@ -76,4 +81,4 @@ def test_a_mangled_file_is_read_or_refused(tmp_path, name):
             data[start : start + rng.choice([0, 1, len(piece), 5, 50])] = piece
         path.write_bytes(data)
         with contextlib.suppress(CurriculumError):
-            read(path)
+            read(InputFile(path))

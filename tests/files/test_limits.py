@@ -13,20 +13,21 @@ from pathlib import Path
 import psutil
 from curriculum import CurriculumError, load_vectors, TaskSettings
 from curriculum.api import load_corpus
+from curriculum.files.reading import InputFile
 from curriculum.tasks.readers import brackets, conll, pairs
 
 readers = {
-    "vectors": load_vectors,
+    "vectors": lambda file: load_vectors(file.path),
     "pairs": pairs.read_pairs,
     "trees": brackets.read_tagged_trees,
     "entities": lambda path: conll.read_entities(path, TaskSettings()),
-    "corpus": lambda path: load_corpus(path, tokenizer="whitespace", workers=1),
+    "corpus": lambda file: load_corpus(file.path, tokenizer="whitespace", workers=1),
 }
 cap = psutil.Process().memory_info().vms + 700 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for path in sorted(Path(sys.argv[1]).iterdir()):
     try:
-        readers[path.name.split("-")[0]](path)
+        readers[path.name.split("-")[0]](InputFile(path))
     except CurriculumError as error:
         print(error)
 """

@@ -6,8 +6,8 @@ from sklearn import metrics
 
 import curriculum
 from curriculum import CurriculumError
+from curriculum.files.runs import read_result
 from curriculum.plans.own_order import read_order
-from curriculum.report.results import read_result
 from curriculum.study.curves import Curve
 
 
@@ -54,17 +54,17 @@ def test_more_seeds_are_allowed_and_labelled(run):
 @pytest.mark.parametrize(
     "text", ["2\n0\n1", "Paragraph\n3\n1\n2", "score\n1\n0\n2", "0.5\n0.1\n7.0", "score;paragraph\n1;2\n9;3\n5;1"]
 )
-def test_an_order_or_scores_in_any_form(write, text):
-    assert np.argsort(-read_order(write(text), 3)).tolist() == [2, 0, 1]
+def test_an_order_or_scores_in_any_form(input_file, text):
+    assert np.argsort(-read_order(input_file(text), 3)).tolist() == [2, 0, 1]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [("1\n2", "has 2 rows"), ("order\n1\n1\n2", "once"), ("1 2\n3 4\n5 6", "one column"), ("1\nx\n3", "line 2")],
 )
-def test_a_doubtful_order_is_refused(write, text, cause):
+def test_a_doubtful_order_is_refused(input_file, text, cause):
     with pytest.raises(CurriculumError, match=cause):
-        read_order(write(text), 3)
+        read_order(input_file(text), 3)
 
 
 def test_a_sweeps_runs_are_grouped_by_all_but_the_seed(run, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import curriculum
 from curriculum import CurriculumError, EmbeddingSettings, SearchSettings, run_job
 from curriculum.features import syntax
-from curriculum.report.results import read_result
+from curriculum.files.runs import read_result
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ JOBS = {
     "export": "job=export export.format=array",
     "features": "job=features",
 }
-LATER = ("recipe.yaml", "figures/", "model/")  # release 1 accepted a folder with one of these, so they only warn
+LATER = ("recipe.yaml", "figures/")  # release 1 accepted a folder with one of these, so they only warn
 
 
 def files(folder):

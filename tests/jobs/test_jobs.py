@@ -9,9 +9,9 @@ from scipy.stats import spearmanr
 
 from curriculum import load_vectors
 from curriculum.features.settings import GROUPS
-from curriculum.jobs import loading
-from curriculum.study.comparison import CONTRASTS
-from curriculum.study.interval import paired_difference
+from curriculum.inputs import loading
+from curriculum.search.comparison import CONTRASTS
+from curriculum.stats.interval import paired_difference
 from curriculum.study.store import read_scores
 from curriculum.tasks.settings import TaskSettings
 

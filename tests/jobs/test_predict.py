@@ -11,9 +11,9 @@ import pytest
 
 import curriculum
 from curriculum import CurriculumError
-from curriculum.report.results import read_result
-from curriculum.tasks import predictor
-from curriculum.tasks.predictor import offsets
+from curriculum.files.runs import read_result
+from curriculum.serving import predictor
+from curriculum.tasks.answering import offsets
 
 
 def rows(path):
@@ -126,7 +126,7 @@ def test_parses_pass_uds_validator(runs, write, tmp_path):
 
 
 def test_memory_does_not_follow_the_input(runs, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(predictor, "_BATCH_SIZE", 20_000)
+    monkeypatch.setattr(predictor, "_BATCH_CHARACTERS", 20_000)
     peaks = []
     for number, count in enumerate((1, 4000, 16_000)):
         given = write("id,text\n" + f"1,{'cata' * 200} catb\n" * count, "big.csv")

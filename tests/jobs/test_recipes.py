@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from curriculum.jobs.recipes import shipped
+from curriculum.config.recipes import shipped
 from tests.test_run import CONF
 
 

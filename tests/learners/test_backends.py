@@ -9,7 +9,7 @@ import torch
 from curriculum.learners.batched import DeviceCorpus
 from curriculum.learners.fused import FusedUpdate, drawn_examples
 from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
-from curriculum.models.cbow import CBOW
+from curriculum.models.word2vec.cbow import CBOW
 from tests.conftest import plan_of
 
 

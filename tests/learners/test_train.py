@@ -76,7 +76,7 @@ def test_loss_weights_are_the_sigmoid_of_z_plus_a_half():
 
 def test_a_share_of_the_tokens_has_its_own_vocabulary(corpus_of):
     corpus = corpus_of("a b c\n" * 10 + "x y z\n" * 90, tokenizer="whitespace")
-    vectors = Word2Vec(small()).train(corpus, Curriculum("original", share=0.1).plan(corpus, None, 0), 0)
+    vectors = Word2Vec(small()).train(Curriculum("original", share=0.1).plan(corpus, None, 0), 0).model
     assert Counter(vectors.words) == Counter("abc")
 
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from curriculum.models.transitions import LEFT, ROOT, SHIFT, SWAP
+from curriculum.models.parser.transitions import LEFT, ROOT, SHIFT, SWAP
 
 
 class Stack:

@@ -3,8 +3,9 @@ import pytest
 import torch
 from scipy.special import expit
 
-from curriculum.models import schedules
-from curriculum.models.cbow import CBOW, Batch
+from curriculum.models.word2vec import schedules
+from curriculum.models.word2vec.cbow import CBOW
+from curriculum.models.word2vec.sampling import Batch
 
 
 def filled(schedule=None):

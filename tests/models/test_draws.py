@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curriculum.models import draws
+from curriculum.models.word2vec import draws
 
 
 @given(st.lists(st.integers(1, 10**9), min_size=1, max_size=30))

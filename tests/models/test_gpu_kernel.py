@@ -18,10 +18,10 @@ import curriculum
 from benchmarks.gpu import write_tokens
 from curriculum.learners import gpu
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
-from curriculum.models.cbow import Batch
+from curriculum.models.word2vec.sampling import Batch
 from curriculum.study import together
 from curriculum.tasks.readers.pairs import Pair
-from curriculum.tasks.similarity import Similarity
+from curriculum.tasks.similarity.pairs import Similarity
 from tests.conftest import plan_of
 from tests.models.test_kernel import random_model
 

@@ -11,7 +11,8 @@ from scipy.special import expit
 from curriculum.learners.fused import FusedUpdate, drawn_examples
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
 from curriculum.models import simd
-from curriculum.models.cbow import CBOW, Batch
+from curriculum.models.word2vec.cbow import CBOW
+from curriculum.models.word2vec.sampling import Batch
 from tests.conftest import plan_of
 
 STEPS = 240

@@ -4,8 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curriculum.models.parser import Decoding, Parser
-from curriculum.models.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, derive, oracle
+from curriculum.models.parser.network import Decoding, Parser
+from curriculum.models.parser.transitions import LEFT, RIGHT, ROOT, SHIFT, SWAP, derive, oracle
 from tests.models.stepwise_parser import stepwise_heads, stepwise_loss
 
 KINDS = [SHIFT, SWAP, LEFT, RIGHT, ROOT, LEFT, RIGHT]

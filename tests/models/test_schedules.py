@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2
 
-from curriculum.models import schedules
+from curriculum.models.word2vec import schedules
 
 
 def test_alpha_decay_and_lambda_growth_have_the_papers_values():

@@ -4,8 +4,8 @@ import pytest
 import torch
 import torchcrf
 
-from curriculum.models.crf import ConstrainedCRF
-from curriculum.models.tagger import Tagger
+from curriculum.models.tagger.crf import ConstrainedCRF
+from curriculum.models.tagger.network import Tagger
 
 LENGTHS = [4, 1, 3]
 MASK = torch.arange(4) < torch.tensor(LENGTHS)[:, None]

@@ -8,8 +8,9 @@ import pytest
 import torch
 
 from curriculum import CurriculumError, EmbeddingSettings
-from curriculum.jobs.parsing import parsed
-from curriculum.jobs.reopening import with_stored_backend
+from curriculum.config.needs import Devices
+from curriculum.jobs.engine import checked_request
+from curriculum.releases.reopening import with_stored_backend
 from curriculum.runtime.devices import own_device
 from curriculum.runtime.workers import Pool
 
@@ -17,7 +18,7 @@ from curriculum.runtime.workers import Pool
 @pytest.fixture
 def settings(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    return lambda **values: parsed({"job": "train"} | values)[0]
+    return lambda **values: checked_request({"job": "train"} | values)
 
 
 @pytest.mark.parametrize(
@@ -36,8 +37,9 @@ def settings(monkeypatch):
     ],
 )
 def test_vectors_and_tasks_choose_their_devices_separately(settings, values, expected):
-    run = settings(**values)
-    assert (run.training(1).backend, run.training(1).device, run.task_device, run.deterministic) == expected
+    request = settings(**values)
+    training, devices = request.job.settings.training(1), Devices.of(request.job.settings, request.needs)
+    assert (training.backend, training.device, devices.tasks, devices.deterministic) == expected
 
 
 def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
@@ -51,11 +53,11 @@ def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
 
 def test_a_clusters_client_needs_no_gpu(settings):
     run = settings(task="ner", device="cuda:5", executor={"name": "dask", "address": "tcp://127.0.0.1:1"})
-    assert (run.task_device, run.local_device) == ("cuda:5", "cpu")
+    assert Devices.of(run.job.settings, run.needs)[:2] == ("cuda:5", "cpu")
 
 
 def test_a_stored_gpu_study_keeps_the_torch_backend(settings):
-    kept = with_stored_backend(settings(device="cuda"), {"embedding.backend": "torch"}).training(1)
+    kept = with_stored_backend(EmbeddingSettings(device="cuda"), {"embedding.backend": "torch"}).resolved(1)
     assert kept == EmbeddingSettings(backend="torch", device="cuda", epochs=1)
 
 

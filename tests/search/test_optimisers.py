@@ -3,8 +3,8 @@ import logging
 import numpy as np
 import pytest
 
+from curriculum.runtime.ranges import Choice, Range, Space
 from curriculum.search.optimisers import MODELS, Optimiser
-from curriculum.search.space import Choice, Range, Space
 
 NAMES = ["a", "b+c"]
 SPACE = Space(dict.fromkeys(NAMES, Range()), dict)

@@ -1,19 +1,19 @@
 """Studies and vectors of release 1 reopen, answer alike and carry on."""
 
-import shlex
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import curriculum
 from curriculum import CurriculumError, DimensionSettings, EmbeddingSettings, load_vectors
+from curriculum.files.runs import read_result, read_weights
 from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
-from curriculum.report.results import read_result, read_weights
+from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import read_scores
-from curriculum.tasks import loading
 from tests.stored.conftest import CORPUS, PAIRS, findings, leaves, runs
 
 RELEASE = "1"
@@ -58,7 +58,7 @@ def again(stored, cli):
 )
 def test_training_keys_are_those_of_release_1(reading, embedding, seed, key):
     recipe = Recipe(reading, Word2Vec(embedding.resolved(1)))
-    assert recipe.key(seed) == key != recipe.control().key(seed)
+    assert training_key(recipe, seed) == key != training_key(recipe.control(), seed)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -105,38 +105,71 @@ def test_a_study_stored_by_the_api_reopens_and_extends(stored):
     assert longer[:2] == found.trials and len(longer) == 3
 
 
-def test_a_study_of_an_earlier_tagger_reports_its_result_and_takes_no_more_trials(stored, cli, monkeypatch):
-    def files():
-        return {path: path.read_bytes() for path in (stored / "tagger").iterdir() if path.name != ".lock"}
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name != ".lock"}
 
+
+def test_a_finished_study_of_an_earlier_tagger_reports_its_result_and_changes_nothing(stored, cli, monkeypatch):
     monkeypatch.setattr(Word2Vec, "train", None)
-    command, before, result = f"{CORPUS} {TAGGER} workers=1 out=tagger".split(), files(), read_result(stored / "tagger")
-    printed = cli(*command).out
+    before, result = files_of(stored / "tagger"), read_result(stored / "tagger")
+    printed = cli(*f"{CORPUS} {TAGGER} workers=1 out=tagger".split()).out
     assert f"{result['test']:.2f}" in printed and f"{result['confirmation']['low']:+.2f}" in printed
-    with pytest.raises(SystemExit, match=r"task\.version was 1 and is now 2") as refusal:
-        cli(*command, "search.trials=3")
-    assert shlex.split(str(refusal.value).splitlines()[-1])[-2:] == ["search.trials=3", "out=tagger-new"]
-    assert files() == before
-    (stored / "tagger/result.json").unlink()
-    with pytest.raises(SystemExit, match="none can be added"):  # its winner would have to be fitted again
-        cli(*command)
+    assert files_of(stored / "tagger") == before
 
 
-def test_a_python_search_of_an_earlier_version_gives_its_winner_again(toy, toy_corpus, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("name", "trials"), [("killed", 4), ("tagger", 3)])
+def test_an_unfinished_or_extended_study_of_an_earlier_tagger_carries_on(stored, cli, name, trials):
+    command = f"{CORPUS} {TAGGER} search.trials={trials} workers=1".split()
+    earlier, result = runs(stored / name), files_of(stored / name).get(stored / name / "result.json")
+    assert "task.version was 1 and is now 2" in cli(*command, f"out={name}").err
+    rows, found = runs(stored / name), read_result(stored / name)
+    assert rows[: len(earlier)] == earlier and found["settings"]["task.version"] == 2
+    assert files_of(stored / name).get(stored / name / "result.earlier1.json") == result
+    cli(*command, "search.confirm_seeds=0", "out=fresh")
+    assert found["trials"] == read_result(stored / "fresh")["trials"]  # no score of the earlier tagger is mixed in
+    assert "another version" not in cli(*command, f"out={name}").err and runs(stored / name) == rows
+
+
+def test_a_study_is_left_as_it_was_until_the_run_is_sure_to_go_ahead(stored, cli):
+    (stored / "killed/vectors.txt").write_text("mine")
+    before = files_of(stored / "killed")
+    with pytest.raises(SystemExit, match=r"already holds vectors\.txt"):
+        cli(*f"{CORPUS} {TAGGER} search.trials=4 workers=1 out=killed".split())
+    assert files_of(stored / "killed") == before
+
+
+def test_a_python_search_with_an_earlier_tagger_gives_its_winner_again(stored, monkeypatch):
+    monkeypatch.setattr(Word2Vec, "train", None)
+    corpus = curriculum.load_corpus(stored / "corpus.txt", tokenizer="whitespace", min_count=1, workers=1)
+    for _ in range(2):  # the second time, it has a result.json
+        found = curriculum.find_curriculum(
+            corpus,
+            curriculum.compute_features(corpus, ["types"], workers=1),
+            curriculum.TaskSettings(name="ner", train=Path(__file__).parent / "2/entities.conll"),
+            search=curriculum.SearchSettings(name="tpe", trials=2, confirm_seeds=2),
+            embedding=EmbeddingSettings(dim=4, sample=0, epochs=50),
+            workers=1,
+            out=stored / "api-tagger",
+        )
+        assert (found.dev, found.test) == (100, 0)
+        assert found.vectors.matrix[0] == pytest.approx([-0.05414785, 0.64538765, -0.0904673, 0.17905395])
+    assert curriculum.load_model(stored / "api-tagger").predict(["the cata of"])[0]["tags"] == ["O", "B-CAT", "O"]
+
+
+def test_a_python_search_of_another_trainer_is_replayed_until_it_is_extended(toy, toy_corpus, tmp_path, monkeypatch):
     def find(trials):
         task = curriculum.TaskSettings(dev=toy / "dev.tsv", test=toy / "test.tsv")
         search = curriculum.SearchSettings(name="random", trials=trials, confirm_seeds=2)
         features = curriculum.compute_features(toy_corpus)
         return curriculum.find_curriculum(toy_corpus, features, task, search=search, workers=1, out=tmp_path)
 
-    first = find(2)
-    monkeypatch.setitem(loading.VERSIONS, "similarity", 99)
-    monkeypatch.setattr(Word2Vec, "train", None)
+    first, trained = find(2), runs(tmp_path)
+    monkeypatch.setattr(Word2Vec, "version", 99)
     again = find(2)
-    assert (again.trials, again.interval) == (first.trials, first.interval)
+    assert (again.trials, again.interval, runs(tmp_path)) == (first.trials, first.interval, trained)
     np.testing.assert_array_equal(again.vectors.matrix, first.vectors.matrix)
-    with pytest.raises(CurriculumError, match="another out="):
-        find(3)
+    assert len(find(3).trials) == 3
+    assert [label for _, label, *_ in runs(tmp_path)[len(trained) :]][:3] == ["trial 1", "trial 2", "trial 3"]
 
 
 def test_a_refused_run_leaves_a_stored_study_as_it_was(stored, again):

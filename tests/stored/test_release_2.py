@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import curriculum
-from curriculum.report.results import read_result
+from curriculum.files.runs import read_result
 from tests.stored.conftest import CORPUS, PAIRS, findings, leaves, runs
 
 RELEASE = "2"

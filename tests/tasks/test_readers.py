@@ -6,6 +6,7 @@ import pytest
 from curriculum import CurriculumError, TaskSettings
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.opening import expand
+from curriculum.files.reading import InputFile
 from curriculum.tasks.readers import brackets, conll
 from curriculum.tasks.readers.labelled import read_labelled
 from curriculum.tasks.readers.pairs import read_pairs
@@ -32,27 +33,27 @@ def labelled(path, **options):
 
 
 @pytest.mark.parametrize("name", LABELLED)
-def test_labelled_sentences_read_alike_however_saved(write, name):
-    assert [[" ".join(s.words), *s.labels] for s in labelled(write(LABELLED[name], name))] == ROWS
+def test_labelled_sentences_read_alike_however_saved(input_file, name):
+    assert [[" ".join(s.words), *s.labels] for s in labelled(input_file(LABELLED[name], name))] == ROWS
 
 
 @pytest.mark.parametrize("columns", [("Avis", "NOTE"), (3, 1)])
-def test_columns_are_chosen_by_name_or_position(write, columns):
-    path = write("note;genre;avis\n1;a;très bon\n0;b;nul\n1;a;bien\n", "avis.csv")
+def test_columns_are_chosen_by_name_or_position(input_file, columns):
+    path = input_file("note;genre;avis\n1;a;très bon\n0;b;nul\n1;a;bien\n", "avis.csv")
     sentences = labelled(path, text_column=columns[0], label_column=columns[1])
     assert [(s.words[0], *s.labels) for s in sentences] == [("très", "1"), ("nul", "0"), ("bien", "1")]
 
 
 @pytest.mark.parametrize("name", PAIR_FILES)
-def test_pairs_read_alike_however_saved(write, name):
-    assert read_pairs(write(PAIR_FILES[name], name)) == PAIRS
+def test_pairs_read_alike_however_saved(input_file, name):
+    assert read_pairs(input_file(PAIR_FILES[name], name)) == PAIRS
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
 @pytest.mark.parametrize("separator", [" ", "\t", ";", ","])
-def test_columns_read_alike_however_saved(write, saving, separator):
+def test_columns_read_alike_however_saved(input_file, saving, separator):
     rows = [["#", "O"], ["café", "B-X"], [], [], ["null", "O"], [",", "O"], ["#été", "I-X"]]
-    sentences = entities(write(SAVINGS[saving](delimited(rows, separator))))
+    sentences = entities(input_file(SAVINGS[saving](delimited(rows, separator))))
     assert [(s.words, s.labels) for s in sentences] == [
         (["#", "café"], ["O", "B-X"]),
         (["null", ",", "#été"], ["O", "O", "I-X"]),
@@ -60,14 +61,14 @@ def test_columns_read_alike_however_saved(write, saving, separator):
 
 
 @pytest.mark.parametrize("saving", SAVINGS)
-def test_conllu_reads_alike_however_saved_and_is_written_back(write, saving):
-    (sentence,) = trees(write(SAVINGS[saving](CONLLU)))
+def test_conllu_reads_alike_however_saved_and_is_written_back(input_file, saving):
+    (sentence,) = trees(input_file(SAVINGS[saving](CONLLU)))
     assert (sentence.words, sentence.heads, sentence.labels) == (["café", "fermé"], [1, -1], ["nsubj", "root"])
     assert sentence.rewritten(["2", "nsubj", "0", "root"]) == CONLLU
 
 
-def test_penn_trees_lose_their_traces(write):
-    (sentence,) = brackets.read_tagged_trees(write("( (S (NP (-NONE- *))\n (VP (VB Go) (RB home))) )\n"))
+def test_penn_trees_lose_their_traces(input_file):
+    (sentence,) = brackets.read_tagged_trees(input_file("( (S (NP (-NONE- *))\n (VP (VB Go) (RB home))) )\n"))
     assert (sentence.words, sentence.labels) == (["Go", "home"], ["VB", "RB"])
     assert sentence.rewritten("AB") == "((S (NP (-NONE- *)) (VP (A Go) (B home))))\n"
 
@@ -88,9 +89,9 @@ def test_penn_trees_lose_their_traces(write):
         (read_pairs, "a,b,1,5\nc,d,2,5\n", "decimal comma"),
     ],
 )
-def test_a_fault_is_reported_with_file_and_line(write, read, content, message):
+def test_a_fault_is_reported_with_file_and_line(input_file, read, content, message):
     with pytest.raises(CurriculumError, match=f"file.txt.*{message}"):
-        read(write(content))
+        read(input_file(content))
 
 
 upos = partial(conll.read_tags, settings=TaskSettings(tags="upos"))
@@ -116,8 +117,8 @@ def test_real_columns_load_with_their_published_counts(data, readers, pattern, c
 
 def test_the_penn_sample_has_the_same_words_as_trees_and_as_dependencies(data):
     folder = data / "treebanks/ptb-sample"
-    parsed = [s for path in expand(f"{folder}/dependency_treebank.zip/*.dp") for s in trees(path)]
-    tagged = [s for path in expand(f"{folder}/treebank.zip/*.mrg") for s in brackets.read_tagged_trees(path)]
+    parsed = [s for path in expand(f"{folder}/dependency_treebank.zip/*.dp") for s in trees(InputFile(path))]
+    tagged = [s for path in expand(f"{folder}/treebank.zip/*.mrg") for s in brackets.read_tagged_trees(InputFile(path))]
     assert (len(parsed), sum(len(sentence.words) for sentence in parsed)) == (3914, 94_084)
     assert [sentence.words for sentence in tagged] == [sentence.words for sentence in parsed]
 
@@ -131,7 +132,7 @@ def test_real_sentiment_files_load_with_their_published_counts(data, pattern):
 
 def test_real_pairs_load_with_their_published_counts_and_agree_across_layouts(data):
     folder = data / "similarity"
-    plain = {path.stem[3:]: read_pairs(path) for path in expand(f"{folder}/three-column")}
+    plain = {path.stem[3:]: read_pairs(InputFile(path)) for path in expand(f"{folder}/three-column")}
     assert [len(pairs) for pairs in plain.values()] == [3000, 287, 771, 2034, 999, 353, 252, 203]
     for name, twin in {
         "wordsim353/combined.csv": "WS-353-ALL",
@@ -140,16 +141,18 @@ def test_real_pairs_load_with_their_published_counts_and_agree_across_layouts(da
         "MEN_dataset_natural_form_full": "MEN-TR-3k",
         "rw.txt": "RW-STANFORD",
     }.items():
-        assert sorted(pair.rating for pair in read_pairs(folder / name)) == sorted(pair.rating for pair in plain[twin])
+        assert sorted(pair.rating for pair in read_pairs(InputFile(folder / name))) == sorted(
+            pair.rating for pair in plain[twin]
+        )
 
 
 @pytest.mark.parametrize("header", ["", "word1,word2,score\n"])
 @pytest.mark.parametrize("rating", ["NaN", "n/a", "#DIV/0!", "about 1.5"])
-def test_a_first_pair_with_a_bad_rating_is_not_taken_as_a_header(write, header, rating):
+def test_a_first_pair_with_a_bad_rating_is_not_taken_as_a_header(input_file, header, rating):
     with pytest.raises(CurriculumError, match=f"line {1 + bool(header)}: expected two words and a rating"):
-        read_pairs(write(f"{header}old,new,{rating}\na,b,1.5\nc,d,2.5\ne,f,3.5\n", "pairs.csv"))
+        read_pairs(input_file(f"{header}old,new,{rating}\na,b,1.5\nc,d,2.5\ne,f,3.5\n", "pairs.csv"))
 
 
-def test_a_missing_label_from_pandas_is_not_a_class(write):
+def test_a_missing_label_from_pandas_is_not_a_class(input_file):
     with pytest.raises(CurriculumError, match="line 1: the label is empty"):
-        read_labelled(write('{"text": "a", "label": NaN}\n', "a.jsonl"), TaskSettings(), Tokeniser(None))
+        read_labelled(input_file('{"text": "a", "label": NaN}\n', "a.jsonl"), TaskSettings(), Tokeniser(None))

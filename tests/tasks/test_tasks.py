@@ -7,14 +7,14 @@ import pytest
 from scipy.stats import spearmanr
 from seqeval.metrics import f1_score
 
-from curriculum import CurriculumError, TaskSettings, Vectors
+from curriculum import TaskSettings, Vectors
 from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
-from curriculum.tasks.coverage import check_vocabulary
-from curriculum.tasks.labellers import whitening
+from curriculum.models.encoder import whitening
+from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import load_task
-from curriculum.tasks.parsing import Parsing
+from curriculum.tasks.parsing.task import Parsing
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.splits import Splits
 from tests.models.test_parser import random_tree
@@ -96,7 +96,7 @@ def test_f1_is_seqevals_on_the_written_predictions_and_a_new_label_is_an_error(t
         for text in (dev, task.predict(fitted, VECTORS, "dev", "cpu")["dev.txt"])
     )
     assert 50 < task.score(fitted, VECTORS, "dev", "cpu").value == pytest.approx(100 * f1_score(gold, predicted))
-    assert f1_score(gold, predicted) < 1 and "Nemo (2)" in task.check(VECTORS)[0]
+    assert f1_score(gold, predicted) < 1 and "Nemo (2)" in task.check_words(VECTORS)[0]
 
 
 def test_a_relation_seen_only_in_dev_lowers_las_but_not_uas(task_of):
@@ -116,11 +116,11 @@ def test_similarity_is_spearman_of_cosines_without_dev_pairs_in_test(write):
 
 
 def test_dims_is_the_mean_over_prefixes(task_of):
-    def dev(task, vectors):
-        return task.score(task.fit(vectors, 0, "cpu"), vectors, "dev", "cpu").value
+    def dev(task, vectors, dims=()):
+        return Evaluator(task, dims).evaluate(vectors, ["dev"], 0).scores["dev"].value
 
     narrow, wide = (dev(task_of("sentiment"), VECTORS.cut(k)) for k in (1, 8))
-    assert narrow < wide and dev(task_of("sentiment", dims=(1, 8)), VECTORS) == pytest.approx((narrow + wide) / 2)
+    assert narrow < wide and dev(task_of("sentiment"), VECTORS, (1, 8)) == pytest.approx((narrow + wide) / 2)
 
 
 def test_one_file_is_split_by_document_and_by_seed(data, caplog):
@@ -142,11 +142,10 @@ def test_the_whole_penn_treebank_gets_collinss_split(write, tmp_path):
 def test_weak_data_is_warned_of_with_the_setting_that_helps(write, caplog):
     path = write("yes BRCA1 binds it very well\nno BRCA2 does not bind it\n" * 5)
     task = load(name="sentiment", train=path, dev=path, test=path)
-    check_vocabulary(task, Vectors(["BRCADG"], np.ones((1, 2)), Normalisation()))
+    task.check_words(Vectors(["BRCADG"], np.ones((1, 2)), Normalisation()))
     for warning in ("dev overlaps train", "test is very small", "corpus.lowercase", "BRCA1 and BRCA2", "digits=keep"):
         assert warning in caplog.text
-    with pytest.raises(CurriculumError, match="identical"):
-        task.require_separate_test()
+    assert task.dev_is_test
 
 
 def test_sentiment_defaults_to_the_cased_trees(data):
@@ -158,7 +157,7 @@ def test_sentiment_defaults_to_the_cased_trees(data):
 @pytest.mark.parametrize("name", ["sentiment", *NEURAL])
 def test_the_training_text_holds_nothing_of_dev(task_of, name):
     task = task_of(name, toy_file(name, 30, 1).replace("Rome", "Paris"), dims=(4,))
-    assert len(task.training_text()) == 60 and "Paris" in task.checked_words()
+    assert len(task.training_text()) == 60 and any("Paris" in words for words in task.held_out_text())
     assert {word for sentence in task.training_text() for word in sentence} == set(WORDS)
 
 

@@ -4,7 +4,7 @@ from gensim.models import KeyedVectors
 
 import curriculum
 from curriculum import CurriculumError, Vectors
-from curriculum.report.results import read_result
+from curriculum.files.runs import read_result
 
 
 def made(words, dim, decay=0.93):
@@ -99,9 +99,9 @@ def test_the_smallest_file_keeps_its_share_and_a_narrower_one_does_not(exported,
     [
         ("dimensions=alpha_decay", "acts during training"),
         ("job=truncate export.dim=4", "truncate.k"),
-        ("truncate.keep=0.9", "job=truncate"),
+        ("truncate.keep=0.9", "Set job= to truncate"),
         ("job=evaluate", "themselves"),
-        ("task.dev=a.txt", "reads no data"),
+        ("task.dev=a.txt", "applies only to"),
     ],
 )
 def test_settings_without_effect_are_refused(exported, arguments, cause):

@@ -1,0 +1,1 @@
+"""A run's settings, their checks, and recipe files."""

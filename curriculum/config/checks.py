@@ -1,0 +1,97 @@
+"""Settings that are sound alone, but would have no effect together. A job's own rules are in its file."""
+
+from curriculum.config.needs import Devices, Needs
+from curriculum.config.settings import RunSettings
+from curriculum.learners.settings import SCHEDULES
+from curriculum.runtime.devices import check_device
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log
+from curriculum.tasks.registry import tasks_where
+
+
+def check(run: RunSettings, needs: Needs) -> None:
+    _check_plan(run, needs)
+    _check_learner(run, needs)
+    _check_checkpoints(run)
+    _check_devices(run, needs)
+
+
+def _check_devices(run: RunSettings, needs: Needs) -> None:
+    devices = Devices.of(run, needs)
+    if not run.executor.address:  # a cluster's workers check their own
+        check_device(run.device)
+        check_device(run.task.device or "cpu", "task.device")
+    if run.task.device not in (None, devices.tasks):
+        takers = tasks_where(lambda kind: kind.on_gpu)
+        raise run.task.refusal("device", f"only task={takers} run on a GPU, so leave it out")
+    if run.device != "cpu" and devices.deterministic:
+        log.warning(
+            f"Nothing runs on device={run.device}. To train vectors there, set embedding.backend=triton or torch."
+        )
+
+
+def _check_plan(run: RunSettings, needs: Needs) -> None:
+    plan = run.plan
+    if run.vectors and not needs.corpus:
+        for name in plan.changed():
+            raise plan.refusal(name, "vectors= are trained already, so this job makes no plan. Leave it out")
+        if run.recipe or run.corpus.add:
+            raise CurriculumError(
+                "vectors= are trained already, so recipe= and corpus.add would do nothing. Leave them out."
+            )
+    has_scores = needs.features or run.recipes or run.order != "shuffled"
+    if plan.sampling and not has_scores:
+        raise plan.refusal("sampling", "it needs paragraph scores. Give weights=, order= or recipe=")
+    if plan.pacing not in ("sorted", "shuffled") and not has_scores:
+        raise plan.refusal("pacing", "it needs paragraph scores. Give weights=, order= or recipe=")
+    if "max_repeats" in plan.changed() and not (plan.sampling or run.search.searches("sampling")):
+        raise plan.refusal("max_repeats", "it limits sampling, so set plan.sampling or search for it")
+
+
+def _check_learner(run: RunSettings, needs: Needs) -> None:
+    if (run.chooses_learner or run.embedding.init) and not (needs.trains or run.recipe):
+        raise CurriculumError(
+            f"job={run.job} trains nothing here, so the learner's settings would do nothing. Leave them out."
+        )
+    if run.vectors and not needs.corpus and run.dimensions.name in SCHEDULES:
+        raise CurriculumError(
+            f"dimensions={run.dimensions.name} acts during training, so it cannot be applied to vectors=. Use "
+            "dimensions=pca, prefix_cosine or prefix_neighbours."
+        )
+    if not run.learner.changed():
+        return
+    uses = run.learner_class.uses | {"device"}
+    reason = f"learner={run.learner.name} does not use it, so leave it out"
+    if run.learner.custom:
+        reason = "it is for the built-in learners. Set it inside your function"
+    for name in run.embedding.changed().keys() - uses:
+        raise run.embedding.refusal(name, reason)
+    if "dimensions" not in uses:
+        for name in run.dimensions.changed():
+            raise run.dimensions.refusal(name, reason)
+
+
+def _check_checkpoints(run: RunSettings) -> None:
+    if not run.embedding.checkpoints:
+        return
+    if run.task.name == "none":
+        raise run.embedding.refusal("checkpoints", "curves need a task, so name one")
+    if not run.search.confirm_seeds:
+        raise run.embedding.refusal("checkpoints", "curves come from the fresh seeds, so set search.confirm_seeds")
+
+
+def check_neighbours(run: RunSettings, needs: Needs) -> None:
+    """For a job that scores vectors as they come: `task=neighbours` needs fuller ones to compare them with."""
+    if not any(task.name == "neighbours" for task in needs.tasks):
+        return
+    method = run.dimensions.name
+    if method in ("pca", "prefix_cosine") and needs.corpus:
+        raise CurriculumError(
+            f"task=neighbours needs the unrotated vectors, which job={run.job} does not keep with "
+            f"dimensions={method}. Use job=truncate or job=export."
+        )
+    if not run.task.dims and method in ("plain", "prefix_neighbours", *SCHEDULES):
+        raise CurriculumError(
+            "task=neighbours would compare the full vectors with themselves. Give the widths to cut them to in "
+            "task.dims, or use job=truncate or job=export."
+        )

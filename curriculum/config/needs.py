@@ -1,0 +1,64 @@
+"""What a job needs for a run's settings. Everything that is checked and loaded follows from this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from curriculum.config.settings import RunSettings
+from curriculum.features.settings import FeatureSettings
+from curriculum.runtime.errors import CurriculumError
+from curriculum.tasks.settings import TaskSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    corpus: bool = False  # with one, `vectors=` is a rival; without, it is what the job works on
+    trains: bool = False
+    tasks: tuple[TaskSettings, ...] = ()
+    features: FeatureSettings | None = None
+    folds: int = 0  # that score its trials in the task's place
+    withholds: bool = False  # whether paragraphs with dev or test text are left out of training
+    chooses_on_dev: bool = False  # whether test must therefore differ from dev
+    runs_a_model: bool = False  # a saved one, which may use a GPU
+    recipe_files: Mapping[str, tuple[RunSettings, "Needs"]] = field(default_factory=dict)  # among `recipes=`
+
+
+def of_given_vectors(settings: RunSettings) -> Needs:
+    """The needs of a job that works on `vectors=`."""
+    return Needs(tasks=chosen_task(settings))
+
+
+def of_one_recipe(settings: RunSettings, *, trains: bool = True) -> Needs:
+    """The needs of a job that follows the one recipe which the settings describe."""
+    features = replace(settings.features, names=tuple(settings.weights)) if settings.weights else None
+    uses_task = trains or (features is not None and features.needs_task)
+    return Needs(
+        corpus=True,
+        trains=trains,
+        tasks=chosen_task(settings) if uses_task else (),
+        features=features,
+        withholds=bool(settings.recipe),  # as the search did that found it
+    )
+
+
+def chosen_task(settings: RunSettings) -> tuple[TaskSettings, ...]:
+    return () if settings.task.name == "none" else (settings.task,)
+
+
+def require_task(settings: RunSettings) -> None:
+    if settings.task.name == "none":
+        raise CurriculumError(f"task=none: job={settings.job} needs a task to score with. Name one, or use job=train.")
+
+
+class Devices(NamedTuple):
+    tasks: str
+    local: str  # that of the tasks in this process, since a cluster's client needs no GPU
+    deterministic: bool
+
+    @classmethod
+    def of(cls, settings: RunSettings, needs: Needs) -> "Devices":
+        tasks = "cpu"
+        if needs.runs_a_model or any(task.kind.on_gpu for task in needs.tasks):
+            tasks = settings.task.device or settings.device
+        trains_on_gpu = needs.trains and settings.training(1).device != "cpu"
+        return cls(tasks, "cpu" if settings.executor.address else tasks, tasks == "cpu" and not trains_on_gpu)

@@ -1,0 +1,124 @@
+"""`recipe.yaml`: a search's winner as the command line's own keys, to read, edit and apply to another corpus."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from curriculum.features.settings import FeatureSettings
+from curriculum.files.reading import InputFile
+from curriculum.files.runs import STUDY_FILE, read_config
+from curriculum.files.text import read_lines
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.runtime.atomic import write_text
+from curriculum.runtime.errors import CurriculumError, newer_format
+from curriculum.runtime.progress import log
+from curriculum.runtime.settings import Settings
+from curriculum.study.recipe import Recipe
+
+FORMAT = 1
+FILE = "recipe.yaml"
+GROUPS = ("learner", "embedding", "dimensions", "plan", "features")
+_ORDERS = ("order", "weights", "weights_from")
+_HEADING = "# Apply it with: curriculum job=train recipe=THIS_FILE corpus.path=TEXT. Keys given there overrule these.\n"
+
+
+def write_recipe(
+    folder: Path, recipe: Recipe, given: EmbeddingSettings, custom: str | None, features: FeatureSettings
+) -> None:
+    """What the corpus and the machine decided is left as it was `given`."""
+    curriculum = recipe.curriculum
+    groups: dict[str, dict[str, Any]] = {
+        group: {} for group in ("plan", "learner", "dimensions", "embedding", "features")
+    }
+    for key, value in recipe.values().items():
+        group, _, name = key.partition(".")
+        if name and group in ("plan", "dimensions", "embedding"):
+            groups[group][name] = value
+    del groups["embedding"]["device"]
+    groups["embedding"] |= {name: getattr(given, name) for name in ("epochs", "backend", "batch_size", "init")}
+    groups["learner"] = {"name": recipe.learner.name}
+    if custom:
+        groups |= {"learner": {"custom": custom}, "embedding": {"epochs": given.epochs}, "dimensions": {}}
+    if not curriculum.sampling:
+        del groups["plan"]["max_repeats"]
+    if isinstance(curriculum.order, str):
+        scoring: dict[str, Any] = {"order": curriculum.order}
+    else:
+        scoring = {"weights": dict(curriculum.order)}
+        groups["features"] = {key: value for key, value in features.changed().items() if key not in ("name", "names")}
+    values = {"format": FORMAT, **scoring, **groups}
+    write_text(folder / FILE, _HEADING + yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
+
+
+def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's values over those of its `recipe`."""
+    recipe = _read(_located(values["recipe"]))
+    if any(values.get(key) for key in _ORDERS):
+        recipe = {key: value for key, value in recipe.items() if key not in _ORDERS}
+    merged = recipe | {key: value for key, value in values.items() if value is not None}
+    for group in GROUPS:
+        own = values.get(group) or {}
+        if isinstance(own, Settings):
+            own = own.changed()
+        if isinstance(own, str):
+            own = {"name": own}
+        if not isinstance(own, Mapping):
+            continue  # it is refused with the other settings
+        own = {key: value for key, value in own.items() if not isinstance(value, Settings) and key != "device"}
+        theirs = recipe.get(group, {})
+        if group != "features" and "name" in own and own["name"] != theirs.get("name"):
+            theirs = {}  # another method has other options
+        merged[group] = theirs | own
+    return merged
+
+
+def shipped() -> dict[str, Path]:
+    """The recipes that come with the package, by name."""
+    return {path.stem: path for path in sorted(Path(__file__).parents[1].glob("recipes/*.yaml"))}
+
+
+def names_recipe(entry: str) -> bool:
+    """Whether an entry of `recipes=` is a recipe, and not an order or a file of scores."""
+    path = Path(entry).expanduser()
+    return (
+        path.is_dir() or entry.lower().endswith((".yaml", ".yml")) or (entry.lower() in shipped() and not path.exists())
+    )
+
+
+def _located(name: str | Path) -> Path:
+    """A file or a search of that name comes before a shipped recipe, even if the search has not finished."""
+    given = Path(name).expanduser()
+    path, packaged = given / FILE if given.is_dir() else given, shipped().get(str(name).lower())
+    if path.is_file():
+        if packaged:
+            log.warning(
+                f"recipe={name} is your own {path}, and not the recipe of that name that comes with the package."
+            )
+        return path
+    if packaged and not ((given / STUDY_FILE).exists() and read_config(given).get("job") == "search"):
+        return packaged
+    older = " For a search that has none, use weights_from=." if given.is_dir() else ""
+    raise CurriculumError(
+        f"recipe={given}: there is no {path}. Name a recipe's file, a finished search's folder, or one of "
+        f"{', '.join(shipped())}.{older}"
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        recipe = yaml.safe_load("\n".join(line for _, line in read_lines(InputFile(path))))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise CurriculumError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from None
+    if not isinstance(recipe, dict) or not recipe:
+        raise CurriculumError(f"{path} is not a recipe. Name the recipe.yaml of a search.")
+    if (version := recipe.pop("format", FORMAT)) != FORMAT:
+        raise newer_format(path, version, FORMAT)
+    if unknown := [key for key in recipe if key not in (*GROUPS, "order", "weights")]:
+        raise CurriculumError(
+            f"{path}: {unknown[0]} is not part of a recipe. It may hold order, weights, {', '.join(GROUPS)}."
+        )
+    if odd := [group for group in GROUPS if not isinstance(recipe.get(group) or {}, dict)]:
+        raise CurriculumError(f"{path}: {odd[0]} is a group of settings. Indent its keys below it.")
+    return {key: value for key, value in recipe.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Loads and checks what a job says that it needs."""

@@ -1,0 +1,119 @@
+"""What a job reads, loaded and checked, and the study that is made from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from curriculum.config.needs import Devices
+from curriculum.corpus.corpus import Corpus
+from curriculum.features.compute import FeatureRequest
+from curriculum.features.matrix import Features
+from curriculum.features.settings import GROUPS, FeatureSettings
+from curriculum.files.workspace import Workspace
+from curriculum.inputs.contenders import Contender, with_shared_features
+from curriculum.runtime.progress import timed
+from curriculum.runtime.workers import Pool
+from curriculum.study.conventions import Conventions
+from curriculum.study.recipe import Recipe
+from curriculum.study.store import Identity, Store
+from curriculum.study.study import Folds, Study
+from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.loading import LoadedTask
+from curriculum.vectors.vectors import Vectors, blank_vectors
+
+
+@dataclass(frozen=True)
+class TrainingText:
+    """A corpus with all that decides how it is read."""
+
+    corpus: Corpus  # with the paragraphs that are withheld
+    recipe: Recipe
+    features: FeatureRequest | Features  # a request has been checked, and is still to be computed
+    folds: Folds | None = None
+    reserved_text: Sequence[Sequence[str]] = ()  # the part of train that no fold scores
+    contenders: Sequence[Contender] = ()
+
+    def computed(self, pool: Pool) -> Self:
+        """The same with all its features computed."""
+        if self.contenders:
+            contenders, features = with_shared_features(self.contenders)
+            return replace(self, contenders=contenders, features=features)
+        features = self.features.compute() if isinstance(self.features, FeatureRequest) else self.features
+        if not (self.folds and self.reserved_text):
+            return replace(self, features=features)
+        relevance = FeatureSettings(names=tuple(name for name in features.names if name in GROUPS["relevance"]))
+        for_folds = FeatureRequest(self.corpus, relevance, pool, task_text=self.reserved_text).compute(warn=False)
+        return replace(self, features=features, folds=replace(self.folds, features=for_folds))
+
+
+@dataclass
+class Provenance:
+    """What a result records about its inputs. It grows as they are loaded."""
+
+    identity: Identity = field(default_factory=dict)
+    checksums: dict[str, str] = field(default_factory=dict)  # by file
+    remarks: list[str] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage
+
+
+@dataclass(frozen=True)
+class Inputs:
+    workspace: Workspace
+    pool: Pool
+    devices: Devices
+    conventions: Conventions
+    tasks: Mapping[str, LoadedTask]
+    source: TrainingText | Vectors | None
+    provenance: Provenance
+
+    @property
+    def text(self) -> TrainingText:
+        assert isinstance(self.source, TrainingText)
+        return self.source
+
+    @property
+    def vectors(self) -> Vectors:
+        assert isinstance(self.source, Vectors)
+        return self.source
+
+    @property
+    def features(self) -> Features:
+        assert isinstance(self.text.features, Features)
+        return self.text.features
+
+    @property
+    def dim(self) -> int:
+        return self.source.dim if isinstance(self.source, Vectors) else self.text.recipe.learner.settings.dim
+
+    @property
+    def evaluators(self) -> dict[str, Evaluator]:
+        return {name: loaded.evaluator for name, loaded in self.tasks.items()}
+
+    @property
+    def evaluator(self) -> Evaluator | None:
+        """That of a job with at most one task."""
+        return next(iter(self.evaluators.values()), None)
+
+    def with_features(self) -> Self:
+        if not isinstance(self.source, TrainingText):
+            return self
+        with timed(self.provenance.seconds, "features"):
+            computed = replace(self, source=self.source.computed(self.pool))
+        self.provenance.checksums |= computed.features.checksums
+        return computed
+
+    def study(self, store: Store) -> Study:
+        text, evaluators = self.text, self.evaluators
+        if self.conventions.shares_items:
+            words = blank_vectors(text.corpus)
+            evaluators = {name: evaluator.on_vocabulary(words) for name, evaluator in evaluators.items()}
+        return Study(
+            corpus=text.corpus,
+            features=self.features,
+            tasks=evaluators,
+            store=store,
+            pool=self.pool,
+            device=self.devices.tasks,
+            folds=text.folds,
+            conventions=self.conventions,
+        )

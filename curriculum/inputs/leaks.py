@@ -1,0 +1,102 @@
+"""Finds the paragraphs that hold a task's dev or test sentences.
+
+Only letters and digits are compared, whatever their case, so it does not matter how either side was tokenised.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.compiling import compiled
+from curriculum.runtime.errors import CurriculumError, excerpt
+from curriculum.runtime.progress import log
+
+SHORTEST = 8  # tokens; shorter sentences recur by chance
+_FEWEST_BYTES = 14  # so does a sentence that is nearly all punctuation
+_IGNORED = re.compile(r"-[lr][rsc]b-|[\W_]")
+_BASE, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(40)
+_PREFIX, _WHOLE = 1, 2
+
+Hashes = NDArray[np.uint64]
+
+
+def paragraphs_to_withhold(corpus: Corpus, held_out: Iterable[Sequence[str]], *, withhold: bool) -> tuple[int, ...]:
+    """Warns of the paragraphs with held-out sentences. A job that trains on what it is given withholds none."""
+    found = paragraphs_holding(corpus, held_out)
+    if not found:
+        return ()
+    log.warning(
+        f"Sentences of dev or test, of {SHORTEST} tokens or more, occur in {len(found):,} paragraph(s) of the "
+        f"corpus, such as {excerpt(corpus.text(found[0]))}. Training on them can inflate scores."
+    )
+    if not withhold:
+        return ()
+    if len(found) == len(corpus):
+        raise CurriculumError("Every paragraph of the corpus holds dev or test text. Give other text to train on.")
+    log.warning(f"The {len(found):,} paragraph(s) with dev or test text are left out of training.")
+    return found
+
+
+def paragraphs_holding(corpus: Corpus, sentences: Iterable[Sequence[str]]) -> tuple[int, ...]:
+    long = (_letters(" ".join(sentence)) for sentence in sentences if len(sentence) >= SHORTEST)
+    texts = sorted({text for text in long if len(text) >= _FEWEST_BYTES})
+    if not texts:
+        return ()
+
+    def build(folder: Path) -> None:
+        marks, unused = np.zeros((2, 2**24), dtype=np.uint8)
+        wanted = np.sort(_hashes(*_packed(texts), marks)[:, 0])
+        words = _hashes(*_packed([_letters(word) for word in corpus.words]), unused)
+        np.save(
+            folder / "paragraphs.npy", np.flatnonzero(_holding(corpus.tokens, corpus.offsets, words, marks, wanted))
+        )
+
+    key = fingerprint(corpus.text_key, *_packed(texts))
+    return tuple(np.load(corpus.workspace.cache.entry("leaks", key, build) / "paragraphs.npy").tolist())
+
+
+def _letters(text: str) -> bytes:
+    return _IGNORED.sub("", unicodedata.normalize("NFC", text).casefold()).encode()
+
+
+def _packed(texts: Sequence[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    return np.frombuffer(b"".join(texts), dtype=np.uint8), np.cumsum([0, *map(len, texts)])
+
+
+@compiled
+def _hashes(data: NDArray[np.uint8], offsets: NDArray[np.int64], marks: NDArray[np.uint8]) -> Hashes:
+    """Each text's polynomial hash, and the factor that makes room for it behind another's. Prefixes are marked."""
+    found = np.empty((len(offsets) - 1, 2), dtype=np.uint64)
+    for text in range(len(found)):
+        value, factor = np.uint64(0), np.uint64(1)
+        for byte in data[offsets[text] : offsets[text + 1]]:
+            value, factor = (value + np.uint64(byte)) * _BASE, factor * _BASE
+            marks[value >> _SHIFT] |= _PREFIX
+        marks[value >> _SHIFT] |= _WHOLE
+        found[text, 0], found[text, 1] = value, factor
+    return found
+
+
+@compiled
+def _holding(
+    tokens: NDArray[np.int32], offsets: NDArray[np.int64], words: Hashes, marks: NDArray[np.uint8], wanted: Hashes
+) -> NDArray[np.bool_]:
+    """From each token, walks on for as long as the letters so far may begin a sentence."""
+    holds = np.zeros(len(offsets) - 1, dtype=np.bool_)
+    for paragraph in range(len(holds)):
+        for first in range(offsets[paragraph], offsets[paragraph + 1]):
+            value = np.uint64(0)
+            for place in range(first, offsets[paragraph + 1]):
+                value = value * words[tokens[place], 1] + words[tokens[place], 0]
+                mark = marks[value >> _SHIFT]
+                if not (mark and value):
+                    break
+                if mark & _WHOLE and wanted[min(np.searchsorted(wanted, value), len(wanted) - 1)] == value:
+                    holds[paragraph] = True
+    return holds

@@ -1,0 +1,178 @@
+"""Loads and checks what a job needs, before any long work. The quickest checks come first."""
+
+from dataclasses import replace
+
+from curriculum.config.needs import Devices, Needs
+from curriculum.config.settings import Given, RunSettings
+from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.prepare import prepare_corpus, tokeniser_for
+from curriculum.features.compute import FeatureRequest, check_names
+from curriculum.features.matrix import Features
+from curriculum.features.relevance import NEEDS_TEXT
+from curriculum.features.settings import GROUPS
+from curriculum.files.reading import ReadingOptions
+from curriculum.files.workspace import Workspace
+from curriculum.inputs import identity
+from curriculum.inputs.contenders import Contender, load_contenders
+from curriculum.inputs.inputs import Inputs, Provenance, TrainingText
+from curriculum.inputs.leaks import paragraphs_to_withhold
+from curriculum.inputs.recipes import recipe_of
+from curriculum.learners.fixed import Fixed
+from curriculum.plans.curriculum import Curriculum
+from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.notes import described
+from curriculum.runtime.progress import log, timed
+from curriculum.runtime.workers import Pool
+from curriculum.study.conventions import Conventions
+from curriculum.study.keys import training_key
+from curriculum.study.recipe import Recipe
+from curriculum.study.store import WITHHELD
+from curriculum.study.study import Folds
+from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.function import FunctionTask
+from curriculum.tasks.loading import LoadedTask, load_task
+from curriculum.tasks.task import ChecksWords, HasFolds, HasText
+from curriculum.vectors.loading import load_vectors
+from curriculum.vectors.vectors import Vectors, blank_vectors
+
+_UNKNOWN_SIZE = 2**62
+
+
+def load_inputs(
+    settings: RunSettings, needs: Needs, given: Given, pool: Pool, reading: ReadingOptions, conventions: Conventions
+) -> Inputs:
+    workspace = given.corpus.workspace if given.corpus else Workspace.at(settings.data_dir, settings.cache_dir)
+    workspace = replace(workspace, reading=reading)
+    if needs.corpus:
+        _check_before_reading(settings, needs, given, workspace)
+    provenance = Provenance({"job": settings.job, "seed": settings.seed, "encoding": settings.encoding})
+    with timed(provenance.seconds, "prepare"):
+        vectors = _load_vectors(settings, given, workspace, provenance)
+        subject = None if needs.corpus else vectors  # beside a corpus, they are a rival
+        tasks = _load_tasks(settings, needs, given, subject, workspace)
+        corpus = _load_corpus(settings, given, workspace, pool, provenance) if needs.corpus else None
+    inputs = Inputs(workspace, pool, Devices.of(settings, needs), conventions, tasks, subject, provenance)
+    if corpus:
+        inputs = replace(inputs, source=_training_text(settings, needs, given, corpus, vectors, inputs))
+    for loaded in tasks.values():
+        provenance.checksums |= loaded.checksums
+        if isinstance(loaded.task, ChecksWords):
+            provenance.remarks += loaded.task.check_words(blank_vectors(corpus) if corpus else inputs.vectors)
+    return inputs
+
+
+def _check_before_reading(settings: RunSettings, needs: Needs, given: Given, workspace: Workspace) -> None:
+    if needs.features and not given.features:
+        check_names(needs.features)
+        if needs.features.needs_task and len(needs.tasks) > 1:
+            raise CurriculumError("features=relevance describes one task. Run each alone.")
+        has_training_text = not given.task and any(task.kind.training_text for task in needs.tasks)
+        if needs.features.needs_task and not has_training_text:
+            raise CurriculumError(NEEDS_TEXT)
+    if not given.corpus:
+        _check_sources(settings, {source.source_name: _UNKNOWN_SIZE for source in settings.corpus.sources})
+    recipe_of(settings, given, None, workspace)
+
+
+def _check_sources(settings: RunSettings, sizes: dict[str, int]) -> None:
+    settings.plan.check(sizes)
+    if "sources" in settings.search.space and len(sizes) == 1:
+        raise settings.search.refusal("space", "there is only one source. Give more with corpus.add")
+
+
+def _load_vectors(settings: RunSettings, given: Given, workspace: Workspace, provenance: Provenance) -> Vectors | None:
+    if given.vectors is not None:
+        vectors, name = given.vectors, "vectors"
+        checksum = fingerprint(vectors.words, vectors.matrix[:])
+    elif settings.vectors:
+        file = workspace.file(settings.vectors)
+        with described("vectors", [file.name]):
+            vectors, name = load_vectors(file.path, encoding=file.encoding), str(file)
+        checksum = workspace.checksum(file.path)
+    else:
+        return None
+    provenance.checksums[name] = checksum
+    provenance.identity["vectors (contents)"] = checksum
+    return vectors
+
+
+def _load_tasks(
+    settings: RunSettings, needs: Needs, given: Given, vectors: Vectors | None, workspace: Workspace
+) -> dict[str, LoadedTask]:
+    if given.task:
+        names = [getattr(function, "__qualname__", None) for function in (given.task, given.test)]
+        return {FunctionTask.name: LoadedTask(Evaluator(FunctionTask(given.task, given.test)), {}, {"name": names})}
+    if not needs.tasks:
+        return {}
+    dim = settings.export.dim or (vectors.dim if vectors else settings.embedding.dim)
+    if max(settings.task.dims, default=0) > dim:
+        raise settings.task.refusal("dims", f"the vectors have only {dim} dimensions")
+    tokenised = given.corpus or vectors
+    tokeniser = (tokenised.tokeniser if tokenised else None) or tokeniser_for(settings.corpus, workspace)
+    tasks = {task.name: load_task(task, tokeniser, workspace) for task in needs.tasks}
+    if needs.chooses_on_dev and any(loaded.task.dev_is_test for loaded in tasks.values()):
+        raise CurriculumError(
+            "task.dev and task.test hold identical data, so the winner would be tested on what chose it. "
+            "Give a different test set, or only task.train to have it split."
+        )
+    return tasks
+
+
+def _load_corpus(
+    settings: RunSettings, given: Given, workspace: Workspace, pool: Pool, provenance: Provenance
+) -> Corpus:
+    if given.corpus:
+        corpus = replace(given.corpus, workspace=workspace)
+    else:
+        corpus = prepare_corpus(settings.corpus, workspace, pool)
+        provenance.identity |= identity.of_corpus_settings(settings.corpus)
+    log.info(f"The vocabulary has {len(corpus.vocabulary.words):,} words.")
+    provenance.checksums = dict(corpus.checksums) | provenance.checksums
+    _check_sources(settings, corpus.sizes)
+    if given.features and any(len(column) != len(corpus) for column in given.features.values.values()):
+        raise CurriculumError("These features were computed on another corpus. Call compute_features on this one.")
+    return corpus
+
+
+def _training_text(
+    settings: RunSettings, needs: Needs, given: Given, corpus: Corpus, rival: Vectors | None, inputs: Inputs
+) -> TrainingText:
+    provenance = inputs.provenance
+    with_text = [loaded.task for loaded in inputs.tasks.values() if isinstance(loaded.task, HasText)]
+    task_text = [sentence for task in with_text for sentence in task.training_text()]
+    features: FeatureRequest | Features = given.features or Features({})
+    with timed(provenance.seconds, "features"):
+        if needs.features and not given.features:
+            features = FeatureRequest(corpus, needs.features, inputs.pool, task_text=task_text)
+            provenance.identity |= identity.of_feature_settings(settings.features)
+        held_out = [sentence for task in with_text for sentence in task.held_out_text()]
+        withheld = paragraphs_to_withhold(corpus, held_out, withhold=needs.withholds and inputs.conventions.withholds)
+        contenders = load_contenders(settings, needs, given, corpus, inputs.pool, task_text)
+    if rival:
+        contenders.append(Contender(str(settings.vectors), Recipe(Curriculum(), Fixed.of(rival))))
+    recipe = recipe_of(settings, given, corpus, inputs.workspace)
+    if needs.trains:
+        settings.embedding.warn_of_idle_settings(settings.device)
+        recipe.learner.settings.warn_of_untrained_dimensions()
+        recipe.learner.check(corpus)
+
+    fits_networks = not given.task and any(task.kind.on_gpu for task in needs.tasks)
+    provenance.identity |= identity.of_training(corpus, recipe, inputs.devices.tasks if fits_networks else None)
+    provenance.identity[WITHHELD] = len(withheld)
+    if features.names:
+        provenance.identity["features"] = features.names
+    for number, contender in enumerate(contenders, 1):
+        provenance.identity[f"recipe {number}"] = training_key(contender.recipe, 0)
+
+    text = TrainingText(replace(corpus, withheld=withheld), recipe, features, contenders=contenders)
+    return _with_folds(text, needs.folds, inputs) if needs.folds else text
+
+
+def _with_folds(text: TrainingText, count: int, inputs: Inputs) -> TrainingText:
+    (evaluator,) = inputs.evaluators.values()
+    if not isinstance(evaluator.task, HasFolds):
+        raise CurriculumError(f"task.folds={count}: task={evaluator.name} has no training text to fold. Leave it out.")
+    sees_task_text = bool(set(text.features.names) & set(GROUPS["relevance"]))
+    folded, reserved = evaluator.task.cross_validated(count, reserve_text=sees_task_text)
+    return replace(text, folds=Folds(replace(evaluator, task=folded)), reserved_text=reserved)

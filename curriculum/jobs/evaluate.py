@@ -1,0 +1,40 @@
+"""`job=evaluate`: finished vectors, scored."""
+
+from typing import ClassVar
+
+from curriculum.config.checks import check_neighbours
+from curriculum.config.needs import Needs, of_given_vectors, require_task
+from curriculum.config.settings import Given
+from curriculum.inputs.inputs import Inputs
+from curriculum.jobs.job import Job
+from curriculum.learners.rotating import rotated
+from curriculum.report.results import Result
+from curriculum.report.scores import scored_result, scoring_files
+from curriculum.study.estimate import Workload
+from curriculum.study.store import Identity, Store
+from curriculum.study.study import evaluate_untrained
+
+
+class Evaluate(Job):
+    keys = frozenset({"vectors"})
+    required: ClassVar = {"vectors": "FILE"}
+
+    def needs(self, given: Given) -> Needs:
+        require_task(self.settings)
+        needs = of_given_vectors(self.settings)
+        check_neighbours(self.settings, needs)
+        return needs
+
+    def identity(self, inputs: Inputs) -> Identity:
+        return super().identity(inputs) | {"rotation": self.settings.dimensions.name}
+
+    def workload(self, inputs: Inputs) -> Workload:
+        return Workload(scoring_files(inputs.evaluator), fits=dict.fromkeys(inputs.tasks, 1))
+
+    def run(self, inputs: Inputs, store: Store) -> Result:
+        (evaluator,) = inputs.evaluators.values()
+        evaluator = evaluator.relative_to(inputs.vectors)
+        vectors = rotated(inputs.vectors, self.settings.dimensions.name)
+        evaluated = evaluate_untrained(store, evaluator, vectors, self.settings.seed, inputs.devices.local)
+        done = f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions"
+        return scored_result(done, vectors, evaluator, evaluated, inputs.devices.local)

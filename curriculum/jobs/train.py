@@ -1,0 +1,41 @@
+"""`job=train`: one recipe, trained once and scored."""
+
+from dataclasses import replace
+
+from curriculum.config.checks import check_neighbours
+from curriculum.config.needs import Needs, of_one_recipe
+from curriculum.config.settings import Given
+from curriculum.inputs.inputs import Inputs
+from curriculum.jobs.job import RECIPE_KEYS, Job
+from curriculum.report.curves import add_curves
+from curriculum.report.plans import order_fields
+from curriculum.report.results import Result
+from curriculum.report.scores import VECTOR_FILES, scoring_files, trial_result
+from curriculum.study.curves import learning_curves
+from curriculum.study.estimate import Workload
+from curriculum.study.store import Store
+from curriculum.study.trial import Trial
+
+
+class Train(Job):
+    keys = RECIPE_KEYS | {"embedding.checkpoints"}
+
+    def needs(self, given: Given) -> Needs:
+        needs = of_one_recipe(self.settings)
+        check_neighbours(self.settings, needs)
+        return needs
+
+    def workload(self, inputs: Inputs) -> Workload:
+        return Workload([*VECTOR_FILES, *scoring_files(inputs.evaluator)], 1, dict.fromkeys(inputs.tasks, 1))
+
+    def run(self, inputs: Inputs, store: Store) -> Result:
+        study, recipe, seed = inputs.study(store), inputs.text.recipe, self.settings.seed
+        trial = Trial(recipe, seed, tuple(inputs.tasks), "training", test=True, keep=True, curve=True)
+        study.run([trial])
+        result = trial_result(study, trial, inputs.devices.local)
+        if inputs.evaluator:
+            recipes = {"this run": recipe, "shuffled": replace(recipe, curriculum=recipe.curriculum.even().control())}
+            curves = learning_curves(study, inputs.evaluator.name, recipes, [seed])
+            add_curves(result, curves, "shuffled", inputs.evaluator.metric)
+        result.fields.update(order_fields(recipe.curriculum))
+        return result

@@ -1,0 +1,6 @@
+"""The built-in learners, by the name that `learner=` gives."""
+
+LEARNERS = {
+    "cbow": "learners.word2vec:Word2Vec",
+    "skipgram": "learners.word2vec:Word2Vec",
+}

@@ -1,0 +1,1 @@
+"""All that only the files of an earlier release need."""

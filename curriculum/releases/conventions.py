@@ -1,0 +1,23 @@
+"""What a study that an earlier release began goes on doing, by the format in which it began."""
+
+from curriculum.files.reading import ReadingOptions
+from curriculum.study.conventions import Conventions
+from curriculum.study.store import Store
+
+_RELEASE_1 = Conventions(withholds=False, shares_items=False, reshuffles_control=False, tries_other_rates=False)
+_ALWAYS_WITHHELD_IN_RELEASE_2 = ("search", "compare", "contrast")
+
+
+def conventions_of(store: Store) -> Conventions:
+    if store.began == 1:
+        return _RELEASE_1
+    if store.began == 2:
+        # Its keys left the withheld paragraphs out. That is sound only in the jobs that always withheld them.
+        return Conventions(withheld_in_keys=store.identity.get("job") not in _ALWAYS_WITHHELD_IN_RELEASE_2)
+    return Conventions()
+
+
+def reading_options_of(store: Store) -> ReadingOptions:
+    if store.began == 1:
+        return ReadingOptions(corpus_tables=False, wiki_markup=False, segmented_text=False, own_parser_loop=False)
+    return ReadingOptions()

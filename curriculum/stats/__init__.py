@@ -1,0 +1,1 @@
+"""Scores by item, and the intervals and verdicts that follow from them."""

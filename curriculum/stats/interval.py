@@ -1,0 +1,97 @@
+"""The interval for a paired difference that counts the noise of both seeds and test items.
+
+It is the Obuchowski-Rockette-Hillis interval, with seeds in the place of readers. Either source of noise alone gives
+several times too many false wins.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+from scipy import stats
+
+from curriculum.runtime.seeds import generator
+from curriculum.stats.scores import Scores
+
+Verdict = Literal["better", "worse", "no_detectable_difference"]
+RESAMPLES = 2000
+_AT_A_TIME = 250
+_POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One side minus the other on test, in points."""
+
+    mean: float
+    low: float  # of the 95% interval
+    high: float
+    p_value: float
+    detectable: float  # the smallest true effect that would be found 80% of the time
+    detectable_floor: float  # the same with endless seeds
+    seed_variance: float  # s² / n
+    item_variance: float  # C
+    differences: list[float]  # by seed
+    sides: tuple[float, float]  # each side's mean score on those seeds
+
+    @property
+    def verdict(self) -> Verdict:
+        return "better" if self.low > 0 else "worse" if self.high < 0 else "no_detectable_difference"
+
+    @property
+    def limited_by_test_set(self) -> bool:
+        """Whether the items give most of the variance, so that more seeds would help little."""
+        return self.item_variance > self.seed_variance
+
+
+def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: int) -> Difference:
+    """From the test scores of two conditions on the same two or more seeds."""
+    firsts, seconds = ([run.value for run in side] for side in (first, second))
+    differences = np.array([a - b for a, b in zip(firsts, seconds, strict=True)])
+    n, mean = len(differences), float(differences.mean())
+    of_seeds, of_items = float(differences.var(ddof=1)) / n, _item_covariance(first, second, seed)
+    error = (of_seeds + of_items) ** 0.5
+    t = stats.t(min((n - 1) * (1 + of_items / of_seeds) ** 2, 1e9) if of_seeds > 1e-30 else 1e9)
+    critical, powered = t.ppf([0.975, _POWER]).tolist()
+    return Difference(
+        mean=mean,
+        low=mean - critical * error,
+        high=mean + critical * error,
+        p_value=2 * float(t.sf(abs(mean) / error)) if error else float(mean == 0),
+        detectable=(critical + powered) * error,
+        detectable_floor=float(stats.norm.ppf([0.975, _POWER]).sum()) * of_items**0.5,
+        seed_variance=of_seeds,
+        item_variance=of_items,
+        differences=differences.tolist(),
+        sides=(fmean(firsts), fmean(seconds)),
+    )
+
+
+def _item_covariance(first: Sequence[Scores], second: Sequence[Scores], seed: int) -> float:
+    """The mean bootstrap covariance between the differences of two seeds: the part that more seeds cannot remove."""
+    rng, groups = generator(seed, "bootstrap"), first[0].groups
+    count, resampled = int(groups.max()) + 1, []
+    for _ in range(RESAMPLES // _AT_A_TIME):
+        draws = rng.integers(count, size=(_AT_A_TIME, count)) + count * np.arange(_AT_A_TIME)[:, None]
+        times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        weights = times.take(groups, axis=1).astype(np.float64)
+        resampled.append([a.resampled(weights) - b.resampled(weights) for a, b in zip(first, second, strict=True)])
+    covariance = np.cov(np.concatenate(resampled, axis=1))
+    return max(float(covariance[~np.eye(len(first), dtype=bool)].mean()), 0.0)
+
+
+def mean_interval(scores: Sequence[float]) -> tuple[float | None, float | None, float | None]:
+    """The mean over seeds, and Student's 95% interval for it. Either is None if there are too few."""
+    if len(scores) < 2:
+        return scores[0] if scores else None, None, None
+    reach = float(stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores))
+    return fmean(scores), fmean(scores) - reach, fmean(scores) + reach
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down adjustment, in the order given."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)[np.argsort(order)].tolist()

@@ -1,0 +1,51 @@
+"""How much work a job is, and how long it will take, from short timed samples on this machine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.features.matrix import Features
+from curriculum.learners.learner import Learner
+from curriculum.plans.curriculum import Curriculum
+from curriculum.runtime.workers import single_threaded
+from curriculum.tasks.evaluator import Evaluator
+from curriculum.vectors.model import Model
+from curriculum.vectors.vectors import Vectors, corpus_vectors
+
+
+@dataclass(frozen=True)
+class Workload:
+    files: Sequence[str]  # the job is refused if someone else's file has one of these names
+    trainings: int = 0
+    fits: Mapping[str, int] = field(default_factory=dict)  # by task
+    at_once: int | None = None  # if the trainings come in rounds, how many a round has
+    caveat: str = ""  # on an estimate of its time
+
+    def busy_workers(self, available: int) -> int:
+        return max(1, min(available, self.trainings, self.at_once or self.trainings))
+
+
+def seconds_of_fits(workload: Workload, evaluators: Mapping[str, Evaluator], vectors: Model, device: str) -> float:
+    with single_threaded():
+        return sum(count * evaluators[name].estimate_seconds(vectors, device) for name, count in workload.fits.items())
+
+
+def seconds_of_a_training(corpus: Corpus, learner: Learner) -> float | None:
+    with single_threaded():
+        return learner.estimate_seconds(Curriculum().plan(corpus, Features({}), 0))
+
+
+def random_vectors(corpus: Corpus, dim: int) -> Vectors:
+    """A stand-in for trained vectors, on which a task takes about as long."""
+    shape = len(corpus.vocabulary.words), dim
+    return corpus_vectors(corpus, np.random.default_rng(0).standard_normal(shape, np.float32))
+
+
+def in_units(seconds: float) -> str:
+    if seconds > 5400:
+        return f"{seconds / 3600:.1f} hours"
+    if seconds > 90:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds:.0f} seconds"

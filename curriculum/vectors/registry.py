@@ -1,0 +1,24 @@
+"""The kinds of model, and storing a model of any kind as plain arrays."""
+
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.references import resolve
+from curriculum.vectors.model import Arrays, Model, json_array, json_value
+
+MODELS = {
+    "words": "vectors.vectors:Vectors",
+}
+_DEFAULT_KIND = "words"
+
+
+def packed(model: Model) -> Arrays:
+    if model.kind == _DEFAULT_KIND:
+        return model.arrays()
+    return model.arrays() | {"kind": json_array(model.kind)}
+
+
+def unpacked(arrays: Arrays) -> Model:
+    kind = json_value(arrays["kind"]) if "kind" in arrays else _DEFAULT_KIND
+    if kind not in MODELS:
+        raise CurriculumError(f"This version does not know models of the kind {kind!r}. Upgrade curriculum.")
+    model: Model = resolve(MODELS[kind]).from_arrays(arrays)
+    return model

@@ -1,0 +1,24 @@
+"""The settings under `export.`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from curriculum.runtime.settings import Count, Settings
+from curriculum.vectors.saving import Precision
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSettings(Settings):
+    """How `job=export` shrinks vectors."""
+
+    prefix = "export."
+    dim: Count | None = None
+    max_words: Count | None = None
+    dtype: Precision = "float32"
+    format: Literal["text", "binary", "array"] = "text"
+    rotation: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.format == "binary" and self.dtype != "float32":
+            raise self.refusal("dtype", "word2vec binary holds only float32, so use export.format=array")

@@ -1,0 +1,1 @@
+"""A stack-LSTM dependency parser."""

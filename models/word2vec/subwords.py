@@ -1,0 +1,80 @@
+"""Input vectors that are composed from the pieces of words.
+
+Shapes: V words, R rows of words and pieces, D dimensions, U distinct context words.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from curriculum.models.word2vec.rows import aligned_matrix
+
+_FREQUENT = 0.002  # a piece in more than this share of the examples is damped
+
+
+class Composition(NamedTuple):
+    """Word w is the mean of the rows `rows[offsets[w]:offsets[w + 1]]`. The first is its own, row w."""
+
+    offsets: NDArray[np.int64]  # [V + 1]
+    rows: NDArray[np.uint32]
+    gains: NDArray[np.float32]  # like `rows`: the share of the word's change that each takes
+
+
+def composition(lengths: NDArray[np.int64], pieces: NDArray[np.int64], frequencies: NDArray[np.float64]) -> Composition:
+    """From each word's number of pieces, all those pieces numbered from 0, and how often each word is trained.
+
+    Each word of a window hands its whole change to the pieces that they share, so a frequent piece would overshoot.
+    """
+    words = len(lengths)
+    shares = np.bincount(pieces, np.repeat(frequencies / frequencies.sum(), lengths))
+    starts = np.cumsum(lengths) - lengths
+    gains = np.insert(np.minimum(np.sqrt(_FREQUENT / shares), 1)[pieces], starts, 1)
+    rows = np.insert(pieces + words, starts, np.arange(words))
+    return Composition(np.cumsum([0, *(lengths + 1)]), rows.astype(np.uint32), gains.astype(np.float32))
+
+
+class SubwordTable(nn.Module):
+    """The rows [R, D] that are learned. A network's `inputs` then only hold words that were composed from these."""
+
+    offsets: Tensor
+    members: Tensor
+    gains: Tensor
+
+    def __init__(self, pieces: Composition, dim: int) -> None:
+        super().__init__()
+        self.pieces = pieces
+        self.rows = nn.Parameter(aligned_matrix(int(pieces.rows.max()) + 1, dim), requires_grad=False)
+        self.register_buffer("offsets", torch.tensor(pieces.offsets, dtype=torch.int64))
+        self.register_buffer("members", torch.from_numpy(pieces.rows.astype(np.int64)))
+        self.register_buffer("gains", torch.tensor(pieces.gains))
+
+    def start_from(self, words: Tensor, vectors: Tensor) -> None:
+        """Gives words their first vectors, while all pieces are still zero."""
+        self.rows.data[words] = vectors * self.offsets.diff()[words, None]
+
+    def vectors(self) -> Tensor:
+        """The vectors [V, D] of all words."""
+        return F.embedding_bag(self.members, self.rows, self.offsets[:-1])
+
+    @contextmanager
+    def composed_into(self, inputs: Tensor, context: Tensor, max_uses: float) -> Iterator[None]:
+        """Composes the context's words into `inputs` [V, D], and afterwards hands their changes to their pieces."""
+        words, uses = context[context >= 0].unique(return_counts=True)  # [U]
+        lengths = self.offsets[words + 1] - self.offsets[words]
+        starts = lengths.cumsum(0) - lengths
+        owners = torch.repeat_interleave(lengths)
+        places = torch.arange(len(owners), device=words.device) + (self.offsets[words] - starts)[owners]
+        rows, gains = self.members[places], self.gains[places]
+        before = F.embedding_bag(rows, self.rows, starts)
+        inputs[words] = before
+        yield
+        pulls = gains * uses[owners].clamp(max=min(max_uses, 2**62))
+        totals = pulls.new_empty(len(self.rows)).index_fill_(0, rows, 0).index_add_(0, rows, pulls)[rows]
+        changes = (inputs[words] - before)[owners]
+        self.rows.data.index_add_(0, rows, changes * (gains * (max_uses / totals).clamp(max=1))[:, None])

@@ -1,0 +1,69 @@
+"""The built-in tasks, by the name that `task=` gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_FILE_KEYS = frozenset({"train", "dev", "test", "text_column", "label_column", "skip_bad_rows"})
+_NETWORK_KEYS = _FILE_KEYS | {"folds", "epochs", "fine_tune"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskKind:
+    """What is known about a task before its code is imported or its data is read."""
+
+    load: str  # a function of the settings, the tokeniser and the workspace, which gives the task and its files
+    version: int = 1  # raise it when the same vectors, data and seed would give another score
+    keys: frozenset[str] = _FILE_KEYS  # those under `task.` that it takes, beside the ones that every task takes
+    datasets: tuple[str, ...] = ()  # the first is the default
+    several_sets: bool = False  # whether dev and test may be lists
+    training_text: bool = False  # whether the relevance features can describe it
+    default_folds: int = 0  # in a search over recipes; worth it only where a fit is cheap
+    on_gpu: bool = False
+    answerer: str | None = None  # the class that answers from its saved model
+
+
+TASKS = {
+    "similarity": TaskKind(load="tasks.similarity.pairs:load", several_sets=True),
+    "sentiment": TaskKind(
+        load="tasks.classification.task:load",
+        keys=_FILE_KEYS | {"folds", "model"},
+        datasets=("sst",),
+        training_text=True,
+        default_folds=5,
+        answerer="tasks.classification.answering:ClassAnswerer",
+    ),
+    "ner": TaskKind(
+        load="tasks.tagging.entities:load",
+        version=2,
+        keys=_NETWORK_KEYS,
+        datasets=("conll2003", "wnut17", "bc5cdr"),
+        training_text=True,
+        on_gpu=True,
+        answerer="tasks.tagging.answering:EntityAnswerer",
+    ),
+    "pos": TaskKind(
+        load="tasks.tagging.part_of_speech:load",
+        version=2,
+        keys=_NETWORK_KEYS,
+        datasets=("ewt", "ptb"),
+        training_text=True,
+        on_gpu=True,
+        answerer="tasks.tagging.answering:TagAnswerer",
+    ),
+    "parse": TaskKind(
+        load="tasks.parsing.task:load",
+        version=2,
+        keys=_NETWORK_KEYS,
+        datasets=("ewt",),
+        training_text=True,
+        on_gpu=True,
+        answerer="tasks.parsing.answering:ArcAnswerer",
+    ),
+    "neighbours": TaskKind(load="tasks.similarity.neighbours:load", keys=frozenset()),
+}
+NO_TASK = TaskKind(load="")
+
+
+def tasks_where(test: Callable[[TaskKind], object]) -> str:
+    """The names of the tasks that pass a test, for a message."""
+    return ", ".join(name for name, kind in TASKS.items() if test(kind))

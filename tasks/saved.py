@@ -1,0 +1,82 @@
+"""A fitted task model that stands alone, and its folder: JSON and plain arrays, never a pickle."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.runtime.atomic import whole_file, write_json
+from curriculum.runtime.cache import digest
+from curriculum.runtime.errors import CurriculumError, newer_format
+from curriculum.vectors.model import Arrays, Model
+from curriculum.vectors.registry import packed, unpacked
+
+FORMAT = 1
+MODEL_FOLDER = "model"
+MODEL_FILE = "model.json"
+_VECTORS = "vectors.npz"
+_WEIGHTS = "weights.npz"
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    task: str
+    vectors: Model
+    weights: Arrays
+    facts: dict[str, Any]  # labels and sizes, as JSON values
+    tokeniser: Tokeniser
+    columns: dict[str, int | str | None]  # those that the task's settings chose
+
+    def save(self, folder: Path) -> None:
+        checksums = {}
+        for name, arrays in ((_VECTORS, packed(self.vectors)), (_WEIGHTS, self.weights)):
+            with whole_file(folder / name) as stream:
+                np.savez(stream, allow_pickle=False, **arrays)
+            checksums[name] = digest(folder / name)
+        description = {
+            "format": FORMAT,
+            "task": self.task,
+            "facts": self.facts,
+            "tokeniser": asdict(self.tokeniser),
+            "columns": self.columns,
+            "sha256": checksums,
+        }
+        write_json(folder / MODEL_FILE, description)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            description = json.loads((folder / MODEL_FILE).read_bytes())
+            if description["format"] != FORMAT:
+                raise newer_format(folder / MODEL_FILE, description["format"], FORMAT)
+            return cls(
+                task=description["task"],
+                vectors=unpacked(_checked_arrays(folder / _VECTORS, description["sha256"])),
+                weights=_checked_arrays(folder / _WEIGHTS, description["sha256"]),
+                facts=description["facts"],
+                tokeniser=Tokeniser(**description["tokeniser"]),
+                columns=dict(description["columns"]),
+            )
+        except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
+            raise _unusable(folder / MODEL_FILE) from None
+
+
+def model_files(folder: str = MODEL_FOLDER) -> list[str]:
+    """The names of a saved model's files, within a run's folder."""
+    return [f"{folder}/{name}" for name in (MODEL_FILE, _VECTORS, _WEIGHTS)]
+
+
+def _checked_arrays(path: Path, checksums: Mapping[str, str]) -> Arrays:
+    if not path.is_file() or digest(path) != checksums[path.name]:
+        raise _unusable(path)
+    with np.load(path, allow_pickle=False) as stored:
+        return dict(stored)
+
+
+def _unusable(path: Path) -> CurriculumError:
+    fault = "damaged, or from another model" if path.exists() else "missing"
+    return CurriculumError(f"{path} is {fault}. Copy the model's folder again, or repeat the run that made it.")

@@ -1,0 +1,1 @@
+"""Tasks that score cosines: rated pairs, and nearest neighbours."""

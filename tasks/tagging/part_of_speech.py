@@ -1,0 +1,71 @@
+"""Part-of-speech tagging."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.files.reading import InputFile
+from curriculum.files.tables import form_of
+from curriculum.files.text import first_lines
+from curriculum.files.workspace import Workspace
+from curriculum.runtime.notes import unnoted
+from curriculum.runtime.progress import log
+from curriculum.stats.scores import Scores
+from curriculum.tasks.locating import Files, split_files
+from curriculum.tasks.neural import Hyperparameters
+from curriculum.tasks.readers.brackets import looks_like_tree, read_tagged_trees
+from curriculum.tasks.readers.conll import has_xpos, read_tags
+from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.splits import Splits, read_each, read_splits
+from curriculum.tasks.tagging.task import Tagging
+from curriculum.tasks.task import Fitted, Split, Task
+from curriculum.vectors.model import Model
+
+_EPOCHS = 1
+
+
+def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
+    files = split_files(settings, workspace.data)
+    first = workspace.file(files["train"][0], skip_bad_rows=settings.skip_bad_rows)
+    with unnoted():
+        lacks_xpos = settings.tags == "auto" and not _holds_trees(first) and not has_xpos(first)
+    if lacks_xpos:
+        log.info(f"{first} has no XPOS tags, so its UPOS tags are used.")
+        settings = replace(settings, tags="upos")
+
+    def read(file: InputFile) -> list[Sentence]:
+        return read_tagged_trees(file) if _holds_trees(file) else read_tags(file, settings)
+
+    splits = read_splits(files, partial(read_each, read), settings, tokeniser, workspace)
+    return PartOfSpeech(splits, settings.epochs or _EPOCHS, settings.fine_tune), files
+
+
+def _holds_trees(file: InputFile) -> bool:
+    return file.suffix == ".mrg" or (form_of(file) == "text" and looks_like_tree(first_lines(file, 1)[0]))
+
+
+class PartOfSpeech(Tagging):
+    name = "pos"
+    metric = "accuracy"
+    hyperparameters = Hyperparameters(
+        hidden=96, batch_tokens=192, lr=0.012, dropout=0.0, whitened=True, weight_decay=0.1
+    )
+
+    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
+        super().__init__(splits, epochs, fine_tune)
+        sequences = [sentence.labels for sentence in splits.train]
+        self._learn_tags(sequences, {tag for tags in sequences for tag in tags}, spans=False)
+
+    def units(self, answer: Sequence[str]) -> dict[Any, str]:
+        return dict(enumerate(answer))
+
+    def written(self, answer: Sequence[str], split: Split, sentence: Sentence) -> str:
+        return sentence.rewritten(answer)
+
+    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
+        pairs = zip(self.answers(fitted, vectors, split, device), self.data[split], strict=True)
+        items = [(sum(map(str.__eq__, tags, sentence.labels)), len(tags)) for tags, sentence in pairs]
+        return self.scores("accuracy", items, vectors, split)

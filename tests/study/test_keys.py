@@ -1,0 +1,116 @@
+"""Changing anything that affects the vectors changes a training's key."""
+
+from dataclasses import dataclass, fields, is_dataclass, replace
+
+import numpy as np
+
+from curriculum.features.matrix import Features
+from curriculum.files.runs import read_result
+from curriculum.jobs.engine import run_job
+from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
+from curriculum.learners.word2vec import Word2Vec
+from curriculum.plans.curriculum import Curriculum
+from curriculum.runtime.settings import Settings
+from curriculum.study.keys import training_key
+from curriculum.study.recipe import Recipe
+
+OTHER_VALUES = {
+    "order": "long_first",
+    "embedding.weighted_loss": True,
+    "share": 0.5,
+    "plan.pacing": "root",
+    "plan.sampling": 2.0,
+    "plan.max_repeats": 2,
+    "plan.tokens": 3000,
+    "plan.sources": {"corpus": 1.0},
+    "learner": "skipgram",
+    "embedding.dim": 9,
+    "embedding.window": 2,
+    "embedding.negatives": 3,
+    "embedding.negative_reuse": 1,
+    "embedding.sample": 0.01,
+    "embedding.lr": 0.02,
+    "embedding.lr_schedule": "constant",
+    "embedding.epochs": 2,
+    "embedding.backend": "torch",
+    "embedding.batch_size": 7,
+    "embedding.device": "cuda",
+    "embedding.subwords": "affixes",
+    "embedding.positions": True,
+    "embedding.init": "a checksum",
+    "embedding.checkpoints": 3,
+    "dimensions.name": "nested_dropout",
+    "dimensions.beta": 0.5,
+    "dimensions.gamma": 0.5,
+    "dimensions.outputs": False,
+}
+SETTINGS = EmbeddingSettings(dim=8, sample=0, dimensions=DimensionSettings(name="lambda_growth")).resolved(1)
+BASE = Recipe(Curriculum("short_first", sampling=1.0), Word2Vec(SETTINGS))
+
+
+def variants(part, prefix=""):
+    """Each field's key, and a copy with only that field changed. It walks the dataclasses, apart from the product."""
+    for each in fields(part):
+        value = getattr(part, each.name)
+        if is_dataclass(value):
+            inner = value.prefix if isinstance(value, Settings) else {"curriculum": "plan."}.get(each.name, "learner.")
+            yield from ((key, replace(part, **{each.name: other})) for key, other in variants(value, inner))
+        elif each.name != "init":  # the learner's checksum stands for it
+            key = each.metadata.get("key", prefix + each.name)
+            yield key, replace(part, **{each.name: OTHER_VALUES[key]})
+
+
+def test_a_setting_changes_the_key_or_else_leaves_the_vectors_alone(toy_corpus):
+    def matrix(recipe):
+        return recipe.learner.train(recipe.curriculum.plan(toy_corpus, Features({}), 0), 0).model.matrix
+
+    by_key = {}
+    for name, recipe in variants(BASE):
+        if training_key(recipe, 0) == training_key(BASE, 0):
+            np.testing.assert_array_equal(matrix(recipe), matrix(BASE), err_msg=name)
+        else:
+            assert by_key.setdefault(training_key(recipe, 0), name) == name
+    assert set(OTHER_VALUES) - set(by_key.values()) == {"embedding.checkpoints"}
+
+
+def test_the_seed_the_withheld_paragraphs_and_the_features_of_folds_are_in_the_key():
+    recipe = BASE.with_curriculum(order={"task_relevance": 1.0})
+    options = [{}, {"withheld": (3,)}, {"withheld": (4,)}, {"fold_features": ["task_relevance"]}]
+    assert len({training_key(recipe, 1), *(training_key(recipe, 0, **each) for each in options)}) == 5
+
+
+def test_a_new_setting_enters_the_key_by_itself_and_keeps_stored_keys_at_its_default():
+    @dataclass(frozen=True, kw_only=True)
+    class WithPower(EmbeddingSettings):
+        noise_power: float = 0.75
+
+    keys = [
+        training_key(replace(BASE, learner=Word2Vec(WithPower(**vars(SETTINGS), noise_power=p))), 0)
+        for p in (0.75, 0.5, 1)
+    ]
+    assert keys[0] == training_key(BASE, 0) and len(set(keys)) == 3
+
+
+def test_a_search_trains_each_learner_rather_than_take_anothers_score(job):
+    trials = job("search.space=[learner]", "search.trials=5", "search.confirm_seeds=0")["trials"]
+    assert len({trial["dev"] for trial in trials}) == 5
+
+
+def test_a_folder_never_returns_vectors_that_read_what_its_result_calls_withheld(toy, write, tmp_path):
+    def train(out, **values):
+        given = {
+            "corpus": {"path": leaky, "tokenizer": "whitespace"},
+            "embedding": {"dim": 8, "sample": 0, "epochs": 1},
+        }
+        return run_job(
+            "train", **given, task={"name": "sentiment", "train": toy / "labels.tsv"}, **values, out=tmp_path / out
+        )
+
+    leaky = write("".join(line.partition("\t")[2] for line in (toy / "labels.tsv").read_text().splitlines(True)))
+    recipe = write("order: shuffled\n", "recipe.yaml")
+    plain, second, fresh = train("run"), train("run", recipe=recipe), train("fresh", recipe=recipe)
+    assert plain.fields["plan"]["withheld"] == 0 < second.fields["plan"]["withheld"]
+    assert np.array_equal(second.vectors.matrix, fresh.vectors.matrix)
+    assert not np.array_equal(second.vectors.matrix, plain.vectors.matrix)
+    assert read_result(tmp_path / "run/result.earlier1.json")["test"] == plain.fields["test"]
+    assert np.array_equal(train("run").vectors.matrix, plain.vectors.matrix)

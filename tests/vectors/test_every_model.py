@@ -1,0 +1,68 @@
+"""What every kind of model must do. A new kind needs an example in `MAKERS`."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import curriculum
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.study.kept import load_arrays, save_arrays
+from curriculum.tasks.loading import load_task
+from curriculum.tasks.settings import TaskSettings
+from curriculum.vectors.model import Model
+from curriculum.vectors.registry import MODELS, packed, unpacked
+from tests.conftest import MANUAL
+
+WORDS = ["cata", "lawb", "the"]
+
+
+def trained(corpus, **options):
+    return curriculum.train(corpus, embedding=EmbeddingSettings(dim=16, sample=0, epochs=5, **options))
+
+
+MAKERS = {
+    "words": trained,
+    "words with subwords": partial(trained, subwords="ngrams"),
+    "hashed": lambda corpus: MANUAL.Hashed(np.random.default_rng(0).standard_normal((1000, 16), np.float32)),
+}
+
+
+@pytest.fixture(params=MAKERS)
+def model(request, manual, toy_corpus):
+    return MAKERS[request.param](toy_corpus)
+
+
+def test_every_kind_has_an_example():
+    assert set(MODELS) <= set(MAKERS)
+
+
+def test_it_embeds_words_and_encodes_raw_text(model):
+    assert isinstance(model, Model) and all(word in model for word in WORDS)
+    words, texts = model.embed(WORDS), model.encode(["cata", "", "  lawb\tthe "])
+    assert words.shape == texts.shape == (3, model.dim) and words.dtype == texts.dtype == np.float32
+    np.testing.assert_allclose(texts[0], words[0], atol=1e-6)
+    assert not texts[1].any() and texts[2].any()
+    assert model.embed(["qqq"]).any() <= model.composes == ("qqq" in model)
+
+
+def test_cutting_keeps_the_first_dimensions(model):
+    np.testing.assert_array_equal(model.cut(3).embed(WORDS), model.embed(WORDS)[:, :3])
+
+
+def test_it_saves_and_loads_itself_without_pickling(model, tmp_path):
+    save_arrays(tmp_path / "model.npz", packed(model))
+    loaded = unpacked(load_arrays(tmp_path / "model.npz"))
+    assert type(loaded) is type(model) and loaded.tokeniser == model.tokeniser
+    np.testing.assert_array_equal(loaded.encode(["cata, qqq lawb"]), model.encode(["cata, qqq lawb"]))
+
+
+def test_a_built_in_task_fits_on_it_and_saves_a_model_that_answers(model, toy, workspace, tmp_path):
+    evaluator = load_task(
+        TaskSettings(name="sentiment", train=toy / "labels.tsv"), Tokeniser(None), workspace
+    ).evaluator
+    fitted, scores = evaluator.evaluate(model, ["dev"], 0)
+    assert scores["dev"].value > 60  # chance is 25
+    evaluator.saved_model(fitted, model).save(tmp_path)
+    assert curriculum.load_model(tmp_path).predict(["lawa lawb lawc lawd lawe lawf"])[0]["label"] == "topic3"
