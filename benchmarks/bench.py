@@ -53,7 +53,7 @@ class Bench:
         self, corpus: Corpus, seed: int = 0, learner: Architecture = "cbow", **options: Any
     ) -> Measured[Vectors]:
         """A shuffled training, timed from sorting to finished vectors once the kernel is compiled."""
-        settings = EmbeddingSettings(**options)
+        settings = EmbeddingSettings(epochs=options.pop("epochs", 1), **options)
         train(self._tiny, embedding=settings, learner=learner)
         return timed(lambda: train(corpus, embedding=settings, learner=learner, seed=seed))
 

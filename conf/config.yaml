@@ -87,9 +87,12 @@ search:
   repeats: 1
   confirm_seeds: 5
   space: [order]
+  minutes: null
+  ranges: null
 
 learner:
   custom: null
+  options: null
 
 dimensions:
   beta: null

@@ -136,6 +136,7 @@ def train(
     embedding = embedding or EmbeddingSettings()
     check_device(embedding.device)
     embedding.warn_of_idle_settings(embedding.device)
+    embedding.warn_of_too_few_passes(corpus.epochs)
     embedding = embedding.resolved(corpus.epochs)
     if embedding.checkpoints:
         raise embedding.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")

@@ -43,8 +43,7 @@ def run_config(config: DictConfig) -> None:
         if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
             raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
     values: Any = OmegaConf.to_container(config, resolve=True)
-    if values["recipe"] or values["recipes"]:
-        values = _without_defaults(values, {override.partition("=")[0].lstrip("+") for override in overrides})
+    values = _without_defaults(values, {override.partition("=")[0].lstrip("+") for override in overrides})
     named, sweeping = str(values["out"] or _new_folder()), runtime.mode == RunMode.MULTIRUN
     out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
@@ -64,7 +63,7 @@ def run_config(config: DictConfig) -> None:
 
 
 def _without_defaults(values: dict[str, Any], typed: set[str]) -> dict[str, Any]:
-    """A recipe overrules the config's defaults, but not a key that was typed, even with its default value."""
+    """A recipe or a search overrules the config's defaults, but not a key that was typed, even at its default."""
     from curriculum.config.recipes import GROUPS
     from curriculum.config.settings import RunSettings
 

@@ -12,12 +12,15 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from curriculum.corpus.corpus import Corpus
+from curriculum.releases.release_2 import Release2Spaces
 from curriculum.report.ladders import changes
 from curriculum.report.tables import Table, Value, signed_interval
+from curriculum.runtime.ranges import Space
 from curriculum.search.loop import Search, search_together, winner_of
 from curriculum.search.settings import SearchSettings
-from curriculum.search.spaces import settings_space
 from curriculum.study.confirmation import contrast, fresh_seeds, replicate
+from curriculum.study.recipe import Recipe
 from experiments.studies import study_of
 
 PARSING = {"job": "search", "corpus": "enwiki2015", "task": "parse", "features": "prototypicality"}
@@ -34,6 +37,13 @@ WEIGHTS = {
 TUNING = SearchSettings(trials=4, confirm_seeds=10)  # the four sound settings that every ladder starts from
 
 
+def _settings(side: Recipe, corpus: Corpus) -> Space[Recipe]:
+    """The rate, window, subsampling and negatives. The passes stay at the paper's."""
+    space = Release2Spaces(side, corpus, [], ["settings"]).settings
+    assert space
+    return space
+
+
 def compared(config: Mapping[str, Any], weights: Mapping[str, float], tuning: SearchSettings, out: Path) -> Table:
     seed = config.get("seed", 0)
     with study_of(config, out) as (study, recipe):
@@ -43,7 +53,7 @@ def compared(config: Mapping[str, Any], weights: Mapping[str, float], tuning: Se
             "random tenth": recipe.with_curriculum(order="shuffled", share=0.1).control(),
         }
         searches = [
-            Search(task, settings_space(side, ["settings"]), tuning, seed, name, f"{name}, trial")
+            Search(task, _settings(side, study.corpus), tuning, seed, name, f"{name}, trial")
             for name, side in sides.items()
         ]
         histories = dict(zip(sides, search_together(study, searches), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 _FILE_KEYS = frozenset({"train", "dev", "test", "text_column", "label_column", "skip_bad_rows"})
 _NETWORK_KEYS = _FILE_KEYS | {"folds", "epochs", "fine_tune"}
@@ -19,17 +20,21 @@ class TaskKind:
     training_text: bool = False  # whether the relevance features can describe it
     default_folds: int = 0  # in a search over recipes; worth it only where a fit is cheap
     on_gpu: bool = False
+    family: Literal["words", "texts", "tokens"] | None = (
+        None  # what it scores. A search starts from what won on its kin
+    )
     answerer: str | None = None  # the class that answers from its saved model
 
 
 TASKS = {
-    "similarity": TaskKind(load="tasks.similarity.pairs:load", several_sets=True),
+    "similarity": TaskKind(load="tasks.similarity.pairs:load", several_sets=True, family="words"),
     "sentiment": TaskKind(
         load="tasks.classification.task:load",
         keys=_FILE_KEYS | {"folds", "model"},
         datasets=("sst",),
         training_text=True,
         default_folds=5,
+        family="texts",
         answerer="tasks.classification.answering:ClassAnswerer",
     ),
     "ner": TaskKind(
@@ -39,6 +44,7 @@ TASKS = {
         datasets=("conll2003", "wnut17", "bc5cdr"),
         training_text=True,
         on_gpu=True,
+        family="tokens",
         answerer="tasks.tagging.answering:EntityAnswerer",
     ),
     "pos": TaskKind(
@@ -48,6 +54,7 @@ TASKS = {
         datasets=("ewt", "ptb"),
         training_text=True,
         on_gpu=True,
+        family="tokens",
         answerer="tasks.tagging.answering:TagAnswerer",
     ),
     "parse": TaskKind(
@@ -57,6 +64,7 @@ TASKS = {
         datasets=("ewt",),
         training_text=True,
         on_gpu=True,
+        family="tokens",
         answerer="tasks.parsing.answering:ArcAnswerer",
     ),
     "neighbours": TaskKind(load="tasks.similarity.neighbours:load", keys=frozenset()),

@@ -10,6 +10,8 @@ corpus:
   max_tokens: 19000000  # the first quarter
 search:
   space: all
+  minutes: 45
+workers: 1
 
 hydra:
   sweeper:

@@ -6,6 +6,8 @@ defaults:
   - override /search: tpe
 
 job: compare
+embedding:
+  epochs: 1
 compare:
   tasks: [sentiment, ner, pos, parse]
   features: [diversity, prototypicality, simplicity]

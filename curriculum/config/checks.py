@@ -64,7 +64,7 @@ def _check_learner(run: RunSettings, needs: Needs) -> None:
     reason = f"learner={run.learner.name} does not use it, so leave it out"
     if run.learner.custom:
         reason = "it is for the built-in learners. Set it inside your function"
-    for name in run.embedding.changed().keys() - uses:
+    for name in sorted(run.embedding.changed().keys() - uses):
         raise run.embedding.refusal(name, reason)
     if "dimensions" not in uses:
         for name in run.dimensions.changed():

@@ -20,7 +20,7 @@ class Needs:
     withholds: bool = False  # whether paragraphs with dev or test text are left out of training
     chooses_on_dev: bool = False  # whether test must therefore differ from dev
     runs_a_model: bool = False  # a saved one, which may use a GPU
-    recipe_files: Mapping[str, tuple[RunSettings, "Needs"]] = field(default_factory=dict)  # among `recipes=`
+    recipe_files: Mapping[str, tuple[RunSettings, "Needs"]] = field(default_factory=dict)  # `recipes=`, or a start
 
 
 def of_given_vectors(settings: RunSettings) -> Needs:

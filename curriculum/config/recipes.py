@@ -1,23 +1,25 @@
 """`recipe.yaml`: a search's winner as the command line's own keys, to read, edit and apply to another corpus."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from curriculum.config.settings import RunSettings
+from curriculum.corpus.settings import VocabularySettings
 from curriculum.features.settings import FeatureSettings
 from curriculum.files.reading import InputFile
 from curriculum.files.runs import STUDY_FILE, read_config
 from curriculum.files.text import read_lines
-from curriculum.learners.settings import EmbeddingSettings
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.runtime.progress import log
 from curriculum.runtime.settings import Settings
 from curriculum.study.recipe import Recipe
 
-FORMAT = 1
+FORMAT = 2  # in format 1, unset passes were the corpus's preset, and did not follow its size
 FILE = "recipe.yaml"
 GROUPS = ("learner", "embedding", "dimensions", "plan", "features")
 _ORDERS = ("order", "weights", "weights_from")
@@ -25,9 +27,12 @@ _HEADING = "# Apply it with: curriculum job=train recipe=THIS_FILE corpus.path=T
 
 
 def write_recipe(
-    folder: Path, recipe: Recipe, given: EmbeddingSettings, custom: str | None, features: FeatureSettings
+    folder: Path, recipe: Recipe, settings: RunSettings, features: FeatureSettings, *, tuned_epochs: bool
 ) -> None:
-    """What the corpus and the machine decided is left as it was `given`."""
+    """What the corpus and the machine decided is left as `settings` have it, and so are the passes unless tuned."""
+    given, custom = settings.embedding, settings.learner.custom
+    if tuned_epochs:
+        given = replace(given, epochs=recipe.learner.settings.epochs)
     curriculum = recipe.curriculum
     groups: dict[str, dict[str, Any]] = {
         group: {} for group in ("plan", "learner", "dimensions", "embedding", "features")
@@ -41,6 +46,10 @@ def write_recipe(
     groups["learner"] = {"name": recipe.learner.name}
     if custom:
         groups |= {"learner": {"custom": custom}, "embedding": {"epochs": given.epochs}, "dimensions": {}}
+    if options := recipe.values().get("learner.options"):
+        groups["learner"]["options"] = dict(options)
+    if vocabulary := recipe.vocabulary.changed():
+        groups["corpus"] = vocabulary
     if not curriculum.sampling:
         del groups["plan"]["max_repeats"]
     if isinstance(curriculum.order, str):
@@ -48,13 +57,17 @@ def write_recipe(
     else:
         scoring = {"weights": dict(curriculum.order)}
         groups["features"] = {key: value for key, value in features.changed().items() if key not in ("name", "names")}
-    values = {"format": FORMAT, **scoring, **groups}
+    values = {"format": FORMAT if settings.sized_epochs else 1, **scoring, **groups}
     write_text(folder / FILE, _HEADING + yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
 
 
-def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
+def with_recipe(values: Mapping[str, Any]) -> RunSettings:
     """A run's values over those of its `recipe`."""
     recipe = _read(_located(values["recipe"]))
+    version = recipe.pop("format")
+    vocabulary = VocabularySettings.from_mapping(recipe.pop("corpus", {}))
+    if isinstance(corpus := values.get("corpus"), Mapping):
+        vocabulary = replace(vocabulary, **{key: None for key in vocabulary.changed() if corpus.get(key) is not None})
     if any(values.get(key) for key in _ORDERS):
         recipe = {key: value for key, value in recipe.items() if key not in _ORDERS}
     merged = recipe | {key: value for key, value in values.items() if value is not None}
@@ -71,7 +84,7 @@ def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
         if group != "features" and "name" in own and own["name"] != theirs.get("name"):
             theirs = {}  # another method has other options
         merged[group] = theirs | own
-    return merged
+    return replace(RunSettings.from_mapping(merged), vocabulary=vocabulary, sized_epochs=version > 1)
 
 
 def shipped() -> dict[str, Path]:
@@ -113,12 +126,13 @@ def _read(path: Path) -> dict[str, Any]:
         raise CurriculumError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from None
     if not isinstance(recipe, dict) or not recipe:
         raise CurriculumError(f"{path} is not a recipe. Name the recipe.yaml of a search.")
-    if (version := recipe.pop("format", FORMAT)) != FORMAT:
-        raise newer_format(path, version, FORMAT)
-    if unknown := [key for key in recipe if key not in (*GROUPS, "order", "weights")]:
+    if recipe.setdefault("format", 1) not in (1, FORMAT):
+        raise newer_format(path, recipe["format"], FORMAT)
+    groups = (*GROUPS, "corpus")
+    if unknown := [key for key in recipe if key not in (*groups, "format", "order", "weights")]:
         raise CurriculumError(
-            f"{path}: {unknown[0]} is not part of a recipe. It may hold order, weights, {', '.join(GROUPS)}."
+            f"{path}: {unknown[0]} is not part of a recipe. It may hold order, weights, {', '.join(groups)}."
         )
-    if odd := [group for group in GROUPS if not isinstance(recipe.get(group) or {}, dict)]:
+    if odd := [group for group in groups if not isinstance(recipe.get(group) or {}, dict)]:
         raise CurriculumError(f"{path}: {odd[0]} is a group of settings. Indent its keys below it.")
     return {key: value for key, value in recipe.items() if value is not None}

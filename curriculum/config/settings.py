@@ -9,7 +9,7 @@ import yaml
 from pydantic import Field
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.corpus.settings import CorpusSettings
+from curriculum.corpus.settings import CorpusSettings, VocabularySettings
 from curriculum.features.matrix import Features, check_weights
 from curriculum.features.settings import FeatureSettings
 from curriculum.learners.custom import CustomLearner
@@ -45,9 +45,26 @@ class Given:
     learner: Callable[..., Any] | None = None
     values: Mapping[str, Any] = field(default_factory=dict)  # the settings as they came, before any recipe or default
 
+    @property
+    def set_keys(self) -> set[str]:
+        """The keys of the learner and the vocabulary that the user has set, even if to their defaults."""
+        keys = set()
+        for group in ("learner", "embedding", "corpus"):
+            values = self.values.get(group) or {}
+            if isinstance(values, Settings):
+                values = values.changed()
+            if isinstance(values, str):
+                values = {"name": values}
+            keys |= {f"{group}.{key}".removesuffix(".name") for key, value in values.items() if value is not None}
+        if self.corpus:  # it was loaded with the vocabulary that they wanted
+            keys |= {"corpus.lowercase", "corpus.min_count"}
+        return keys
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(Settings):
+    set_elsewhere = ("vocabulary", "sized_epochs")
+
     job: str = "search"
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)
@@ -78,6 +95,9 @@ class RunSettings(Settings):
     data_dir: str | None = None
     cache_dir: str | None = None
     dry_run: bool = False
+    # These two come from a recipe file.
+    vocabulary: VocabularySettings = field(default_factory=VocabularySettings)
+    sized_epochs: bool = True  # whether unset passes follow the size of the text
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -102,6 +122,7 @@ class RunSettings(Settings):
 
     def as_yaml(self, given: Given) -> str:
         values = asdict(self) | ({"features": asdict(given.features.settings)} if given.features else {})
+        del values["vocabulary"], values["sized_epochs"]
         del values["embedding"]["device"], values["embedding"]["dimensions"]
         values |= {name: {"name": GIVEN} for name in ("corpus", "task") if getattr(given, name)}
         return yaml.safe_dump(json.loads(json.dumps(values)), sort_keys=False, allow_unicode=True)

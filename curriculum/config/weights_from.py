@@ -24,7 +24,9 @@ def with_earlier_weights(settings: RunSettings) -> RunSettings:
         )
     if taken:
         log.info(f"From weights_from={run}: " + " ".join(f"features.{key}={value}" for key, value in taken.items()))
-    ours = {f"embedding.{key}": value for key, value in asdict(settings.training(settings.corpus.epochs)).items()}
+    ours = {f"embedding.{key}": value for key, value in asdict(settings.training(1)).items()}
+    if settings.embedding.epochs is None:  # they follow each corpus's size
+        del ours["embedding.epochs"]
     ours |= {
         f"corpus.{key}": getattr(settings.corpus, key) for key in ("tokenizer", "lowercase", "digits", "min_count")
     }

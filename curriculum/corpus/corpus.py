@@ -14,6 +14,9 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
 from curriculum.files.workspace import Workspace
 
+_ENOUGH_TOKENS = 100_000_000  # to be read over all passes
+_MOST_EPOCHS = 20
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -24,7 +27,7 @@ class Corpus:
     tokeniser: Tokeniser
     normalisation: Normalisation
     min_count: int
-    epochs: int  # the default number of passes
+    preset_epochs: int  # the paper's one pass, or more for the built-in sample. Features are trained for this many
     checksums: tuple[tuple[str, str], ...]  # (file name, SHA-256)
     workspace: Workspace
     starts: tuple[tuple[str, int], ...] = (("corpus", 0),)  # each source's name and first paragraph
@@ -36,6 +39,11 @@ class Corpus:
     def __len__(self) -> int:
         """The number of paragraphs."""
         return len(self.offsets) - 1
+
+    @property
+    def epochs(self) -> int:
+        """The default number of passes, which follows the size of the text."""
+        return min(max(round(_ENOUGH_TOKENS / len(self.tokens)), 1), _MOST_EPOCHS)
 
     @property
     def text_key(self) -> str:

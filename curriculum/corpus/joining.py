@@ -1,9 +1,8 @@
 """Several sources as one corpus. Each is tokenised and cached alone, so adding one never reads the others again."""
 
 import itertools
-import math
 import shutil
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,8 +13,6 @@ import numpy as np
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.vocabulary import write_words
 from curriculum.runtime.cache import fingerprint
-
-_FEWEST = 3  # occurrences that a word of a small source needs
 
 
 def joined(parts: Sequence[Corpus]) -> Corpus:
@@ -29,19 +26,6 @@ def joined(parts: Sequence[Corpus]) -> Corpus:
         checksums=tuple(checksum for part in parts for checksum in part.checksums),
         starts=tuple((part.starts[0][0], first) for part, first in zip(parts, firsts, strict=False)),
     )
-
-
-def common_in_small(parts: Sequence[Corpus]) -> set[str]:
-    """The words that would reach `min_count` if their source were as large as the largest."""
-    largest, spared = max(len(part.tokens) for part in parts), set()
-    for part in parts:
-        needed = max(_FEWEST, math.ceil(part.min_count * len(part.tokens) / largest))
-        if needed < part.min_count:
-            totals: Counter[str] = Counter()
-            for word, count in zip(part.words, part.word_counts.tolist(), strict=True):
-                totals[part.normalisation(word)] += count
-            spared |= {form for form, count in totals.items() if count >= needed}
-    return spared
 
 
 def _join(parts: Sequence[Corpus], folder: Path) -> None:

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
-from curriculum.corpus.joining import common_in_small, joined
+from curriculum.corpus.counting import counted
+from curriculum.corpus.joining import joined
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import Paragraph, corpus_files, form_of_corpus, paragraphs
 from curriculum.corpus.tokeniser import (
@@ -28,7 +29,7 @@ from curriculum.corpus.tokeniser import (
     spacing,
     warn_if_unsplit,
 )
-from curriculum.corpus.vocabulary import Vocabulary, write_words
+from curriculum.corpus.vocabulary import write_words
 from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
 from curriculum.runtime import limits
@@ -50,14 +51,7 @@ def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -
     for source, its_files in zip(settings.sources, files, strict=True):
         with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
             parts.append(_prepared(source, its_files, tokeniser, workspace, pool))
-    corpus = joined(parts) if settings.add else parts[0]
-
-    def count(target: Path) -> None:
-        rules = corpus.normalisation, corpus.min_count, common_in_small(parts)
-        Vocabulary.count(corpus.words, corpus.word_counts, *rules).save(target)
-
-    key = fingerprint(corpus.text_key, corpus.normalisation, corpus.min_count)
-    return replace(corpus, vocabulary_folder=workspace.cache.entry("vocabulary", key, count))
+    return counted(joined(parts) if settings.add else parts[0])
 
 
 def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:
@@ -94,7 +88,7 @@ def _prepared(
     )
     named, starts = tuple(zip(map(str, files), checksums, strict=True)), ((settings.source_name, 0),)
     counting = settings.normalisation, settings.min_count or 1
-    corpus = Corpus(folder, folder, tokeniser, *counting, settings.epochs, named, workspace, starts)
+    corpus = Corpus(folder, folder, tokeniser, *counting, settings.preset_epochs, named, workspace, starts)
     if form in ("table", "workbook", "Parquet", "JSON lines", "JSON array"):
         next(paragraphs(files, settings, options))  # notes the columns, also when the tokens were cached
     note(counts={"paragraphs": len(corpus), "tokens": len(corpus.tokens)}, first=corpus.text(0)[:200])

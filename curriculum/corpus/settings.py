@@ -66,8 +66,8 @@ class CorpusSettings(Settings):
         return self.path is None and self.name == "sample"
 
     @property
-    def epochs(self) -> int:
-        """The default number of passes: the paper's one, except on a sample too small to learn from in one."""
+    def preset_epochs(self) -> int:
+        """The paper's one pass, except on a sample too small to learn from in one."""
         return 20 if self.is_sample else 1
 
     @property
@@ -77,3 +77,12 @@ class CorpusSettings(Settings):
     @property
     def normalisation(self) -> Normalisation:
         return Normalisation(bool(self.lowercase), self.digits)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VocabularySettings(Settings):
+    """The words that a recipe trains, where they are not the corpus's own. Features and items keep the corpus's."""
+
+    prefix = "corpus."
+    lowercase: bool | None = None
+    min_count: Count | None = None

@@ -63,7 +63,7 @@ class Resources:
 
     @property
     def vectors_key(self) -> str:
-        return fingerprint(self.corpus.key, self.corpus.epochs, Word2Vec.version)
+        return fingerprint(self.corpus.key, self.corpus.preset_epochs, Word2Vec.version)
 
     @cached_property
     def unit_vectors(self) -> NDArray[np.float32]:
@@ -72,7 +72,7 @@ class Resources:
 
         def build(folder: Path) -> None:
             plan = Curriculum().plan(self.corpus, Features({}), 0)
-            learner = Word2Vec(EmbeddingSettings().resolved(self.corpus.epochs))
+            learner = Word2Vec(EmbeddingSettings().resolved(self.corpus.preset_epochs))
             matrix = learner.train(plan, 0).model.matrix
             np.save(folder / "matrix.npy", matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
 

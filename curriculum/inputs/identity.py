@@ -32,7 +32,7 @@ def of_feature_settings(settings: FeatureSettings) -> Identity:
 
 def of_training(corpus: Corpus, recipe: Recipe, task_device: str | None) -> Identity:
     values = {setting.key: setting.value for setting in recipe.settings()}
-    del values["share"]
+    del values["share"], values["corpus.lowercase"], values["corpus.min_count"]
     device = values.pop("embedding.device")
     return {
         "corpus (contents)": fingerprint([checksum for _, checksum in corpus.checksums]),
@@ -41,6 +41,7 @@ def of_training(corpus: Corpus, recipe: Recipe, task_device: str | None) -> Iden
         "trainer version": recipe.learner.version,
         "task.device": None if task_device == device else task_device,
         "device": device,
+        "vocabulary": recipe.vocabulary.changed() or None,
         "learner.custom (code)": None,
         **values,
     }
@@ -56,7 +57,8 @@ def of_feature_values(features: Features, folds: Folds | None) -> Identity:
 def default_identity() -> Identity:
     """The value that a setting had in a study which began before the setting existed."""
     run = RunSettings()
-    defaults: Identity = {"encoding": None, "learner": run.learner.name, "learner.custom (code)": None}
+    defaults: Identity = dict.fromkeys(["encoding", "vocabulary", "learner.custom (code)", "recipe (start)"])
+    defaults["learner"] = run.learner.name
     for group in (run.plan, run.embedding, run.learner, run.task, run.search, run.export):
         defaults |= of_group(group)
     return defaults

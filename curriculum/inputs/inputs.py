@@ -1,6 +1,6 @@
 """What a job reads, loaded and checked, and the study that is made from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -32,6 +32,8 @@ class TrainingText:
     folds: Folds | None = None
     reserved_text: Sequence[Sequence[str]] = ()  # the part of train that no fold scores
     contenders: Sequence[Contender] = ()
+    start: Recipe | None = None  # the first that a search tries
+    set_keys: Collection[str] = ()  # those that the user has set, which a search leaves alone
 
     def computed(self, pool: Pool) -> Self:
         """The same with all its features computed."""
@@ -54,6 +56,7 @@ class Provenance:
     checksums: dict[str, str] = field(default_factory=dict)  # by file
     remarks: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
+    started: float = 0.0  # when the loading began, by `time.perf_counter`
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Loads and checks what a job needs, before any long work. The quickest checks come first."""
 
+import time
 from dataclasses import replace
 
 from curriculum.config.needs import Devices, Needs
@@ -47,6 +48,7 @@ def load_inputs(
     if needs.corpus:
         _check_before_reading(settings, needs, given, workspace)
     provenance = Provenance({"job": settings.job, "seed": settings.seed, "encoding": settings.encoding})
+    provenance.started = time.perf_counter()
     with timed(provenance.seconds, "prepare"):
         vectors = _load_vectors(settings, given, workspace, provenance)
         subject = None if needs.corpus else vectors  # beside a corpus, they are a rival
@@ -156,6 +158,11 @@ def _training_text(
         settings.embedding.warn_of_idle_settings(settings.device)
         recipe.learner.settings.warn_of_untrained_dimensions()
         recipe.learner.check(corpus)
+        if not settings.learner.custom:
+            settings.embedding.warn_of_too_few_passes(corpus.epochs)
+    start = None
+    if settings.recipe and settings.recipe in needs.recipe_files:
+        start = recipe_of(needs.recipe_files[settings.recipe][0], given, corpus, inputs.workspace)
 
     fits_networks = not given.task and any(task.kind.on_gpu for task in needs.tasks)
     provenance.identity |= identity.of_training(corpus, recipe, inputs.devices.tasks if fits_networks else None)
@@ -165,7 +172,14 @@ def _training_text(
     for number, contender in enumerate(contenders, 1):
         provenance.identity[f"recipe {number}"] = training_key(contender.recipe, 0)
 
-    text = TrainingText(replace(corpus, withheld=withheld), recipe, features, contenders=contenders)
+    text = TrainingText(
+        replace(corpus, withheld=withheld),
+        recipe,
+        features,
+        contenders=contenders,
+        start=start,
+        set_keys=given.set_keys,
+    )
     return _with_folds(text, needs.folds, inputs) if needs.folds else text
 
 

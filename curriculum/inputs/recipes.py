@@ -11,13 +11,18 @@ from curriculum.study.recipe import Recipe
 
 def recipe_of(settings: RunSettings, given: Given, corpus: Corpus | None, workspace: Workspace) -> Recipe:
     """Without a corpus, the recipe serves only to refuse a learner that cannot be had."""
-    if settings.learner.custom:
+    learner: Learner
+    if settings.learner.custom:  # it reads the text once, unless the user says otherwise
         embedding = settings.training(1)
-        learner: Learner = CustomLearner.of(
-            settings.learner.custom, embedding, given.learner, any_model=bool(given.task)
-        )
+        learner = CustomLearner.of(settings.learner, embedding, given.learner, any_model=bool(given.task))
     else:
-        embedding = settings.training(corpus.epochs if corpus else 1)
+        embedding = settings.training(_default_epochs(settings, corpus))
         learner = settings.learner_class.from_settings(settings.learner, embedding, workspace)
     curriculum = Curriculum(settings.weights or settings.order, embedding.weighted_loss, **vars(settings.plan))
-    return Recipe(curriculum, learner)
+    return Recipe(curriculum, learner, settings.vocabulary)
+
+
+def _default_epochs(settings: RunSettings, corpus: Corpus | None) -> int:
+    if corpus is None or "epochs" not in settings.learner_class.uses:
+        return 1
+    return corpus.epochs if settings.sized_epochs else corpus.preset_epochs

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import ClassVar, get_args
 
 from curriculum.config.checks import check, check_neighbours
-from curriculum.config.needs import Needs, chosen_task, of_one_recipe, require_task
-from curriculum.config.recipes import names_recipe, with_recipe
+from curriculum.config.needs import Needs, chosen_task, require_task
+from curriculum.config.parsing import as_one_training
+from curriculum.config.recipes import names_recipe
 from curriculum.config.settings import Given, RunSettings
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
@@ -85,10 +86,8 @@ class Contrast(Job):
 
 
 def _with_recipe_file(name: str, given: Given) -> tuple[RunSettings, Needs]:
-    """The settings and needs of training one recipe of the contrast alone."""
-    values = {key: value for key, value in given.values.items() if key not in ("recipes", "vectors", "search")}
-    settings = RunSettings.from_mapping(with_recipe(values | {"recipe": name}))
-    needs = of_one_recipe(settings)
+    """The checked settings and needs of one recipe of the contrast."""
+    settings, needs = as_one_training(name, given)
     check(settings, needs)
     check_neighbours(settings, needs)
     return settings, needs

@@ -89,7 +89,7 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
 
 def checked_request(values: Mapping[str, Any]) -> Request:
     kind = job_class(values["job"])
-    settings, given = parsed(values, takes_recipe="recipe" in kind.keys)
+    settings, given = parsed(values, follows_recipe=kind.follows_recipe and "recipe" in kind.keys)
     check_keys(kind(settings))
     config = settings.as_yaml(given)
     if settings.weights_from:
@@ -111,6 +111,8 @@ def load(request: Request, out: Path, pool: Pool) -> tuple[Request, Inputs]:
             store.check({"job": settings.job, "seed": settings.seed})  # refuses what it can before any input is read
             conventions, reading = conventions_of(store), reading_options_of(store)
             settings = replace(settings, embedding=with_stored_backend(settings.embedding, store.identity))
+    if not conventions.sized_epochs:
+        settings = replace(settings, sized_epochs=False)
     job = replace(request.job, settings=settings)
     reading = replace(reading, encoding=settings.encoding)
     inputs = load_inputs(settings, request.needs, request.given, pool, reading, conventions)
@@ -133,6 +135,10 @@ def bind(reopening: Reopening, inputs: Inputs, outputs: Sequence[str], *, replay
 
 
 def _dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Result:
+    if workload.seconds:
+        estimate = f"Estimated time: about {in_units(workload.seconds)}. {workload.caveat}"
+        said = f"Dry run: the inputs passed their checks.\n{estimate}"
+        return Result({"job": settings.job, "trainings": None, "estimated_seconds": workload.seconds}, Page(said))
     evaluators, caveats = inputs.evaluators, [workload.caveat]
     shared = alone = 0.0  # the seconds that the workers share, and those before they start
     if isinstance(inputs.source, Vectors):

@@ -131,5 +131,5 @@ def _export_text(study: Study, curriculum: Curriculum, seed: int) -> Result:
         write_csv(folder / "scores.csv", ["paragraph", "score"], rows)
 
     headline = f"Wrote {len(ids):,} paragraphs in training order to corpus.txt, and their scores to scores.csv."
-    page = Page(headline, blocks=plan_blocks(plan, scores))
+    page = Page(headline, blocks=plan_blocks(plan, scores, curriculum))
     return Result(order_fields(curriculum) | plan_fields(plan), page, writers=[write])

@@ -39,6 +39,7 @@ class Job(ABC):
     # The keys and groups that it takes, of those that only some jobs do. The others are refused.
     keys: ClassVar[frozenset[str]] = frozenset()
     required: ClassVar[Mapping[str, str]] = {}  # keys that must be set, each with an example of its value
+    follows_recipe: ClassVar[bool] = True  # whether `recipe=`, if it takes that, gives the run its settings
     replays_for_python: ClassVar[bool] = False  # whether a finished study is read from its store, given a loaded corpus
 
     settings: RunSettings

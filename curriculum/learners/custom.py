@@ -1,5 +1,7 @@
-"""A user's own learner: a function `learn(paragraphs, seed)`."""
+"""A user's own learner: a function `learn(paragraphs, seed, **options)`."""
 
+import inspect
+import json
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,13 +11,16 @@ import numpy as np
 
 from curriculum.corpus.normalisation import Normalisation
 from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
 from curriculum.plans.plan import Plan
-from curriculum.runtime.errors import OwnCodeError
+from curriculum.runtime.errors import CurriculumError, OwnCodeError
 from curriculum.runtime.own_code import checksum_of, import_function
+from curriculum.runtime.ranges import Point
 from curriculum.runtime.workers import single_threaded
 from curriculum.vectors.fasttext import from_keyed_vectors
 from curriculum.vectors.vectors import Vectors
+
+_OPTION = "learner.options."
 
 
 class Paragraphs:
@@ -43,23 +48,53 @@ class CustomLearner(Learner):
     learn: Callable[..., Any] = field(compare=False)
     function_name: str = field(compare=False)
     checksum: str | None = field(default=None, metadata={"key": "learner.custom (code)"})
+    options: Mapping[str, Any] | None = None
     any_model: bool = field(default=False, compare=False)  # with the user's own score, it need not give vectors
 
     @classmethod
     def of(
-        cls, reference: str, embedding: EmbeddingSettings, function: Callable[..., Any] | None, *, any_model: bool
+        cls,
+        choice: LearnerSettings,
+        embedding: EmbeddingSettings,
+        function: Callable[..., Any] | None,
+        *,
+        any_model: bool,
     ) -> Self:
-        """From a function that was given in Python, or else from the one that `reference` names."""
-        learn = function or import_function(reference, "learner.custom")[1]
-        name = reference.rpartition(":")[2]
+        """From a function that was given in Python, or else from the one that `learner.custom` names."""
+        assert choice.custom
+        learn = function or import_function(choice.custom, "learner.custom")[1]
+        name = choice.custom.rpartition(":")[2]
         checksum = f"{name} {checksum_of(learn, whole_file=not function)}"
-        return cls(embedding, learn=learn, function_name=name, checksum=checksum, any_model=any_model)
+        options = choice.options or None
+        return cls(embedding, learn=learn, function_name=name, checksum=checksum, options=options, any_model=any_model)
+
+    def __post_init__(self) -> None:
+        try:
+            json.dumps(self.options)
+            inspect.signature(self.learn).bind("paragraphs", "seed", **self.options or {})
+        except TypeError as error:
+            raise CurriculumError(
+                f"learner.options={self.options or {}}: {self.function_name}(paragraphs, seed) cannot take them "
+                f"({error}). Give a plain value for each keyword that it needs, and no others."
+            ) from None
+
+    def value(self, key: str) -> Any:
+        if not key.startswith(_OPTION):
+            return super().value(key)
+        parameters = inspect.signature(self.learn).parameters
+        defaults = {name: each.default for name, each in parameters.items() if each.default is not each.empty}
+        return (defaults | dict(self.options or {}))[key.removeprefix(_OPTION)]
+
+    def with_values(self, values: Point) -> Self:
+        changed = {key: value for key, value in values.items() if value != self.value(key)}
+        options = {key.removeprefix(_OPTION): changed.pop(key) for key in list(changed) if key.startswith(_OPTION)}
+        return replace(super().with_values(changed), options={**(self.options or {}), **options} or None)
 
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
         name, corpus = self.function_name, plan.corpus
         try:
             with single_threaded():
-                model = self.learn(Paragraphs(plan, self.settings.passes), seed)
+                model = self.learn(Paragraphs(plan, self.settings.passes), seed, **self.options or {})
         except MemoryError:
             raise
         except Exception as error:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, ClassVar, Self
 
@@ -10,6 +10,10 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.files.workspace import Workspace
 from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
 from curriculum.plans.plan import Plan
+from curriculum.runtime.ranges import Point, Ranges
+
+_SEARCHABLE = {each.name for each in fields(EmbeddingSettings) if "outside_key" not in each.metadata}
+_SEARCHABLE -= {"backend", "device", "dimensions"}
 
 
 class Status(StrEnum):
@@ -45,6 +49,7 @@ class Learner(ABC):
 
     version: ClassVar[int] = 1  # raise it when the same inputs would give another model
     uses: ClassVar[frozenset[str]] = frozenset({"dim", "epochs", "weighted_loss"})  # of the keys under `embedding.`
+    trains_corpus_words: ClassVar[bool] = False  # whether a search may vary the case and `min_count` of its words
 
     settings: EmbeddingSettings
     name: str = field(default="cbow", metadata={"key": "learner"})
@@ -62,6 +67,36 @@ class Learner(ABC):
     def estimate_seconds(self, plan: Plan) -> float | None:
         """How long a training takes on this machine, or None if that cannot be told without running it."""
         return None
+
+    def cost(self, corpus: Corpus) -> float:
+        """The work of a training on this corpus, in any unit that is about in proportion to its time."""
+        return self.settings.passes
+
+    def ranges(self) -> Ranges:
+        """What `search.space=settings` varies, by key."""
+        return {}
+
+    def variants(self) -> Ranges:
+        """What `search.space=learner` chooses among, by key."""
+        return {}
+
+    def starts(self, family: str | None) -> list[Point]:
+        """Values that won on other tasks, the likeliest for this family of tasks first."""
+        return []
+
+    def value(self, key: str) -> Any:
+        """The present value of a key that can be searched. An unknown one raises `KeyError`."""
+        if key == "learner":
+            return self.name
+        name = key.removeprefix("embedding.")
+        if name == key or name not in self.uses & _SEARCHABLE:
+            raise KeyError(key)
+        return getattr(self.settings, name)
+
+    def with_values(self, values: Point) -> Self:
+        """The learner with other values for keys that can be searched."""
+        embedding = {key.removeprefix("embedding."): value for key, value in values.items() if key != "learner"}
+        return replace(self, settings=replace(self.settings, **embedding), name=values.get("learner", self.name))
 
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))

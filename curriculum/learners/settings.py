@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -38,11 +38,14 @@ class LearnerSettings(Settings):
 
     name: str = "cbow"
     custom: str | None = None
+    options: dict[str, Any] | None = None  # keywords for `custom`
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.name not in LEARNERS:
             raise self.refusal("name", f"the learners are {', '.join(LEARNERS)}")
+        if self.options and not self.custom:
+            raise self.refusal("options", "they are keywords for your own learner, so give learner.custom")
         if self.custom and self.name != "cbow":
             raise self.refusal("custom", f"it takes the place of learner={self.name}, so give only one of them")
 
@@ -138,6 +141,13 @@ class EmbeddingSettings(Settings):
     def fall(self) -> float:
         """The share of the learning rate that is gone by the end. As in word2vec, a little is always left."""
         return 1 - 1e-4 if self.lr_schedule == "linear" else 0.0
+
+    def warn_of_too_few_passes(self, default: int) -> None:
+        if self.epochs and 2 * self.epochs <= default:
+            log.warning(
+                f"embedding.epochs={self.epochs} is too few passes for a text of this size, so the vectors will be "
+                f"undertrained. Leave it out to get {default}."
+            )
 
     def warn_of_untrained_dimensions(self) -> None:
         """Warns of dimensions whose rate, summed over all passes, is under half of one plain pass's."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, get_args
 
 import numpy as np
 import torch
@@ -19,7 +19,8 @@ from curriculum.learners.fused import train_fused
 from curriculum.learners.gpu import train_on_gpu
 from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
 from curriculum.learners.rotating import rotated
-from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
+from curriculum.learners.settings import Architecture, EmbeddingSettings, LearnerSettings
+from curriculum.learners.tuning import word2vec_cost, word2vec_ranges, word2vec_starts
 from curriculum.models.word2vec.cbow import CBOW, PositionalCBOW
 from curriculum.models.word2vec.draws import keep_probabilities
 from curriculum.models.word2vec.rows import aligned_rows
@@ -29,6 +30,7 @@ from curriculum.models.word2vec.subwords import composition
 from curriculum.plans.plan import Plan
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar
+from curriculum.runtime.ranges import Choice, Point, Ranges
 from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.workers import single_threaded
 from curriculum.vectors.loading import load_vectors
@@ -50,6 +52,8 @@ class Training(NamedTuple):
 @dataclass(frozen=True)
 class Word2Vec(Learner):
     uses = frozenset(each.name for each in fields(EmbeddingSettings))
+
+    trains_corpus_words = True
 
     init_checksum: str | None = field(default=None, metadata={"key": "embedding.init"})
 
@@ -112,6 +116,32 @@ class Word2Vec(Learner):
             rows = len(words) + len(np.unique(Subwords.for_vocabulary("ngrams", len(words)).hashes(words)[1]))
             megabytes = rows * aligned_rows(1, settings.dim).nbytes / 1e6
             log.info(f"The n-gram table has {rows:,} rows, and takes {megabytes:,.0f} MB of memory in each worker.")
+
+    def cost(self, corpus: Corpus) -> float:
+        return word2vec_cost(self.name, self.settings, corpus.vocabulary.counts)
+
+    def ranges(self) -> Ranges:
+        return word2vec_ranges(self.settings)
+
+    def variants(self) -> Ranges:
+        if self.settings.backend == "triton":
+            return {}
+        return {
+            "learner": Choice(["cbow"] if self.settings.positions else get_args(Architecture)),
+            "embedding.subwords": Choice(["none", "affixes", "ngrams"]),
+            "embedding.positions": Choice([False] if self.name == "skipgram" else [False, True]),
+        }
+
+    def starts(self, family: str | None) -> list[Point]:
+        return word2vec_starts(self.settings, family)
+
+    def with_values(self, values: Point) -> Self:
+        name = values.get("learner", self.name)
+        if name not in get_args(Architecture):
+            raise CurriculumError(f"learner={name}: a search can choose only between cbow and skipgram.")
+        if name == "skipgram" and "embedding.positions" in values:
+            values = values | {"embedding.positions": False}
+        return super().with_values(values)
 
     def estimate_seconds(self, plan: Plan) -> float:
         """Times the start of a training."""

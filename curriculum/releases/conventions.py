@@ -1,10 +1,13 @@
 """What a study that an earlier release began goes on doing, by the format in which it began."""
 
+from dataclasses import replace
+
 from curriculum.files.reading import ReadingOptions
 from curriculum.study.conventions import Conventions
 from curriculum.study.store import Store
 
-_RELEASE_1 = Conventions(withholds=False, shares_items=False, reshuffles_control=False, tries_other_rates=False)
+_RELEASE_2 = Conventions(sized_epochs=False, wide_search=False)
+_RELEASE_1 = replace(_RELEASE_2, withholds=False, shares_items=False, reshuffles_control=False, tries_other_rates=False)
 _ALWAYS_WITHHELD_IN_RELEASE_2 = ("search", "compare", "contrast")
 
 
@@ -13,7 +16,7 @@ def conventions_of(store: Store) -> Conventions:
         return _RELEASE_1
     if store.began == 2:
         # Its keys left the withheld paragraphs out. That is sound only in the jobs that always withheld them.
-        return Conventions(withheld_in_keys=store.identity.get("job") not in _ALWAYS_WITHHELD_IN_RELEASE_2)
+        return replace(_RELEASE_2, withheld_in_keys=store.identity.get("job") not in _ALWAYS_WITHHELD_IN_RELEASE_2)
     return Conventions()
 
 

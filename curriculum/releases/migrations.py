@@ -13,9 +13,9 @@ INSERT INTO began VALUES (1);
 # Format 2 knew a collapse by its warning, kept checkpoints as the scores of tasks named "TASK at 1 of 4", and marked
 # the features of folds in the names of a round's weights.
 _TO_3 = """
-CREATE TABLE statuses (training TEXT PRIMARY KEY, status TEXT NOT NULL);
-INSERT INTO statuses SELECT DISTINCT training, 'collapsed' FROM warnings WHERE message LIKE 'Training collapsed%';
-INSERT OR REPLACE INTO statuses SELECT DISTINCT training, 'diverged' FROM runs WHERE error LIKE 'Training diverged%';
+CREATE TABLE statuses (training TEXT PRIMARY KEY, status TEXT NOT NULL, bytes INTEGER);
+INSERT INTO statuses SELECT DISTINCT training, 'collapsed', NULL FROM warnings WHERE message LIKE 'Training collapsed%';
+REPLACE INTO statuses SELECT DISTINCT training, 'diverged', NULL FROM runs WHERE error LIKE 'Training diverged%';
 CREATE TABLE checkpoints (
     training TEXT, task TEXT, number INTEGER, tokens INTEGER, dev REAL, PRIMARY KEY (training, task, number)
 );
@@ -24,6 +24,7 @@ INSERT INTO checkpoints
         json_extract(details, '$.tokens'), value
     FROM scores WHERE task GLOB '* at [0-9]* of [0-9]*';
 UPDATE rounds SET weights = replace(weights, ' (part)":', '":');
+CREATE TABLE clock (seconds REAL NOT NULL);
 CREATE TABLE generations (number INTEGER PRIMARY KEY, reason TEXT NOT NULL);
 """
 _DISTRUSTED = "INSERT INTO generations (reason) VALUES ('format 2 did not record what a training withheld');"

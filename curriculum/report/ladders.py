@@ -1,7 +1,6 @@
 """A ladder, in plain words and as the fields of `result.json`."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
 from curriculum.report.differences import advice, difference_fields, few_seeds_caution, in_words
@@ -9,8 +8,9 @@ from curriculum.report.findings import by_size, trial_fields
 from curriculum.report.page import Page
 from curriculum.report.plots import Plot, ladder_plot, weights_plot
 from curriculum.report.tables import Table, Value
-from curriculum.search.ladder import Ladder
+from curriculum.search.ladder import Choices, Ladder
 from curriculum.search.loop import Candidate
+from curriculum.stats.interval import Difference
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.evaluator import Evaluator
 
@@ -27,95 +27,149 @@ _VERDICTS = {
 
 def changes(recipe: Recipe, base: Recipe) -> dict[str, Any]:
     """The settings in which a recipe differs from another, by key."""
-    theirs = base.values()
+    ours, theirs = (
+        each.control().values() if each.curriculum.order == "shuffled" else each.values() for each in (recipe, base)
+    )
     scoring = ("order", "embedding.weighted_loss")  # the weights are shown apart
-    return {key: value for key, value in recipe.values().items() if value != theirs[key] and key not in scoring}
+    return {key: value for key, value in ours.items() if value != theirs[key] and key not in scoring}
 
 
 def _described(candidate: Candidate, base: Recipe) -> str:
-    def shown(value: object) -> str:
-        return (
-            "{" + ",".join(f"{k}:{v:.2g}" for k, v in value.items()) + "}" if isinstance(value, Mapping) else str(value)
-        )
+    """A recipe as the keys in which it differs from another."""
+    values = changes(candidate.recipe, base)
+    if candidate.weights:
+        largest = by_size(candidate.weights)[:5]
+        values["weights"] = {name: round(weight, 2) + 0 for name, weight in largest if weight}
+    return " ".join(f"{key}={_as_override(value)}" for key, value in values.items())
 
-    weights = (
-        {"weights": {name: round(value, 2) + 0 for name, value in by_size(candidate.weights)[:5] if value}}
-        if candidate.weights
-        else {}
-    )
-    return " ".join(f"{key}={shown(value)}" for key, value in (changes(candidate.recipe, base) | weights).items())
+
+def _as_override(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{_as_override(each)}" for key, each in value.items()) + "}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def ladder_fields(ladder: Ladder) -> dict[str, Any]:
-    base = ladder.rungs["default"].recipe
+    choices = ladder.choices
+    base = choices.rungs["default"].recipe
     fields: dict[str, Any] = {
-        "weights": ladder.top.weights,
+        "weights": choices.top.weights,
         "verdict": ladder.verdict,
         "trials": [
             trial | {"stage": stage, "changes": changes(candidate.recipe, base), "collapsed": candidate.collapsed}
-            for stage, history in ladder.histories.items()
+            for stage, history in choices.histories.items()
             for candidate, trial in zip(history, trial_fields(history), strict=True)
         ],
-        "rungs_dev": {name: rung.dev for name, rung in ladder.rungs.items()},
-        "dropped": ladder.dropped,
+        "rungs_dev": {name: rung.dev for name, rung in choices.rungs.items()},
+        "dropped": choices.dropped,
+        "skipped": list(choices.skipped),
+        "costs": {name: cost._asdict() for name, cost in ladder.costs.items()},
     }
     if ladder.decisive:
-        tests = {name: [scores.value for scores in run.test] for name, run in ladder.runs.items()}
-        gains = {
-            name: difference_fields(gain) | {"dropped": name in ladder.dropped} for name, gain in ladder.gains.items()
+        fields["gains"] = {
+            name: difference_fields(gain) | {"dropped": name in choices.dropped} for name, gain in ladder.gains.items()
         }
-        fields |= {"gains": gains, "rungs": {name: fmean(scores) for name, scores in tests.items()}}
-        decisive = {"against": ladder.control, "seeds": ladder.seeds, "rungs_test": tests}
-        fields["confirmation"] = difference_fields(ladder.decisive) | decisive
+        fields["rungs"] = {name: run.mean_test for name, run in ladder.runs.items()}
+        fields["confirmation"] = difference_fields(ladder.decisive) | {
+            "against": choices.control,
+            "seeds": ladder.seeds,
+            "rungs_test": _tests(ladder),
+        }
     return fields
 
 
 def ladder_page(ladder: Ladder, task: Evaluator, scored_by: str, blocks: Sequence[Table | Plot]) -> Page:
-    base, top, control = ladder.rungs["default"].recipe, ladder.top, _CONTROLS[ladder.control]
-    summary, shown = [], list[Table | Plot]()
-    headline = _VERDICTS[ladder.verdict].format(control)
+    choices = ladder.choices
+    lead = advice("the recipe in recipe.yaml", "the default recipe", ladder.gains.get("total"))
+    page = Page(f"Verdict: {_headline(ladder)}.", _summary(ladder), verdict=ladder.verdict, advice=lead)
     if ladder.decisive:
-        if ladder.control == "settings" and top is ladder.rungs["settings"]:  # nothing is left to set against it
-            tuning = _TUNING[ladder.gains["total"].verdict]
-            headline = f"no curriculum beat shuffled text on dev, and tuning the learner {tuning}"
-            summary.append(f"Each step was tested on {len(ladder.seeds)} fresh seeds.")
-        else:
-            seeds, gain = len(ladder.seeds), in_words(ladder.decisive)
-            said = f"On {seeds} fresh seeds, its test score minus that of {control} is {gain}."
-            if ladder.control != "default":
-                said += f" Against the defaults it is {in_words(ladder.gains['total'])}."
-            summary.append(said)
-        steps = (
-            f"{_RUNGS[name]} gained nothing on dev, so the recipe leaves it out."
-            if name in ladder.dropped
-            else f"{_RUNGS[name]} gives {in_words(ladder.gains[name])}."
-            for name in list(ladder.rungs)[1:]
+        intervals = {
+            name: None if name in choices.dropped else (gain.mean, gain.low, gain.high)
+            for name, gain in ladder.gains.items()
+        }
+        page.blocks.append(ladder_plot(_tests(ladder), intervals, task.metric))
+    page.blocks.append(_rungs_table(ladder, task.metric, scored_by))
+    if choices.top.weights:
+        page.blocks.append(weights_plot(choices.top.weights))
+    page.blocks += [*blocks, _trials_table(choices)]
+    return page
+
+
+def _tests(ladder: Ladder) -> dict[str, list[float]]:
+    return {name: [scores.value for scores in run.test] for name, run in ladder.runs.items()}
+
+
+def _only_tuning_is_left(choices: Choices) -> bool:
+    """Whether every step above the tuned settings was dropped, so that nothing is left to set against them."""
+    return choices.control == "settings" and choices.top is choices.rungs["settings"]
+
+
+def _headline(ladder: Ladder) -> str:
+    if ladder.decisive and _only_tuning_is_left(ladder.choices):
+        return (
+            f"no curriculum beat shuffled text on dev, and tuning the learner {_TUNING[ladder.gains['total'].verdict]}"
         )
-        summary += [" ".join(steps), *few_seeds_caution(len(ladder.seeds))]
-        tests = {name: [scores.value for scores in run.test] for name, run in ladder.runs.items()}
-        shown.append(
-            ladder_plot(tests, {name: (g.mean, g.low, g.high) for name, g in ladder.gains.items()}, task.metric)
-        )
+    return _VERDICTS[ladder.verdict].format(_CONTROLS[ladder.choices.control])
+
+
+def _summary(ladder: Ladder) -> list[str]:
+    choices = ladder.choices
+    if ladder.decisive:
+        summary = [_against_control(ladder, ladder.decisive), _steps(ladder), *few_seeds_caution(len(ladder.seeds))]
     else:
         remedy = "Set search.confirm_seeds=5" if ladder.test else "Give task.test"
-        summary.append(f"The best of many trials looks like a win even when nothing helps. {remedy} to find out.")
-    summary.append(f"The recipe, in recipe.yaml: {_described(top, base) or 'the settings as given, on shuffled text'}.")
+        summary = [f"The best of many trials looks like a win even when nothing helps. {remedy} to find out."]
+    if choices.skipped:
+        steps = " or ".join(_RUNGS[name].lower() for name in choices.skipped)
+        summary.append(f"There was no time for {steps}. Raise search.minutes, with the same out=, to go on.")
+    recipe = _described(choices.top, choices.rungs["default"].recipe) or "the settings as given, on shuffled text"
+    return [*summary, f"The recipe, in recipe.yaml: {recipe}."]
+
+
+def _against_control(ladder: Ladder, decisive: Difference) -> str:
+    choices, seeds = ladder.choices, len(ladder.seeds)
+    if _only_tuning_is_left(choices):
+        return f"Each step was tested on {seeds} fresh seeds."
+    said = f"On {seeds} fresh seeds, its test score minus that of {_CONTROLS[choices.control]} is {in_words(decisive)}."
+    if choices.control != "default":
+        said += f" Against the defaults it is {in_words(ladder.gains['total'])}."
+    return said
+
+
+def _steps(ladder: Ladder) -> str:
+    sentences = []
+    for name in list(ladder.choices.rungs)[1:]:
+        if name in ladder.choices.dropped:
+            sentences.append(f"{_RUNGS[name]} gained nothing on dev, so the recipe leaves it out.")
+        else:
+            sentences.append(f"{_RUNGS[name]} gives {in_words(ladder.gains[name])}.")
+    return " ".join(sentences)
+
+
+def _rungs_table(ladder: Ladder, metric: str, scored_by: str) -> Table:
     rows: list[list[Value]] = []
-    for name, rung in ladder.rungs.items():
-        gain = ladder.gains.get(name)
-        test = fmean(scores.value for scores in ladder.runs[name].test) if ladder.runs else None
+    for name, rung in ladder.choices.rungs.items():
+        if name in ladder.choices.dropped:
+            rows.append([f"{name} (dropped)", *[None] * 7])
+            continue
+        gain, cost = ladder.gains.get(name), ladder.costs[name]
+        test = ladder.runs[name].mean_test if ladder.runs else None
         interval = (gain.mean, gain.low, gain.high) if gain else (None, None, None)
-        rows.append([f"{name} (dropped)" if name in ladder.dropped else name, rung.dev, test, *interval])
-    note = f"Dev is the search's own score ({scored_by}), which flatters its choice. Test is on fresh seeds."
-    shown.append(
-        Table(f"Rungs: {task.metric}", ["rung", "dev", "test", "gain", "low", "high"], rows, note, printed=True)
+        rows.append([name, rung.dev, test, *interval, cost.train_seconds, cost.bytes / 1e6 if cost.bytes else None])
+    note = (
+        f"Dev is the search's own score ({scored_by}), which flatters its choice. Test is on fresh seeds. The seconds "
+        "are those of one training, and the size is that of the vectors as float32 arrays."
     )
-    trials: list[list[Value]] = [
-        [stage, number, trial.dev, trial.error or ("collapsed: " if trial.collapsed else "") + _described(trial, base)]
-        for stage, history in ladder.histories.items()
-        for number, trial in enumerate(history, 1)
-    ]
-    shown += [weights_plot(top.weights)] if top.weights else []
-    shown += [*blocks, Table("All trials", ["stage", "trial", "dev", "against the default"], trials)]
-    lead = advice("the recipe in recipe.yaml", "the default recipe", ladder.gains.get("total"))
-    return Page(f"Verdict: {headline}.", summary, shown, ladder.verdict, lead)
+    header = ["rung", "dev", "test", "gain", "low", "high", "seconds", "MB"]
+    return Table(f"Rungs: {metric}", header, rows, note, printed=True)
+
+
+def _trials_table(choices: Choices) -> Table:
+    rows: list[list[Value]] = []
+    for stage, history in choices.histories.items():
+        for number, candidate in enumerate(history, 1):
+            described = _described(candidate, choices.rungs["default"].recipe)
+            if candidate.collapsed:
+                described = f"collapsed: {described}"
+            rows.append([stage, number, candidate.dev, candidate.seconds, candidate.error or described])
+    return Table("All trials", ["stage", "trial", "dev", "seconds", "against the default"], rows)

@@ -29,22 +29,26 @@ class Page:
         tables = [block.text() for block in self.blocks if isinstance(block, Table) and block.printed]
         return "\n\n".join([self.headline, *paragraphs, *tables, *filter(None, [self.next_step])])
 
-    def html(self, warnings: Sequence[str] = (), command: str = "", *, whole: bool = True) -> str:
+    def html(
+        self, warnings: Sequence[str] = (), command: str = "", *, whole: bool = True, reload_seconds: int = 0
+    ) -> str:
         """Unless `whole`, a fragment for a notebook, which styles it."""
         import jinja2
 
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
         template = environment.from_string(resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
-        return template.render(page=self, warnings=warnings, command=command, whole=whole)
+        return template.render(
+            page=self, warnings=warnings, command=command, whole=whole, reload_seconds=reload_seconds
+        )
 
     def save(self, folder: Path, warnings: list[str], command: str) -> None:
         for block in self.blocks:
             if isinstance(block, Plot):
                 files = {f"figures/{block.name}.{suffix}": content for suffix, content in block.files.items()}
-                for name, content in (
-                    files | ({f"{block.name}.png": block.png} if block.beside_report else {})
-                ).items():
+                if block.beside_report:
+                    files[f"{block.name}.png"] = block.png
+                for name, content in files.items():
                     write_bytes(folder / name, content)
             elif block.file:
                 block.save(folder)

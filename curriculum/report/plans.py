@@ -40,9 +40,11 @@ def plan_fields(plan: Plan) -> dict[str, Any]:
     return {"plan": {"tokens": plan.tokens, "sources": sources, "withheld": len(plan.corpus.withheld)}}
 
 
-def plan_blocks(plan: Plan, scores: NDArray[np.float64]) -> list[Table | Plot]:
+def plan_blocks(plan: Plan, scores: NDArray[np.float64], curriculum: Curriculum) -> list[Table | Plot]:
     corpus, order = plan.corpus, plan.order(0)
-    blocks: list[Table | Plot] = [Table("First and last paragraphs", ["place", "text"], ends_of(corpus, order))]
+    blocks: list[Table | Plot] = []
+    if "shuffled" not in (curriculum.order, curriculum.pacing):
+        blocks.append(Table("First and last paragraphs", ["place", "text"], ends_of(corpus, order)))
     if len(corpus.sources) > 1:
         rows: list[list[Value]] = [
             [name, source["tokens"], 100 * source["share"], source["repeats"]]

@@ -125,9 +125,9 @@ def shares_plot(tokens: Mapping[str, Sequence[int]]) -> Plot:
 
 
 def ladder_plot(
-    tests: Mapping[str, Sequence[float]], gains: Mapping[str, tuple[float, float, float]], metric: str
+    tests: Mapping[str, Sequence[float]], gains: Mapping[str, tuple[float, float, float] | None], metric: str
 ) -> Plot:
-    """From each rung's test scores by seed, and each gain's estimate, low and high."""
+    """From each rung's test scores by seed, and each gain's estimate, low and high, or None if it was dropped."""
 
     def draw(figure: Any) -> None:
         steps, intervals = figure.subplots(1, 2)
@@ -135,15 +135,19 @@ def ladder_plot(
         for name, scores in tests.items():
             steps.plot([name] * len(scores), scores, "o", ms=4, alpha=0.6, color=_MUTED)
         steps.set(ylabel=f"test {metric.split(',')[0]}", xmargin=0.15)
-        means, lows, highs = np.array(list(gains.values())).T
         intervals.axvline(0, color=_MUTED, lw=0.8)
-        intervals.hlines(list(gains), lows, highs, color=_ACCENT)
-        intervals.plot(means, list(gains), "o", color=_ACCENT)
+        for row, gain in enumerate(gains.values()):
+            if gain is None:
+                intervals.text(0, row, "  dropped on dev", color=_MUTED, va="center")
+            else:
+                intervals.hlines(row, gain[1], gain[2], color=_ACCENT)
+                intervals.plot(gain[0], row, "o", color=_ACCENT)
+        intervals.set_yticks(range(len(gains)), list(gains))
         intervals.set(xlabel="gain, with its 95% interval", ylim=(len(gains) - 0.5, -0.5))
 
-    note = "Each dot on the left is a fresh seed. Every rung reads the same number of tokens."
+    note = "Each dot on the left is a fresh seed. The steps above the tuned settings read as many tokens as those."
     rows: list[Sequence[Value]] = [(name, "test", score, None, None) for name in tests for score in tests[name]]
-    rows += [(name, "gain", *gain) for name, gain in gains.items()]
+    rows += [(name, "gain", *gain) for name, gain in gains.items() if gain]
     return Plot("The ladder", note, 2.6, draw, "ladder", ["rung", "series", "value", "low", "high"], rows)
 
 

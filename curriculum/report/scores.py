@@ -34,7 +34,8 @@ def trial_result(study: Study, trial: Trial, device: str) -> Result:
     else:
         result = Result({}, Page(f"{done}."), model)
     plan = study.plan(trial)
-    result.page.blocks += plan_blocks(plan, trial.recipe.curriculum.scores(study.corpus, study.features, trial.seed))
+    curriculum = trial.recipe.curriculum
+    result.page.blocks += plan_blocks(plan, curriculum.scores(study.corpus, study.features, trial.seed), curriculum)
     result.fields.update(plan_fields(plan))
     if isinstance(model, Vectors):
         result.writers.append(partial(_save_vectors, model))

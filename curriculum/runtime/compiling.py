@@ -2,11 +2,20 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core import event
+
+
+@contextmanager
+def timed_compiling(seconds: dict[str, float]) -> Iterator[None]:
+    """Records as `compile` the time that numba spends meanwhile on compiling, or on loading what it has compiled."""
+    with event.install_timer("numba:compiler_lock", lambda spent: seconds.update(compile=spent)):
+        yield
 
 
 def compiled(function: Callable[..., Any], *borrowed: Any, variant: str = "") -> Any:

@@ -3,12 +3,15 @@
 import logging
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
 log = logging.getLogger("curriculum")
+
+_NESTED_BARS_HIDDEN = ContextVar("whether one line shows all progress", default=False)
 
 
 class _Lines:
@@ -22,7 +25,7 @@ class _Lines:
         pass
 
 
-def progress_bar(description: str, total: int | None, unit: str) -> tqdm:
+def progress_bar(description: str, total: int | None, unit: str, *, hidden: bool = False) -> tqdm:
     """A bar on standard error. In a log file it is redrawn seldom."""
     terminal = sys.stderr.isatty()
     return tqdm(
@@ -32,11 +35,28 @@ def progress_bar(description: str, total: int | None, unit: str) -> tqdm:
         unit_scale=total is None or total > 10_000,
         leave=False,
         file=sys.stderr if terminal else _Lines(),
-        disable=not log.isEnabledFor(logging.INFO),
+        disable=hidden or _NESTED_BARS_HIDDEN.get() or not log.isEnabledFor(logging.INFO),
         delay=0.5 if terminal else 30,
         mininterval=0.2 if terminal else 30,
         maxinterval=30,
     )
+
+
+@contextmanager
+def status_line(description: str) -> Iterator[Callable[[str], None]]:
+    """One line that shows all progress meanwhile, and the function that sets its text."""
+    with progress_bar(description, None, "") as bar:
+        bar.bar_format = "{desc} [{elapsed}]"
+
+        def show(text: str) -> None:
+            bar.set_description_str(f"{description}: {text}", refresh=False)
+            bar.update()
+
+        token = _NESTED_BARS_HIDDEN.set(True)
+        try:
+            yield show
+        finally:
+            _NESTED_BARS_HIDDEN.reset(token)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
 
 Built = TypeVar("Built")
@@ -13,29 +13,46 @@ Point = dict[str, Any]  # a value for each range
 class Range:
     low: float = -1.0
     high: float = 1.0
-    scale: Literal["linear", "log", "integer"] = "linear"
+    scale: Literal["linear", "log", "integer", "log integer"] = "linear"
 
     def value(self, coordinate: float) -> float:
         middle, half = self._middle_and_half()
         value = middle + half * coordinate
         if self.scale == "log":
             return float(f"{math.exp(value):.3g}")  # finer differences are noise, and a recipe is for reading
+        if self.scale == "log integer":
+            return round(math.exp(value))
         return round(value) if self.scale == "integer" else value
 
     def coordinate(self, value: float) -> float:
         middle, half = self._middle_and_half()
-        return min(max(((math.log(max(value, self.low)) if self.scale == "log" else value) - middle) / half, -1.0), 1.0)
+        scaled = math.log(max(value, self.low)) if self.scale.startswith("log") else value
+        return min(max((scaled - middle) / half, -1.0), 1.0)
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+    def nearest(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
+    def including(self, value: float) -> "Range":
+        if value <= 0 and self.scale.startswith("log"):  # it can be tried, but the model sees it at the low end
+            return self
+        return replace(self, low=min(self.low, value), high=max(self.high, value))
 
     def _middle_and_half(self) -> tuple[float, float]:
-        low, high = map(math.log, (self.low, self.high)) if self.scale == "log" else (self.low, self.high)
+        low, high = self.low, self.high
+        if self.scale.startswith("log"):
+            low, high = math.log(low), math.log(high)
         return (high + low) / 2, (high - low) / 2
 
 
 @dataclass(frozen=True)
 class Choice:
-    """Each value has an equal part of the coordinate, so like values should stand together."""
+    """One of several values, each with an equal part of the coordinate."""
 
     values: Sequence[Any]
+    ordered: bool = False  # whether neighbours are alike. If not, the optimisers take it as a categorical choice
 
     def value(self, coordinate: float) -> Any:
         return self.values[min(int((coordinate + 1) / 2 * len(self.values)), len(self.values) - 1)]
@@ -43,9 +60,41 @@ class Choice:
     def coordinate(self, value: Any) -> float:
         return (2 * self.values.index(value) + 1) / len(self.values) - 1
 
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.values))
+
+    def nearest(self, value: Any) -> Any:
+        if value in self.values:
+            return value
+        return min(self.values, key=lambda each: abs(each - value)) if self.ordered else self.values[0]
+
+    def including(self, value: Any) -> "Choice":
+        if value in self.values:
+            return self
+        values = [*self.values, value]
+        return replace(self, values=sorted(values) if self.ordered else values)
+
+
+Ranges = dict[str, Range | Choice]
+
 
 @dataclass(frozen=True)
 class Space(Generic[Built]):
     ranges: Mapping[str, Range | Choice]
     build: Callable[[Point], Built]  # what a point stands for
     starts: Sequence[Point] = ()  # sound points, which are tried first
+
+    @property
+    def categories(self) -> dict[str, list[float]]:
+        """The coordinates that each categorical choice can have."""
+        return {
+            name: [span.coordinate(value) for value in span.values]
+            for name, span in self.ranges.items()
+            if isinstance(span, Choice) and not span.ordered
+        }
+
+    def coordinates(self, point: Point) -> dict[str, float]:
+        return {name: span.coordinate(point[name]) for name, span in self.ranges.items()}
+
+    def point(self, coordinates: Mapping[str, float]) -> Point:
+        return {name: span.value(coordinates[name]) for name, span in self.ranges.items()}

@@ -26,6 +26,7 @@ from curriculum.runtime.settings import Settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Tag = TypeVar("Tag")
 _ATTEMPTS = 3
 
 
@@ -96,19 +97,38 @@ class Pool:
     def run(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[int, Result]]:
         """Each item's position and result, as they finish. An item is taken only when a worker is about to be free."""
         rest = enumerate(items)
-        waiting = deque(itertools.islice(rest, 2))
-        alone = self.workers == 1 or len(waiting) == 1 or multiprocessing.current_process().daemon
-        if alone and not self._cluster:
-            yield from ((position, work(item)) for position, item in itertools.chain(waiting, rest))
+        first = list(itertools.islice(rest, 2))
+        numbered = itertools.chain(first, rest)
+        if len(first) == 1 and not self._cluster:
+            yield 0, work(first[0][1])
             return
-        running: dict[Future[Result], tuple[int, Item]] = {}
+        yield from self.serve(work, lambda: next(numbered, None), queued=1)
+
+    def serve(
+        self, work: Callable[[Item], Result], supply: Callable[[], tuple[Tag, Item] | None], queued: int = 0
+    ) -> Iterator[tuple[Tag, Result]]:
+        """Asks `supply` for an item whenever a worker is free, and gives each result with its tag as it finishes.
+
+        `supply` gives None when it has nothing for now. That is the end, once nothing is running either. `queued` more
+        items are taken ahead, so that no worker waits for the next to be made.
+        """
+        if self._is_alone:
+            yield from ((tag, work(item)) for tag, item in iter(supply, None))
+            return
+        running: dict[Future[Result], tuple[Tag, Item]] = {}
+        waiting: deque[tuple[Tag, Item]] = deque()
         losses = 0
-        while waiting or running:
+        while True:
             try:
-                while waiting and len(running) <= self._width():
+                while len(running) < self.width + queued:
+                    if not waiting and (supplied := supply()):
+                        waiting.append(supplied)
+                    if not waiting:
+                        break
                     future = self._submit(work, waiting[0][1])
                     running[future] = waiting.popleft()
-                    waiting.extend(itertools.islice(rest, 1))
+                if not running:
+                    return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     result = future.result()
                     losses = 0
@@ -129,8 +149,16 @@ class Pool:
                 running.clear()
                 self._stop_processes(kill=True)
 
-    def _width(self) -> int:
-        return max(self.workers, len(self._cluster.nthreads())) if self._cluster else self.workers
+    @property
+    def width(self) -> int:
+        """How many pieces of work can run at once."""
+        if self._cluster:
+            return len(self._cluster.nthreads()) or self.workers
+        return 1 if self._is_alone else self.workers
+
+    @property
+    def _is_alone(self) -> bool:
+        return not self._cluster and (self.workers == 1 or multiprocessing.current_process().daemon)
 
     def _submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         if self._cluster:  # as bytes, so that Dask does not search the arguments for tasks of its own

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 from curriculum.plans.orders import Baseline
+from curriculum.search.budget import Budget
 from curriculum.search.loop import Candidate, Search, repeats_of, search_together, train_and_score, winner_of
 from curriculum.search.settings import SearchSettings
+from curriculum.search.timed import TimedSearch
 from curriculum.stats.correlation import rank_correlation
 from curriculum.stats.interval import Difference
 from curriculum.stats.scores import Scores
@@ -53,9 +55,32 @@ def trainings_in(settings: SearchSettings, *, confirming: bool) -> tuple[int, in
     return searching, len(FIXED_ORDERS) + 3 * settings.confirm_seeds
 
 
-def search_and_confirm(study: Study, search: Search, task: str) -> Finding:
+def seconds_to_confirm(budget: Budget, recipe: Recipe, settings: SearchSettings) -> float:
+    """The time that `search_and_confirm` needs after its last trial."""
+    once = len(FIXED_ORDERS) + len(_OTHER_RATES) * settings.repeats if settings.confirm_seeds else len(_OTHER_RATES)
+    return budget.closing_seconds([recipe] * 3, once=[recipe] * once)
+
+
+def _timed_history(study: Study, search: Search, budget: Budget) -> list[Candidate]:
+    timed_search = TimedSearch(study, search, budget, set())
+
+    def fits(recipe: Recipe) -> bool:
+        if not (budget.has_timings and timed_search.has_begun):
+            return True
+        return budget.trial_seconds(recipe) + seconds_to_confirm(budget, recipe, search.settings) <= budget.left
+
+    timed_search.run("first turn", fits)
+    best = winner_of(timed_search.history).recipe
+    if len(timed_search.history) == 1 and not budget.is_resumed and not fits(best):
+        raise budget.too_small(
+            budget.spent + budget.trial_seconds(best) + seconds_to_confirm(budget, best, search.settings)
+        )
+    return timed_search.history
+
+
+def search_and_confirm(study: Study, search: Search, task: str, budget: Budget | None = None) -> Finding:
     """The paper's search. Its trials may be scored by the task's folds."""
-    (history,) = search_together(study, [search])
+    history = _timed_history(study, search, budget) if budget else search_together(study, [search])[0]
     winner = winner_of(history)  # frozen here, before any test data is scored
     trial = replace(winner.trial, tasks=(task,))
     study.run([trial])

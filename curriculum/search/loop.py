@@ -1,7 +1,7 @@
 """The search for a recipe: Algorithm 1 of Tsvetkov et al. 2016."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from curriculum.runtime.ranges import Point, Space
 from curriculum.runtime.seeds import derive_seed
 from curriculum.search.optimisers import Optimiser
 from curriculum.search.settings import SearchSettings
+from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Study
@@ -25,6 +26,9 @@ class Candidate:
     dev: float | None  # the mean over the repeats; None if one failed
     error: str | None
     collapsed: bool = False
+    cost: float = 0.0  # the learner's, which breaks a tie
+    seconds: float = 0.0  # that its trainings and fits took
+    point: Point = field(default_factory=dict)  # in its search's space
 
     @property
     def recipe(self) -> Recipe:
@@ -36,9 +40,9 @@ class Candidate:
         return {} if isinstance(order, str) else dict(order)
 
     @property
-    def standing(self) -> tuple[bool, bool, float]:
-        """Higher is better. A collapsed training loses to any sound one."""
-        return self.dev is not None, not self.collapsed, self.dev or 0.0
+    def standing(self) -> tuple[bool, bool, float, float]:
+        """Higher is better. A collapsed training loses to any sound one, and of equals on dev the cheaper wins."""
+        return self.dev is not None, not self.collapsed, round(self.dev or 0.0, 12), -self.cost
 
 
 @dataclass(frozen=True)
@@ -60,38 +64,63 @@ class _Proposal(NamedTuple):
 class _Asker:
     """One search under way: its optimiser and its history."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, seen: set[str] | None) -> None:
+        if seen is not None:
+            search = replace(search, space=_with_new_starts(search.space, seen))
         self._search = search
+        self._seen = seen
+        self._exhausted = False
         self._optimiser = Optimiser(search.settings.name, search.space, search.seed)
         self.history: list[Candidate] = []
 
     def ask(self, store: Store) -> list[_Proposal]:
         """The next round, or nothing at the end. It is stored before it runs, and does not depend on the workers."""
         search, done = self._search, len(self.history)
-        if done >= search.settings.trials:
+        if done >= search.settings.trials or self._exhausted:
             return []
         points = store.round(search.name, done)
         if points is None:
-            points = self._optimiser.ask(search.settings.batch)
+            points = self._optimiser.ask(search.settings.batch, self._is_new)
             store.add_round(search.name, done, points)
+        self._exhausted = len(points) < search.settings.batch
         proposals = []
         for number, point in enumerate(points[: search.settings.trials - done], done + 1):
+            self._is_new(point)  # a replayed round counts as seen too
             recipe = search.space.build(point)
             trials = repeats_of(recipe, search.task, search.seed, search.settings.repeats, f"{search.label} {number}")
             proposals.append(_Proposal(self, point, trials))
         return proposals
 
+    def _is_new(self, point: Point) -> bool:
+        """Whether no trial has had a point's recipe yet. From now on one has."""
+        if self._seen is None:
+            return True
+        key = training_key(self._search.space.build(point), 0)
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
     def tell(self, point: Point, candidate: Candidate) -> None:
-        self.history.append(candidate)
+        self.history.append(replace(candidate, point=point))
         score = candidate.dev
         if candidate.collapsed and not self._search.settings.order_only:  # steer the rate away from there
             score = min((each.dev for each in self.history if each.dev is not None), default=None)
         self._optimiser.tell(point, score)
 
 
-def search_together(study: Study, searches: Sequence[Search]) -> list[list[Candidate]]:
-    """Each search's history, as if it ran alone. Their rounds run side by side, and equal trials share a training."""
-    askers = [_Asker(search) for search in searches]
+def _with_new_starts(space: Space[Recipe], seen: set[str]) -> Space[Recipe]:
+    by_key: dict[str, Point] = {}
+    for start in space.starts:
+        by_key.setdefault(training_key(space.build(start), 0), start)
+    return replace(space, starts=[start for key, start in by_key.items() if key not in seen])
+
+
+def search_together(study: Study, searches: Sequence[Search], seen: set[str] | None = None) -> list[list[Candidate]]:
+    """Each search's history. Their rounds run side by side, and equal trials share a training.
+
+    Given `seen`, the keys of the recipes that have been tried, no recipe is proposed twice.
+    """
+    askers = [_Asker(search, seen) for search in searches]
     histories = [asker.history for asker in askers]
     while True:
         proposals = [proposal for asker in askers for proposal in asker.ask(study.store)]
@@ -122,11 +151,14 @@ def candidate_of(study: Study, repeats: Sequence[Trial]) -> Candidate:
     error = next((outcome.error for outcome in outcomes if outcome.error), None)
     dev = None if error else fmean(outcome.scores[task, "dev"].value for outcome in outcomes)
     collapsed = any(outcome.status == Status.COLLAPSED for outcome in outcomes)
-    return Candidate(repeats[0], dev, error, collapsed)
+    cost = repeats[0].recipe.learner.cost(study.corpus) if study.conventions.wide_search else 0.0
+    return Candidate(
+        repeats[0], dev, error, collapsed, cost, sum(sum(outcome.seconds.values()) for outcome in outcomes)
+    )
 
 
 def winner_of(history: Sequence[Candidate]) -> Candidate:
-    """The best on dev; of equals, the first."""
+    """The best on dev; of equals, the cheapest and then the first."""
     finished = [candidate for candidate in history if candidate.dev is not None]
     if not finished:
         raise CurriculumError(f"All {len(history)} trials failed. The first: {history[0].error}")

@@ -1,7 +1,9 @@
 """The settings under `search.`."""
 
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -21,6 +23,8 @@ class SearchSettings(Settings):
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     confirm_seeds: Annotated[int, Field(ge=0, le=1000)] = 5
     space: Annotated[tuple[str, ...], Field(min_length=1)] | str = ("order",)
+    minutes: Annotated[float, Field(gt=0, le=10**6)] | None = None
+    ranges: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -32,6 +36,23 @@ class SearchSettings(Settings):
         if set(named) - {*PARTS, "all"}:
             raise self.refusal("space", f"give all, or a list from {', '.join(PARTS)}")
         object.__setattr__(self, "space", tuple(part for part in ("all", *PARTS) if part in named))
+        if self.ranges is not None:
+            object.__setattr__(self, "ranges", dict(self._flat_ranges(self.ranges)) or None)
+
+    def _flat_ranges(self, ranges: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+        """The lists by their dotted keys, also where a config file has nested them."""
+        for key, values in ranges.items():
+            if isinstance(values, Mapping):
+                yield from self._flat_ranges(values, f"{prefix}{key}.")
+            elif isinstance(values, list | tuple) and values:
+                yield f"{prefix}{key}".replace("learner.name", "learner"), list(values)
+            else:
+                raise self.refusal("ranges", f"give {prefix}{key} a list: two numbers for an interval, or its choices")
+
+    @property
+    def most_trials(self) -> float:
+        """The limit on a stage's trials. Under a budget there is none, unless `trials` is set too."""
+        return math.inf if self.minutes and "trials" not in self.changed() else self.trials
 
     @property
     def order_only(self) -> bool:

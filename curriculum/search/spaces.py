@@ -1,108 +1,308 @@
 """What each kind and stage of a search may vary, and the sound points that it starts from."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import json
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, get_args
 
+from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.counting import recounted
 from curriculum.features.matrix import unit_length
 from curriculum.plans.pacing import Pacing
-from curriculum.runtime.ranges import Choice, Point, Range, Space
+from curriculum.plans.settings import PlanSettings
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.ranges import Choice, Point, Range, Ranges, Space
 from curriculum.study.recipe import Recipe
 
-_RATES = 0.015, 0.18  # above these, CBOW is close to collapsing
 _BOOSTS = Range(0.25, 16, "log")  # how often a further source is read, against the main one
-_LEARNERS: dict[str, Point] = {
-    "skipgram": {},
-    "cbow": {},
-    "positions": {"positions": True},
-    "affixes and positions": {"subwords": "affixes", "positions": True},
-    "affixes": {"subwords": "affixes"},
-    "ngrams": {"subwords": "ngrams"},
-}
+_MIN_COUNTS = (2, 5, 10, 20)
+_MOST_STARTS = 4  # so that the optimiser's model soon takes over
+_RATE_FACTOR = 2.5  # how far from the tuned rate the curriculum and its control may move
+_PLAN_KEYS = {"plan.sampling": "sampling", "plan.pacing": "order"}  # each with the part that searches it
+_NATURAL_ENDS = {"embedding.window": 1, "embedding.epochs": 1, "corpus.min_count": 1, "embedding.negatives": 1}
 
 
-def settings_space(recipe: Recipe, parts: Sequence[str]) -> Space[Recipe]:
-    """The learner and its settings, on shuffled text. The given ones come first."""
-    given = recipe.learner.settings
-    ranges: dict[str, Range | Choice] = {}
-    changes: list[Point] = [{}]
-    if "settings" in parts:
-        ranges |= {
-            "lr": _rates(given.lr, math.inf),
-            "window": Range(1, max(10, given.window), "integer"),
-            "sample": Range(2e-5, 2e-3, "log"),
-            "negatives": Choice(sorted({5, 10, 15, given.negatives})),
+def order_space(recipe: Recipe, features: Sequence[str], start: Recipe | None = None) -> Space[Recipe]:
+    """The paper's space: a weight from -1 to 1 for each feature."""
+    weights = _weights_of(start, features)
+    starts = [weights] if weights else []
+    return Space(
+        dict.fromkeys(features, Range()), lambda point: recipe.with_curriculum(order=unit_length(point)), starts
+    )
+
+
+@dataclass(frozen=True)
+class Spaces:
+    """The spaces of a ladder's stages, from what the user has set and what they left open."""
+
+    default: Recipe  # the settings as given, on text that is shuffled anew for each pass
+    corpus: Corpus
+    features: Sequence[str]
+    parts: Collection[str]  # those of `search.space` that are open
+    fixed: Collection[str] = ()  # the keys that the user has set
+    asked: Mapping[str, list[Any]] = field(default_factory=dict)  # `search.ranges`
+    start: Recipe | None = None  # `recipe=`
+    family: str | None = None  # that of the task
+    least_dim: int = 1
+
+    @cached_property
+    def settings(self) -> Space[Recipe] | None:
+        """The learner and its settings, on shuffled text. None if all of them are fixed."""
+        ranges = self._learner_ranges()
+        single = {
+            key: span.values[0] for key, span in ranges.items() if isinstance(span, Choice) and len(span.values) == 1
         }
-        fast, faster = (_scaled(given.lr, factor) for factor in (2, 3))
-        changes += [{"lr": faster}, {"lr": fast, "window": 2, "sample": 1e-3}, {"lr": faster, "window": 9}]
-    first = {name: getattr(given, name) for name in ranges}
-    if "learner" in parts:
-        ranges["learner"], first["learner"] = Choice(list(_LEARNERS)), "cbow"
-        narrow = changes[-2] if "settings" in parts else {}
-        changes += [narrow | {"learner": name} for name in ("affixes and positions", "affixes")]
-        changes += [{"learner": name} for name in ("ngrams", "skipgram")]
+        base = self._with_values(self.default, single)
+        ranges = {key: span for key, span in ranges.items() if key not in single}
+        if not ranges and base == self.default:
+            return None
 
-    def build(point: Point) -> Recipe:
-        settings = {**point, **_LEARNERS[point.get("learner", "cbow")]}
-        settings.pop("learner", None)
-        name = "skipgram" if point.get("learner") == "skipgram" else recipe.learner.name
-        return replace(recipe, learner=replace(recipe.learner, name=name)).with_settings(**settings)
+        def within(values: Point) -> Point:
+            point = {key: values.get(key, self._value(base, key)) for key in ranges}
+            return {
+                key: ranges[key].nearest(value) if key in self.asked or key in values else value
+                for key, value in point.items()
+            }
 
-    return Space(ranges, build, [first | change for change in changes])
+        starts = [within({}), *map(within, base.learner.starts(self.family))]
+        if self.start:
+            starts.insert(0, {key: self._start_value(key, ranges[key]) for key in ranges})
+        distinct = [start for number, start in enumerate(starts) if start not in starts[:number]]
 
+        def build(point: Point) -> Recipe:
+            recipe = self._with_values(base, point)
+            return self.first_step if recipe == self.default else recipe
 
-def rate_space(recipe: Recipe) -> Space[Recipe]:
-    """The control's: the rate alone, over the range that the curriculum has."""
-    rate = recipe.learner.settings.lr
-    starts = [{"lr": near} for near in dict.fromkeys(_scaled(rate, factor) for factor in (0.75, 1.3, 0.55, 1.8))]
-    return Space({"lr": _rates(rate, 2.5)}, lambda point: recipe.with_settings(**point), starts)
+        return Space(ranges, build, distinct[:_MOST_STARTS])
 
+    @property
+    def first_step(self) -> Recipe:
+        """What `job=train` gives, which keeps one shuffle for all its passes.
 
-def curriculum_space(
-    recipe: Recipe, parts: Sequence[str], features: Sequence[str], sizes: Mapping[str, int]
-) -> Space[Recipe]:
-    """Feature weights, and whichever of sampling, sources, pacing and the rate are among the `parts`."""
-    rate, weights = recipe.learner.settings.lr, [f"weight {name}" for name in features]
-    boosts = [f"boost {name}" for name in list(sizes)[1:] if "sources" in parts]
-    free: dict[str, tuple[Range | Choice, Any]] = {name: (Range(), float(name == weights[0])) for name in weights}
-    free |= dict.fromkeys(boosts, (_BOOSTS, 1.0))
-    free |= {"sampling": (Range(0, 3), 0.0)} if "sampling" in parts else {}
-    free |= {"pacing": (Choice(get_args(Pacing)), "shuffled")} if "order" in parts else {}
-    free |= {"lr": (_rates(rate, 2.5), rate)} if "settings" in parts else {}
+        Where nothing is tuned, the first step is also the curriculum's control, so it is shuffled anew like one.
+        """
+        return self.default.with_curriculum(pacing="sorted") if self.settings else self.default
 
-    def build(point: Point) -> Recipe:
-        built = recipe.with_settings(lr=point.get("lr", rate)).with_curriculum(
-            sampling=round(point.get("sampling", recipe.curriculum.sampling), 2),
-            pacing=point.get("pacing", recipe.curriculum.pacing),
-        )
-        if any(values := [point[name] for name in weights]):
-            built = built.with_curriculum(order=unit_length(dict(zip(features, values, strict=True))))
-        if any(point[name] != 1 for name in boosts):
-            tokens = {name: size * point.get(f"boost {name}", 1) for name, size in sizes.items()}
-            built = built.with_curriculum(
-                sources={name: float(f"{n / sum(tokens.values()):.4g}") for name, n in tokens.items()}
+    @property
+    def tunes_rate(self) -> bool:
+        return bool(self.settings) and isinstance(self._rate_range, Range)
+
+    def rate(self, recipe: Recipe) -> Space[Recipe]:
+        """The control's space: the rate alone, over the range that the curriculum has."""
+        rate = recipe.learner.settings.lr
+        span = self.rates_near(rate)
+        starts = [{"lr": span.nearest(float(f"{rate * factor:.3g}"))} for factor in (0.75, 1.3, 0.55, 1.8)]
+        return Space({"lr": span}, lambda point: recipe.with_settings(**point), starts)
+
+    def rates_near(self, rate: float) -> Range:
+        whole = self._rate_range
+        assert isinstance(whole, Range)
+        return Range(max(whole.low, rate / _RATE_FACTOR), min(whole.high, rate * _RATE_FACTOR), "log").including(rate)
+
+    def curriculum(self, recipe: Recipe, parts: Collection[str], *, weights: bool = True) -> Space[Recipe]:
+        """Feature weights, and whichever of sampling, sources, order and rate are among the `parts`."""
+        features = self.features if weights else ()
+        sizes = self.corpus.sizes
+        weight_names = [f"weight {name}" for name in features]
+        boosts = [f"boost {name}" for name in list(sizes)[1:]] if "sources" in parts else []
+        ranges: Ranges = {name: _BOOSTS if name in boosts else Range() for name in [*weight_names, *boosts]}
+        first: Point = {name: float(name == weight_names[0]) for name in weight_names} | dict.fromkeys(boosts, 1.0)
+        if "sampling" in parts:
+            ranges["sampling"] = self._asked_range("plan.sampling", Range(0, 3), 0.0)
+            first["sampling"] = 0.0
+        if "order" in parts:
+            ranges["pacing"] = self._asked_range("plan.pacing", self.pacings(), "shuffled")
+            first["pacing"] = "shuffled"
+        if "rate" in parts:
+            ranges["lr"] = self.rates_near(recipe.learner.settings.lr)
+            first["lr"] = recipe.learner.settings.lr
+
+        def build(point: Point) -> Recipe:
+            built = recipe.with_curriculum(
+                sampling=round(point.get("sampling", recipe.curriculum.sampling), 2),
+                pacing=point.get("pacing", recipe.curriculum.pacing),
             )
-        return built.control() if built.curriculum.pacing == "shuffled" else built
+            if "lr" in point:
+                built = built.with_settings(lr=point["lr"])
+            if any(point[name] for name in weight_names):
+                order = {feature: point[name] for feature, name in zip(features, weight_names, strict=True)}
+                built = built.with_curriculum(order=unit_length(order))
+            if any(point[name] != 1 for name in boosts):
+                tokens = {name: size * point.get(f"boost {name}", 1) for name, size in sizes.items()}
+                shares = {name: float(f"{count / sum(tokens.values()):.4g}") for name, count in tokens.items()}
+                built = built.with_curriculum(sources=shares)
+            return built.control() if built.curriculum.pacing == "shuffled" else built
 
-    changes: list[Point] = [{}, *(dict.fromkeys(boosts, boost) for boost in (4.0, 10.0) if boosts)]
-    if "sampling" in parts:
-        changes += [{"sampling": 1.5}, {"sampling": 1.5} | dict.fromkeys(weights[:3], 1.0)]
-    if "order" in parts:
-        changes += [changes[min(1, len(changes) - 1)] | {"pacing": "last"}]
-    first = {name: start for name, (_, start) in free.items()}
-    return Space({name: span for name, (span, _) in free.items()}, build, [first | change for change in changes])
+        changes: list[Point] = [{}]
+        if boosts:
+            changes += [dict.fromkeys(boosts, 4.0), dict.fromkeys(boosts, 10.0)]
+        if "sampling" in parts:
+            changes += [{"sampling": 1.5}, {"sampling": 1.5} | dict.fromkeys(weight_names[:3], 1.0)]
+        if "order" in parts:
+            changes.append(changes[min(1, len(changes) - 1)] | {"pacing": "last"})
+        if self.start and (given := _weights_of(self.start, self.features)):
+            plan = {"sampling": self.start.curriculum.sampling, "pacing": self.start.curriculum.pacing}
+            changes.insert(0, plan | {f"weight {name}": weight for name, weight in given.items()})
+        starts = [{name: ranges[name].nearest((first | change)[name]) for name in ranges} for change in changes]
+        return Space(ranges, build, starts)
+
+    def pacings(self) -> Choice:
+        return Choice(get_args(Pacing))
+
+    def edges(self, winner: Recipe) -> dict[str, Any]:
+        """The settings in which a recipe lies at an end of its range, where a wider range might hold a better one."""
+        found = {}
+        for key, span in self.settings.ranges.items() if self.settings else ():
+            value = self._value(winner, key)
+            if isinstance(span, Range):
+                at_edge = abs(span.coordinate(value)) > 0.96
+            else:
+                at_edge = span.ordered and value in (span.values[0], span.values[-1])
+            if at_edge and value != _NATURAL_ENDS.get(key, 0):
+                found[key] = value
+        return found
+
+    def unused_of_start(self, *, searches_curriculum: bool) -> list[str]:
+        """What the starting recipe holds that no first trial has."""
+        assert self.start
+        tried = self.settings.build(self.settings.starts[0]) if self.settings else self.default
+        unused = [
+            key for key in self._searchable_keys(self.start) if self._value(self.start, key) != self._value(tried, key)
+        ]
+        has_weights = not isinstance(self.start.curriculum.order, str)
+        if has_weights and not (searches_curriculum and _weights_of(self.start, self.features)):
+            unused.append("weights")
+        return unused
+
+    def check(self) -> None:
+        """Refuses, before any trial, a range or a starting recipe that cannot be followed."""
+        if self.start and type(self.start.learner) is not type(self.default.learner):
+            raise CurriculumError("recipe= is for another kind of learner. Give the search that learner too.")
+        for key in self.asked:
+            needed = [_PLAN_KEYS[key]] if key in _PLAN_KEYS else ["settings", "learner"]
+            if not set(needed) & set(self.parts):
+                raise CurriculumError(
+                    f"search.ranges has {key}, which is not searched. Add {needed[0]} to search.space."
+                )
+            if key in _PLAN_KEYS:
+                for value in self.asked[key]:
+                    PlanSettings.from_mapping({key.removeprefix("plan."): value})
+                continue
+            for value in self.asked[key]:
+                self._check_value(key, value)
+
+    def _check_value(self, key: str, value: Any) -> None:
+        try:
+            self._value(self.default, key)
+        except KeyError:
+            raise CurriculumError(
+                f"search.ranges: {key} cannot be searched for this learner. It takes keys under embedding., learner, "
+                "corpus.lowercase, corpus.min_count, plan.sampling, plan.pacing, and learner.options.NAME for a "
+                "keyword that has a default or a value in learner.options."
+            ) from None
+        try:
+            recipe = self._with_values(self.default, {key: value})
+            recipe.learner.check(recounted(self.corpus, recipe.vocabulary))
+        except CurriculumError as error:
+            raise CurriculumError(f"search.ranges: {error}") from None
+        if key == "embedding.dim" and value < self.least_dim:
+            raise CurriculumError(f"search.ranges: embedding.dim={value} is less than task.dims needs. Raise it.")
+
+    @property
+    def _rate_range(self) -> Range | Choice | None:
+        return self.settings.ranges.get("embedding.lr") if self.settings else None
+
+    def _learner_ranges(self) -> Ranges:
+        learner = self.default.learner
+        usual: Ranges = {}
+        if "settings" in self.parts:
+            usual |= learner.ranges()
+        if "settings" in self.parts and learner.trains_corpus_words:
+            commonest = int(self.corpus.word_counts.max())
+            usual["corpus.lowercase"] = Choice([False, True])
+            usual["corpus.min_count"] = Choice([count for count in _MIN_COUNTS if count <= commonest], ordered=True)
+        if "learner" in self.parts:
+            usual |= learner.variants()
+        if isinstance(widths := usual.get("embedding.dim"), Choice):
+            usual["embedding.dim"] = replace(widths, values=[dim for dim in widths.values if dim >= self.least_dim])
+        ranges = {
+            key: span.including(self._value(self.default, key)) for key, span in usual.items() if key not in self.fixed
+        }
+        for key, value in self._start_changes().items():
+            ranges[key] = ranges.get(key, Choice([self._value(self.default, key)])).including(value)
+        for key in self.asked.keys() - _PLAN_KEYS:
+            ranges[key] = self._asked_range(key, usual.get(key), self._value(self.default, key))
+        return dict(sorted(ranges.items()))
+
+    def _asked_range(self, key: str, usual: Range | Choice | None, present: Any) -> Range | Choice:
+        """Two numbers are an interval, and any other list is a set of choices."""
+        if key not in self.asked:
+            assert usual is not None
+            return usual
+        values = list({json.dumps(value): value for value in self.asked[key]}.values())
+        numbers = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+        if not numbers:
+            return Choice(values)
+        if len(self.asked[key]) != 2 or len(values) == 1:
+            return Choice(sorted(values), ordered=True)
+        low, high = sorted(values)
+        whole = isinstance(low, int) and isinstance(high, int) and not isinstance(present, float)
+        is_log = low > 0 and (high >= 10 * low or (isinstance(usual, Range) and usual.scale.startswith("log")))
+        if whole:
+            return Range(low, high, "log integer" if is_log else "integer")
+        return Range(float(low), float(high), "log" if is_log else "linear")
+
+    def _start_changes(self) -> Point:
+        """The values of the starting recipe that differ from the default's, for the keys that can be searched."""
+        if not (self.start and {"settings", "learner"} & set(self.parts)):
+            return {}
+        theirs = {
+            key: self._value(self.start, key) for key in self._searchable_keys(self.start) if key not in self.fixed
+        }
+        return {key: value for key, value in theirs.items() if value != self._value(self.default, key)}
+
+    def _searchable_keys(self, recipe: Recipe) -> list[str]:
+        options = [f"learner.options.{name}" for name in recipe.values().get("learner.options") or ()]
+        keys = []
+        for key in [*recipe.values(), *options]:
+            with suppress(KeyError):
+                self._value(self.default, key)
+                keys.append(key)
+        return keys
+
+    def _start_value(self, key: str, span: Range | Choice) -> Any:
+        assert self.start
+        value = self._value(self.start, key)
+        return span.nearest(value) if key in self.asked else value
+
+    def _value(self, recipe: Recipe, key: str) -> Any:
+        if key in self._corpus_values:
+            own = getattr(recipe.vocabulary, key.removeprefix("corpus."))
+            return self._corpus_values[key] if own is None else own
+        return recipe.learner.value(key)
+
+    def _with_values(self, recipe: Recipe, point: Point) -> Recipe:
+        vocabulary = {
+            key.removeprefix("corpus."): None if point[key] == own else point[key]
+            for key, own in self._corpus_values.items()
+            if key in point
+        }
+        learner = recipe.learner.with_values(
+            {key: value for key, value in point.items() if key not in self._corpus_values}
+        )
+        return replace(recipe, learner=learner, vocabulary=replace(recipe.vocabulary, **vocabulary))
+
+    @property
+    def _corpus_values(self) -> Point:
+        return {"corpus.lowercase": self.corpus.normalisation.lowercase, "corpus.min_count": self.corpus.min_count}
 
 
-def _rates(rate: float, factor: float) -> Range:
-    """Within a factor of a rate, and within the safe rates unless that one is outside them."""
-    return Range(min(max(_RATES[0], rate / factor), rate / 1.5), max(min(_RATES[1], rate * factor), rate), "log")
-
-
-def _scaled(rate: float, factor: float) -> float:
-    return float(f"{min(rate * factor, max(_RATES[1], rate)):.3g}")
-
-
-def order_space(recipe: Recipe, features: Sequence[str]) -> Space[Recipe]:
-    """The paper's: a weight from -1 to 1 for each feature."""
-    return Space(dict.fromkeys(features, Range()), lambda point: recipe.with_curriculum(order=unit_length(point)))
+def _weights_of(recipe: Recipe | None, features: Sequence[str]) -> dict[str, float]:
+    """A recipe's weight for each of the features, within -1 to 1. It is empty unless they are all that it weighs."""
+    order = recipe.curriculum.order if recipe else "shuffled"
+    if isinstance(order, str) or not set(order) <= set(features):
+        return {}
+    largest = max(1.0, *map(abs, order.values()))
+    return {name: order.get(name, 0.0) / largest for name in features}

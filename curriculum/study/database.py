@@ -25,7 +25,8 @@ CREATE TABLE scores (
 CREATE TABLE checkpoints (
     training TEXT, task TEXT, number INTEGER, tokens INTEGER, dev REAL, PRIMARY KEY (training, task, number)
 );
-CREATE TABLE statuses (training TEXT PRIMARY KEY, status TEXT NOT NULL);
+CREATE TABLE statuses (training TEXT PRIMARY KEY, status TEXT NOT NULL, bytes INTEGER);
+CREATE TABLE clock (seconds REAL NOT NULL);
 CREATE TABLE warnings (training TEXT, message TEXT, PRIMARY KEY (training, message));
 CREATE TABLE files (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256));
 CREATE TABLE generations (number INTEGER PRIMARY KEY, reason TEXT NOT NULL);

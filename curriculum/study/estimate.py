@@ -22,6 +22,7 @@ class Workload:
     fits: Mapping[str, int] = field(default_factory=dict)  # by task
     at_once: int | None = None  # if the trainings come in rounds, how many a round has
     caveat: str = ""  # on an estimate of its time
+    seconds: float | None = None  # if a budget decides its time, and so the number of its trainings
 
     def busy_workers(self, available: int) -> int:
         return max(1, min(available, self.trainings, self.at_once or self.trainings))

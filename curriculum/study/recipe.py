@@ -1,9 +1,10 @@
 """A recipe is a curriculum, a learner and its settings. With a seed, it decides one model."""
 
 from collections.abc import Iterator
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
+from curriculum.corpus.settings import VocabularySettings
 from curriculum.learners.learner import Learner
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.settings import Settings
@@ -20,6 +21,7 @@ class Setting(NamedTuple):
 class Recipe:
     curriculum: Curriculum
     learner: Learner
+    vocabulary: VocabularySettings = field(default_factory=VocabularySettings)
 
     def with_curriculum(self, **changes: Any) -> Self:
         return replace(self, curriculum=replace(self.curriculum, **changes))
@@ -34,7 +36,11 @@ class Recipe:
 
     def settings(self) -> list[Setting]:
         """Every field of the recipe's parts. Keys, reports and recipe files are all made from this."""
-        return [*_settings_in(self.curriculum, "plan."), *_settings_in(self.learner, "learner.")]
+        return [
+            *_settings_in(self.curriculum, "plan."),
+            *_settings_in(self.learner, "learner."),
+            *_settings_in(self.vocabulary, "corpus."),
+        ]
 
     def values(self) -> dict[str, Any]:
         """The settings that decide the model, by key."""

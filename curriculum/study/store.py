@@ -20,7 +20,7 @@ from curriculum.study.trial import Checkpoint, Outcome
 Identity = dict[str, Any]  # what a run's results depend on, by name
 WITHHELD = "paragraphs withheld"  # the one part of an identity that may change freely, since trainings' keys cover it
 _SEEDS = ("search.confirm_seeds", "compare.contrast_seeds")
-_MAY_GROW = ("search.trials", *_SEEDS)
+_MAY_GROW = ("search.trials", "search.minutes", *_SEEDS)
 _PEEKED = "seeds added after a look at test"
 _SCORES = "reducer, details, shape, items, groups"
 
@@ -80,7 +80,7 @@ class Store:
         is_bound = bool(self.identity)
         with self.database.transaction() as database:
             if not is_bound:
-                for table in ("identity", "rounds", "runs", "scores", "checkpoints", "statuses", "warnings"):
+                for table in ("identity", "rounds", "runs", "scores", "checkpoints", "statuses", "warnings", "clock"):
                     database.execute(f"DELETE FROM {table}")
             rows = [(name, json.dumps(value)) for name, value in identity.items()]
             database.executemany("INSERT OR REPLACE INTO identity VALUES (?, ?)", rows)
@@ -94,11 +94,22 @@ class Store:
         """Keeps all stored trials and rounds, but finds none of them again, so that today's code runs them afresh."""
         with self.database.transaction() as database:
             database.execute("INSERT INTO generations (reason) VALUES (?)", (reason,))
+            database.execute("DELETE FROM clock")
 
     def in_generation(self, name: str) -> str:
         """The name under which the present generation stores a training or a search."""
         ((number,),) = self.database.rows("SELECT max(number) FROM generations")
         return f"{name}-{number}" if number else name
+
+    @property
+    def clock(self) -> float:
+        """The seconds of a search's budget that earlier runs in this folder have spent."""
+        return float(self.database.rows("SELECT total(seconds) FROM clock")[0][0])
+
+    def set_clock(self, seconds: float) -> None:
+        with self.database.transaction() as database:
+            database.execute("DELETE FROM clock")
+            database.execute("INSERT INTO clock VALUES (?)", (seconds,))
 
     def written(self) -> set[tuple[str, str]]:
         """The name and SHA-256 of every file that was ever written beside the store."""
@@ -126,7 +137,9 @@ class Store:
         with self.database.transaction() as database:
             run = key, label, outcome.error, outcome.seconds.get("train", 0), outcome.seconds.get("evaluate", 0)
             database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
-            database.execute("INSERT OR IGNORE INTO statuses VALUES (?, ?)", (key, outcome.status.value))
+            database.execute(
+                "INSERT OR IGNORE INTO statuses VALUES (?, ?, ?)", (key, outcome.status.value, outcome.bytes)
+            )
             for warning in outcome.warnings:
                 database.execute("INSERT OR IGNORE INTO warnings VALUES (?, ?)", (key, warning))
             for (task, split), scores in outcome.scores.items():
@@ -148,9 +161,11 @@ class Store:
             outcome.scores[task, split] = _decoded(*stored)
         for task, tokens, dev in select("task, tokens, dev", "checkpoints", "number"):
             outcome.checkpoints.setdefault(task, []).append(Checkpoint(tokens, dev))
-        for (status,) in select("status", "statuses"):
-            outcome.status = Status(status)
+        for status, size in select("status, bytes", "statuses"):
+            outcome.status, outcome.bytes = Status(status), size
         outcome.error = select("max(error)", "runs")[0][0]
+        for train, evaluate in select("train_seconds, evaluate_seconds", "runs")[:1]:
+            outcome.seconds = {"train": train, "evaluate": evaluate}
         outcome.warnings = [message for (message,) in select("message", "warnings")]
         return outcome
 
@@ -158,6 +173,18 @@ class Store:
         """Every score that was ever computed on test data in this folder."""
         query = "SELECT task, label, value FROM scores WHERE split = 'test' ORDER BY task, label, value"
         return [{"task": task, "vectors": label, "test": value} for task, label, value in self.database.rows(query)]
+
+    def count_trainings(self) -> int:
+        return int(self.database.rows("SELECT count(DISTINCT training) FROM runs")[0][0])
+
+    def best_trial(self, task: str) -> tuple[str, float] | None:
+        """The label and the dev score of the best sound trial of a search so far."""
+        rows = self.database.rows(
+            "SELECT label, value FROM scores LEFT JOIN statuses USING (training) WHERE task = ? AND split = 'dev' "
+            "AND label GLOB '*trial *' AND status IS NOT 'collapsed' ORDER BY value DESC LIMIT 1",
+            task,
+        )
+        return rows[0] if rows else None
 
     def seconds(self) -> dict[str, float]:
         ((train, evaluate),) = self.database.rows("SELECT total(train_seconds), total(evaluate_seconds) FROM runs")
@@ -197,4 +224,6 @@ def _may_change(name: str, before: Any, now: Any) -> bool:
     """A count that extends a study may rise. None stands for no limit."""
     if name == WITHHELD:
         return True
+    if name == "search.minutes" and now is None:
+        return False
     return name in _MAY_GROW and before is not None and (now is None or now > before)

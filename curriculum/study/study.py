@@ -3,12 +3,14 @@
 Each experiment is a deterministic script over `Study.run`, so resuming one is just running it again.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.counting import recounted
+from curriculum.corpus.settings import VocabularySettings
 from curriculum.features.matrix import Features
 from curriculum.plans.plan import Plan
 from curriculum.runtime.cache import fingerprint
@@ -49,6 +51,8 @@ class Study:
     device: str = "cpu"  # where the workers fit tasks
     folds: Folds | None = None
     conventions: Conventions = field(default_factory=Conventions)
+    watch: Callable[[Trial, Outcome], None] | None = None  # if set, it shows the progress, and is told of each trial
+    _corpora: dict[VocabularySettings, Corpus] = field(default_factory=dict)
     _unstorable: dict[str, Any] = field(default_factory=dict)  # a user's own models, by key
 
     @cached_property
@@ -66,7 +70,13 @@ class Study:
 
     def plan(self, trial: Trial) -> Plan:
         features = self._features_for_folds if self._is_scored_by_folds(trial) else self.features
-        return trial.recipe.curriculum.plan(self.corpus, features, trial.seed)
+        return trial.recipe.curriculum.plan(self.corpus_of(trial.recipe), features, trial.seed)
+
+    def corpus_of(self, recipe: Recipe) -> Corpus:
+        """The corpus with the words that a recipe trains."""
+        if recipe.vocabulary not in self._corpora:
+            self._corpora[recipe.vocabulary] = recounted(self.corpus, recipe.vocabulary)
+        return self._corpora[recipe.vocabulary]
 
     def control(self, recipe: Recipe) -> Recipe:
         return recipe.control() if self.conventions.reshuffles_control else recipe.with_curriculum(order="shuffled")
@@ -87,6 +97,17 @@ class Study:
             for warning in outcome.warnings:
                 log.warning(warning)
         return outcomes
+
+    def run_as_supplied(self, supply: Callable[[], Trial | None]) -> Iterator[Trial]:
+        """Gives trials back as they finish, asking for the next whenever a worker is free, as `Pool.serve` does."""
+
+        def next_work() -> tuple[Trial, Work] | None:
+            trial = supply()
+            return (trial, self._work(trial)) if trial else None
+
+        for trial, outcome in self.pool.serve(Work.run, next_work):
+            self._finish(trial, outcome)
+            yield trial
 
     def outcome(self, trial: Trial) -> Outcome:
         """What is stored about a trial's training so far."""
@@ -165,23 +186,30 @@ class Study:
         if trials and self.store.frozen:
             raise CurriculumError(self.store.frozen)
         works = trained_ahead(map(self._work, trials), self.pool)
-        with progress_bar("Trials", len(trials), "trial") as bar:
+        with progress_bar("Trials", len(trials), "trial", hidden=self.watch is not None) as bar:
             for position, outcome in self.pool.run(Work.run, works):
-                trial = trials[position]
-                self.store.add(self.key(trial), trial.label, outcome)
+                self._finish(trials[position], outcome)
                 bar.update()
-                log.info(f"{trial.label}: {_news(outcome)}")
+
+    def _finish(self, trial: Trial, outcome: Outcome) -> None:
+        self.store.add(self.key(trial), trial.label, outcome)
+        if self.watch:
+            self.watch(trial, outcome)
+        else:
+            log.info(news_of(trial, outcome))
 
     def _work(self, trial: Trial) -> Work:
         evaluators = {name: self._parcels[name] for name in trial.tasks}
-        return Work(trial, self.plan(trial), evaluators, self._kept(trial), self.device)
+        finished_before = bool(self.outcome(trial).scores) and not trial.checkpoints
+        return Work(trial, self.plan(trial), evaluators, self._kept(trial), self.device, reuses_model=finished_before)
 
 
-def _news(outcome: Outcome) -> str:
+def news_of(trial: Trial, outcome: Outcome) -> str:
+    """A finished trial, in a line."""
     if outcome.error:
-        return f"failed: {outcome.error}"
+        return f"{trial.label}: failed: {outcome.error}"
     dev = [f"{task} {scores.value:.2f}" for (task, split), scores in outcome.scores.items() if split == "dev"]
-    return f"dev {', '.join(dev)}" if dev else "trained"
+    return f"{trial.label}: dev {', '.join(dev)}" if dev else f"{trial.label}: trained"
 
 
 def evaluate_untrained(store: Store, evaluator: Evaluator, vectors: Vectors, seed: int, device: str) -> Evaluated:

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 from curriculum.learners.learner import Learner, Progress, Status, Trained
 from curriculum.plans.plan import Plan
+from curriculum.runtime.compiling import timed_compiling
 from curriculum.runtime.devices import own_device
 from curriculum.runtime.errors import CurriculumError, OwnCodeError, blamed_on_recipe
 from curriculum.runtime.progress import collected_warnings, timed
 from curriculum.runtime.workers import Parcel
 from curriculum.stats.scores import Scores
-from curriculum.study.kept import KeptFiles
+from curriculum.study.kept import KeptFiles, load_arrays
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.task import Split
+from curriculum.vectors.model import Model
+from curriculum.vectors.registry import unpacked
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Outcome:
     scores: dict[tuple[str, Split], Scores] = field(default_factory=dict)  # by task and split
     checkpoints: dict[str, list[Checkpoint]] = field(default_factory=dict)  # by task
     status: Status = Status.SOUND
+    bytes: int | None = None  # of the model as plain arrays
     error: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
     warnings: list[str] = field(default_factory=list)  # the learner's
@@ -69,6 +73,7 @@ class Work:
     kept: KeptFiles
     device: str  # that of the tasks
     ahead: tuple[Trained, float] | None = None  # if it was trained beside others: the training and its seconds
+    reuses_model: bool = False  # whether an earlier trial finished this training, and may have kept its model
 
     def run(self) -> Outcome:
         outcome = Outcome()
@@ -89,13 +94,18 @@ class Work:
         return learner.with_settings(device=own_device(learner.settings.device))
 
     def _train(self, learner: Learner, outcome: Outcome, device: str) -> Trained:
+        if self.reuses_model and (arrays := load_arrays(self.kept.model_file)):
+            return Trained(unpacked(arrays))
         if self.ahead:
             trained, outcome.seconds["train"] = self.ahead
         else:
-            with timed(outcome.seconds, "train"), collected_warnings(hidden=True) as warnings:
+            seconds = outcome.seconds
+            with timed(seconds, "train"), timed_compiling(seconds), collected_warnings(hidden=True) as warnings:
                 trained = learner.train(self.plan, self.trial.seed, self._checkpoint_scorer(outcome, device))
-            outcome.seconds["train"] -= outcome.seconds.get("evaluate", 0)
+            seconds["train"] = max(seconds["train"] - seconds.get("evaluate", 0) - seconds.get("compile", 0), 1e-6)
             outcome.warnings += warnings
+        if isinstance(trained.model, Model):
+            outcome.bytes = sum(array.nbytes for array in trained.model.arrays().values())
         outcome.status = trained.status
         if trained.status == Status.COLLAPSED:
             outcome.warnings.append(trained.problem)

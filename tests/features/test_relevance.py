@@ -56,8 +56,8 @@ def test_relevance_ignores_dev_and_test(toy_corpus, task):
 def test_folds_score_each_item_once_and_never_what_relevance_sees(toy, toy_corpus):
     settings = curriculum.TaskSettings(name="sentiment", train=toy / "labels.tsv")
     task = load_task(settings, toy_corpus.tokeniser, toy_corpus.workspace).task
-    folds = task.cross_validated(4, sparing=True)
-    seen, scored = [id(words) for words in folds.training_text()], []
+    folds, reserved = task.cross_validated(4, reserve_text=True)
+    seen, scored = [id(words) for words in reserved], []
     for fold in folds._folds:
         train, dev, test = ([id(sentence.words) for sentence in fold.data[split]] for split in ("train", "dev", "test"))
         assert dev and not set(test) & {*train, *dev} and not set(dev) & set(train)

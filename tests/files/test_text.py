@@ -73,7 +73,7 @@ def test_folders_globs_and_archives_expand_in_name_order(write, tmp_path):
 
 
 def test_an_interrupted_write_leaves_the_old_file_alone(write, input_file, tmp_path):
-    path = input_file("old")
+    path = write("old")
     with pytest.raises(KeyboardInterrupt), whole_file(path) as stream:
         stream.write(b"new")
         raise KeyboardInterrupt

@@ -1,4 +1,5 @@
 import logging
+import re
 
 import numpy as np
 import pytest
@@ -65,3 +66,18 @@ def test_each_kind_of_range_gives_values_of_its_own(name):
     low, middle, high = np.quantile([point["rate"] for point in points], [0, 0.5, 1])
     assert low >= 0.001 and 0.004 < middle < 0.025 and high <= 0.1
     assert all(ranges[key].value(ranges[key].coordinate(value)) == value for key, value in points[-1].items())
+
+
+@pytest.mark.parametrize("name", ["tpe", "botorch"])
+def test_a_model_takes_a_choice_as_a_category_and_not_as_an_order(name, monkeypatch):
+    import optuna
+    from ax.api.client import Client
+
+    given, configure, ask = [], Client.configure_experiment, optuna.Study.ask
+    monkeypatch.setattr(Client, "configure_experiment", lambda *each: given.extend(each[1]) or configure(*each))
+    monkeypatch.setattr(optuna.Study, "ask", lambda *each: given.extend(each[1].values()) or ask(*each))
+    optimiser = Optimiser(name, Space({"kind": Choice(list("xyz")), "size": Choice([1, 2], ordered=True)}, dict), 0)
+    for point in optimiser.ask(4):
+        optimiser.tell(point, point["size"] + (point["kind"] == "y"))
+    assert optimiser.ask(1)[0]["kind"] in "xyz"
+    assert [bool(re.match("Choice|Categorical", type(each).__name__)) for each in given] == [True, False]

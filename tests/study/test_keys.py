@@ -39,6 +39,8 @@ OTHER_VALUES = {
     "embedding.positions": True,
     "embedding.init": "a checksum",
     "embedding.checkpoints": 3,
+    "corpus.lowercase": True,
+    "corpus.min_count": 3,
     "dimensions.name": "nested_dropout",
     "dimensions.beta": 0.5,
     "dimensions.gamma": 0.5,

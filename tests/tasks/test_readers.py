@@ -111,7 +111,7 @@ REAL = [
 @pytest.mark.parametrize(("readers", "pattern", "counts"), REAL, ids=[case[1] for case in REAL])
 def test_real_columns_load_with_their_published_counts(data, readers, pattern, counts):
     for read in readers:
-        files = map(read, expand(f"{data}/{pattern}"))
+        files = map(read, map(InputFile, expand(f"{data}/{pattern}")))
         assert [(len(file), sum(len(sentence.words) for sentence in file)) for file in files] == counts
 
 
@@ -125,7 +125,7 @@ def test_the_penn_sample_has_the_same_words_as_trees_and_as_dependencies(data):
 
 @pytest.mark.parametrize("pattern", ["sst2/*", "trainDevTestTrees_PTB.zip"])
 def test_real_sentiment_files_load_with_their_published_counts(data, pattern):
-    files = [labelled(path) for path in expand(f"{data}/sentiment/{pattern}")]
+    files = [labelled(InputFile(path)) for path in expand(f"{data}/sentiment/{pattern}")]
     counts = [(len(file), sum(s.labels[0] in ("1", "positive") for s in file)) for file in files]
     assert counts == [(872, 444), (1821, 909), (6920, 3610)]
 

@@ -1,0 +1,132 @@
+"""The search loop under a budget: a free worker gets a new trial at once, for as long as the time allows one.
+
+Its decisions depend on the clock, so each is stored before it runs, and a resumed search replays them.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from curriculum.runtime.ranges import Point
+from curriculum.runtime.seeds import derive_seed, generator
+from curriculum.search.budget import Budget, Timing
+from curriculum.search.loop import Candidate, Search, candidate_of, repeats_of, winner_of
+from curriculum.search.optimisers import uniform_point
+from curriculum.search.thrift import Evidence, ranked_points
+from curriculum.study.keys import training_key
+from curriculum.study.recipe import Recipe
+from curriculum.study.study import Study
+from curriculum.study.trial import Trial
+
+
+class TimedSearch:
+    """One stage's search, which may be taken up again when time is left over."""
+
+    def __init__(self, study: Study, search: Search, budget: Budget, seen: set[str]) -> None:
+        """`seen` holds the keys of the recipes that any stage of the job has tried."""
+        self._study, self._search, self._budget, self._seen = study, search, budget, seen
+        self._asked: list[tuple[Point, list[Trial]]] = []
+        self._candidates: dict[int, Candidate] = {}  # by their place among those asked
+        self._queue: deque[Trial] = deque()
+        self._kept: list[Candidate] = []  # the one whose model is still on disk
+
+    @property
+    def history(self) -> list[Candidate]:
+        return [self._candidates[place] for place in sorted(self._candidates)]
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._asked)
+
+    @property
+    def best(self) -> Candidate | None:
+        finished = [candidate for candidate in self.history if candidate.dev is not None]
+        return winner_of(finished) if finished else None
+
+    def run(self, turn: str, fits: Callable[[Recipe], bool]) -> None:
+        """Runs trials until no new recipe `fits` in the time. `turn` names this call among the stage's."""
+        store = self._study.store
+        log_name = f"{self._search.name}, {turn}"
+        end_name = f"{log_name}, ended at {self._search.settings.minutes:g} minutes"
+        decisions = 0
+        while stored := store.round(log_name, decisions):
+            decisions += 1
+            self._add(stored[0])
+        replayed, self._queue = list(self._queue), deque()
+        self._study.run(replayed, may_fail=True)
+        self._collect()
+        if store.round(end_name, 0) is not None:
+            return
+
+        def supply() -> Trial | None:
+            nonlocal decisions
+            if not self._queue and (point := self._next_point(fits)) is not None:
+                store.add_round(log_name, decisions, [point])
+                decisions += 1
+                self._add(point)
+            return self._queue.popleft() if self._queue else None
+
+        for _ in self._study.run_as_supplied(supply):
+            self._collect()
+        store.add_round(end_name, 0, [])
+
+    def _add(self, point: Point) -> None:
+        search = self._search
+        recipe = search.space.build(point)
+        if training_key(recipe, 0) in self._seen:  # a study with more minutes may have come to it sooner
+            return
+        self._seen.add(training_key(recipe, 0))
+        label = f"{search.label} {len(self._asked) + 1}"
+        repeats = repeats_of(recipe, search.task, search.seed, search.settings.repeats, label)
+        self._asked.append((point, repeats))
+        self._queue += repeats
+
+    def _collect(self) -> None:
+        """Takes in the recipes whose repeats have all finished."""
+        study = self._study
+        contenders = list(self._kept)
+        for place, (point, repeats) in enumerate(self._asked):
+            if place in self._candidates:
+                continue
+            outcomes = [study.outcome(trial) for trial in repeats]
+            if not all(outcome.error or (self._search.task, "dev") in outcome.scores for outcome in outcomes):
+                continue
+            self._candidates[place] = replace(candidate_of(study, repeats), point=point)
+            contenders.append(self._candidates[place])
+            if not outcomes[0].error:
+                seconds = outcomes[0].seconds
+                self._budget.record(Timing(repeats[0].recipe, seconds["train"], seconds["evaluate"]))
+        if best := self.best:
+            study.discard(candidate.trial for candidate in contenders if candidate is not best)
+            self._kept = [best]
+
+    def _next_point(self, fits: Callable[[Recipe], bool]) -> Point | None:
+        search, budget = self._search, self._budget
+        if len(self._asked) >= search.settings.most_trials:
+            return None
+        points: Iterable[Point] = search.space.starts
+        if budget.has_timings:
+            points = itertools.chain(points, self._ranked_points())
+        elif not points:  # with nothing timed yet, each worker takes one point at random
+            points = [uniform_point(search.space, generator(search.seed, "point", len(self._asked)))]
+        for point in points:
+            recipe = search.space.build(point)
+            if training_key(recipe, 0) not in self._seen and fits(recipe):
+                return point
+        return None
+
+    def _ranked_points(self) -> Iterator[Point]:
+        search, budget = self._search, self._budget
+        finished = [candidate for candidate in self.history if candidate.dev is not None]
+        worst = min((candidate.dev or 0.0 for candidate in finished), default=0.0)
+        evidence = Evidence(
+            space=search.space,
+            scored=[(each.point, worst if each.collapsed else each.dev or 0.0) for each in finished],
+            running=[point for place, (point, _) in enumerate(self._asked) if place not in self._candidates],
+            seconds=lambda point: budget.trial_seconds(search.space.build(point)),
+            thrift=max(budget.left / budget.total, 0),  # cheap trials first, and then the best (Lee et al. 2020)
+        )
+        yield from ranked_points(
+            search.settings.name, evidence, derive_seed(search.seed, search.name, len(self._asked))
+        )

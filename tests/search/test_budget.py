@@ -1,0 +1,147 @@
+"""A search within `search.minutes`. The clock is simulated: a training moves it on by its learner's cost."""
+
+import itertools
+import re
+import time
+
+import numpy as np
+import pytest
+
+from curriculum.features.matrix import Features
+from curriculum.jobs.engine import run_job
+from curriculum.learners.learner import Trained
+from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec import Word2Vec
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.ranges import Range, Space
+from curriculum.runtime.workers import Pool
+from curriculum.search.thrift import Evidence, ranked_points
+from curriculum.vectors.vectors import corpus_vectors
+
+RANGES = {"embedding.epochs": [2, 60], "embedding.lr": [0.02, 0.18]}
+
+
+@pytest.fixture
+def search(toy_corpus, monkeypatch, tmp_path):
+    """The default recipe takes ten seconds. More passes help less and less, and so does reading `worth` more often."""
+    now, worth = [0.0], np.random.default_rng(0).normal(size=len(toy_corpus))
+    unit = Word2Vec(EmbeddingSettings(epochs=20)).cost(toy_corpus) / 10
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(Word2Vec, "estimate_seconds", lambda learner, plan: learner.cost(toy_corpus) / unit)
+
+    def search(minutes, out="run", stop_at=None, **options):
+        def train(learner, plan, seed, progress):
+            if len(search.trained) == stop_at:
+                raise KeyboardInterrupt
+            search.trained.append((learner.settings, seed))
+            now[0] += learner.cost(toy_corpus) / unit
+            score = (
+                np.log(learner.settings.epochs) - abs(np.log(learner.settings.lr / 0.1)) + worth[plan.order(0)].mean()
+            )
+            return Trained(corpus_vectors(plan.corpus, np.full((len(plan.vocabulary.words), 1), score, np.float32)))
+
+        monkeypatch.setattr(Word2Vec, "train", train)
+        search.trained, start = [], now[0]
+        settings = {
+            "name": "random",
+            "space": ["settings", "sampling", "order"],
+            "ranges": RANGES,
+            "minutes": minutes,
+        } | options
+        result = run_job(
+            corpus=toy_corpus,
+            features=Features({"worth": worth}),
+            task=lambda vectors: vectors.matrix[0, 0],
+            test=lambda vectors: vectors.matrix[0, 0] + 0,
+            search=settings,
+            workers=1,
+            out=tmp_path / out,
+        )
+        search.minutes = (now[0] - start) / 60
+        return result.fields
+
+    return search
+
+
+@pytest.mark.parametrize(("name", "minutes"), [("random", 4), ("random", 30), ("tpe", 6), ("botorch", 5)])
+def test_the_whole_job_takes_its_minutes_to_within_a_fifth(search, name, minutes):
+    found = search(minutes, name=name)
+    assert 0.8 * minutes <= search.minutes <= 1.02 * minutes
+    assert len(found["confirmation"]["seeds"]) == 5 and len(found["trials"]) > 2
+
+
+def test_the_papers_search_keeps_to_a_budget_too(search):
+    found = search(6, space=["order"], ranges=None)
+    assert search.minutes <= 6 and len(found["trials"]) == 2  # one feature has only two orders
+
+
+def test_each_step_has_its_gain_its_verdict_and_its_cost(search):
+    found = search(40)
+    assert found["gains"]["text"]["verdict"] == found["gains"]["settings"]["verdict"] == "better"
+    assert found["costs"]["default"]["train_seconds"] == pytest.approx(10)
+    assert found["costs"]["text"] == found["costs"]["settings"] and found["costs"]["text"]["bytes"] > 200
+
+
+def test_a_budget_that_is_too_small_names_one_that_is_enough(search):
+    with pytest.raises(CurriculumError, match="least would be about") as refusal:
+        search(0.5)
+    assert len(search.trained) <= 1
+    least = float(re.findall(r"search.minutes=([\d.]+)\.", str(refusal.value))[-1])
+    assert len(search(least)["trials"]) > 1 and search.minutes <= least
+
+
+def test_a_killed_search_resumes_to_the_same_result_and_a_finished_one_trains_nothing(search):
+    whole = search(10, out="whole")
+    with pytest.raises(KeyboardInterrupt):
+        search(10, stop_at=6)
+    first = search.trained
+    assert search(10)["trials"] == whole["trials"] and not set(first) & set(search.trained[:1])
+    assert search(10)["gains"] == whole["gains"] and not search.trained
+
+
+def test_more_minutes_extend_a_search(search):
+    before = search(5)["trials"]
+    after = search(15)["trials"]
+    assert after[:3] == before[:3] and len(after) > len(before) and search.minutes < 11
+    with pytest.raises(CurriculumError, match=r"search\.minutes was 15"):
+        search(5)
+
+
+def test_the_report_is_rewritten_while_the_search_runs(search, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        search(10, stop_at=5)
+    page = (tmp_path / "run/report.html").read_text()
+    assert re.search(r"best dev \d.*about \d+ minutes left", page) and "refresh" in page
+    search(10)
+    page = (tmp_path / "run/report.html").read_text()
+    for title in ("The best dev score against time", "The score against each setting", "Which settings mattered"):
+        assert title in page
+    assert "refresh" not in page
+
+
+def test_a_worker_gets_new_work_without_waiting_for_a_slower_one(tmp_path):
+    def work(number):
+        while number == 0 and not (tmp_path / "5").exists():  # it ends only once five others have
+            time.sleep(0.02)
+        (tmp_path / str(number)).touch()
+        return number
+
+    numbers, done = itertools.count(), []
+    with Pool(2) as pool:
+        for tag, _ in pool.serve(work, lambda: (n, n) if len(done) < 5 and (n := next(numbers)) >= 0 else None):
+            done.append(tag)
+    assert done[:4] == [1, 2, 3, 4] and sorted(done) == list(range(6))
+
+
+def test_expected_improvement_for_the_time_prefers_the_cheaper_of_equal_promises():
+    space = Space({"gain": Range(), "price": Range()}, dict)
+    points = [{"gain": gain, "price": price} for gain in (-0.8, -0.3, 0.2) for price in (-0.5, 0.5)]
+
+    def first(thrift):
+        evidence = Evidence(
+            space, [(point, point["gain"]) for point in points], [], lambda p: 100 ** p["price"], thrift
+        )
+        return list(itertools.islice(ranked_points("botorch", evidence, 0), 10))
+
+    assert all(point["gain"] > 0.2 for point in first(0))
+    assert np.mean([point["price"] for point in first(1)]) < np.mean([point["price"] for point in first(0)]) - 0.2
