@@ -35,6 +35,9 @@ UNTIMED = {
     "calibration": "calibration.table",
     "few-seeds": "calibration.by_seeds",
     "noise-feature": "calibration.noise_feature",
+    "distilling": "distilling.against_model2vec",
+    "optimisers": "tuning.against_random",
+    "cheap-trials": "tuning.cheap_trials",
     "rotations": "rotations.table",
     "neighbours": "neighbours.rotations",
 }

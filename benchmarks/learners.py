@@ -41,4 +41,4 @@ def speed(bench: Bench) -> Iterator[Table]:
 
 
 def _ngram_trial(corpus: Corpus) -> None:
-    train(corpus, embedding=EmbeddingSettings(subwords="ngrams"))
+    train(corpus, embedding=EmbeddingSettings(subwords="ngrams", epochs=1))

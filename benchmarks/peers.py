@@ -59,7 +59,7 @@ def train_gensim(
         seed=seed,
     )
     model.build_vocab_from_freq(dict(zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)))
-    spent = timed(lambda: model.train(corpus_file=str(text), total_words=len(corpus.tokens), epochs=1))
+    spent = timed(lambda: model.train(corpus_file=str(text), total_words=len(corpus.tokens), epochs=settings.passes))
     vectors = replace(from_keyed_vectors(model.wv), normalisation=corpus.normalisation, unknown="UNK")
     return Measured(vectors, spent.seconds, spent.wall_seconds)
 

@@ -95,7 +95,7 @@ def schedules(bench: Bench) -> Iterator[Table]:
 
 
 def _trial(corpus: Corpus) -> None:
-    train(corpus)
+    train(corpus, embedding=EmbeddingSettings(epochs=1))
 
 
 def scaling(bench: Bench) -> Iterator[Table]:

@@ -93,6 +93,8 @@ search:
 learner:
   custom: null
   options: null
+  teacher: null
+  ridge: null
 
 dimensions:
   beta: null

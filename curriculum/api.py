@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 from numpy.typing import ArrayLike
 
@@ -31,6 +31,7 @@ from curriculum.runtime.references import resolve
 from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 from curriculum.search.settings import SearchSettings
+from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.task import HasText
@@ -140,6 +141,10 @@ def train(
     embedding = embedding.resolved(corpus.epochs)
     if embedding.checkpoints:
         raise embedding.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")
+    if embedding.dimensions.name == PREFIX_TASK:
+        raise embedding.dimensions.refusal("name", "train() has no task. Use run_job('train', task=…)")
+    if learner not in get_args(Architecture) and not resolve(LEARNERS[LearnerSettings(name=learner).name]).has_order:
+        raise CurriculumError(f"train() follows an order, and {learner} has none. Use run_job('train', learner=…).")
     embedding.warn_of_untrained_dimensions()
     plan = Curriculum(weighted=embedding.weighted_loss).plan_by(corpus, given_scores(order, corpus.lengths, seed), seed)
     choice = LearnerSettings(name=learner)

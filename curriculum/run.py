@@ -27,7 +27,7 @@ from curriculum.runtime.errors import CurriculumError
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
 _FREE_TEXT = re.compile(  # keys whose values are paths or column names
     r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
-    r"|learner\.custom|corpus\.path|task\.(train|dev|test|\w+_column)"
+    r"|learner\.(custom|teacher)|corpus\.path|task\.(train|dev|test|\w+_column)"
     r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
 )
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
@@ -68,7 +68,7 @@ def _without_defaults(values: dict[str, Any], typed: set[str]) -> dict[str, Any]
     from curriculum.config.settings import RunSettings
 
     defaults = json.loads(json.dumps(asdict(RunSettings())))
-    for group in GROUPS:
+    for group in (*GROUPS, "search"):
         values[group] = {
             key: value
             for key, value in values[group].items()

@@ -32,7 +32,7 @@ from experiments.studies import study_of
 
 @dataclass(frozen=True)
 class Gensim(Learner):
-    """A learner for one pass."""
+    """It reads the first pass's order in every pass."""
 
     architecture: Architecture = "cbow"
 
@@ -62,7 +62,13 @@ def compared(config: Mapping[str, Any], count: int, out: Path) -> Table:
         def dev(settings: EmbeddingSettings) -> float:
             if settings not in tried:
                 label = f"gensim, subwords={settings.subwords} lr={settings.lr:g}"
-                trial = Trial(Recipe(shuffled, Gensim(settings, "gensim", name)), seeds[0], (task,), label, keep=True)
+                trial = Trial(
+                    Recipe(shuffled, Gensim(settings, "gensim", name), ours.vocabulary),
+                    seeds[0],
+                    (task,),
+                    label,
+                    keep=True,
+                )
                 tried[settings] = trial, study.run([trial])[0].scores[task, "dev"].value
             return tried[settings][1]
 

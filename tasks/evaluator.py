@@ -3,13 +3,14 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from curriculum.learners.rotating import rotation_by
+from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.workers import single_threaded
 from curriculum.stats.scores import Scores
+from curriculum.tasks.axes import PREFIX_TASK, rotation_for
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.task import (
     ComparesWithFull,
@@ -70,9 +71,9 @@ class Evaluator:
 
     def prefixes(self, fitted: Fitted, vectors: Model) -> list[Prefix]:
         """The task's own fit and vectors at each width, the widest last."""
-        vectors = self._rotated(vectors, fitted)
+        vectors = as_fitted(vectors, fitted)
         if not self.dims:
-            return [Prefix(None, fitted, vectors)]
+            return [Prefix(None, _part(fitted, vectors.dim) if "basis" in fitted else fitted, vectors)]
         return [Prefix(k, _part(fitted, k), vectors.cut(k)) for k in self.dims]
 
     def on_vocabulary(self, vocabulary: Model) -> Self:
@@ -86,6 +87,10 @@ class Evaluator:
         if isinstance(self.task, ComparesWithFull):
             return replace(self, task=self.task.relative_to(full))
         return self
+
+    def for_method(self, dimensions: str) -> Self:
+        """The one method of ordering dimensions that a learner cannot apply, since it needs the task."""
+        return replace(self, rotation=dimensions) if dimensions == PREFIX_TASK else self
 
     def estimate_seconds(self, vectors: Model, device: str) -> float:
         return max(len(self.dims), 1) * seconds_to_evaluate(self.task, vectors, device)
@@ -123,14 +128,15 @@ class Evaluator:
     def _fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         fitted: Fitted = {}
         if self.rotation:
-            assert isinstance(vectors, Vectors)
-            rotation = rotation_by(self.rotation, vectors)
+            if not isinstance(vectors, Vectors):
+                raise CurriculumError(f"dimensions={self.rotation} cannot turn this learner's model. Leave it out.")
+            rotation = rotation_for(self.rotation, vectors, self.task)
             assert rotation is not None
-            fitted |= {"centre": rotation.centre, "basis": rotation.basis}
-        vectors = self._rotated(vectors, fitted)
-        if not self.dims:
+            fitted |= rotation._asdict()
+        vectors = as_fitted(vectors, fitted)
+        if not (self.dims or self.rotation):
             return self.task.fit(vectors, seed, device)
-        for k in self.dims:
+        for k in self.dims or [vectors.dim]:
             fitted |= {f"{k}:{name}": array for name, array in self.task.fit(vectors.cut(k), seed, device).items()}
         return fitted
 
@@ -144,10 +150,12 @@ class Evaluator:
             details |= prefix_details(part, k, task.dev_sets)
         return Scores(parts[0].reducer, np.concatenate([part.items for part in parts]), parts[0].groups, details)
 
-    def _rotated(self, vectors: Model, fitted: Fitted) -> Model:
-        if not self.rotation:
-            return vectors
-        assert self.dims and isinstance(vectors, Vectors)  # at full width, a rotation would be of no use
+
+def as_fitted(vectors: Any, fitted: Fitted) -> Any:
+    """The vectors after any rotation that was made with this fit."""
+    if "basis" not in fitted:
+        return vectors
+    with single_threaded():
         return vectors.mapped(Rotation(fitted["centre"], fitted["basis"]).apply)
 
 

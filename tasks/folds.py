@@ -10,7 +10,7 @@ from curriculum.runtime.seeds import generator
 from curriculum.stats.scores import Scores
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.splits import Splits, groups_of
-from curriculum.tasks.task import Fitted, Split, Task, seconds_to_evaluate
+from curriculum.tasks.task import Examples, Fitted, HasExamples, Split, Task, seconds_to_evaluate
 from curriculum.vectors.model import Model
 
 _INNER = 7  # a fold tunes on one in this many of the sentences that it does not score
@@ -64,6 +64,11 @@ class CrossValidated(Task):
         items = np.concatenate([part.items for part in parts], axis=1)
         details = {"coverage": fmean(part.details["coverage"] for part in parts)}
         return Scores(parts[0].reducer, items, np.arange(items.shape[1]), details)
+
+    def examples(self, vectors: Model) -> Examples:
+        """Without labels, since every one of them is scored by some fold."""
+        assert isinstance(self._folds[0], HasExamples)
+        return Examples(self._folds[0].examples(vectors).rows)
 
     def estimate_seconds(self, vectors: Model, device: str) -> float:
         return len(self._folds) * seconds_to_evaluate(self._folds[0], vectors, device)

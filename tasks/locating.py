@@ -37,7 +37,8 @@ def split_files(settings: TaskSettings, data: DataFolder) -> Files:
         paths = [data.find(catalogue.SST) / "trees" / f"{split}.txt" for split in SPLITS]
     else:
         paths = [data.find(file) for file in catalogue.SPLIT_FILES[dataset]]
-    return {split: [path] for split, path in zip(SPLITS, paths, strict=True)} | given
+    splits = SPLITS if len(paths) == len(SPLITS) else ("train", "test")
+    return {split: [path] for split, path in zip(splits, paths, strict=True)} | given
 
 
 def data_files(pattern: str) -> list[Path]:

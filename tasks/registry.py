@@ -15,9 +15,9 @@ class TaskKind:
     load: str  # a function of the settings, the tokeniser and the workspace, which gives the task and its files
     version: int = 1  # raise it when the same vectors, data and seed would give another score
     keys: frozenset[str] = _FILE_KEYS  # those under `task.` that it takes, beside the ones that every task takes
-    datasets: tuple[str, ...] = ()  # the first is the default
+    datasets: tuple[str, ...] = ()  # the first is the default, unless the task has another
     several_sets: bool = False  # whether dev and test may be lists
-    training_text: bool = False  # whether the relevance features can describe it
+    training_text: bool = False  # whether it always has some, which can be folded
     default_folds: int = 0  # in a search over recipes; worth it only where a fit is cheap
     on_gpu: bool = False
     family: Literal["words", "texts", "tokens"] | None = (
@@ -27,11 +27,11 @@ class TaskKind:
 
 
 TASKS = {
-    "similarity": TaskKind(load="tasks.similarity.pairs:load", several_sets=True, family="words"),
+    "similarity": TaskKind(load="tasks.similarity.pairs:load", datasets=("stsb",), several_sets=True, family="words"),
     "sentiment": TaskKind(
         load="tasks.classification.task:load",
         keys=_FILE_KEYS | {"folds", "model"},
-        datasets=("sst",),
+        datasets=("sst", "banking77"),
         training_text=True,
         default_folds=5,
         family="texts",

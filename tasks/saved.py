@@ -15,7 +15,7 @@ from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.vectors.model import Arrays, Model
 from curriculum.vectors.registry import packed, unpacked
 
-FORMAT = 1
+FORMAT = 2  # a model on plain word vectors is still written as 1, which earlier releases read
 MODEL_FOLDER = "model"
 MODEL_FILE = "model.json"
 _VECTORS = "vectors.npz"
@@ -38,7 +38,7 @@ class SavedModel:
                 np.savez(stream, allow_pickle=False, **arrays)
             checksums[name] = digest(folder / name)
         description = {
-            "format": FORMAT,
+            "format": 1 if self.vectors.kind == "words" else FORMAT,
             "task": self.task,
             "facts": self.facts,
             "tokeniser": asdict(self.tokeniser),
@@ -51,7 +51,7 @@ class SavedModel:
     def load(cls, folder: Path) -> Self:
         try:
             description = json.loads((folder / MODEL_FILE).read_bytes())
-            if description["format"] != FORMAT:
+            if description["format"] not in (1, FORMAT):
                 raise newer_format(folder / MODEL_FILE, description["format"], FORMAT)
             return cls(
                 task=description["task"],

@@ -16,10 +16,12 @@ from curriculum.tasks.coverage import warn_of_coverage
 from curriculum.tasks.folds import CrossValidated, folded
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.splits import Splits, groups_of
-from curriculum.tasks.task import Fitted, Split, Task
-from curriculum.vectors.lookup import numbered, spellings
+from curriculum.tasks.task import Examples, Fitted, Split, Task
+from curriculum.vectors.lookup import looked_up, numbered, spellings
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
+
+_MOST_EXAMPLES = 100_000
 
 
 class SentenceTask(Task):
@@ -42,6 +44,17 @@ class SentenceTask(Task):
 
     def held_out_text(self) -> list[Sequence[str]]:
         return [sentence.words for sentence in (*self.data.dev, *self.data.test)]
+
+    def training_lines(self) -> list[str]:
+        return [sentence.text for sentence in self.data.train]
+
+    def examples(self, vectors: Model) -> Examples:
+        """Words with their labels, which a task with one label for a sentence replaces."""
+        sentences = range(0, len(self.data.train), sum(map(len, self.ids["train"])) // _MOST_EXAMPLES + 1)
+        table, _ = looked_up(vectors, self.types, unknown=True)
+        rows = table[np.concatenate([self.ids["train"][number] for number in sentences])]
+        labels = [label for number in sentences for label in self.data.train[number].labels]
+        return Examples(rows, labels if len(labels) == len(rows) else None)
 
     @abstractmethod
     def on_splits(self, splits: Splits) -> "SentenceTask": ...

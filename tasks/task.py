@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -44,6 +44,20 @@ class HasText(Protocol):
     def held_out_text(self) -> list[Sequence[str]]:
         """The sentences of dev and test, which are kept out of the corpus."""
 
+    def training_lines(self) -> list[str]:
+        """The training texts as they were written, for `corpus=task`."""
+
+
+class Examples(NamedTuple):
+    rows: NDArray[Any]  # [examples, dim]
+    labels: Sequence[str] | None = None
+
+
+@runtime_checkable
+class HasExamples(Protocol):
+    def examples(self, vectors: Model) -> Examples:
+        """Its training data as the vectors that it would be fitted on, for `dimensions=prefix_task`."""
+
 
 @runtime_checkable
 class HasFolds(Protocol):
@@ -73,6 +87,12 @@ class Predicts(Protocol):
 
     def saved_model(self, fitted: Fitted, vectors: Model) -> SavedModel:
         """The fitted model, apart from this task's data."""
+
+
+@runtime_checkable
+class HasShortItems(Protocol):
+    def held_out_items(self) -> list[str]:
+        """Texts of dev and test that a paragraph may not equal, however short they are."""
 
 
 @runtime_checkable

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import socket
+import string
 import sys
 import types
 from pathlib import Path
@@ -146,6 +147,30 @@ def toy(tmp_path_factory, isolation):
 @pytest.fixture(scope="session")
 def toy_corpus(toy):
     return curriculum.load_corpus(toy / "corpus.txt", tokenizer="whitespace", workers=1)
+
+
+@pytest.fixture(scope="session")
+def teacher(tmp_path_factory, isolation):
+    """The folder of a tiny untrained transformer. A toy word is two of its pieces, the first of which is the topic."""
+    return build_teacher(tmp_path_factory.mktemp("teacher"))
+
+
+def build_teacher(folder, seed=0, **options):
+    from sentence_transformers import SentenceTransformer
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    marks, letters = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "[unused0]"], string.ascii_lowercase
+    pieces = [*marks, "cat", "car", "sun", "law", "the", "of", *".,!'", *letters, *(f"##{end}" for end in letters)]
+    (folder / "bert").mkdir(parents=True)
+    (folder / "bert/vocab.txt").write_text("\n".join(pieces))
+    BertTokenizer.from_pretrained(folder / "bert").save_pretrained(folder / "bert")
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        network = BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes))
+    network.save_pretrained(folder / "bert")
+    SentenceTransformer(str(folder / "bert"), **options).save(str(folder / "teacher"), create_model_card=False)
+    return folder / "teacher"
 
 
 @pytest.fixture(scope="session")

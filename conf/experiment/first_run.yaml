@@ -1,11 +1,11 @@
 # @package _global_
 # python -m curriculum.run +experiment=first_run
-# What `make run` does: the whole ladder on the built-in sample. Five passes keep it short, and leave the default rate
-# too low, so there is a real gain to find. By the sample's usual 20 passes, the default has caught up.
+# What `make run` does: a short ladder on the built-in sample. Each width needs a compiled kernel, so it keeps to one.
 defaults:
   - override /search: tpe
 
-embedding:
-  epochs: 5
 search:
-  space: all
+  space: [settings, order]
+  trials: 4
+  ranges:
+    embedding.dim: [100]

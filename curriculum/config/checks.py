@@ -1,17 +1,22 @@
 """Settings that are sound alone, but would have no effect together. A job's own rules are in its file."""
 
+from typing import get_args
+
 from curriculum.config.needs import Devices, Needs
 from curriculum.config.settings import RunSettings
 from curriculum.learners.settings import SCHEDULES
+from curriculum.plans.orders import Baseline
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
+from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.registry import tasks_where
 
 
 def check(run: RunSettings, needs: Needs) -> None:
     _check_plan(run, needs)
     _check_learner(run, needs)
+    _check_order(run)
     _check_checkpoints(run)
     _check_devices(run, needs)
 
@@ -66,9 +71,29 @@ def _check_learner(run: RunSettings, needs: Needs) -> None:
         reason = "it is for the built-in learners. Set it inside your function"
     for name in sorted(run.embedding.changed().keys() - uses):
         raise run.embedding.refusal(name, reason)
-    if "dimensions" not in uses:
+    if "dimensions" not in uses and run.dimensions.name != PREFIX_TASK:
         for name in run.dimensions.changed():
             raise run.dimensions.refusal(name, reason)
+    if run.dimensions.name in SCHEDULES and not run.learner_class.takes_schedules:
+        raise run.dimensions.refusal("name", "it acts during word2vec's training. Use a rotation, such as prefix_task")
+
+
+def _check_order(run: RunSettings) -> None:
+    if run.learner_class.has_order:
+        return
+    reason = f"learner={run.learner.name} fits all its text at once, so there is no order"
+    if run.plan.pacing not in ("sorted", "shuffled"):
+        raise run.plan.refusal("pacing", f"{reason}. Leave it out")
+    if run.job == "search" and "order" in run.search.space:
+        raise run.search.refusal("space", f"{reason} to search for. Leave order out")
+    has_scores = (
+        run.weights or run.order != "shuffled" or set(run.recipes or ()) & set(get_args(Baseline)) - {"shuffled"}
+    )
+    if has_scores and not (run.plan.sampling or run.embedding.weighted_loss):
+        raise CurriculumError(
+            f"{reason}. Paragraph scores act only through plan.sampling or embedding.weighted_loss, so set one of "
+            "those, or leave the scores out."
+        )
 
 
 def _check_checkpoints(run: RunSettings) -> None:

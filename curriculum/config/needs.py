@@ -31,7 +31,7 @@ def of_given_vectors(settings: RunSettings) -> Needs:
 def of_one_recipe(settings: RunSettings, *, trains: bool = True) -> Needs:
     """The needs of a job that follows the one recipe which the settings describe."""
     features = replace(settings.features, names=tuple(settings.weights)) if settings.weights else None
-    uses_task = trains or (features is not None and features.needs_task)
+    uses_task = trains or settings.corpus.reads_task or (features is not None and features.needs_task)
     return Needs(
         corpus=True,
         trains=trains,

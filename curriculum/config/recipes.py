@@ -43,7 +43,11 @@ def write_recipe(
             groups[group][name] = value
     del groups["embedding"]["device"]
     groups["embedding"] |= {name: getattr(given, name) for name in ("epochs", "backend", "batch_size", "init")}
+    groups["plan"]["tokens"] = settings.plan.tokens
     groups["learner"] = {"name": recipe.learner.name}
+    for setting in recipe.settings():
+        if setting.key in ("learner.teacher", "learner.ridge"):
+            groups["learner"][setting.key.removeprefix("learner.")] = setting.value
     if custom:
         groups |= {"learner": {"custom": custom}, "embedding": {"epochs": given.epochs}, "dimensions": {}}
     if options := recipe.values().get("learner.options"):

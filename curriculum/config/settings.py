@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import Field
@@ -33,6 +33,16 @@ from curriculum.vectors.vectors import Vectors
 GIVEN = "<given in Python>"
 
 
+def keys_set_in(values: Mapping[str, Any], group: str) -> set[str]:
+    """The keys of one group that a call's values hold."""
+    own = values.get(group) or {}
+    if isinstance(own, Settings):
+        own = own.changed()
+    if isinstance(own, str):
+        own = {"name": own}
+    return {key for key, value in own.items() if value is not None}
+
+
 @dataclass(frozen=True)
 class Given:
     """What a call held beside its settings: the inputs that a Python caller has loaded already."""
@@ -48,14 +58,8 @@ class Given:
     @property
     def set_keys(self) -> set[str]:
         """The keys of the learner and the vocabulary that the user has set, even if to their defaults."""
-        keys = set()
-        for group in ("learner", "embedding", "corpus"):
-            values = self.values.get(group) or {}
-            if isinstance(values, Settings):
-                values = values.changed()
-            if isinstance(values, str):
-                values = {"name": values}
-            keys |= {f"{group}.{key}".removesuffix(".name") for key, value in values.items() if value is not None}
+        groups = ("learner", "embedding", "corpus")
+        keys = {f"{group}.{key}".removesuffix(".name") for group in groups for key in keys_set_in(self.values, group)}
         if self.corpus:  # it was loaded with the vocabulary that they wanted
             keys |= {"corpus.lowercase", "corpus.min_count"}
         return keys
@@ -107,6 +111,17 @@ class RunSettings(Settings):
             check_weights(self.weights, list(self.weights))
         self.training(1)
 
+    @classmethod
+    def from_mapping(cls, values: Any) -> Self:
+        """Keys that are unset take the learner's own defaults."""
+        run = super().from_mapping(values)
+        learner = run.learner_class
+        unset = {key: value for key, value in learner.defaults.items() if key not in keys_set_in(values, "embedding")}
+        search = run.search
+        if run.job == "search" and not learner.has_order and "space" not in keys_set_in(values, "search"):
+            search = replace(search, space="all")
+        return replace(run, embedding=replace(run.embedding, **unset), search=search)
+
     @property
     def chooses_learner(self) -> bool:
         """Whether any key is set that `search.space=learner` would choose."""
@@ -118,7 +133,9 @@ class RunSettings(Settings):
 
     def training(self, epochs: int) -> EmbeddingSettings:
         """The embedding's settings as they will be run, given the corpus's default number of passes."""
-        return replace(self.embedding, device=self.device, dimensions=self.dimensions).resolved(epochs)
+        resolved = replace(self.embedding, device=self.device, dimensions=self.dimensions).resolved(epochs)
+        uses = self.learner_class.uses
+        return replace(resolved, device=self.device) if "device" in uses and "backend" not in uses else resolved
 
     def as_yaml(self, given: Given) -> str:
         values = asdict(self) | ({"features": asdict(given.features.settings)} if given.features else {})

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.settings import TASK
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
 from curriculum.files.workspace import Workspace
@@ -32,6 +33,7 @@ class Corpus:
     workspace: Workspace
     starts: tuple[tuple[str, int], ...] = (("corpus", 0),)  # each source's name and first paragraph
     withheld: tuple[int, ...] = ()  # paragraphs that no plan reads
+    has_task_text: bool = False  # as its source `task`
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -103,6 +105,13 @@ class Corpus:
     def sizes(self) -> dict[str, int]:
         """The readable tokens of each source."""
         return {name: int(self.lengths[span] @ self.readable[span]) for name, span in self.sources.items()}
+
+    def default_shares(self, tokens: int | None) -> dict[str, float]:
+        """A budget reads the task's own text whole, up to half of itself, since that text counts for the most."""
+        if not (self.has_task_text and tokens and len(self.starts) > 1):
+            return {}
+        size = self.sizes[TASK]
+        return {TASK: max(min(size / tokens, 0.5), size / sum(self.sizes.values()))}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

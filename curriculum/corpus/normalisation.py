@@ -21,3 +21,8 @@ class Normalisation:
         if self.lowercase:
             word = word.lower()
         return _DIGIT.sub("DG", word) if self.digits == "fold" and not word.isalpha() else word
+
+
+def letters(text: str) -> bytes:
+    """Only a text's letters and digits, in one case: what two copies share, however each was tokenised."""
+    return re.sub(r"-[lr][rsc]b-|[\W_]", "", unicodedata.normalize("NFC", text).casefold()).encode()

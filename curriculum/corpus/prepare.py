@@ -8,7 +8,7 @@ import itertools
 import os
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
 from curriculum.corpus.counting import counted
 from curriculum.corpus.joining import joined
-from curriculum.corpus.settings import CorpusSettings
+from curriculum.corpus.settings import TASK, CorpusSettings
 from curriculum.corpus.sources import Paragraph, corpus_files, form_of_corpus, paragraphs
 from curriculum.corpus.tokeniser import (
     UNSPACED_LANGUAGES,
@@ -37,6 +37,7 @@ from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError, at_line
 from curriculum.runtime.notes import described, note
 from curriculum.runtime.progress import log, progress_bar
+from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 
 _VERSION = 1  # raise it when the same text and settings would give other tokens or another vocabulary
@@ -45,18 +46,33 @@ _BLOCK = 2**21
 _LOOKED_AT = 200  # paragraphs
 
 
-def prepare_corpus(settings: CorpusSettings, workspace: Workspace, pool: Pool) -> Corpus:
-    files = [corpus_files(source, workspace.data) for source in settings.sources]  # all are found before any is read
+def prepare_corpus(
+    settings: CorpusSettings, workspace: Workspace, pool: Pool, task_lines: Sequence[str] = ()
+) -> Corpus:
+    """`task_lines` are the text of the source `task`."""
+    if settings.reads_task and not task_lines:
+        raise CurriculumError(
+            "The corpus is to hold the task's training text, but this job has no task with any. Give a task that has "
+            "task.train, or other text."
+        )
+    if TASK in settings.add and not any(source.is_task for source in settings.sources):
+        log.warning(f"corpus.add has your own file or folder {TASK}, and not the task's text. Rename it to get that.")
+    files = [  # all are found before any is read
+        [Path(as_path(task_lines, TASK))] if source.is_task else corpus_files(source, workspace.data)
+        for source in settings.sources
+    ]
     tokeniser, parts = tokeniser_for(settings, workspace), list[Corpus]()
     for source, its_files in zip(settings.sources, files, strict=True):
         with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
-            parts.append(_prepared(source, its_files, tokeniser, workspace, pool))
-    return counted(joined(parts) if settings.add else parts[0])
+            its_workspace = replace(workspace, reading=ReadingOptions()) if source.is_task else workspace
+            parts.append(replace(_prepared(source, its_files, tokeniser, its_workspace, pool), workspace=workspace))
+    return replace(counted(joined(parts) if settings.add else parts[0]), has_task_text=settings.reads_task)
 
 
 def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:
     """Text that is segmented already must not be split again."""
-    if settings.tokeniser.language not in UNSPACED_LANGUAGES or not workspace.reading.segmented_text:
+    may_be_segmented = settings.tokeniser.language in UNSPACED_LANGUAGES and workspace.reading.segmented_text
+    if settings.is_task or not may_be_segmented:
         return settings.tokeniser
     found = paragraphs(corpus_files(settings, workspace.data), settings, workspace.reading)
     if spacing(paragraph.text for paragraph in itertools.islice(found, _LOOKED_AT)) == "segmented":

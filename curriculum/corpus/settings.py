@@ -11,7 +11,8 @@ from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.settings import Count, Settings
 
-Named = Literal["sample", "enwiki2015", "text8"]
+Named = Literal["sample", "enwiki2015", "text8", "task"]
+TASK = "task"  # the source that holds the task's own training text
 LONGEST_PARAGRAPH = 100_000  # words; a longer line is cut
 
 
@@ -37,8 +38,8 @@ class CorpusSettings(Settings):
         super().__post_init__()
         presets = {
             "tokenizer": "whitespace" if self.path is None and self.name == "text8" else "spacy",
-            "lowercase": self.is_sample,
-            "min_count": 3 if self.is_sample else 10,
+            "lowercase": self.is_sample or self.is_task,
+            "min_count": 3 if self.is_sample else 2 if self.is_task else 10,
         }
         for name, preset in presets.items():
             if getattr(self, name) is None:
@@ -53,7 +54,7 @@ class CorpusSettings(Settings):
         """The settings of each source alone. All are read by the main one's rules, but `max_tokens` cuts only that."""
         main = replace(self, add=())
         places: list[dict[str, Any]] = [
-            {"name": entry, "path": None} if entry in get_args(Named) else {"path": entry} for entry in self.add
+            {"name": entry, "path": None} if _is_a_name(entry) else {"path": entry} for entry in self.add
         ]
         return [main, *(replace(main, max_tokens=None, **place) for place in places)]
 
@@ -64,6 +65,14 @@ class CorpusSettings(Settings):
     @property
     def is_sample(self) -> bool:
         return self.path is None and self.name == "sample"
+
+    @property
+    def is_task(self) -> bool:
+        return self.path is None and self.name == TASK
+
+    @property
+    def reads_task(self) -> bool:
+        return any(source.is_task for source in self.sources)
 
     @property
     def preset_epochs(self) -> int:
@@ -77,6 +86,11 @@ class CorpusSettings(Settings):
     @property
     def normalisation(self) -> Normalisation:
         return Normalisation(bool(self.lowercase), self.digits)
+
+
+def _is_a_name(entry: str) -> bool:
+    """A user's own file or folder that is called `task` comes first."""
+    return entry in get_args(Named) and not (entry == TASK and Path(entry).exists())
 
 
 @dataclass(frozen=True, kw_only=True)

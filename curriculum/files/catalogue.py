@@ -95,7 +95,31 @@ EWT = _splits(
         "en-ud-test.conllu": "b2e847da5070ebabee0413ee3311fa57bf0d0432f4b4a919885f9dc833e30de1",
     },
 )
-SPLIT_FILES = {"conll2003": CONLL2003, "wnut17": WNUT17, "bc5cdr": BC5CDR, "ewt": EWT}  # by `task.dataset`
+STSB = _splits(
+    "similarity/stsb",
+    "PhilipMay/stsb-multi-mt/30de0dec4ee199b7f42351d3f1a0b19592955385/data",
+    {
+        "stsb-en-train.csv": "e1e84fec60bbb598735552f54a35f4949904a484750fd2cb11e2720e49f63da6",
+        "stsb-en-dev.csv": "d29586e96558c4eb52cf5ea5d14e9c24d3bf0e44f111b017caba43a5adc33226",
+        "stsb-en-test.csv": "11523b625219e94e9ca05d2816b5f02cac1614c5894fe657376fa0806378d053",
+    },
+)
+BANKING77 = _splits(  # it has no dev
+    "sentiment/banking77",
+    "PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data",
+    {
+        "train.csv": "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
+        "test.csv": "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d",
+    },
+)
+SPLIT_FILES = {  # by `task.dataset`
+    "conll2003": CONLL2003,
+    "wnut17": WNUT17,
+    "bc5cdr": BC5CDR,
+    "ewt": EWT,
+    "stsb": STSB,
+    "banking77": BANKING77,
+}
 
 # SimLex-999 and WordSim-353 come with gensim.
 SIMILARITY = dict(

@@ -33,6 +33,7 @@ def of_feature_settings(settings: FeatureSettings) -> Identity:
 def of_training(corpus: Corpus, recipe: Recipe, task_device: str | None) -> Identity:
     values = {setting.key: setting.value for setting in recipe.settings()}
     del values["share"], values["corpus.lowercase"], values["corpus.min_count"]
+    values.pop("learner.teacher", None)  # its revision stands for it, so that a folder may be moved
     device = values.pop("embedding.device")
     return {
         "corpus (contents)": fingerprint([checksum for _, checksum in corpus.checksums]),

@@ -107,7 +107,8 @@ class Inputs:
 
     def study(self, store: Store) -> Study:
         text, evaluators = self.text, self.evaluators
-        if self.conventions.shares_items:
+        learners = [each.recipe.learner for each in text.contenders] or [text.recipe.learner]
+        if self.conventions.shares_items and not all(learner.has_own_tokeniser for learner in learners):
             words = blank_vectors(text.corpus)
             evaluators = {name: evaluator.on_vocabulary(words) for name, evaluator in evaluators.items()}
         return Study(

@@ -3,8 +3,6 @@
 Only letters and digits are compared, whatever their case, so it does not matter how either side was tokenised.
 """
 
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,27 +10,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.normalisation import letters
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.compiling import compiled
 from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.progress import log
+from curriculum.tasks.task import HasText
 
 SHORTEST = 8  # tokens; shorter sentences recur by chance
 _FEWEST_BYTES = 14  # so does a sentence that is nearly all punctuation
-_IGNORED = re.compile(r"-[lr][rsc]b-|[\W_]")
 _BASE, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(40)
 _PREFIX, _WHOLE = 1, 2
 
 Hashes = NDArray[np.uint64]
 
 
-def paragraphs_to_withhold(corpus: Corpus, held_out: Iterable[Sequence[str]], *, withhold: bool) -> tuple[int, ...]:
+def paragraphs_to_withhold(
+    corpus: Corpus, held_out: Iterable[Sequence[str]], items: Iterable[str] = (), *, withhold: bool
+) -> tuple[int, ...]:
     """Warns of the paragraphs with held-out sentences. A job that trains on what it is given withholds none."""
-    found = paragraphs_holding(corpus, held_out)
+    found = tuple(sorted({*paragraphs_holding(corpus, held_out), *paragraphs_equal_to(corpus, items)}))
     if not found:
         return ()
     log.warning(
-        f"Sentences of dev or test, of {SHORTEST} tokens or more, occur in {len(found):,} paragraph(s) of the "
+        f"Sentences of dev or test occur in {len(found):,} paragraph(s) of the "
         f"corpus, such as {excerpt(corpus.text(found[0]))}. Training on them can inflate scores."
     )
     if not withhold:
@@ -43,8 +44,22 @@ def paragraphs_to_withhold(corpus: Corpus, held_out: Iterable[Sequence[str]], *,
     return found
 
 
+def lines_for_corpus(task: HasText) -> list[str]:
+    """A task's training texts, without any that dev or test has too."""
+    held_out = {letters(" ".join(sentence)) for sentence in task.held_out_text()}
+    return [line for line in task.training_lines() if letters(line) not in held_out]
+
+
+def paragraphs_equal_to(corpus: Corpus, texts: Iterable[str]) -> list[int]:
+    """Of those that are short enough for `paragraphs_holding` to have passed over them."""
+    if not (wanted := set(map(letters, texts)) - {b""}):
+        return []
+    short = np.flatnonzero(corpus.lengths < 2 * SHORTEST).tolist()
+    return [paragraph for paragraph in short if letters(corpus.text(paragraph)) in wanted]
+
+
 def paragraphs_holding(corpus: Corpus, sentences: Iterable[Sequence[str]]) -> tuple[int, ...]:
-    long = (_letters(" ".join(sentence)) for sentence in sentences if len(sentence) >= SHORTEST)
+    long = (letters(" ".join(sentence)) for sentence in sentences if len(sentence) >= SHORTEST)
     texts = sorted({text for text in long if len(text) >= _FEWEST_BYTES})
     if not texts:
         return ()
@@ -52,17 +67,13 @@ def paragraphs_holding(corpus: Corpus, sentences: Iterable[Sequence[str]]) -> tu
     def build(folder: Path) -> None:
         marks, unused = np.zeros((2, 2**24), dtype=np.uint8)
         wanted = np.sort(_hashes(*_packed(texts), marks)[:, 0])
-        words = _hashes(*_packed([_letters(word) for word in corpus.words]), unused)
+        words = _hashes(*_packed([letters(word) for word in corpus.words]), unused)
         np.save(
             folder / "paragraphs.npy", np.flatnonzero(_holding(corpus.tokens, corpus.offsets, words, marks, wanted))
         )
 
     key = fingerprint(corpus.text_key, *_packed(texts))
     return tuple(np.load(corpus.workspace.cache.entry("leaks", key, build) / "paragraphs.npy").tolist())
-
-
-def _letters(text: str) -> bytes:
-    return _IGNORED.sub("", unicodedata.normalize("NFC", text).casefold()).encode()
 
 
 def _packed(texts: Sequence[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

@@ -1,10 +1,12 @@
 """Loads and checks what a job needs, before any long work. The quickest checks come first."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from curriculum.config.needs import Devices, Needs
-from curriculum.config.settings import Given, RunSettings
+from curriculum.config.settings import Given, RunSettings, keys_set_in
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.prepare import prepare_corpus, tokeniser_for
 from curriculum.features.compute import FeatureRequest, check_names
@@ -16,7 +18,7 @@ from curriculum.files.workspace import Workspace
 from curriculum.inputs import identity
 from curriculum.inputs.contenders import Contender, load_contenders
 from curriculum.inputs.inputs import Inputs, Provenance, TrainingText
-from curriculum.inputs.leaks import paragraphs_to_withhold
+from curriculum.inputs.leaks import lines_for_corpus, paragraphs_to_withhold
 from curriculum.inputs.recipes import recipe_of
 from curriculum.learners.fixed import Fixed
 from curriculum.plans.curriculum import Curriculum
@@ -30,11 +32,12 @@ from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import WITHHELD
 from curriculum.study.study import Folds
+from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.function import FunctionTask
 from curriculum.tasks.loading import LoadedTask, load_task
-from curriculum.tasks.task import ChecksWords, HasFolds, HasText
-from curriculum.vectors.loading import load_vectors
+from curriculum.tasks.task import ChecksWords, HasFolds, HasShortItems, HasText, Task
+from curriculum.vectors.loading import load_vectors, vector_file
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
 _UNKNOWN_SIZE = 2**62
@@ -53,13 +56,14 @@ def load_inputs(
         vectors = _load_vectors(settings, given, workspace, provenance)
         subject = None if needs.corpus else vectors  # beside a corpus, they are a rival
         tasks = _load_tasks(settings, needs, given, subject, workspace)
-        corpus = _load_corpus(settings, given, workspace, pool, provenance) if needs.corpus else None
+        _check_task_text(settings, needs, tasks)
+        corpus = _load_corpus(settings, given, workspace, pool, provenance, tasks) if needs.corpus else None
     inputs = Inputs(workspace, pool, Devices.of(settings, needs), conventions, tasks, subject, provenance)
     if corpus:
         inputs = replace(inputs, source=_training_text(settings, needs, given, corpus, vectors, inputs))
     for loaded in tasks.values():
         provenance.checksums |= loaded.checksums
-        if isinstance(loaded.task, ChecksWords):
+        if isinstance(loaded.task, ChecksWords) and not (corpus and settings.learner_class.has_own_tokeniser):
             provenance.remarks += loaded.task.check_words(blank_vectors(corpus) if corpus else inputs.vectors)
     return inputs
 
@@ -69,12 +73,36 @@ def _check_before_reading(settings: RunSettings, needs: Needs, given: Given, wor
         check_names(needs.features)
         if needs.features.needs_task and len(needs.tasks) > 1:
             raise CurriculumError("features=relevance describes one task. Run each alone.")
-        has_training_text = not given.task and any(task.kind.training_text for task in needs.tasks)
+        has_training_text = not given.task and any(t.kind.training_text or t.train or t.dataset for t in needs.tasks)
         if needs.features.needs_task and not has_training_text:
             raise CurriculumError(NEEDS_TEXT)
     if not given.corpus:
         _check_sources(settings, {source.source_name: _UNKNOWN_SIZE for source in settings.corpus.sources})
+    if settings.learner_class.has_own_tokeniser and not (needs.features or needs.recipe_files or given.corpus):
+        for key in sorted(keys_set_in(given.values, "corpus") & {"lowercase", "min_count"}):
+            raise settings.corpus.refusal(key, f"learner={settings.learner.name} has its own words, so leave it out")
+    if settings.corpus.reads_task and len(needs.tasks) > 1:
+        raise CurriculumError("The source task is the training text of one task. Run each alone.")
+    has_corpus = given.corpus or settings.corpus.add or not settings.corpus.is_sample
+    if needs.tasks and settings.task.train and not has_corpus:
+        log.warning(
+            "This run reads the small sample of Wikipedia. To learn from your task's own text, give corpus=task or "
+            "corpus.add=[task]. For other text, give corpus.path."
+        )
     recipe_of(settings, given, None, workspace)
+
+
+def _check_task_text(settings: RunSettings, needs: Needs, tasks: Mapping[str, LoadedTask]) -> None:
+    def has_text(task: Task) -> bool:
+        return isinstance(task, HasText) and bool(task.training_lines())
+
+    its_recipes = [recipe for recipe, _ in needs.recipe_files.values()]
+    methods = {*(each.dimensions.name for each in (settings, *its_recipes)), *(settings.truncate.methods or ())}
+    if PREFIX_TASK in methods and not (tasks and all(has_text(loaded.task) for loaded in tasks.values())):
+        raise CurriculumError(
+            f"dimensions={PREFIX_TASK} orders them for a task's training text, and there is none. Give a task that "
+            "has task.train, or use dimensions=pca."
+        )
 
 
 def _check_sources(settings: RunSettings, sizes: dict[str, int]) -> None:
@@ -88,12 +116,14 @@ def _load_vectors(settings: RunSettings, given: Given, workspace: Workspace, pro
         vectors, name = given.vectors, "vectors"
         checksum = fingerprint(vectors.words, vectors.matrix[:])
     elif settings.vectors:
-        file = workspace.file(settings.vectors)
+        file = workspace.file(vector_file(Path(settings.vectors).expanduser()))
         with described("vectors", [file.name]):
             vectors, name = load_vectors(file.path, encoding=file.encoding), str(file)
         checksum = workspace.checksum(file.path)
     else:
         return None
+    if companions := vectors.companions():
+        provenance.identity["vectors (tokeniser)"] = fingerprint(companions)
     provenance.checksums[name] = checksum
     provenance.identity["vectors (contents)"] = checksum
     return vectors
@@ -122,14 +152,22 @@ def _load_tasks(
 
 
 def _load_corpus(
-    settings: RunSettings, given: Given, workspace: Workspace, pool: Pool, provenance: Provenance
+    settings: RunSettings,
+    given: Given,
+    workspace: Workspace,
+    pool: Pool,
+    provenance: Provenance,
+    tasks: Mapping[str, LoadedTask],
 ) -> Corpus:
     if given.corpus:
         corpus = replace(given.corpus, workspace=workspace)
     else:
-        corpus = prepare_corpus(settings.corpus, workspace, pool)
+        with_text = [loaded.task for loaded in tasks.values() if isinstance(loaded.task, HasText)]
+        task_lines = lines_for_corpus(with_text[0]) if with_text and settings.corpus.reads_task else []
+        corpus = prepare_corpus(settings.corpus, workspace, pool, task_lines)
         provenance.identity |= identity.of_corpus_settings(settings.corpus)
-    log.info(f"The vocabulary has {len(corpus.vocabulary.words):,} words.")
+    if not settings.learner_class.has_own_tokeniser:
+        log.info(f"The vocabulary has {len(corpus.vocabulary.words):,} words.")
     provenance.checksums = dict(corpus.checksums) | provenance.checksums
     _check_sources(settings, corpus.sizes)
     if given.features and any(len(column) != len(corpus) for column in given.features.values.values()):
@@ -149,7 +187,9 @@ def _training_text(
             features = FeatureRequest(corpus, needs.features, inputs.pool, task_text=task_text)
             provenance.identity |= identity.of_feature_settings(settings.features)
         held_out = [sentence for task in with_text for sentence in task.held_out_text()]
-        withheld = paragraphs_to_withhold(corpus, held_out, withhold=needs.withholds and inputs.conventions.withholds)
+        items = [item for task in with_text if isinstance(task, HasShortItems) for item in task.held_out_items()]
+        withholds = (needs.withholds and inputs.conventions.withholds) or corpus.has_task_text
+        withheld = paragraphs_to_withhold(corpus, held_out, items, withhold=withholds)
         contenders = load_contenders(settings, needs, given, corpus, inputs.pool, task_text)
     if rival:
         contenders.append(Contender(str(settings.vectors), Recipe(Curriculum(), Fixed.of(rival))))
@@ -158,7 +198,7 @@ def _training_text(
         settings.embedding.warn_of_idle_settings(settings.device)
         recipe.learner.settings.warn_of_untrained_dimensions()
         recipe.learner.check(corpus)
-        if not settings.learner.custom:
+        if "epochs" in recipe.learner.uses and not settings.learner.custom:
             settings.embedding.warn_of_too_few_passes(corpus.epochs)
     start = None
     if settings.recipe and settings.recipe in needs.recipe_files:

@@ -1,5 +1,7 @@
 """The recipe that a run's settings describe."""
 
+from dataclasses import replace
+
 from curriculum.config.settings import Given, RunSettings
 from curriculum.corpus.corpus import Corpus
 from curriculum.files.workspace import Workspace
@@ -19,6 +21,10 @@ def recipe_of(settings: RunSettings, given: Given, corpus: Corpus | None, worksp
         embedding = settings.training(_default_epochs(settings, corpus))
         learner = settings.learner_class.from_settings(settings.learner, embedding, workspace)
     curriculum = Curriculum(settings.weights or settings.order, embedding.weighted_loss, **vars(settings.plan))
+    if corpus and not curriculum.tokens:
+        curriculum = replace(curriculum, tokens=learner.default_tokens(corpus))
+    if not learner.has_order:
+        curriculum = replace(curriculum, pacing="shuffled")
     return Recipe(curriculum, learner, settings.vocabulary)
 
 

@@ -29,6 +29,8 @@ class Compare(Job):
             require_task(settings)
         if settings.learner.custom:
             raise settings.learner.refusal("custom", "its settings are its own, which job=compare would change")
+        if not settings.learner_class.has_order:
+            raise settings.learner.refusal("name", "it has no order, which job=compare compares. Use job=contrast")
         seeds = settings.search.confirm_seeds
         if (options.contrast_seeds or 0) > seeds:
             raise options.refusal("contrast_seeds", f"it cannot exceed search.confirm_seeds={seeds}, so raise that")

@@ -13,12 +13,14 @@ from curriculum.config.parsing import parsed
 from curriculum.config.settings import Given, RunSettings
 from curriculum.config.weights_from import with_earlier_weights
 from curriculum.features.compute import FeatureRequest
+from curriculum.features.matrix import Features
 from curriculum.files.reading import ReadingOptions
 from curriculum.files.runs import CONFIG_FILE, RESULT_FILE, STUDY_FILE
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs, TrainingText
 from curriculum.inputs.loading import load_inputs
 from curriculum.jobs.job import Job, check_keys, job_class
+from curriculum.plans.curriculum import Curriculum
 from curriculum.releases.conventions import conventions_of, reading_options_of
 from curriculum.releases.release_1 import complete_kept_files
 from curriculum.releases.reopening import Reopening, with_stored_backend
@@ -33,8 +35,10 @@ from curriculum.runtime.workers import Pool
 from curriculum.study.conventions import Conventions
 from curriculum.study.estimate import Workload, in_units, random_vectors, seconds_of_a_training, seconds_of_fits
 from curriculum.study.folder import RunFolder, refuse_taken
+from curriculum.study.recipe import Recipe
 from curriculum.study.store import Identity, Store
-from curriculum.tasks.baseline_scores import baseline_scores_of
+from curriculum.tasks.baseline_scores import BaselineScores, baseline_scores_of, scores_of_model
+from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.task import HasBaselines
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors, blank_vectors
@@ -80,7 +84,7 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
         RunFolder(store).begin(request.config)
 
         result = request.job.run(inputs, store)
-        _add_baselines(result, inputs)
+        _add_baselines(result, inputs, settings.seed)
         _add_provenance(result, settings, inputs, store, notes)
         if settings.out:
             RunFolder(store).publish(lambda staging: result.save(staging, list(warnings), command))
@@ -165,7 +169,19 @@ def _dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Resul
     return Result(fields, Page(" ".join([said, *filter(None, caveats)])))
 
 
-def _add_baselines(result: Result, inputs: Inputs) -> None:
+def _learners_baselines(loaded: LoadedTask, inputs: Inputs, seed: int) -> BaselineScores:
+    text = inputs.text
+    recipe = Recipe(Curriculum(tokens=text.recipe.curriculum.tokens), text.recipe.learner)
+    if not recipe.learner.has_own_tokeniser:
+        return {}
+    models = recipe.learner.baselines(recipe.curriculum.plan(text.corpus, Features({}), seed), inputs.pool)
+    return {
+        name: scores_of_model(loaded, name, baseline, inputs.workspace, inputs.devices.local)
+        for name, baseline in models.items()
+    }
+
+
+def _add_baselines(result: Result, inputs: Inputs, seed: int) -> None:
     if result.fields.get("dev") is None:
         return
     for name, loaded in inputs.tasks.items():
@@ -173,6 +189,8 @@ def _add_baselines(result: Result, inputs: Inputs) -> None:
             words = inputs.source if isinstance(inputs.source, Vectors) else blank_vectors(inputs.text.corpus)
             dim = result.vectors.dim if isinstance(result.vectors, Model) else inputs.dim
             scores = baseline_scores_of(loaded, words, dim, inputs.workspace, inputs.devices.local)
+            if isinstance(inputs.source, TrainingText):
+                scores |= _learners_baselines(loaded, inputs, seed)
             add_baselines(result, name, scores, suggests_ngrams=loaded.identity.get("model") == "mean")
 
 

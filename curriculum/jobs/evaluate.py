@@ -34,6 +34,7 @@ class Evaluate(Job):
     def run(self, inputs: Inputs, store: Store) -> Result:
         (evaluator,) = inputs.evaluators.values()
         evaluator = evaluator.relative_to(inputs.vectors)
+        evaluator = evaluator.for_method(self.settings.dimensions.name)
         vectors = rotated(inputs.vectors, self.settings.dimensions.name)
         evaluated = evaluate_untrained(store, evaluator, vectors, self.settings.seed, inputs.devices.local)
         done = f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions"

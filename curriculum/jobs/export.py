@@ -7,9 +7,7 @@ from curriculum.config.settings import Given
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
-from curriculum.learners.rotating import rotation_by
 from curriculum.learners.settings import DimensionSettings
-from curriculum.models.rotations import ROTATIONS
 from curriculum.plans.curriculum import Curriculum
 from curriculum.report.page import Page
 from curriculum.report.plans import order_fields, plan_blocks, plan_fields
@@ -18,14 +16,18 @@ from curriculum.report.scores import scored_result, scoring_files
 from curriculum.report.tables import write_csv
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.cache import fingerprint
+from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.runtime.workers import single_threaded
 from curriculum.study.estimate import Workload
 from curriculum.study.store import Identity, Store
 from curriculum.study.study import Study, evaluate_untrained
 from curriculum.study.trial import Trial
+from curriculum.tasks.axes import AFTER_TRAINING, rotation_for
+from curriculum.vectors.model2vec import NEEDS_PIECES
+from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.rotation import ROTATION_FILE, Rotation, read_rotation
-from curriculum.vectors.shrinking import EXPORT_FILES, shrunk
+from curriculum.vectors.shrinking import EXPORT_FILES, exported_files, shrunk
 from curriculum.vectors.vectors import Vectors
 
 
@@ -66,8 +68,11 @@ class Export(Job):
         files = [] if settings.vectors else ["corpus.txt", "scores.csv"]
         if not (settings.vectors or self._trains):
             return Workload(files)
-        files += [EXPORT_FILES[settings.export.format], "vectors.json", *scoring_files(inputs.evaluator)]
-        if settings.vectors and (settings.export.rotation or settings.dimensions.name in ROTATIONS):
+        has_pieces = isinstance(inputs.source, PieceVectors) or settings.learner_class.has_own_tokeniser
+        if settings.export.format == "model2vec" and not has_pieces:
+            raise CurriculumError(NEEDS_PIECES)
+        files += [*exported_files(settings.export), *scoring_files(inputs.evaluator)]
+        if settings.vectors and (settings.export.rotation or settings.dimensions.name in AFTER_TRAINING):
             files.append(ROTATION_FILE)
         return Workload(files, 1 if self._trains else 0, dict.fromkeys(inputs.tasks, 1))
 
@@ -78,7 +83,7 @@ class Export(Job):
         text = _export_text(study, recipe.curriculum, self.settings.seed)
         if not self._trains:
             return text
-        if self.settings.dimensions.name in ROTATIONS:  # the rotation is made here, so that it can be saved
+        if self.settings.dimensions.name in AFTER_TRAINING:  # the rotation is made here, so that it can be saved
             recipe = recipe.with_settings(dimensions=DimensionSettings())
         vectors, _ = study.fitted(Trial(recipe, self.settings.seed, (), "training"), None)
         result = self._export_vectors(vectors, inputs, store)
@@ -93,7 +98,8 @@ class Export(Job):
 
     def _export_vectors(self, full: Vectors, inputs: Inputs, store: Store) -> Result:
         options, device = self.settings.export, inputs.devices.local
-        rotation = self._stored_rotation(full.dim) or rotation_by(self.settings.dimensions.name, full)
+        task = inputs.evaluator.task if inputs.evaluator else None
+        rotation = self._stored_rotation(full.dim) or rotation_for(self.settings.dimensions.name, full, task)
         with single_threaded():
             made = shrunk(full.mapped(rotation.apply) if rotation else full, options)
         kind = "rotated vectors" if rotation else "vectors"

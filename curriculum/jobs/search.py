@@ -167,6 +167,10 @@ class Search(Job):
     @property
     def _folds(self) -> int:
         task = self.settings.task
+        if self.settings.corpus.reads_task:
+            if task.folds:
+                raise task.refusal("folds", "the corpus holds the text that they would score, so leave them out")
+            return 0
         if task.folds is not None:
             return task.folds
         return task.kind.default_folds if self.searches_recipes else 0
@@ -191,6 +195,8 @@ class Search(Job):
             raise settings.search.refusal(
                 "space", "it would choose the learner, but learner.custom is set. Leave out one"
             )
+        if "learner" in space and settings.learner.name == "distil":
+            raise settings.search.refusal("space", "it would choose between cbow and skipgram, so leave learner out")
         if "learner" in space and settings.embedding.backend == "triton":
             raise settings.search.refusal(
                 "space", "embedding.backend=triton trains plain CBOW alone, so leave learner out"
@@ -222,7 +228,7 @@ class Search(Job):
         closed = {
             "sampling": settings.plan.sampling,
             "sources": settings.plan.sources or len(text.corpus.sources) == 1,
-            "order": settings.plan.pacing != "sorted",
+            "order": settings.plan.pacing != "sorted" or not settings.learner_class.has_order,
         }
         parts = [part for part in PARTS if settings.search.searches(part) and not closed.get(part)]
         curriculum = text.recipe.curriculum

@@ -8,7 +8,6 @@ from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe, requ
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
-from curriculum.learners.rotating import rotation_by
 from curriculum.learners.settings import SCHEDULES
 from curriculum.report.results import Result
 from curriculum.report.truncations import add_smallest, truncation_files, truncation_result
@@ -29,9 +28,10 @@ from curriculum.study.truncation import (
     truncation_evaluators,
     truncation_trials,
 )
+from curriculum.tasks.axes import rotation_for
 from curriculum.tasks.evaluator import prefix_details
 from curriculum.tasks.saved import SavedModel, model_files
-from curriculum.tasks.task import Predicts
+from curriculum.tasks.task import HasText, Predicts
 from curriculum.vectors.rotation import ROTATION_FILE
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.shrinking import EXPORT_FILES, shrunk, smallest
@@ -62,7 +62,10 @@ class Truncate(Job):
         return of_given_vectors(settings) if settings.vectors else of_one_recipe(settings)
 
     def identity(self, inputs: Inputs) -> Identity:
-        return super().identity(inputs) | {"truncate.k": self._widths(inputs), "truncate.methods": self._methods}
+        return super().identity(inputs) | {
+            "truncate.k": self._widths(inputs),
+            "truncate.methods": self._methods(inputs),
+        }
 
     def workload(self, inputs: Inputs) -> Workload:
         (evaluator,) = inputs.evaluators.values()
@@ -71,20 +74,20 @@ class Truncate(Job):
             embedding = trial.recipe.learner.settings
             if embedding.dimensions != self.settings.dimensions:  # that one has had its warning
                 embedding.warn_of_untrained_dimensions()
-        files = truncation_files(self._methods, evaluator.task.dev_sets)
+        files = truncation_files(self._methods(inputs), evaluator.task.dev_sets)
         if isinstance(evaluator.task, Predicts):
             files += model_files()
         if self.settings.truncate.keep:
             files += [EXPORT_FILES["array"], "vectors.json", ROTATION_FILE]
         trainings = len({training_key(trial.recipe, trial.seed) for trial in trials})
-        return Workload(files, trainings, {evaluator.name: len(self._methods) * len(self._widths(inputs))})
+        return Workload(files, trainings, {evaluator.name: len(self._methods(inputs)) * len(self._widths(inputs))})
 
     def run(self, inputs: Inputs, store: Store) -> Result:
         (evaluator,) = inputs.evaluators.values()
         scored = self._score_file(inputs, store) if self.settings.vectors else self._score_trainings(inputs, store)
         result = truncation_result(scored.details, self._widths(inputs), scored.test, evaluator, inputs.dim)
         result.add_model(scored.model)
-        if self.settings.embedding.init and DIRECT in self._methods:
+        if self.settings.embedding.init and DIRECT in self._methods(inputs):
             result.page.summary.append(f"{DIRECT} continues from the first k dimensions of embedding.init.")
         if self.settings.truncate.keep:
             self._add_smallest(result, scored.unrotated, inputs, store)
@@ -92,13 +95,17 @@ class Truncate(Job):
             inputs.study(store).discard(self._trials(inputs))
         return result
 
-    @property
-    def _methods(self) -> list[str]:
+    def _methods(self, inputs: Inputs) -> list[str]:
+        (evaluator,) = inputs.evaluators.values()
+        has_text = isinstance(evaluator.task, HasText) and bool(evaluator.task.training_lines())
         settings = self.settings
         trains = not settings.vectors
         chosen = settings.truncate.chosen(
             training=trains,
-            schedules=trains and "dimensions" in settings.learner_class.uses,
+            schedules=trains and settings.learner_class.takes_schedules,
+            task_text=has_text
+            and inputs.conventions.tries_prefix_task
+            and (not trains or "dimensions" in settings.learner_class.uses),
             neighbours=settings.task.name == "neighbours",
         )
         return list(dict.fromkeys([*chosen, settings.dimensions.name]))
@@ -107,13 +114,13 @@ class Truncate(Job):
         return self.settings.truncate.widths(inputs.dim)
 
     def _trials(self, inputs: Inputs) -> list[Trial]:
-        return truncation_trials(inputs.text.recipe, self.settings.seed, self._methods, self._widths(inputs))
+        return truncation_trials(inputs.text.recipe, self.settings.seed, self._methods(inputs), self._widths(inputs))
 
     def _score_trainings(self, inputs: Inputs, store: Store) -> _Scored:
         study, trials, widths = inputs.study(store), self._trials(inputs), self._widths(inputs)
         (evaluator,) = study.tasks.values()
-        study = replace(study, tasks=truncation_evaluators(evaluator.task, self._methods, widths))
-        details: Details = {method: {} for method in self._methods}
+        study = replace(study, tasks=truncation_evaluators(evaluator.task, self._methods(inputs), widths))
+        details: Details = {method: {} for method in self._methods(inputs)}
         for trial, outcome in zip(trials, study.run(trials), strict=True):
             (method,) = trial.tasks
             scores = outcome.scores[method, "dev"]
@@ -134,7 +141,7 @@ class Truncate(Job):
         (evaluator,) = inputs.evaluators.values()
         vectors, widths = inputs.vectors, self._widths(inputs)
         seed, device = self.settings.seed, inputs.devices.local
-        evaluators = truncation_evaluators(evaluator.task, self._methods, widths)
+        evaluators = truncation_evaluators(evaluator.task, self._methods(inputs), widths)
         outcome = Outcome()
         with timed(outcome.seconds, "evaluate"):
             on_dev = {method: each.evaluate(vectors, ["dev"], seed, device) for method, each in evaluators.items()}
@@ -162,7 +169,7 @@ class Truncate(Job):
         curves = result.fields["curves"]
         method = narrowest_method(curves, needed, plain.dim)
         full = unrotated(method) if method in SCHEDULES else plain
-        rotation = rotation_by(method, full)
+        rotation = rotation_for(method, full, evaluator.task)
         with single_threaded():
             ordered = full.mapped(rotation.apply) if rotation else full
         evaluator = evaluator.on_vocabulary(plain).relative_to(full)

@@ -1,16 +1,18 @@
 """What a study asks of a learner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.files.workspace import Workspace
 from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
 from curriculum.plans.plan import Plan
 from curriculum.runtime.ranges import Point, Ranges
+from curriculum.runtime.workers import Pool
+from curriculum.vectors.model import Model
 
 _SEARCHABLE = {each.name for each in fields(EmbeddingSettings) if "outside_key" not in each.metadata}
 _SEARCHABLE -= {"backend", "device", "dimensions"}
@@ -29,6 +31,12 @@ class Trained:
     model: Any  # a `Model`, unless the user gave both the learner and the score
     status: Status = Status.SOUND
     problem: str = ""  # what is wrong and what to do about it, unless it is sound
+
+
+class Rival(NamedTuple):
+    key: str  # changes when the model does
+    make: Callable[[], Model]  # called only if its scores are not in the cache
+    is_ordered: bool = True  # whether it may be cut to `task.dims`
 
 
 # A learner calls it from time to time, with the tokens read and a way to get the model so far.
@@ -50,6 +58,11 @@ class Learner(ABC):
     version: ClassVar[int] = 1  # raise it when the same inputs would give another model
     uses: ClassVar[frozenset[str]] = frozenset({"dim", "epochs", "weighted_loss"})  # of the keys under `embedding.`
     trains_corpus_words: ClassVar[bool] = False  # whether a search may vary the case and `min_count` of its words
+    has_order: ClassVar[bool] = True  # whether the order of the plan matters to it
+    has_own_tokeniser: ClassVar[bool] = False  # if so, the corpus's vocabulary does not limit its words
+    takes_schedules: ClassVar[bool] = False  # those of Wang et al.
+    caches_work: ClassVar[bool] = False  # if so, a quick training does not show that the next will be quick
+    defaults: ClassVar[Mapping[str, Any]] = {}  # for keys under `embedding.`, where they differ from word2vec's
 
     settings: EmbeddingSettings
     name: str = field(default="cbow", metadata={"key": "learner"})
@@ -63,6 +76,17 @@ class Learner(ABC):
 
     def check(self, corpus: Corpus) -> None:  # noqa: B027
         """Raises before any long work what `train` would raise later."""
+
+    def default_tokens(self, corpus: Corpus) -> int | None:
+        """An unset `plan.tokens`. None reads the whole text."""
+        return None
+
+    def prepare(self, plan: Plan, pool: Pool) -> None:  # noqa: B027
+        """Does, on all the workers, a part of `train` that it will then find in the cache."""
+
+    def baselines(self, plan: Plan, pool: Pool) -> dict[str, Rival]:
+        """Models to show beside its own, by name."""
+        return {}
 
     def estimate_seconds(self, plan: Plan) -> float | None:
         """How long a training takes on this machine, or None if that cannot be told without running it."""

@@ -3,4 +3,5 @@
 LEARNERS = {
     "cbow": "learners.word2vec:Word2Vec",
     "skipgram": "learners.word2vec:Word2Vec",
+    "distil": "learners.distil.learner:Distil",
 }

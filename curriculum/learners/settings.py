@@ -17,7 +17,7 @@ from curriculum.runtime.progress import log
 from curriculum.runtime.settings import Count, Settings
 
 Scheduled = Literal["nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep"]
-Method = Literal["plain", Scheduled, "pca", "prefix_cosine", "prefix_neighbours"]
+Method = Literal["plain", Scheduled, "pca", "prefix_cosine", "prefix_neighbours", "prefix_task"]
 Architecture = Literal["cbow", "skipgram"]
 Width = Annotated[int, Field(ge=1, le=2048)]
 
@@ -39,6 +39,8 @@ class LearnerSettings(Settings):
     name: str = "cbow"
     custom: str | None = None
     options: dict[str, Any] | None = None  # keywords for `custom`
+    teacher: str | None = None  # this and `ridge` are for `distil`
+    ridge: Annotated[float, Field(gt=0, le=1e6)] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,6 +48,9 @@ class LearnerSettings(Settings):
             raise self.refusal("name", f"the learners are {', '.join(LEARNERS)}")
         if self.options and not self.custom:
             raise self.refusal("options", "they are keywords for your own learner, so give learner.custom")
+        for name in ("teacher", "ridge"):
+            if getattr(self, name) is not None and self.name != "distil":
+                raise self.refusal(name, "it is for learner=distil, so give that too")
         if self.custom and self.name != "cbow":
             raise self.refusal("custom", f"it takes the place of learner={self.name}, so give only one of them")
 

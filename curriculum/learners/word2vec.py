@@ -54,6 +54,7 @@ class Word2Vec(Learner):
     uses = frozenset(each.name for each in fields(EmbeddingSettings))
 
     trains_corpus_words = True
+    takes_schedules = True
 
     init_checksum: str | None = field(default=None, metadata={"key": "embedding.init"})
 

@@ -58,7 +58,8 @@ class Curriculum:
             times *= np.bincount(top_share(sort_by(scores, seed), corpus.lengths, self.share), minlength=len(corpus))
         elif self.sampling or self.tokens or self.sources:
             uniform = generator(seed, "sampling").random(len(corpus))
-            for name, budget in budgets(corpus.sizes, self.sources, self.tokens).items():
+            shares = self.sources or corpus.default_shares(self.tokens)
+            for name, budget in budgets(corpus.sizes, shares, self.tokens).items():
                 span = corpus.sources[name]
                 ids = np.flatnonzero(corpus.readable[span]) + span.start
                 lengths = corpus.lengths[ids]

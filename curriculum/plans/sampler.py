@@ -1,6 +1,6 @@
 """A plan for any PyTorch loop, over the user's own documents."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,7 @@ class _Documents:
     readable: NDArray[np.bool_]
     sources: dict[str, slice]
     sizes: dict[str, int]
+    default_shares: Callable[[int | None], dict[str, float]]
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -67,7 +68,7 @@ class PlanSampler(Sampler[int]):
         lengths = np.bincount(positions, corpus.lengths).astype(np.int64)
         totals = np.bincount(positions, given_scores(order, corpus.lengths, seed) * corpus.lengths)
         scores = totals / np.maximum(lengths, 1)
-        documents: Any = _Documents(lengths, lengths > 0, sources, corpus.sizes)
+        documents: Any = _Documents(lengths, lengths > 0, sources, corpus.sizes, corpus.default_shares)
         curriculum = Curriculum(**vars(settings))
         self._plan = (curriculum.control() if shuffled else curriculum).plan_by(documents, scores, seed)
         self._per_epoch = int(self._plan.times.sum())

@@ -6,7 +6,7 @@ from curriculum.files.reading import ReadingOptions
 from curriculum.study.conventions import Conventions
 from curriculum.study.store import Store
 
-_RELEASE_2 = Conventions(sized_epochs=False, wide_search=False)
+_RELEASE_2 = Conventions(sized_epochs=False, tries_prefix_task=False, wide_search=False)
 _RELEASE_1 = replace(_RELEASE_2, withholds=False, shares_items=False, reshuffles_control=False, tries_other_rates=False)
 _ALWAYS_WITHHELD_IN_RELEASE_2 = ("search", "compare", "contrast")
 

@@ -5,6 +5,7 @@ from curriculum.report.tables import Table, Value
 from curriculum.tasks.baseline_scores import BaselineScores
 
 _NAMES = {"majority": "the commonest answer", "random_vectors": "random vectors", "tfidf": "TF-IDF"}
+_NAMES |= {"teacher": "the teacher", "token_table": "the token table"}
 
 
 def add_baselines(result: Result, task: str, baselines: BaselineScores, *, suggests_ngrams: bool) -> None:
@@ -20,7 +21,7 @@ def add_baselines(result: Result, task: str, baselines: BaselineScores, *, sugge
     note = "Random vectors have the same words and width, and go through the same task model, on one seed."
     result.page.blocks.append(Table(f"Baselines: {task}", ["", "dev", "test"], rows, note, printed=True))
     split = "dev" if ours.get("test") is None else "test"
-    best = max(baselines, key=lambda name: baselines[name][split] or 0)
+    best = max((name for name in baselines if name != "teacher"), key=lambda name: baselines[name][split] or 0)
     theirs = baselines[best][split] or 0
     if theirs < ours[split]:
         return

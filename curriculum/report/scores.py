@@ -12,7 +12,7 @@ from curriculum.report.results import Result
 from curriculum.runtime.atomic import write_text
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
-from curriculum.tasks.evaluator import Evaluated, Evaluator
+from curriculum.tasks.evaluator import Evaluated, Evaluator, as_fitted
 from curriculum.tasks.saved import model_files
 from curriculum.tasks.task import Predicts
 from curriculum.vectors.fasttext import save_fasttext
@@ -38,7 +38,7 @@ def trial_result(study: Study, trial: Trial, device: str) -> Result:
     result.page.blocks += plan_blocks(plan, curriculum.scores(study.corpus, study.features, trial.seed), curriculum)
     result.fields.update(plan_fields(plan))
     if isinstance(model, Vectors):
-        result.writers.append(partial(_save_vectors, model))
+        result.writers.append(partial(_save_vectors, as_fitted(model, fitted)))
     return result
 
 
@@ -48,7 +48,9 @@ def scored_result(done: str, vectors: Any, evaluator: Evaluator, evaluated: Eval
     headline = f"{done}: " + ", ".join(f"{split} {each.value:.2f}" for split, each in scores.items()) + "."
     fields: dict[str, Any] = {split: each.value for split, each in scores.items()}
     fields |= {"metric": evaluator.metric, "details": {split: each.details for split, each in scores.items()}}
-    result = Result(fields, Page(headline, blocks=[scores_table(scores, evaluator)]), vectors)
+    result = Result(
+        fields, Page(headline, blocks=[scores_table(scores, evaluator)]), as_fitted(vectors, evaluated.fitted)
+    )
     if confusions := evaluator.confusions(evaluated.fitted, vectors, device):
         fields["by_label"] = {split: label_fields(confusion) for split, confusion in confusions.items() if confusion}
         if fields["by_label"]:

@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,8 +26,8 @@ class _Lines:
         pass
 
 
-def progress_bar(description: str, total: int | None, unit: str, *, hidden: bool = False) -> tqdm:
-    """A bar on standard error. In a log file it is redrawn seldom."""
+def progress_bar(description: str, total: int | None, unit: str, *, hidden: bool = False, nested: bool = True) -> tqdm:
+    """A bar on standard error. In a log file it is redrawn seldom. A `nested` one gives way to a status line."""
     terminal = sys.stderr.isatty()
     return tqdm(
         desc=description,
@@ -35,7 +36,7 @@ def progress_bar(description: str, total: int | None, unit: str, *, hidden: bool
         unit_scale=total is None or total > 10_000,
         leave=False,
         file=sys.stderr if terminal else _Lines(),
-        disable=hidden or _NESTED_BARS_HIDDEN.get() or not log.isEnabledFor(logging.INFO),
+        disable=hidden or (nested and _NESTED_BARS_HIDDEN.get()) or not log.isEnabledFor(logging.INFO),
         delay=0.5 if terminal else 30,
         mininterval=0.2 if terminal else 30,
         maxinterval=30,
@@ -57,6 +58,19 @@ def status_line(description: str) -> Iterator[Callable[[str], None]]:
             yield show
         finally:
             _NESTED_BARS_HIDDEN.reset(token)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hides a library's warnings and chatter, which concern objects that the user never sees."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.disable(before)
 
 
 @contextmanager

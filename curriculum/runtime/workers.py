@@ -157,6 +157,10 @@ class Pool:
         return 1 if self._is_alone else self.workers
 
     @property
+    def is_remote(self) -> bool:
+        return self._cluster is not None
+
+    @property
     def _is_alone(self) -> bool:
         return not self._cluster and (self.workers == 1 or multiprocessing.current_process().daemon)
 

@@ -56,6 +56,7 @@ class Budget:
         self._zero = started - spent_before
         self.is_resumed = spent_before > 0
         self._is_estimated = False
+        self._slowest = 0.0  # training, which is the best guess at one that finds nothing in the cache
         self._timings: deque[_Measured] = deque(maxlen=_REMEMBERED)
 
     @property
@@ -75,6 +76,7 @@ class Budget:
         if self._is_estimated:
             self._timings.clear()
         self._is_estimated = estimated
+        self._slowest = max(self._slowest, timing.train)
         self._timings.append(_Measured(timing, timing.recipe.learner.cost(self._corpus), timing.recipe.values()))
 
     def predicted(self, recipe: Recipe) -> Timing:
@@ -89,6 +91,8 @@ class Budget:
         weights = [1 / (0.1 + distance(measured)) ** 2 for measured in nearest]
         train = [timing.train * cost / its_cost for timing, its_cost, _ in nearest]
         evaluate = [timing.evaluate * _width(recipe) / _width(timing.recipe) for timing, *_ in nearest]
+        if recipe.learner.caches_work:
+            return Timing(recipe, self._slowest, fmean(evaluate, weights))
         return Timing(recipe, fmean(train, weights), fmean(evaluate, weights))
 
     def trial_seconds(self, recipe: Recipe) -> float:

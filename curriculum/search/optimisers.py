@@ -4,14 +4,12 @@ What is asked depends only on the seed and on what has been told. A resumed stud
 where the libraries' saved states would not resume identically.
 """
 
-import logging
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from curriculum.runtime.progress import quietly
 from curriculum.runtime.ranges import Point, Space
 from curriculum.runtime.seeds import derive_seed, generator
 from curriculum.runtime.workers import single_threaded
@@ -123,19 +121,6 @@ def importances(space: Space[Any], scored: Sequence[tuple[Point, float]]) -> dic
         evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=16, seed=0)
         found = optuna.importance.get_param_importances(optuna_study(history, space.categories, 0), evaluator=evaluator)
     return {name: float(share) for name, share in found.items()}
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Hides a library's chatter about a study that exists only for this round."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        logging.disable(before)
 
 
 MODELS: dict[str, Callable[[History, Categories, int, int], list[Coordinates]]] = {

@@ -11,6 +11,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.counting import recounted
 from curriculum.features.matrix import unit_length
 from curriculum.plans.pacing import Pacing
+from curriculum.plans.sampling import budgets
 from curriculum.plans.settings import PlanSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Choice, Point, Range, Ranges, Space
@@ -83,7 +84,8 @@ class Spaces:
 
         Where nothing is tuned, the first step is also the curriculum's control, so it is shuffled anew like one.
         """
-        return self.default.with_curriculum(pacing="sorted") if self.settings else self.default
+        keeps_a_shuffle = self.settings and self.default.learner.has_order
+        return self.default.with_curriculum(pacing="sorted") if keeps_a_shuffle else self.default
 
     @property
     def tunes_rate(self) -> bool:
@@ -105,6 +107,8 @@ class Spaces:
         """Feature weights, and whichever of sampling, sources, order and rate are among the `parts`."""
         features = self.features if weights else ()
         sizes = self.corpus.sizes
+        if default_shares := self.corpus.default_shares(recipe.curriculum.tokens):
+            sizes = budgets(sizes, default_shares, recipe.curriculum.tokens)
         weight_names = [f"weight {name}" for name in features]
         boosts = [f"boost {name}" for name in list(sizes)[1:]] if "sources" in parts else []
         ranges: Ranges = {name: _BOOSTS if name in boosts else Range() for name in [*weight_names, *boosts]}

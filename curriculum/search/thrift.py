@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.runtime.progress import quietly
 from curriculum.runtime.ranges import Choice, Point, Space
 from curriculum.runtime.seeds import seeded_torch
 from curriculum.runtime.workers import single_threaded
-from curriculum.search.optimisers import quietly, tree_parzen, uniform_point
+from curriculum.search.optimisers import tree_parzen, uniform_point
 
 _CANDIDATES = 200
 _LEADERS = 3  # the best points, around which the candidates lie

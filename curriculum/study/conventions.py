@@ -13,4 +13,5 @@ class Conventions:
     reshuffles_control: bool = True  # whether a control is shuffled anew for each pass, with the same loss weights
     tries_other_rates: bool = True  # whether a search for an order also tries a shuffle at other learning rates
     sized_epochs: bool = True  # whether unset passes follow the size of the text
+    tries_prefix_task: bool = True  # whether job=truncate does so unasked
     wide_search: bool = True  # whether passes, width and the vocabulary are searched, around what the user has set

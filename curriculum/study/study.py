@@ -4,6 +4,7 @@ Each experiment is a deterministic script over `Study.run`, so resuming one is j
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -185,11 +186,22 @@ class Study:
     def _execute(self, trials: Sequence[Trial]) -> None:
         if trials and self.store.frozen:
             raise CurriculumError(self.store.frozen)
+        prepared = [self._prepare(trial) for trial in trials]
         works = trained_ahead(map(self._work, trials), self.pool)
         with progress_bar("Trials", len(trials), "trial", hidden=self.watch is not None) as bar:
             for position, outcome in self.pool.run(Work.run, works):
+                if "train" in outcome.seconds:
+                    outcome.seconds["train"] += prepared[position]
                 self._finish(trials[position], outcome)
                 bar.update()
+
+    def _prepare(self, trial: Trial) -> float:
+        """Has all the workers do what a learner will then find in the cache. It returns the seconds."""
+        learner, seconds = trial.recipe.learner, {"train": 0.0}
+        if learner.caches_work:
+            with timed(seconds, "train"), suppress(CurriculumError):  # the trial will raise it again, as its own
+                learner.prepare(self.plan(trial), self.pool)
+        return seconds["train"]
 
     def _finish(self, trial: Trial, outcome: Outcome) -> None:
         self.store.add(self.key(trial), trial.label, outcome)

@@ -125,8 +125,9 @@ class Work:
                 if trained.status == Status.DIVERGED:
                     return
                 for name, parcel in self.evaluators.items():
+                    evaluator = parcel.value.for_method(self.trial.recipe.learner.settings.dimensions.name)
                     with timed(outcome.seconds, "evaluate"):
-                        dev = parcel.value.evaluate(trained.model, ["dev"], self.trial.seed, device).scores["dev"]
+                        dev = evaluator.evaluate(trained.model, ["dev"], self.trial.seed, device).scores["dev"]
                     outcome.checkpoints.setdefault(name, []).append(Checkpoint(tokens, dev.value))
 
         return progress
@@ -137,7 +138,7 @@ class Work:
             self.kept.save_model(model)
         for name, parcel in self.evaluators.items():
             with timed(outcome.seconds, "evaluate"):
-                evaluator = parcel.value
+                evaluator = parcel.value.for_method(trial.recipe.learner.settings.dimensions.name)
                 splits: Sequence[Split] = evaluator.splits if trial.test else ["dev"]
                 fitted, scores = evaluator.evaluate(model, splits, trial.seed, device)
             outcome.scores |= {(name, split): value for split, value in scores.items()}

@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, Method
-from curriculum.models.rotations import ROTATIONS
 from curriculum.runtime.settings import Count, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
+from curriculum.tasks.axes import AFTER_TRAINING, PREFIX_TASK
 from curriculum.tasks.evaluator import Evaluator, prefix_key
 from curriculum.tasks.task import Task
 
@@ -35,21 +35,22 @@ class TruncateSettings(Settings):
             raise self.refusal("k", f"the vectors have only {dim} dimensions")
         return sorted(set(self.k or (*(k for k in _WIDTHS if k < dim), dim)))
 
-    def chosen(self, *, training: bool, schedules: bool, neighbours: bool) -> list[str]:
+    def chosen(self, *, training: bool, schedules: bool, neighbours: bool, task_text: bool = False) -> list[str]:
         """The methods to show, for vectors that are trained here or not, by a learner that takes schedules or not."""
         if neighbours and DIRECT in (self.methods or ()):
             raise self.refusal("methods", "vectors trained at width k have no wider ones whose neighbours to keep")
         direct = [DIRECT] if training and not neighbours else []
-        possible = ["plain", *ROTATIONS, *direct, *(SCHEDULES if schedules else ())]
+        possible = ["plain", *AFTER_TRAINING, *direct, *(SCHEDULES if schedules else ())]
         if needy := [method for method in self.methods or () if method not in possible]:
             raise self.refusal("methods", f"{needy[0]} acts during word2vec's training, and this job has none")
-        usual = [method for method in possible if neighbours or method != "prefix_neighbours"]
+        is_usual = {"prefix_neighbours": neighbours, PREFIX_TASK: task_text}
+        usual = [method for method in possible if is_usual.get(method, True)]
         return list(dict.fromkeys(["plain", "pca", *direct, *(usual if self.methods is None else self.methods)]))
 
 
 def truncation_evaluators(task: Task, methods: Sequence[str], widths: Sequence[int]) -> dict[str, Evaluator]:
     """For each method, what scores its prefixes."""
-    evaluators = {method: Evaluator(task, widths, method if method in ROTATIONS else None) for method in methods}
+    evaluators = {method: Evaluator(task, widths, method if method in AFTER_TRAINING else None) for method in methods}
     if DIRECT in methods:
         evaluators[DIRECT] = Evaluator(task)
     return evaluators

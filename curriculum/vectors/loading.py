@@ -20,26 +20,30 @@ from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt, newer_format
 from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log
+from curriculum.vectors import piece_vectors
 from curriculum.vectors.arrays import MappedRows, read_arrays
 from curriculum.vectors.fasttext import MAGIC, read_fasttext
+from curriculum.vectors.piece_vectors import PieceVectors
+from curriculum.vectors.pieces import PieceTokeniser
 from curriculum.vectors.saving import FORMAT, subword_file
 from curriculum.vectors.subwords import Subwords
 from curriculum.vectors.vectors import Vectors, rule_fields
 
 Table = tuple[list[str], NDArray[np.float32]]
+_OF_A_RUN = ("vectors.txt", "vectors.npz", "vectors.bin")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None, mmap: bool = False) -> Vectors:
-    """Reads a vector file, and the lookup rules in the `.json` of the same name if there is one.
+    """Reads a vector file, or that of a run's folder, with the lookup rules in any `.json` of the same name.
 
     With `mmap`, an exported array stays on disk, and its rows are read as they are needed.
     """
-    path = Path(path).expanduser()
+    path = vector_file(Path(path).expanduser())
     if mmap and path.suffix != ".npz":
         raise CurriculumError(f"{path} cannot be mapped. Write it as an array (.npz), with export.format=array.")
     file = InputFile(path, ReadingOptions(encoding).encoding)
-    vectors = Vectors(*_read_arrays(path, "words", True), **_lookup_rules(path)) if mmap else _read(file)
+    vectors = _with_rules(path, *_read_arrays(path, "words", True)) if mmap else _read(file)
     note(counts={"words": len(vectors), "dimensions": vectors.dim}, first=vectors.words[0])
     if broken := [word for word in vectors.words if "\ufffd" in word]:
         log.warning(f"{path}: {len(broken):,} word(s), such as {excerpt(broken[0])}, are cut inside a UTF-8 character.")
@@ -48,6 +52,22 @@ def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None, m
             f"{path}: its keys have a prefix, as in {excerpt(vectors.words[0])}, so no word is found. Remove it."
         )
     return vectors
+
+
+def vector_file(given: Path) -> Path:
+    """The file itself, or the vectors that a run left in this folder."""
+    if not given.is_dir():
+        return given
+    if found := next((given / name for name in _OF_A_RUN if (given / name).is_file()), None):
+        return found
+    raise CurriculumError(
+        f"{given} is a folder without {_OF_A_RUN[0]}. Name a vector file, or a finished run's folder."
+    )
+
+
+def _with_rules(path: Path, words: list[str], matrix: NDArray[np.float32]) -> Vectors:
+    rules = _lookup_rules(path)
+    return (PieceVectors if "pieces" in rules else Vectors)(words, matrix, **rules)
 
 
 def _read(file: InputFile) -> Vectors:
@@ -64,7 +84,7 @@ def _read(file: InputFile) -> Vectors:
         raise CurriculumError(f"{path}: the vector of {excerpt(words[finite.argmin()])} is not finite. Remove it.")
     if repeats := len(words) - len(set(words)):
         log.warning(f"{path} repeats {repeats} word(s). The first vector of each is used.")
-    return Vectors(words, matrix, **_lookup_rules(path))
+    return _with_rules(path, words, matrix)
 
 
 def _lookup_rules(vectors: Path, *, pieces: bool = True) -> dict[str, Any]:
@@ -78,6 +98,8 @@ def _lookup_rules(vectors: Path, *, pieces: bool = True) -> dict[str, Any]:
             return {}  # another program's file
         _check_version(path, rules["format"])
         found = rule_fields(rules)
+        if rules.get("pieces"):
+            return found | {"pieces": _tokeniser_in(path.with_suffix(piece_vectors.TOKENIZER_SUFFIX))}
         if pieces and rules.get("subwords"):
             if (file := subword_file(path)).exists():
                 keys, matrix = _read_arrays(file, "keys")
@@ -88,9 +110,18 @@ def _lookup_rules(vectors: Path, *, pieces: bool = True) -> dict[str, Any]:
         raise CurriculumError(f"{path} is damaged ({error!r}). Restore it, or remove it for a plain lookup.") from None
 
 
+def _tokeniser_in(path: Path) -> PieceTokeniser:
+    try:
+        pieces = PieceTokeniser(path.read_text("utf-8"))
+        pieces.split(["a"])
+    except Exception:  # the tokenizers library raises nothing narrower
+        raise CurriculumError(f"{path} is missing or damaged, and the vectors need it. Copy it beside them.") from None
+    return pieces
+
+
 def _check_version(path: Path, found: object) -> None:
-    if found != FORMAT:
-        raise newer_format(path, found, FORMAT)
+    if found not in (FORMAT, piece_vectors.FORMAT):
+        raise newer_format(path, found, piece_vectors.FORMAT)
 
 
 def _checked_header(path: Path, count: int, dim: int) -> tuple[int, int]:

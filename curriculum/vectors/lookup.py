@@ -2,14 +2,15 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from curriculum.vectors.model import Model
+from curriculum.runtime.errors import CurriculumError
+from curriculum.vectors.model import Model, SplitsIntoPieces
 
 _PENN = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
 _PENN |= {"``": '"', "''": '"', "`": "'"}
@@ -21,15 +22,25 @@ class Numbered(NamedTuple):
     types: list[str]
     ids: NDArray[np.int64]  # the sentences joined
     offsets: NDArray[np.int64]  # [sentences + 1]
+    raw: Sequence[str] = ()  # the sentences before they were split, for a model that splits them itself
 
     def sentences(self) -> list[NDArray[np.int64]]:
         return np.split(self.ids, self.offsets[1:-1])
 
 
-def numbered(sentences: Sequence[Sequence[str]]) -> Numbered:
+def numbered(sentences: Sequence[Sequence[str]], raw: Sequence[str] = ()) -> Numbered:
     numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     ids = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(sentences)), dtype=np.int64)
-    return Numbered(list(numbers), ids, np.cumsum([0, *map(len, sentences)]))
+    return Numbered(list(numbers), ids, np.cumsum([0, *map(len, sentences)]), raw)
+
+
+def unescaped(word: str) -> str:
+    """A word of the Penn Treebank as it was written."""
+    return _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
+
+
+def as_text(words: Iterable[str]) -> str:
+    return " ".join(map(unescaped, words))
 
 
 def spellings(vectors: Model, words: Sequence[str]) -> list[str]:
@@ -37,7 +48,7 @@ def spellings(vectors: Model, words: Sequence[str]) -> list[str]:
     words are cased unlike the same words in a corpus."""
 
     def respelt(word: str) -> str:
-        word = _PENN.get(word.lower(), word.replace("\\/", "/").replace("\\*", "*"))
+        word = unescaped(word)
         return next((form for form in (word, word.lower(), word.title()) if form in vectors), word)
 
     return [respelt(word) if vectors.composes or word not in vectors else word for word in words]
@@ -57,7 +68,20 @@ def looked_up(
 
 def mean_vectors(vectors: Model, texts: Numbered) -> NDArray[np.float64]:
     """Each text's mean [texts, dim] over the words that have vectors, or zero if none has."""
+    if isinstance(vectors, SplitsIntoPieces):
+        return vectors.encode(texts.raw).astype(np.float64)
     table, known = looked_up(vectors, texts.types)
     entries = known[texts.ids].astype(np.float64), texts.ids, texts.offsets
     counts = sparse.csr_array(entries, (len(texts.offsets) - 1, len(known)), copy=True)
     return counts @ table / np.maximum(counts.sum(axis=1), 1)[:, None]
+
+
+def unit_rows(rows: NDArray[Any]) -> NDArray[Any]:
+    """A row of zeros stays as it is."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+
+
+def several(texts: Iterable[str]) -> Iterable[str]:
+    if isinstance(texts, str):
+        raise CurriculumError("encode takes several texts. Give a list, as in encode([text]).")
+    return texts

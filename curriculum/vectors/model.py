@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.vectors.pieces import PieceTokeniser
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -49,6 +50,14 @@ class Model(Protocol):
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self: ...
+
+
+@runtime_checkable
+class SplitsIntoPieces(Protocol):
+    """A model whose vector for a text is not the mean of its words' vectors, so that a task gives it raw text."""
+
+    @property
+    def pieces(self) -> PieceTokeniser: ...
 
 
 def json_array(value: object) -> NDArray[np.uint8]:

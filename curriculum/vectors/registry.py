@@ -6,6 +6,7 @@ from curriculum.vectors.model import Arrays, Model, json_array, json_value
 
 MODELS = {
     "words": "vectors.vectors:Vectors",
+    "pieces": "vectors.piece_vectors:PieceVectors",
 }
 _DEFAULT_KIND = "words"
 

@@ -15,10 +15,14 @@ class ExportSettings(Settings):
     dim: Count | None = None
     max_words: Count | None = None
     dtype: Precision = "float32"
-    format: Literal["text", "binary", "array"] = "text"
+    format: Literal["text", "binary", "array", "model2vec"] = "text"
     rotation: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.format == "binary" and self.dtype != "float32":
             raise self.refusal("dtype", "word2vec binary holds only float32, so use export.format=array")
+        if self.format == "model2vec" and self.dtype == "int8":
+            raise self.refusal("dtype", "model2vec's format has no scale for each row, so use float16")
+        if self.format == "model2vec" and self.max_words:
+            raise self.refusal("max_words", "model2vec's format needs a row for every piece. Lower export.dim instead")

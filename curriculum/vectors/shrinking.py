@@ -9,13 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from curriculum.runtime.atomic import write_bytes
+from curriculum.vectors import model2vec
 from curriculum.vectors.loading import load_vectors
+from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.saving import Precision
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.vectors import Vectors, save_vectors
 
-EXPORT_FILES = {"text": "vectors.txt", "binary": "vectors.bin", "array": "vectors.npz"}
+EXPORT_FILES = {"text": "vectors.txt", "binary": "vectors.bin", "array": "vectors.npz", "model2vec": model2vec.FOLDER}
 _TYPES: tuple[Precision, ...] = ("int8", "float16", "float32")
 _STEPS = 32  # the words are tried in this many equal steps
 
@@ -27,7 +31,7 @@ class Shrunk(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(len(content) for name, content in self.files.items() if not name.endswith(".json"))
+        return sum(len(content) for name, content in self.files.items() if name != "vectors.json")
 
     @property
     def fields(self) -> dict[str, object]:
@@ -39,7 +43,15 @@ class Shrunk(NamedTuple):
             write_bytes(folder / name, content)
 
 
+def exported_files(options: ExportSettings) -> list[str]:
+    return model2vec.FILES if options.format == "model2vec" else [EXPORT_FILES[options.format], "vectors.json"]
+
+
 def shrunk(vectors: Vectors, options: ExportSettings) -> Shrunk:
+    if options.format == "model2vec":
+        assert isinstance(vectors, PieceVectors)
+        rounded = vectors.cut(options.dim).mapped(lambda rows: rows.astype(options.dtype).astype(np.float32))
+        return Shrunk(options, rounded, model2vec.model2vec_files(rounded, options.dtype))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, EXPORT_FILES[options.format])
         save_vectors(vectors.cut(options.dim, max_words=options.max_words), path, dtype=options.dtype)

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.normalisation import UNKNOWN, Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.arrays import MappedRows
-from curriculum.vectors.lookup import mean_vectors, numbered
+from curriculum.vectors.lookup import mean_vectors, numbered, several
 from curriculum.vectors.model import Arrays, json_array, json_value
 from curriculum.vectors.saving import Precision, write_table
 from curriculum.vectors.subwords import Subwords
@@ -100,9 +101,7 @@ class Vectors:
 
     def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
         """The vectors [texts, dim] of raw texts: each is the mean over its words that have vectors, or else zero."""
-        if isinstance(texts, str):
-            raise CurriculumError("encode takes several texts. Give a list, as in encode([text]).")
-        sentences = (self.tokeniser or Tokeniser("en")).split(texts)
+        sentences = (self.tokeniser or Tokeniser("en")).split(several(texts))
         return mean_vectors(self, numbered(sentences)).astype(np.float32)
 
     @overload
@@ -154,6 +153,10 @@ class Vectors:
                 name: getattr(self.subwords, name) for name in ("kind", "buckets", "shortest", "longest")
             }
         return rules
+
+    def companions(self) -> dict[str, str]:
+        """The text of any further files that a lookup needs, by their suffix."""
+        return {}
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"matrix": self.matrix, "rules": json_array(self.lookup_rules() | {"words": self.words})}
@@ -223,3 +226,5 @@ def blank_vectors(corpus: Corpus) -> Vectors:
 def save_vectors(vectors: Vectors, path: str | os.PathLike[str], *, dtype: Precision = "float32") -> None:
     """Writes word2vec binary (`.bin`), NumPy arrays (`.npz`) or word2vec text (any other name)."""
     write_table(Path(path), vectors.words, vectors.matrix[:], vectors.subwords, vectors.lookup_rules(), dtype)
+    for suffix, text in vectors.companions().items():
+        write_text(Path(path).with_suffix(suffix), text)

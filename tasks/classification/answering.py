@@ -7,7 +7,7 @@ from curriculum.tasks.answering import Answer, Answerer
 from curriculum.tasks.classification.linear import Classifier
 from curriculum.tasks.readers.sentence import Text
 from curriculum.tasks.saved import SavedModel
-from curriculum.vectors.lookup import numbered
+from curriculum.vectors.lookup import as_text, numbered
 
 
 class ClassAnswerer(Answerer):
@@ -18,7 +18,8 @@ class ClassAnswerer(Answerer):
         self._classifier = Classifier(saved.weights, saved.vectors)
 
     def answers(self, texts: Sequence[Text], sentences: Sequence[Sequence[str]]) -> list[Answer]:
-        probabilities = self._classifier.probabilities(numbered(sentences))
+        raw = [text if isinstance(text, str) else as_text(text) for text in texts]
+        probabilities = self._classifier.probabilities(numbered(sentences, raw))
         answers: list[Answer] = []
         for words, best, row in zip(sentences, probabilities.argmax(axis=1), probabilities.tolist(), strict=True):
             if words:

@@ -22,8 +22,8 @@ from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.sentence_task import SentenceTask, label_set
 from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.splits import Splits, read_each, read_splits
-from curriculum.tasks.task import Confusion, Fitted, Split, Task
-from curriculum.vectors.lookup import numbered
+from curriculum.tasks.task import Confusion, Examples, Fitted, Split, Task
+from curriculum.vectors.lookup import mean_vectors, numbered
 from curriculum.vectors.model import Model
 
 
@@ -54,7 +54,7 @@ class Classification(SentenceTask):
         number = {label: index for index, label in enumerate(self.classes)}
         self._labelled = {
             split: (
-                numbered([s.words for s in splits[split]]),
+                numbered([s.words for s in splits[split]], [s.text for s in splits[split]]),
                 np.array([number.get(s.labels[0], -1) for s in splits[split]]),
             )
             for split in self.ids
@@ -62,6 +62,10 @@ class Classification(SentenceTask):
 
     def on_splits(self, splits: Splits) -> "Classification":
         return Classification(splits, self._model)
+
+    def examples(self, vectors: Model) -> Examples:
+        labels = [sentence.labels[0] for sentence in self.data.train]
+        return Examples(mean_vectors(vectors, self._labelled["train"][0]), labels)
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         return FITS[self._model](vectors, self._labelled["train"], self._labelled["dev"])

@@ -93,7 +93,7 @@ def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
                 memo[chunk] = tokeniser.task_tokens(chunk)
         value = number(label)  # a spreadsheet may turn 1 into 1.0
         label = label if value is None else cell_text(value)
-        sentences.append(Sentence([token for chunk in chunks for token in memo[chunk]], [label]))
+        sentences.append(Sentence([token for chunk in chunks for token in memo[chunk]], [label], raw=text))
     if records:
         warn_if_unsplit(records[0][0], (text for *_, text in records[:200]), tokeniser)
     return sentences

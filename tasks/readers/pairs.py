@@ -1,4 +1,4 @@
-"""Word pairs with a similarity rating."""
+"""Pairs of words or sentences with a similarity rating."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from curriculum.files.columns import Table, find_columns, headed
 from curriculum.files.reading import InputFile
-from curriculum.files.tables import read_rows
+from curriculum.files.tables import form_of, read_rows
+from curriculum.files.text import first_lines
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log
@@ -14,7 +15,8 @@ from curriculum.tasks.settings import Column
 
 _MEAN_NAMES = ("mean", "average", "avg")
 _RATING_NAMES = ("score", "SimLex999", "Human (mean)", "similarity", "sim", "rating", *_MEAN_NAMES, "relatedness")
-_FIRST_NAMES, _SECOND_NAMES = ("word1", "w1", "term1", "word_a"), ("word2", "w2", "term2", "word_b")
+_FIRST_NAMES = ("word1", "w1", "term1", "word_a", "sentence1", "sentence_a", "text1", "text_a", "question1")
+_SECOND_NAMES = ("word2", "w2", "term2", "word_b", "sentence2", "sentence_b", "text2", "text_b", "question2")
 
 
 class Pair(NamedTuple):
@@ -35,14 +37,20 @@ def read_pairs(file: InputFile, rating_column: Column = None) -> list[Pair]:
         words = [column for column in columns if not table.numeric(column) and table.share(column, bool) > 0.5]
         varied = [column for column in words if len(table.values(column)) > min(10, len(table.rows) / 10)]
         words = varied if len(words) > 2 and len(varied) > 1 else words  # not a part of speech, or the set's name
+        texts = [column for column in words if table.share(column, lambda cell: len(cell.split()) > 2) > 0.5]
+        words = texts if len(texts) > 1 else words  # not the genre or the source of a pair of sentences
     first, second = words[:2] if len(words) > 1 else (0, 1)
     numeric = [column for column in columns if table.numeric(column) and column not in (first, second)]
     rating = table.choose("task.label_column", rating_column, _RATING_NAMES, lambda: _ratings(table, numeric, second))
+    are_texts = table.share(second, lambda cell: len(cell.split()) > 2) > 0.5
+    may_split = are_texts and form_of(file) == "text" and not any("\t" in line for line in first_lines(file, 5))
     pairs = []
     for row, value in zip(table.rows, table.numbers(rating), strict=True):
         if value is None or not row.cell(first) or not row.cell(second):
             found = excerpt(" | ".join(row.cells))
             file.bad_row(row.line, f"expected two words and a rating, but found {found}. Mend or remove the row.")
+        elif may_split and any(row.cells[table.width :]):
+            file.bad_row(row.line, f"expected {table.width} cells but found {len(row.cells)}. Put the texts in quotes.")
         elif len(row.cells) > len(table.header) > rating and row.cell(rating + 1).isdigit():
             raise at_line(file, row.line, "a decimal comma seems to have split the rating. Use points, or semicolons.")
         else:

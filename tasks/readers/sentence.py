@@ -1,11 +1,12 @@
 """A labelled sentence, whatever file it came from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from curriculum.files.reading import InputFile
 from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line
+from curriculum.vectors.lookup import as_text
 
 Text = str | Sequence[str]  # raw, or already in tokens
 
@@ -17,6 +18,11 @@ class Sentence:
     heads: Sequence[int] = ()  # from 0; the root's is -1
     document: str | None = None
     frame: Sequence[str] = ()  # the file's own text around the answers, to write predictions in its format
+    raw: str = field(default="", compare=False)  # if the file held it as running text
+
+    @property
+    def text(self) -> str:
+        return self.raw or as_text(self.words)
 
     def rewritten(self, answers: Iterable[str]) -> str:
         """The sentence as its file has it, with other answers."""

@@ -1,30 +1,27 @@
-"""Word similarity: Spearman's rho between cosines and people's ratings."""
+"""`task=similarity`: finds and reads rated pairs, of words or of sentences."""
 
-import copy
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
+from typing import Any
 
-import numpy as np
-
-from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.corpus.tokeniser import UNSPACED_LANGUAGES, Tokeniser
+from curriculum.files import catalogue
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described
 from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
-from curriculum.stats.scores import Scores, rho
-from curriculum.tasks.coverage import warn_of_coverage
-from curriculum.tasks.locating import NAMED_PAIRS, Files, pair_file
+from curriculum.tasks.locating import NAMED_PAIRS, SPLITS, Files, pair_file
 from curriculum.tasks.readers.pairs import Pair, read_pairs
 from curriculum.tasks.settings import TaskSettings
-from curriculum.tasks.splits import warn_if_small
-from curriculum.tasks.task import Fitted, Split, Task
-from curriculum.vectors.model import Model
-from curriculum.vectors.vectors import Vectors
+from curriculum.tasks.similarity.sentences import SentenceSimilarity
+from curriculum.tasks.similarity.words import PairSets, Similarity
+from curriculum.tasks.task import Task
 
-PairSets = dict[str, list[Pair]]
-_FEWEST_PAIRS = 3
+_SHORTEST_SENTENCE = 4  # words
+_LOOKED_AT = 500  # pairs
 
 
 def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
@@ -38,86 +35,38 @@ def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> 
     def read_sets(key: str, paths: Mapping[str, Path]) -> PairSets:
         return {name: read(f"{key} ({path.name})" if len(paths) > 1 else key, path) for name, path in paths.items()}
 
-    if settings.train:
-        if settings.dev or settings.test:
-            raise settings.refusal("train", "similarity trains nothing, so give task.dev and task.test, or one file")
+    if settings.dataset:
+        named = zip(SPLITS, catalogue.SPLIT_FILES[settings.dataset], strict=True)
+        paths: dict[str, Any] = {split: getattr(settings, split) or workspace.data.find(file) for split, file in named}
+        settings = replace(settings, **paths)
+    if settings.train and not (settings.dev or settings.test):
         path = Path(settings.train).expanduser()
         pairs = read("task.train", path)
         pairs = [pairs[n] for n in generator(settings.split_seed, "split").permutation(len(pairs))]
         log.warning(f"{path} was split (task.split_seed={settings.split_seed}) into equal halves for dev and test.")
-        return Similarity({path.name: pairs[0::2]}, {path.name: pairs[1::2]}), {"train": [path]}
+        return _task([], {path.name: pairs[0::2]}, {path.name: pairs[1::2]}, tokeniser), {"train": [path]}
     dev = located(settings.dev or "simlex999")
     default_test = "wordsim353" if all(name in NAMED_PAIRS for name in dev) else ()
     test = located(settings.test or default_test)
-    task = Similarity(read_sets("task.dev", dev), read_sets("task.test", test))
-    return task, {"dev": list(dev.values()), "test": list(test.values())}
+    train = located(settings.train or ())
+    train_pairs = [pair for pairs in read_sets("task.train", train).values() for pair in pairs]
+    task = _task(train_pairs, read_sets("task.dev", dev), read_sets("task.test", test), tokeniser)
+    if train and not isinstance(task, SentenceSimilarity):
+        raise settings.refusal("train", "similarity trains nothing, so give task.dev and task.test, or one file")
+    return task, {"train": list(train.values()), "dev": list(dev.values()), "test": list(test.values())}
 
 
-class Similarity(Task):
-    """A split of several sets scores their mean rho. Test pairs that are also in dev are left out."""
-
-    name = "similarity"
-    metric = "Spearman's rho × 100"
-
-    def __init__(self, dev: PairSets, test: PairSets) -> None:
-        seen = {_words_of(pair) for pairs in dev.values() for pair in pairs}
-        fresh = {name: [pair for pair in pairs if _words_of(pair) not in seen] for name, pairs in test.items()}
-        self.left_out = sum(len(test[name]) - len(fresh[name]) for name in test)
-        if self.left_out:
-            log.info(f"Left {self.left_out} pair(s) out of test, because they are in dev.")
-        self.sets = {"dev": dev, "test": {name: pairs for name, pairs in fresh.items() if pairs}}
-        self.splits = ("dev", "test") if self.sets["test"] else ("dev",)
-        self.dev_sets = tuple(dev) if len(dev) > 1 else ()
-        self.dev_is_test = self.left_out > 0 and "test" not in self.splits
-        self._scored: dict[Split, list[bool]] = {}  # by default, the pairs that the scored model covers
-        for split in self.splits:
-            warn_if_small(split, len(self._pairs(split)), "pairs")
-
-    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        pairs, sets = self._pairs(split), self.sets[split]
-        words = [word for pair in pairs for word in pair[:2]]
-        known = np.reshape([word in vectors for word in words], (-1, 2))
-        both = vectors.embed(words).reshape(len(pairs), 2, -1).astype(np.float64)
-        both /= np.maximum(np.linalg.norm(both, axis=2, keepdims=True), 1e-300)
-        covered = known.all(axis=1)
-        cosines = np.where(self._scored.get(split, covered), (both[:, 0] * both[:, 1]).sum(axis=1).round(12), np.nan)
-        numbers = np.repeat(np.arange(len(sets)), [len(members) for members in sets.values()])
-        items = np.stack([[pair.rating for pair in pairs], cosines, numbers], axis=1)
-        details = {"coverage": 100 * float(known.mean()), "pairs_covered": 100 * float(covered.mean())}
-        if split == "test":
-            details["pairs_left_out"] = self.left_out
-        if len(sets) > 1:
-            for number, name in enumerate(sets):
-                details[name] = float(rho(items[numbers == number], np.ones((1, len(sets[name]))))[0])
-        return Scores("rho", items[None], np.arange(len(pairs)), details)
-
-    def on_vocabulary(self, vocabulary: Model) -> "Similarity":
-        """A pair with a word that a model lacks then has cosine 0, so losing hard words cannot raise a score."""
-        fixed = copy.copy(self)
-        fixed._scored = {s: [a in vocabulary and b in vocabulary for a, b, _ in self._pairs(s)] for s in self.splits}
-        return fixed
-
-    def baselines(self) -> dict[str, Task]:
-        return {}
-
-    def check_words(self, vectors: Vectors) -> list[str]:
-        for split in self.splits:
-            for name, pairs in self.sets[split].items():
-                covered = sum(pair.first in vectors and pair.second in vectors for pair in pairs)
-                if covered < _FEWEST_PAIRS and split == "dev":
-                    raise CurriculumError(
-                        f"The vocabulary covers {covered} of the {len(pairs)} pairs of {name}, too few for a "
-                        f"correlation; its words are like {vectors.words[:3]}. Give task.dev in "
-                        "their language and spelling, lower corpus.min_count, or use task=none."
-                    )
-                if covered < _FEWEST_PAIRS:
-                    log.warning(f"The vocabulary covers {covered} test pairs of {name}, so its score means nothing.")
-        warn_of_coverage(self.name, Counter(word for pair in self._pairs("dev") for word in pair[:2]), vectors)
-        return []
-
-    def _pairs(self, split: Split) -> Sequence[Pair]:
-        return [pair for pairs in self.sets[split].values() for pair in pairs]
+def _task(train: list[Pair], dev: PairSets, test: PairSets, tokeniser: Tokeniser) -> Similarity:
+    of_sentences = {name: _holds_sentences(pairs, tokeniser) for name, pairs in (dev | test).items()}
+    if len(set(of_sentences.values())) > 1:
+        words, *_, sentences = sorted(of_sentences, key=of_sentences.__getitem__)
+        raise CurriculumError(f"{words} holds pairs of words, and {sentences} of sentences. Score each in its own run.")
+    return SentenceSimilarity(train, dev, test, tokeniser) if any(of_sentences.values()) else Similarity(dev, test)
 
 
-def _words_of(pair: Pair) -> frozenset[str]:
-    return frozenset((pair.first.lower(), pair.second.lower()))
+def _holds_sentences(pairs: list[Pair], tokeniser: Tokeniser) -> bool:
+    """Sets of terms, such as "heart attack", stay sets of words, since a vector file may have such entries."""
+    texts = [text for pair in pairs[:_LOOKED_AT] for text in pair[:2]]
+    unspaced = tokeniser.language in UNSPACED_LANGUAGES
+    lengths = [len(tokeniser(text) if unspaced else text.split()) for text in texts]
+    return median(lengths or [0]) >= _SHORTEST_SENTENCE

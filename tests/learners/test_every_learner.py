@@ -23,12 +23,12 @@ pytestmark = [pytest.mark.parametrize("name", NAMES), pytest.mark.usefixtures("m
 
 
 @pytest.fixture
-def values(name, toy, toy_corpus):
+def values(name, toy, toy_corpus, request):
     embedding = {"dim": 32, "epochs": 4, "sample": 0}
     uses = resolve(LEARNERS[name]).uses
     return {
         "corpus": toy_corpus,
-        "learner": name,
+        "learner": {"name": name, "teacher": request.getfixturevalue("teacher")} if name == "distil" else name,
         "embedding": {key: value for key, value in embedding.items() if key in uses},
         "task": {"dev": toy / "dev.tsv", "test": toy / "test.tsv"},
         "workers": 1,
@@ -48,7 +48,7 @@ def test_its_model_follows_from_the_plan_and_the_seed_also_in_another_process(le
         return trained.model.embed(["cata", "lawb"]).tobytes()
 
     assert vectors(learner) == vectors(cloudpickle.loads(cloudpickle.dumps(learner)))
-    assert len({vectors(learner), vectors(learner, seed=1), vectors(learner, tokens=2000)}) == 3
+    assert len({vectors(learner), vectors(learner, tokens=2000), vectors(learner, seed=1, tokens=2000)}) == 3
 
 
 def test_its_key_is_its_own(name, learner):
@@ -56,7 +56,10 @@ def test_its_key_is_its_own(name, learner):
     assert len(keys) == len(NAMES) and learner.name == name
 
 
-def test_it_finds_the_topics_and_draws_a_curve(values):
+def test_it_finds_the_topics_and_draws_a_curve(values, learner):
+    if not learner.has_order:
+        assert run_job("train", **values).fields["dev"] > 40
+        return
     values["embedding"]["checkpoints"] = 2
     found = run_job("train", **values, order="long_first").fields
     assert found["dev"] > 40  # perfect topics give about 53

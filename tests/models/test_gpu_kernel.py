@@ -21,7 +21,7 @@ from curriculum.learners.settings import SCHEDULES, DimensionSettings, Embedding
 from curriculum.models.word2vec.sampling import Batch
 from curriculum.study import together
 from curriculum.tasks.readers.pairs import Pair
-from curriculum.tasks.similarity.pairs import Similarity
+from curriculum.tasks.similarity.words import Similarity
 from tests.conftest import plan_of
 from tests.models.test_kernel import random_model
 

@@ -11,6 +11,7 @@ from curriculum.learners.settings import EmbeddingSettings
 from curriculum.study.kept import load_arrays, save_arrays
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings
+from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.model import Model
 from curriculum.vectors.registry import MODELS, packed, unpacked
 from tests.conftest import MANUAL
@@ -22,7 +23,14 @@ def trained(corpus, **options):
     return curriculum.train(corpus, embedding=EmbeddingSettings(dim=16, sample=0, epochs=5, **options))
 
 
+def distilled(corpus, teacher):
+    return curriculum.run_job(
+        "train", corpus=corpus, learner={"name": "distil", "teacher": teacher}, task="none"
+    ).vectors
+
+
 MAKERS = {
+    "pieces": distilled,
     "words": trained,
     "words with subwords": partial(trained, subwords="ngrams"),
     "hashed": lambda corpus: MANUAL.Hashed(np.random.default_rng(0).standard_normal((1000, 16), np.float32)),
@@ -31,7 +39,8 @@ MAKERS = {
 
 @pytest.fixture(params=MAKERS)
 def model(request, manual, toy_corpus):
-    return MAKERS[request.param](toy_corpus)
+    teacher = [request.getfixturevalue("teacher")] if request.param == "pieces" else []
+    return MAKERS[request.param](toy_corpus, *teacher)
 
 
 def test_every_kind_has_an_example():
@@ -48,7 +57,8 @@ def test_it_embeds_words_and_encodes_raw_text(model):
 
 
 def test_cutting_keeps_the_first_dimensions(model):
-    np.testing.assert_array_equal(model.cut(3).embed(WORDS), model.embed(WORDS)[:, :3])
+    first = model.embed(WORDS)[:, :3]
+    np.testing.assert_allclose(model.cut(3).embed(WORDS), unit_rows(first) if model.kind == "pieces" else first, 1e-5)
 
 
 def test_it_saves_and_loads_itself_without_pickling(model, tmp_path):

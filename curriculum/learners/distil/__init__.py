@@ -1,0 +1,1 @@
+"""Static vectors that are distilled from a sentence-transformers model."""

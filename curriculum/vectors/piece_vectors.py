@@ -1,0 +1,76 @@
+"""Vectors for a transformer's word pieces, which make a vector for any word or text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.vectors.lookup import several, unit_rows
+from curriculum.vectors.model import Arrays, json_array, json_value
+from curriculum.vectors.pieces import PieceTokeniser
+from curriculum.vectors.vectors import Vectors, rule_fields
+
+FORMAT = 2  # of the lookup rules. A reader of format 1 would take the pieces for words
+TOKENIZER_SUFFIX = ".tokenizer.json"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PieceVectors(Vectors):
+    """A text's vector is the mean of its pieces' rows, at unit length. A row's length is thus its piece's weight."""
+
+    kind: ClassVar[str] = "pieces"
+
+    pieces: PieceTokeniser
+
+    @classmethod
+    def of(cls, pieces: PieceTokeniser, matrix: NDArray[np.float32], tokeniser: Tokeniser | None = None) -> Self:
+        """`tokeniser` is for tasks that label words."""
+        return cls([_without_spaces(name) for name in pieces.names], matrix, tokeniser=tokeniser, pieces=pieces)
+
+    def __repr__(self) -> str:
+        return f"Vectors({len(self):,} word pieces, {self.dim} dimensions)"
+
+    def __getitem__(self, word: str) -> NDArray[np.float32]:
+        return self.embed([word])[0]
+
+    @property
+    def composes(self) -> bool:
+        return True
+
+    def row(self, word: str) -> int:
+        """The row of a word that is a single piece, or else -1."""
+        ids = self.pieces.split([word]).ids
+        return int(ids[0]) if len(ids) == 1 and ids[0] < len(self) else -1
+
+    def embed(self, words: Iterable[str]) -> NDArray[np.float32]:
+        return self.encode(list(words))
+
+    def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
+        counts = self.pieces.split(several(texts)).counts(len(self))
+        used, columns = np.unique(counts.indices, return_inverse=True)  # so that a mapped file is not read whole
+        counts = sparse.csr_array((counts.data, columns, counts.indptr), (counts.shape[0], len(used)))
+        return unit_rows(counts @ self.matrix[used])
+
+    def lookup_rules(self) -> dict[str, Any]:
+        return super().lookup_rules() | {"format": FORMAT, "pieces": True}
+
+    def companions(self) -> dict[str, str]:
+        return {TOKENIZER_SUFFIX: self.pieces.spec}
+
+    def arrays(self) -> Arrays:
+        return super().arrays() | {"tokenizer": json_array(self.pieces.spec)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        rules = json_value(arrays["rules"])
+        pieces = PieceTokeniser(json_value(arrays["tokenizer"]))
+        return cls(rules["words"], arrays["matrix"], **rule_fields(rules), pieces=pieces)
+
+
+def _without_spaces(name: str) -> str:
+    """A piece's name as a vector file can hold it. Rows are found by their number, so the name is only for people."""
+    return "".join(char if char.isprintable() and char not in " \ufffd" else f"<U+{ord(char):04X}>" for char in name)

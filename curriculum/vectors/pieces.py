@@ -1,0 +1,73 @@
+"""A transformer's tokeniser, which splits any text into word pieces."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNUSED = re.compile(r"\[(unused|none )\d+\]")
+
+
+class SplitTexts(NamedTuple):
+    ids: NDArray[np.int64]  # the texts' pieces, joined
+    offsets: NDArray[np.int64]  # [texts + 1]
+
+    def counts(self, pieces: int) -> sparse.csr_array:
+        """How often each text has each of the first `pieces` pieces, as a matrix [texts, pieces]."""
+        known = self.ids < pieces
+        entries = known.astype(np.float32), np.where(known, self.ids, 0), self.offsets
+        return sparse.csr_array(entries, (len(self.offsets) - 1, pieces))
+
+
+@dataclass(frozen=True, repr=False)
+class PieceTokeniser:
+    spec: str  # the text of a `tokenizer.json`
+
+    @staticmethod
+    def plain(spec: str) -> str:
+        """A tokeniser that neither cuts, pads nor marks a text."""
+        return json.dumps(json.loads(spec) | {"truncation": None, "padding": None, "post_processor": None})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"spec": self.spec}
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_str(self.spec)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The pieces by their ids."""
+        by_id = {number: name for name, number in self.tokenizer.get_vocab().items()}
+        return [by_id.get(number, f"[none {number}]") for number in range(max(by_id) + 1)]
+
+    @cached_property
+    def is_mark(self) -> NDArray[np.bool_]:
+        """For each piece, whether it stands for no text: padding, the unknown piece, and unused places."""
+        special = {token["content"] for token in json.loads(self.spec)["added_tokens"] if token["special"]}
+        return np.array([name in special or bool(_UNUSED.fullmatch(name)) for name in self.names])
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The text that each piece stands for, without the signs of its place in a word."""
+        decoded = self.tokenizer.decode_batch([[number] for number in range(len(self.names))])
+        return [text.strip().removeprefix("##") or text for text in decoded]
+
+    def split(self, texts: Iterable[str]) -> SplitTexts:
+        texts = [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]
+        if len(texts) == 1:  # a batch would wake the tokeniser's threads
+            found = [self.tokenizer.encode(texts[0], add_special_tokens=False).ids]
+        else:
+            found = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+        ids = np.fromiter(itertools.chain.from_iterable(found), np.int64)
+        return SplitTexts(ids, np.cumsum([0, *map(len, found)]))
