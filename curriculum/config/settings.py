@@ -120,6 +120,8 @@ class RunSettings(Settings):
         search = run.search
         if run.job == "search" and not learner.has_order and "space" not in keys_set_in(values, "search"):
             search = replace(search, space="all")
+        if search.minutes and "trials" in keys_set_in(values, "search") - search.changed().keys():
+            search = replace(search, has_set_trials=True)
         return replace(run, embedding=replace(run.embedding, **unset), search=search)
 
     @property
@@ -139,7 +141,7 @@ class RunSettings(Settings):
 
     def as_yaml(self, given: Given) -> str:
         values = asdict(self) | ({"features": asdict(given.features.settings)} if given.features else {})
-        del values["vocabulary"], values["sized_epochs"]
+        del values["vocabulary"], values["sized_epochs"], values["search"]["has_set_trials"]
         del values["embedding"]["device"], values["embedding"]["dimensions"]
         values |= {name: {"name": GIVEN} for name in ("corpus", "task") if getattr(given, name)}
         return yaml.safe_dump(json.loads(json.dumps(values)), sort_keys=False, allow_unicode=True)

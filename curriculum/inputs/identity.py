@@ -17,7 +17,8 @@ from curriculum.study.study import Folds
 
 
 def of_group(settings: Settings) -> Identity:
-    return prefixed(settings.prefix, asdict(settings))
+    values = {name: value for name, value in asdict(settings).items() if name != "has_set_trials"}
+    return prefixed(settings.prefix, values)
 
 
 def of_corpus_settings(settings: CorpusSettings) -> Identity:

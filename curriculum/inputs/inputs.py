@@ -19,6 +19,7 @@ from curriculum.study.store import Identity, Store
 from curriculum.study.study import Folds, Study
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import LoadedTask
+from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
 
@@ -87,6 +88,13 @@ class Inputs:
     @property
     def dim(self) -> int:
         return self.source.dim if isinstance(self.source, Vectors) else self.text.recipe.learner.settings.dim
+
+    @property
+    def has_pieces(self) -> bool:
+        """Whether the job's vectors are those of word pieces."""
+        if isinstance(self.source, TrainingText):
+            return self.source.recipe.learner.has_own_tokeniser
+        return isinstance(self.source, PieceVectors)
 
     @property
     def evaluators(self) -> dict[str, Evaluator]:

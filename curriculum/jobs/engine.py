@@ -41,6 +41,7 @@ from curriculum.tasks.baseline_scores import BaselineScores, baseline_scores_of,
 from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.task import HasBaselines
 from curriculum.vectors.model import Model
+from curriculum.vectors.piece_vectors import TOKENIZER_SUFFIX
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
 _ALWAYS_WRITTEN = (CONFIG_FILE, "report.html", RESULT_FILE)
@@ -70,6 +71,8 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
         request, inputs = load(request, out, pool)
         workload = request.job.workload(inputs)
         outputs = [] if skip_taken else [*_ALWAYS_WRITTEN, *workload.files]
+        if inputs.has_pieces and "vectors.json" in outputs:
+            outputs.append(f"vectors{TOKENIZER_SUFFIX}")
         if not (out / STUDY_FILE).exists():
             refuse_taken(out, outputs)
         if settings.dry_run:

@@ -25,7 +25,6 @@ from curriculum.study.study import Study, evaluate_untrained
 from curriculum.study.trial import Trial
 from curriculum.tasks.axes import AFTER_TRAINING, rotation_for
 from curriculum.vectors.model2vec import NEEDS_PIECES
-from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.rotation import ROTATION_FILE, Rotation, read_rotation
 from curriculum.vectors.shrinking import EXPORT_FILES, exported_files, shrunk
 from curriculum.vectors.vectors import Vectors
@@ -68,8 +67,7 @@ class Export(Job):
         files = [] if settings.vectors else ["corpus.txt", "scores.csv"]
         if not (settings.vectors or self._trains):
             return Workload(files)
-        has_pieces = isinstance(inputs.source, PieceVectors) or settings.learner_class.has_own_tokeniser
-        if settings.export.format == "model2vec" and not has_pieces:
+        if settings.export.format == "model2vec" and not inputs.has_pieces:
             raise CurriculumError(NEEDS_PIECES)
         files += [*exported_files(settings.export), *scoring_files(inputs.evaluator)]
         if settings.vectors and (settings.export.rotation or settings.dimensions.name in AFTER_TRAINING):

@@ -17,6 +17,7 @@ class SearchSettings(Settings):
     """What is searched, how points are proposed, and how the winner is confirmed."""
 
     prefix = "search."
+    set_elsewhere = ("has_set_trials",)
     name: Literal["botorch", "tpe", "random"] = "botorch"
     trials: Annotated[int, Field(ge=1, le=100_000)] = 10
     batch: Annotated[int, Field(ge=1, le=1000)] = 2
@@ -25,6 +26,7 @@ class SearchSettings(Settings):
     space: Annotated[tuple[str, ...], Field(min_length=1)] | str = ("order",)
     minutes: Annotated[float, Field(gt=0, le=10**6)] | None = None
     ranges: dict[str, Any] | None = None
+    has_set_trials: bool = False  # whether a budget's trials were limited to just the default number
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -32,6 +34,8 @@ class SearchSettings(Settings):
             raise self.refusal(
                 "confirm_seeds", "one seed cannot show the spread over seeds, so give 2 or more, or 0 to skip"
             )
+        if self.minutes and self.batch != SearchSettings.batch:
+            raise self.refusal("batch", "under search.minutes every worker is kept busy, so leave it out")
         named = (self.space,) if isinstance(self.space, str) else self.space
         if set(named) - {*PARTS, "all"}:
             raise self.refusal("space", f"give all, or a list from {', '.join(PARTS)}")
@@ -52,7 +56,8 @@ class SearchSettings(Settings):
     @property
     def most_trials(self) -> float:
         """The limit on a stage's trials. Under a budget there is none, unless `trials` is set too."""
-        return math.inf if self.minutes and "trials" not in self.changed() else self.trials
+        is_set = self.has_set_trials or "trials" in self.changed()
+        return math.inf if self.minutes and not is_set else self.trials
 
     @property
     def order_only(self) -> bool:

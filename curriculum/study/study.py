@@ -102,12 +102,12 @@ class Study:
     def run_as_supplied(self, supply: Callable[[], Trial | None]) -> Iterator[Trial]:
         """Gives trials back as they finish, asking for the next whenever a worker is free, as `Pool.serve` does."""
 
-        def next_work() -> tuple[Trial, Work] | None:
+        def next_work() -> tuple[tuple[Trial, float], Work] | None:
             trial = supply()
-            return (trial, self._work(trial)) if trial else None
+            return ((trial, self._prepare(trial)), self._work(trial)) if trial else None
 
-        for trial, outcome in self.pool.serve(Work.run, next_work):
-            self._finish(trial, outcome)
+        for (trial, prepared), outcome in self.pool.serve(Work.run, next_work):
+            self._finish(trial, outcome, prepared)
             yield trial
 
     def outcome(self, trial: Trial) -> Outcome:
@@ -190,9 +190,7 @@ class Study:
         works = trained_ahead(map(self._work, trials), self.pool)
         with progress_bar("Trials", len(trials), "trial", hidden=self.watch is not None) as bar:
             for position, outcome in self.pool.run(Work.run, works):
-                if "train" in outcome.seconds:
-                    outcome.seconds["train"] += prepared[position]
-                self._finish(trials[position], outcome)
+                self._finish(trials[position], outcome, prepared[position])
                 bar.update()
 
     def _prepare(self, trial: Trial) -> float:
@@ -203,7 +201,9 @@ class Study:
                 learner.prepare(self.plan(trial), self.pool)
         return seconds["train"]
 
-    def _finish(self, trial: Trial, outcome: Outcome) -> None:
+    def _finish(self, trial: Trial, outcome: Outcome, seconds_to_prepare: float) -> None:
+        if "train" in outcome.seconds:
+            outcome.seconds["train"] += seconds_to_prepare
         self.store.add(self.key(trial), trial.label, outcome)
         if self.watch:
             self.watch(trial, outcome)

@@ -17,6 +17,7 @@ from curriculum.features.matrix import Features
 from curriculum.jobs.engine import run_job
 from curriculum.learners.distil import fitting
 from curriculum.learners.distil import teacher as teachers
+from curriculum.learners.distil.learner import Distil
 from curriculum.learners.distil.reading import reading_of, within_limit
 from curriculum.learners.distil.teacher import Teacher
 from curriculum.learners.distil.vector_cache import VectorCache
@@ -226,7 +227,7 @@ def test_what_it_cannot_follow_is_refused(distil, texts_read, job, values, said)
 
 
 def test_a_missing_library_or_model_gives_the_fix(distil, monkeypatch):
-    def offline(*arguments):
+    def offline(*arguments, **options):
         raise ConnectionError
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
@@ -235,6 +236,26 @@ def test_a_missing_library_or_model_gives_the_fix(distil, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(CurriculumError, match="pip install"):
         distil()
+
+
+def test_a_name_may_pin_its_revision(workspace, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda name, file, revision: f"{name}/{revision}/{file}")
+    assert Teacher.find("someone/model@abc", workspace).revision == "abc"
+
+
+def test_under_a_budget_the_teacher_reads_before_a_trial_is_handed_out(distil, texts_read, monkeypatch, tmp_path):
+    train, unread = Distil.train, []
+
+    def counting(self, *arguments):
+        before = len(texts_read)
+        trained = train(self, *arguments)
+        unread.append(len(texts_read) - before)
+        return trained
+
+    monkeypatch.setattr(Distil, "train", counting)
+    search = {"name": "random", "space": ["settings"], "minutes": 30, "trials": 2, "confirm_seeds": 0}
+    distil("search", search=search, cache_dir=tmp_path)
+    assert texts_read and len(unread) >= 2 and not any(unread)
 
 
 def test_a_teachers_own_code_is_never_run(distil, teacher, tmp_path):

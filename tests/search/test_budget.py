@@ -75,6 +75,12 @@ def test_the_papers_search_keeps_to_a_budget_too(search):
     assert search.minutes <= 6 and len(found["trials"]) == 2  # one feature has only two orders
 
 
+def test_a_number_of_trials_holds_under_a_budget_even_at_its_default(search):
+    assert len(search(60, space=["settings"], trials=10)["trials"]) == 10
+    with pytest.raises(CurriculumError, match=r"search\.batch=4"):
+        search(60, batch=4)
+
+
 def test_each_step_has_its_gain_its_verdict_and_its_cost(search):
     found = search(40)
     assert found["gains"]["text"]["verdict"] == found["gains"]["settings"]["verdict"] == "better"

@@ -10,7 +10,7 @@ import pytest
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine import checked_request, run_job
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.readers.pairs import read_pairs
@@ -124,6 +124,12 @@ def test_what_the_tasks_text_cannot_do_is_refused(toy):
     task = {"name": "sentiment", "train": toy / "labels.tsv", "folds": 3}
     with pytest.raises(CurriculumError, match="the text that they would score"):
         run_job(corpus="task", task=task, search={"space": "all"})
+
+
+def test_a_search_on_the_tasks_text_has_no_folds_by_default(toy):
+    task = {"name": "sentiment", "train": toy / "labels.tsv"}
+    request = checked_request({"job": "search", "corpus": "task", "task": task, "search": {"space": "all"}})
+    assert request.needs.folds == 0
 
 
 def test_a_run_on_the_sample_says_so_and_suggests_the_tasks_text(toy, caplog):

@@ -152,13 +152,14 @@ class Teacher:
 
 @lru_cache
 def _commit_on_hub(name: str) -> str:
-    """The model's latest commit, or without a connection the one that was downloaded."""
+    """That of `NAME@REVISION`, or else the latest, or without a connection the one that was downloaded."""
     from huggingface_hub import hf_hub_download
 
+    model, _, revision = name.partition("@")
     errors = []
     for file in ("modules.json", "config.json"):
         try:
-            return Path(hf_hub_download(name, file)).parent.name
+            return Path(hf_hub_download(model, file, revision=revision or None)).parent.name
         except Exception as error:  # the hub's client has errors of many kinds
             errors.append(type(error).__name__)
     raise CurriculumError(
@@ -175,8 +176,8 @@ def _network(name: str, revision: str, device: str) -> Any:
     disable_progress_bar()
     try:
         with quietly():
-            commit = None if Path(name).is_dir() else revision
-            return SentenceTransformer(name, revision=commit, device=device, trust_remote_code=False)
+            model, commit = (name, None) if Path(name).is_dir() else (name.partition("@")[0], revision)
+            return SentenceTransformer(model, revision=commit, device=device, trust_remote_code=False)
     except MemoryError:
         raise
     except Exception as error:  # the library lets any error of its loaders through
