@@ -13,6 +13,11 @@ from curriculum.runtime.locks import locked
 from curriculum.runtime.progress import log, progress_bar
 
 _BACKOFF = 0.5  # seconds before the second try; it doubles, unless the server says how long to wait
+_LONGEST_WAIT = 60  # seconds
+
+
+class _BusyError(Exception):
+    """It is of no kind that the libraries would try again."""
 
 
 def gensim_file(name: str) -> Path:
@@ -27,12 +32,19 @@ def download(url: str, target: Path, checksum: str | None, bar: tqdm) -> None:
     import pooch
     import requests
 
+    class Retry(requests.adapters.Retry):
+        def parse_retry_after(self, retry_after: str) -> float:
+            seconds = super().parse_retry_after(retry_after)
+            if seconds > _LONGEST_WAIT:
+                raise _BusyError(f"the server is busy, and asks to be left for {seconds:,.0f} seconds")
+            log.info(f"The server is busy, and asks to be left for {seconds:.0f} seconds.")
+            return seconds
+
     def fetch(url: str, partial: str, _: object) -> None:
-        retry = requests.adapters.Retry(
-            4, backoff_factor=_BACKOFF, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False
-        )
+        retry = Retry(4, backoff_factor=_BACKOFF, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
         with requests.Session() as session, Path(partial).open("wb") as stream:
-            session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+            for scheme in ("http://", "https://"):  # so that a redirect is tried again too
+                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
             (reply := session.get(url, stream=True, timeout=30)).raise_for_status()
             for block in reply.iter_content(2**16):
                 bar.update(stream.write(block))
@@ -42,6 +54,8 @@ def download(url: str, target: Path, checksum: str | None, bar: tqdm) -> None:
         pooch.Pooch(target.parent, "", {target.name: checksum}, {target.name: url}, retry_if_failed=1).fetch(
             target.name, downloader=fetch
         )
+    except _BusyError as error:
+        raise ConnectionError(str(error)) from None
     except (OSError, ValueError) as error:  # the errors of requests are OSErrors; a wrong checksum is a ValueError
         reply = getattr(error, "response", None)
         reason = type(error).__name__ if reply is None else f"HTTP {reply.status_code} {reply.reason}"

@@ -1,11 +1,15 @@
 """fastText's own `.bin`, and gensim's `KeyedVectors`."""
 
+import shutil
 import struct
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from curriculum.files.opening import open_bytes
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.subwords import Subwords
@@ -40,12 +44,30 @@ def read_fasttext(path: Path) -> Vectors:
     from gensim.models.fasttext import load_facebook_vectors
 
     try:
-        return from_keyed_vectors(load_facebook_vectors(str(path.absolute())))
+        with ExitStack() as stack:
+            plain = path if _is_plain(path) else _decompressed(path, Path(stack.enter_context(TemporaryDirectory())))
+            return from_keyed_vectors(load_facebook_vectors(str(plain.absolute())))
+    except CurriculumError:
+        raise
     except Exception as error:  # gensim's reader lets any error through
         raise CurriculumError(
             f"{path} is a fastText model that cannot be read ({error!r}). Give its .vec file, or an unquantised, "
-            "unsupervised .bin that is not in an archive."
+            "unsupervised .bin."
         ) from None
+
+
+def _is_plain(path: Path) -> bool:
+    if not path.is_file():  # a member of an archive
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(MAGIC)) == MAGIC
+
+
+def _decompressed(path: Path, folder: Path) -> Path:
+    """gensim reads a model's matrices straight from the disk, so it would take compressed bytes for numbers."""
+    with open_bytes(path) as source, (folder / "model.bin").open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return folder / "model.bin"
 
 
 def from_keyed_vectors(keyed: Any) -> Vectors:

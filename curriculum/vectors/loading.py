@@ -44,6 +44,8 @@ def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None, m
         raise CurriculumError(f"{path} cannot be mapped. Write it as an array (.npz), with export.format=array.")
     file = InputFile(path, ReadingOptions(encoding).encoding)
     vectors = _with_rules(path, *_read_arrays(path, "words", True)) if mmap else _read(file)
+    if not mmap:  # that would read it whole. It was checked when it was written
+        _check_finite(path, vectors)
     note(counts={"words": len(vectors), "dimensions": vectors.dim}, first=vectors.words[0])
     if broken := [word for word in vectors.words if "\ufffd" in word]:
         log.warning(f"{path}: {len(broken):,} word(s), such as {excerpt(broken[0])}, are cut inside a UTF-8 character.")
@@ -65,6 +67,15 @@ def vector_file(given: Path) -> Path:
     )
 
 
+def _check_finite(path: Path, vectors: Vectors) -> None:
+    finite = np.isfinite(vectors.matrix).all(axis=1)
+    if not finite.all():
+        word = vectors.words[finite.argmin()]
+        raise CurriculumError(f"{path}: the vector of {excerpt(word)} is not finite. Remove it.")
+    if vectors.subwords and not np.isfinite(vectors.subwords.matrix).all():
+        raise CurriculumError(f"{path}: the vector of a subword is not finite. Copy the files again.")
+
+
 def _with_rules(path: Path, words: list[str], matrix: NDArray[np.float32]) -> Vectors:
     rules = _lookup_rules(path)
     return (PieceVectors if "pieces" in rules else Vectors)(words, matrix, **rules)
@@ -80,8 +91,7 @@ def _read(file: InputFile) -> Vectors:
         words, matrix = _read_arrays(path, "words")
     else:
         words, matrix = _read_binary(path) if _is_binary(path) else _read_text(file)
-    if not (finite := np.isfinite(matrix).all(axis=1)).all():
-        raise CurriculumError(f"{path}: the vector of {excerpt(words[finite.argmin()])} is not finite. Remove it.")
+
     if repeats := len(words) - len(set(words)):
         log.warning(f"{path} repeats {repeats} word(s). The first vector of each is used.")
     return _with_rules(path, words, matrix)

@@ -27,14 +27,15 @@ def server(monkeypatch):
             status, body, length = server.replies.pop(0)
             self.send_response(status)
             self.send_header("Content-Length", str(length))
-            self.send_header("Retry-After", "7" if status == 429 else "0")
+            self.send_header("Retry-After", server.retry_after if status == 429 else "0")
+            self.send_header("Location", "/moved")
             self.end_headers()
             self.wfile.write(body)
 
     monkeypatch.setattr(download, "_BACKOFF", 0)
     monkeypatch.setattr(time, "sleep", (waits := []).append)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.waits = waits
+        server.waits, server.retry_after = waits, "7"
         server.url = f"http://127.0.0.1:{server.server_port}/set"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -86,7 +87,15 @@ def test_enwiki_is_rebuilt_byte_for_byte_from_its_source(server, data, tmp_path,
 
 def test_pinned_checksums_are_those_of_the_real_files(data, tmp_path):
     lexicons = [catalogue.LEXICONS[name] for name in ("aoa", "concreteness", "mrc")]
-    for file in (catalogue.SST, *catalogue.WNUT17, *catalogue.EWT, *catalogue.SIMILARITY.values(), *lexicons):
+    for file in (
+        catalogue.SST,
+        *catalogue.STSB,
+        *catalogue.BANKING77,
+        *catalogue.WNUT17,
+        *catalogue.EWT,
+        *catalogue.SIMILARITY.values(),
+        *lexicons,
+    ):
         path = DataFolder(data, tmp_path).find(file)
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         assert hashlib.sha256(content).hexdigest() == file.checksum
@@ -99,3 +108,15 @@ def test_a_busy_server_is_waited_for_and_a_refusal_gives_its_status(server, tmp_
     assert 7 in server.waits and path.stat().st_mode & 0o444 == 0o444
     with pytest.raises(CurriculumError, match="HTTP 404 Not Found"):
         DataFolder(None, tmp_path).find(DataFile("other.txt", server.url, CHECKSUM))
+
+
+def test_a_long_wait_is_reported_and_not_slept(server, tmp_path):
+    server.replies, server.retry_after = [(429, b"", 0)], "3600"
+    with pytest.raises(CurriculumError, match="left for 3,600 seconds"):
+        DataFolder(None, tmp_path).find(DataFile("set.txt", server.url, CHECKSUM))
+    assert not any(server.waits)
+
+
+def test_the_target_of_a_redirect_is_tried_again(server, tmp_path):
+    server.replies = [(302, b"", 0), *[(503, b"", 0)] * 3, (200, BODY, len(BODY))]
+    assert DataFolder(None, tmp_path).find(DataFile("set.txt", server.url, CHECKSUM)).read_bytes() == BODY

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ from gensim.models import KeyedVectors
 
 from curriculum import CurriculumError, Vectors, load_vectors, save_vectors
 from curriculum.corpus.normalisation import Normalisation
+from curriculum.files.download import gensim_file
 from tests.files.saving import SAVINGS
 
 WORDS = ["café", "DGDGDGDG", "null", "#", "a\xa0b", "UNK"]
@@ -89,3 +91,16 @@ def test_vectors_that_are_not_finite_are_never_written(tmp_path):
     with pytest.raises(CurriculumError, match="not finite"):
         save_vectors(Vectors(["a"], np.array([[np.nan]])), tmp_path / "v.txt")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bytes])
+def test_a_fasttext_model_loads_alike_when_compressed_and_is_refused_unless_finite(write, compress):
+    from gensim.models.fasttext import load_facebook_vectors
+
+    source, name = gensim_file("crime-and-punishment.bin"), "model.bin" if compress is bytes else "model.bin.gz"
+    peer, content = load_facebook_vectors(str(source)), source.read_bytes()
+    loaded = load_vectors(write(compress(content), name))
+    np.testing.assert_allclose(loaded.embed(["the", "landlord"]), peer[["the", "landlord"]], atol=1e-6)
+    damaged = content.replace(peer.vectors_vocab[0].tobytes(), np.full(peer.vector_size, np.nan, np.float32).tobytes())
+    with pytest.raises(CurriculumError, match="not finite"):
+        load_vectors(write(compress(damaged), name))
