@@ -80,7 +80,7 @@ def test_a_real_effect_of_order_is_found(corpus_of):
         return float(vectors["bank"] @ (vectors["cash"] - vectors["fish"]))
 
     search = SearchSettings(name="random", trials=6, confirm_seeds=5)
-    constant = EmbeddingSettings(dim=16, sample=0, lr_schedule="constant")
+    constant = EmbeddingSettings(dim=16, sample=0, lr_schedule="constant", epochs=1)
     result = find_curriculum(
         corpus, features, nearer_money, test=nearer_money, search=search, embedding=constant, workers=1
     )

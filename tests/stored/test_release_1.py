@@ -125,7 +125,7 @@ def test_an_unfinished_or_extended_study_of_an_earlier_tagger_carries_on(stored,
     rows, found = runs(stored / name), read_result(stored / name)
     assert rows[: len(earlier)] == earlier and found["settings"]["task.version"] == 2
     assert files_of(stored / name).get(stored / name / "result.earlier1.json") == result
-    cli(*command, "search.confirm_seeds=0", "out=fresh")
+    cli(*command, "search.confirm_seeds=0", "embedding.epochs=1", "out=fresh")
     assert found["trials"] == read_result(stored / "fresh")["trials"]  # no score of the earlier tagger is mixed in
     assert "another version" not in cli(*command, f"out={name}").err and runs(stored / name) == rows
 
@@ -153,7 +153,8 @@ def test_a_python_search_with_an_earlier_tagger_gives_its_winner_again(stored, m
         )
         assert (found.dev, found.test) == (100, 0)
         assert found.vectors.matrix[0] == pytest.approx([-0.05414785, 0.64538765, -0.0904673, 0.17905395])
-    assert curriculum.load_model(stored / "api-tagger").predict(["the cata of"])[0]["tags"] == ["O", "B-CAT", "O"]
+    (answer,) = curriculum.load_model(stored / "api-tagger").predict(["catd catc the catd catd catb"])
+    assert answer["tags"] == ["B-CAT", "B-CAT", "O", "B-CAT", "B-CAT", "B-CAT"]
 
 
 def test_a_python_search_of_another_trainer_is_replayed_until_it_is_extended(toy, toy_corpus, tmp_path, monkeypatch):
