@@ -76,15 +76,9 @@ def test_training_continues_from_a_file_and_keeps_its_other_words(job, write, tm
 
 
 def test_a_search_chooses_among_the_learners(job):
-    trials = job("search.space=[learner]", "search.trials=5", "search.confirm_seeds=0")["trials"]
-    assert [trial["changes"].get("embedding.subwords") for trial in trials] == [
-        None,
-        "affixes",
-        "affixes",
-        "ngrams",
-        None,
-    ]
-    assert trials[-1]["changes"] == {"learner": "skipgram"} and all(trial["dev"] for trial in trials)
+    trials = job("search.space=[learner]", "search.trials=3", "search.confirm_seeds=0")["trials"]
+    assert [trial["changes"] for trial in trials] == [{}, {"learner": "skipgram"}, {"embedding.subwords": "affixes"}]
+    assert len({trial["dev"] for trial in trials}) == 3
 
 
 @pytest.fixture

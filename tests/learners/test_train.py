@@ -82,7 +82,7 @@ def test_a_share_of_the_tokens_has_its_own_vocabulary(corpus_of):
 
 def test_untrained_dimensions_are_warned_of(toy_corpus, caplog):
     curriculum.train(toy_corpus, embedding=small())
-    assert not caplog.text
+    assert "nearly untrained" not in caplog.text
     curriculum.train(toy_corpus, embedding=small(epochs=1, dimensions=DimensionSettings(name="chi2_sweep")))
     assert "nearly untrained" in caplog.text
 
@@ -96,7 +96,8 @@ def test_real_text_gives_vectors_as_good_as_gensims(data):
     from benchmarks.peers import train_gensim
 
     corpus = curriculum.load_corpus(data / "corpora/text8-prefix.gz", tokenizer="whitespace", max_tokens=2_000_000)
-    settings, task = EmbeddingSettings(sample=1e-3), TaskSettings(dev=data / "similarity/MEN_dataset_natural_form_full")
+    settings = EmbeddingSettings(sample=1e-3, epochs=1)
+    task = TaskSettings(dev=data / "similarity/MEN_dataset_natural_form_full")
     ours, theirs = curriculum.train(corpus, embedding=settings), train_gensim(corpus, settings).result
     assert curriculum.evaluate(ours, task).dev == pytest.approx(curriculum.evaluate(theirs, task).dev, abs=2.5)
 

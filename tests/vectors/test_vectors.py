@@ -71,7 +71,7 @@ def test_a_bad_file_is_named(write, content, message):
 
 
 def test_a_newer_format_is_refused(write):
-    write(json.dumps({"format": 2}), "v.json")
+    write(json.dumps({"format": 3}), "v.json")
     with pytest.raises(CurriculumError, match="Upgrade"):
         load_vectors(write("a 1 2\n", "v.txt"))
 
