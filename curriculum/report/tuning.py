@@ -66,7 +66,7 @@ def _progress_plot(histories: Mapping[str, Sequence[Candidate]], metric: str) ->
         axes.set(xlabel="minutes of trials, summed over workers", ylabel=f"dev {metric.split(',')[0]}", xlim=(0, None))
         figure.legend(loc="outside right upper")
 
-    note = "If the line still rises at the end, more time is likely to find more."
+    note = "The trials are shown stage by stage. If the line still rises at the end, more time is likely to find more."
     return Plot(
         "The best dev score against time", note, 2.6, draw, "progress", ["stage", "minutes", "dev", "best"], rows
     )

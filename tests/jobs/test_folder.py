@@ -5,7 +5,9 @@ import sqlite3
 
 import pytest
 
+from curriculum.jobs import engine
 from curriculum.report.results import Result
+from curriculum.study.folder import refuse_taken
 from curriculum.study.study import Study
 
 JOBS = {
@@ -23,8 +25,9 @@ def files(folder):
 
 
 @pytest.mark.parametrize("name", JOBS)
-def test_every_output_of_a_job_is_guarded_before_any_work(job, toy, write, tmp_path, name):
-    arguments = JOBS[name].format(toy=toy).split()
+def test_every_output_of_a_job_is_guarded_before_any_work(job, toy, write, tmp_path, monkeypatch, name):
+    arguments, guarded = JOBS[name].format(toy=toy).split(), set()
+    monkeypatch.setattr(engine, "refuse_taken", lambda out, names: guarded.update(names) or refuse_taken(out, names))
     job(*arguments, out="whole")
     outputs = [file for file in files(tmp_path / "whole") if not file.startswith(("trials/", ".lock", "study."))]
     later = [file for file in outputs if file.startswith(LATER)]
@@ -33,8 +36,8 @@ def test_every_output_of_a_job_is_guarded_before_any_work(job, toy, write, tmp_p
     assert all(file.read_text() == "precious" for file in mine)
     assert job.printed.err.count("left as it is") == len(later)
     outputs = [file for file in outputs if file not in later]
-    assert len(outputs) > 3
-    for output in outputs:
+    assert len(outputs) > 3 and guarded >= set(outputs)
+    for output in (outputs[0], outputs[-1]):
         shutil.rmtree(tmp_path / "run", ignore_errors=True)
         mine = write("precious", f"run/{output}")
         with pytest.raises(SystemExit, match=f"already holds {output}"):

@@ -63,7 +63,7 @@ def search(toy_corpus, monkeypatch, tmp_path):
     return search
 
 
-@pytest.mark.parametrize(("name", "minutes"), [("random", 4), ("random", 30), ("tpe", 6), ("botorch", 5)])
+@pytest.mark.parametrize(("name", "minutes"), [("random", 4), ("random", 20), ("tpe", 6), ("botorch", 4)])
 def test_the_whole_job_takes_its_minutes_to_within_a_fifth(search, name, minutes):
     found = search(minutes, name=name)
     assert 0.8 * minutes <= search.minutes <= 1.02 * minutes

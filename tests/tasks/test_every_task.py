@@ -36,7 +36,10 @@ def data_of(toy, write):
         if name == "odd_one_out":
             return {"dev": write("cata catb lawa\nsuna sunb cara\n", "dev"), "test": write("cara carb suna\n", "test")}
         if name in ("ner", "pos", "parse"):
-            return {"train": write(tagged(toy, name, slice(40)))}
+            return {"train": write(tagged(toy, name, slice(32)), "train")} | {
+                split: write(tagged(toy, name, slice(start, start + 8)), split)  # each has every topic
+                for split, start in (("dev", 32), ("test", 40))
+            }
         return {"train": toy / "labels.tsv"}
 
     return data_of

@@ -52,8 +52,8 @@ def test_each_form_gives_the_same_pairs(input_file, content, name):
 
 def test_a_comma_outside_quotes_is_no_silent_misread(input_file):
     for order in ("{0},{1},{2}\n", "{2},{0},{1}\n"):
-        with pytest.raises(CurriculumError, match="line 1"):
-            read_pairs(input_file("".join(order.format(*pair) for pair in PAIRS), "a.csv"))
+        with pytest.raises(CurriculumError, match="line 4"):
+            read_pairs(input_file("".join(order.format(*pair) for pair in PAIRS[::-1]), "a.csv"))
 
 
 def test_the_score_is_scipys_rho_of_the_cosines_of_mean_vectors(write):
