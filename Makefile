@@ -15,7 +15,7 @@ test: lint resolve .venv/.model
 OLDEST := .venv/oldest
 test-oldest: .venv/.model
 	$(BIN)/uv venv --allow-existing --seed --python $(BIN)/python $(OLDEST)
-	grep -o 'torch>=[0-9.]*' pyproject.toml | tr '>' '=' \
+	grep -ow 'torch>=[0-9.]*' pyproject.toml | tr '>' '=' \
 	| $(BIN)/uv pip compile -q --python $(OLDEST) --resolution lowest-direct --extra dask - pyproject.toml >$(OLDEST)/pins
 	$(BIN)/uv pip install --python $(OLDEST) -c $(OLDEST)/pins -e '.[testing]'
 	cp -R $(BIN)/../lib/python*/site-packages/$(MODEL)* $(OLDEST)/lib/python*/site-packages
@@ -34,7 +34,7 @@ resolve: .venv/.tools
 	for platform in x86_64-manylinux_2_28 aarch64-apple-darwin x86_64-pc-windows-msvc; do \
 	    MACOSX_DEPLOYMENT_TARGET=14.0 $(RESOLVE) -c constraints.txt --python-platform $$platform >/dev/null || exit 1; \
 	done
-	grep -o 'torch>=[0-9.]*' pyproject.toml | tr '>' '=' | $(RESOLVE) -c - --python-platform x86_64-manylinux_2_28 >/dev/null
+	grep -ow 'torch>=[0-9.]*' pyproject.toml | tr '>' '=' | $(RESOLVE) -c - --python-platform x86_64-manylinux_2_28 >/dev/null
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -177,7 +177,8 @@ def _learners_baselines(loaded: LoadedTask, inputs: Inputs, seed: int) -> Baseli
     recipe = Recipe(Curriculum(tokens=text.recipe.curriculum.tokens), text.recipe.learner)
     if not recipe.learner.has_own_tokeniser:
         return {}
-    models = recipe.learner.baselines(recipe.curriculum.plan(text.corpus, Features({}), seed), inputs.pool)
+    evenly = replace(text.corpus, has_task_text=False)  # so that no source has more than its share
+    models = recipe.learner.baselines(recipe.curriculum.plan(evenly, Features({}), seed), inputs.pool)
     return {
         name: scores_of_model(loaded, name, baseline, inputs.workspace, inputs.devices.local)
         for name, baseline in models.items()

@@ -71,7 +71,7 @@ def ridge_steps(
     return rows
 
 
-def ordered(rows: Matrix, counts: sparse.csr_array, dim: int, *, whitened: bool = True) -> Matrix:
+def ordered(rows: Matrix, counts: sparse.csr_array, dim: int) -> Matrix:
     """Rows [V, T] on the first D principal axes of the texts [N, V], with the strongest axes somewhat shrunk.
 
     The rows count as a few texts more, which settles the axes where the texts are too few.
@@ -79,7 +79,5 @@ def ordered(rows: Matrix, counts: sparse.csr_array, dim: int, *, whitened: bool 
     sample = unit_rows(rows[:: len(rows) // 2000 + 1])
     texts = np.r_[unit_rows(counts @ rows), sample * np.float32(np.sqrt(rows.shape[1] / len(sample)))]
     axes = principal_axes(texts)[:, :dim]
-    if whitened:
-        variances = np.square(texts @ axes).mean(axis=0)
-        axes /= np.maximum(variances / variances[0], 1e-4) ** _WHITENING
-    return rows @ axes
+    variances = np.square(texts @ axes).mean(axis=0)
+    return rows @ (axes / np.maximum(variances / variances[0], 1e-4) ** _WHITENING)

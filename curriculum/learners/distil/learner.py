@@ -22,7 +22,9 @@ from curriculum.runtime.cache import Cache, fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Point, Range, Ranges
 from curriculum.runtime.workers import Pool, single_threaded
+from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.piece_vectors import PieceVectors
+from curriculum.vectors.rotation import principal_axes
 
 _DIM = 256
 _TOKENS = 400_000
@@ -85,7 +87,7 @@ class Distil(Learner):
             counts = self._counts(self._reading(plan).texts)
             with single_threaded():
                 rows = self._token_table(counts, UNFITTED_SMOOTHING)
-                return self._vectors(ordered(rows, counts, self.settings.dim, whitened=False), plan)
+                return self._vectors(rows @ principal_axes(unit_rows(rows))[:, : self.settings.dim], plan)
 
         table_key = fingerprint(self.version, self.revision, self.settings.dim, plan.corpus.text_key, plan.times)
         return {
