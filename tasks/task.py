@@ -123,6 +123,10 @@ class EstimatesTime(Protocol):
     def estimate_seconds(self, vectors: Model, device: str) -> float: ...
 
 
+def has_training_text(task: Task) -> bool:
+    return isinstance(task, HasText) and bool(task.training_lines())
+
+
 def seconds_to_evaluate(task: Task, vectors: Model, device: str) -> float:
     """How long it takes to fit a task and score dev."""
     if isinstance(task, EstimatesTime):

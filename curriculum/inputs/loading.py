@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from curriculum.config.needs import Devices, Needs
-from curriculum.config.settings import Given, RunSettings, keys_set_in
+from curriculum.config.settings import Given, RunSettings
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.prepare import prepare_corpus, tokeniser_for
-from curriculum.features.compute import FeatureRequest, check_names
+from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
-from curriculum.features.relevance import NEEDS_TEXT
 from curriculum.features.settings import GROUPS
 from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
 from curriculum.inputs import identity
+from curriculum.inputs.checks import check_before_reading, check_sources, check_task_text
 from curriculum.inputs.contenders import Contender, load_contenders
 from curriculum.inputs.inputs import Inputs, Provenance, TrainingText
 from curriculum.inputs.leaks import lines_for_corpus, paragraphs_to_withhold
@@ -32,15 +32,12 @@ from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import WITHHELD
 from curriculum.study.study import Folds
-from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.function import FunctionTask
 from curriculum.tasks.loading import LoadedTask, load_task
-from curriculum.tasks.task import ChecksWords, HasFolds, HasShortItems, HasText, Task
+from curriculum.tasks.task import ChecksWords, HasFolds, HasShortItems, HasText
 from curriculum.vectors.loading import load_vectors, vector_file
 from curriculum.vectors.vectors import Vectors, blank_vectors
-
-_UNKNOWN_SIZE = 2**62
 
 
 def load_inputs(
@@ -49,14 +46,14 @@ def load_inputs(
     workspace = given.corpus.workspace if given.corpus else Workspace.at(settings.data_dir, settings.cache_dir)
     workspace = replace(workspace, reading=reading)
     if needs.corpus:
-        _check_before_reading(settings, needs, given, workspace)
+        check_before_reading(settings, needs, given, workspace)
     provenance = Provenance({"job": settings.job, "seed": settings.seed, "encoding": settings.encoding})
     provenance.started = time.perf_counter()
     with timed(provenance.seconds, "prepare"):
         vectors = _load_vectors(settings, given, workspace, provenance)
         subject = None if needs.corpus else vectors  # beside a corpus, they are a rival
         tasks = _load_tasks(settings, needs, given, subject, workspace)
-        _check_task_text(settings, needs, tasks)
+        check_task_text(settings, needs, tasks)
         corpus = _load_corpus(settings, given, workspace, pool, provenance, tasks) if needs.corpus else None
     inputs = Inputs(workspace, pool, Devices.of(settings, needs), conventions, tasks, subject, provenance)
     if corpus:
@@ -66,49 +63,6 @@ def load_inputs(
         if isinstance(loaded.task, ChecksWords) and not (corpus and settings.learner_class.has_own_tokeniser):
             provenance.remarks += loaded.task.check_words(blank_vectors(corpus) if corpus else inputs.vectors)
     return inputs
-
-
-def _check_before_reading(settings: RunSettings, needs: Needs, given: Given, workspace: Workspace) -> None:
-    if needs.features and not given.features:
-        check_names(needs.features)
-        if needs.features.needs_task and len(needs.tasks) > 1:
-            raise CurriculumError("features=relevance describes one task. Run each alone.")
-        has_training_text = not given.task and any(t.kind.training_text or t.train or t.dataset for t in needs.tasks)
-        if needs.features.needs_task and not has_training_text:
-            raise CurriculumError(NEEDS_TEXT)
-    if not given.corpus:
-        _check_sources(settings, {source.source_name: _UNKNOWN_SIZE for source in settings.corpus.sources})
-    if settings.learner_class.has_own_tokeniser and not (needs.features or needs.recipe_files or given.corpus):
-        for key in sorted(keys_set_in(given.values, "corpus") & {"lowercase", "min_count"}):
-            raise settings.corpus.refusal(key, f"learner={settings.learner.name} has its own words, so leave it out")
-    if settings.corpus.reads_task and len(needs.tasks) > 1:
-        raise CurriculumError("The source task is the training text of one task. Run each alone.")
-    has_corpus = given.corpus or settings.corpus.add or not settings.corpus.is_sample
-    if needs.tasks and settings.task.train and not has_corpus:
-        log.warning(
-            "This run reads the small sample of Wikipedia. To learn from your task's own text, give corpus=task or "
-            "corpus.add=[task]. For other text, give corpus.path."
-        )
-    recipe_of(settings, given, None, workspace)
-
-
-def _check_task_text(settings: RunSettings, needs: Needs, tasks: Mapping[str, LoadedTask]) -> None:
-    def has_text(task: Task) -> bool:
-        return isinstance(task, HasText) and bool(task.training_lines())
-
-    its_recipes = [recipe for recipe, _ in needs.recipe_files.values()]
-    methods = {*(each.dimensions.name for each in (settings, *its_recipes)), *(settings.truncate.methods or ())}
-    if PREFIX_TASK in methods and not (tasks and all(has_text(loaded.task) for loaded in tasks.values())):
-        raise CurriculumError(
-            f"dimensions={PREFIX_TASK} orders them for a task's training text, and there is none. Give a task that "
-            "has task.train, or use dimensions=pca."
-        )
-
-
-def _check_sources(settings: RunSettings, sizes: dict[str, int]) -> None:
-    settings.plan.check(sizes)
-    if "sources" in settings.search.space and len(sizes) == 1:
-        raise settings.search.refusal("space", "there is only one source. Give more with corpus.add")
 
 
 def _load_vectors(settings: RunSettings, given: Given, workspace: Workspace, provenance: Provenance) -> Vectors | None:
@@ -169,7 +123,7 @@ def _load_corpus(
     if not settings.learner_class.has_own_tokeniser:
         log.info(f"The vocabulary has {len(corpus.vocabulary.words):,} words.")
     provenance.checksums = dict(corpus.checksums) | provenance.checksums
-    _check_sources(settings, corpus.sizes)
+    check_sources(settings, corpus.sizes)
     if given.features and any(len(column) != len(corpus) for column in given.features.values.values()):
         raise CurriculumError("These features were computed on another corpus. Call compute_features on this one.")
     return corpus

@@ -35,7 +35,6 @@ from curriculum.runtime.workers import Pool
 from curriculum.study.conventions import Conventions
 from curriculum.study.estimate import Workload, in_units, random_vectors, seconds_of_a_training, seconds_of_fits
 from curriculum.study.folder import RunFolder, refuse_taken
-from curriculum.study.recipe import Recipe
 from curriculum.study.store import Identity, Store
 from curriculum.tasks.baseline_scores import BaselineScores, baseline_scores_of, scores_of_model
 from curriculum.tasks.loading import LoadedTask
@@ -157,7 +156,7 @@ def _dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Resul
         if text.folds:
             evaluators[text.folds.evaluator.name] = text.folds.evaluator
         if workload.trainings:
-            training = seconds_of_a_training(text.corpus, text.recipe.learner)
+            training = seconds_of_a_training(text.corpus, text.recipe)
             if training is None:
                 caveats.append("That leaves out your own learner's time.")
             fits = seconds_of_fits(workload, evaluators, random_vectors(text.corpus, inputs.dim), inputs.devices.local)
@@ -174,11 +173,9 @@ def _dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Resul
 
 def _learners_baselines(loaded: LoadedTask, inputs: Inputs, seed: int) -> BaselineScores:
     text = inputs.text
-    recipe = Recipe(Curriculum(tokens=text.recipe.curriculum.tokens), text.recipe.learner)
-    if not recipe.learner.has_own_tokeniser:
-        return {}
     evenly = replace(text.corpus, has_task_text=False)  # so that no source has more than its share
-    models = recipe.learner.baselines(recipe.curriculum.plan(evenly, Features({}), seed), inputs.pool)
+    plan = Curriculum(tokens=text.recipe.curriculum.tokens).plan(evenly, Features({}), seed)
+    models = text.recipe.learner.baselines(plan, inputs.pool)
     return {
         name: scores_of_model(loaded, name, baseline, inputs.workspace, inputs.devices.local)
         for name, baseline in models.items()
@@ -193,7 +190,7 @@ def _add_baselines(result: Result, inputs: Inputs, seed: int) -> None:
             words = inputs.source if isinstance(inputs.source, Vectors) else blank_vectors(inputs.text.corpus)
             dim = result.vectors.dim if isinstance(result.vectors, Model) else inputs.dim
             scores = baseline_scores_of(loaded, words, dim, inputs.workspace, inputs.devices.local)
-            if isinstance(inputs.source, TrainingText):
+            if isinstance(inputs.source, TrainingText) and inputs.has_pieces:
                 scores |= _learners_baselines(loaded, inputs, seed)
             add_baselines(result, name, scores, suggests_ngrams=loaded.identity.get("model") == "mean")
 

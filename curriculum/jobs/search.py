@@ -274,7 +274,7 @@ class Search(Job):
         out = self.settings.out
         if out and (Path(out).expanduser() / STUDY_FILE).exists() and not self.settings.dry_run:
             return  # its own trials tell the time
-        train = seconds_of_a_training(text.corpus, default.learner)
+        train = seconds_of_a_training(text.corpus, default)
         if train is None or FunctionTask.name in inputs.tasks:  # a user's own code is timed by the first trial
             return
         evaluator = text.folds.evaluator if text.folds else inputs.evaluators[search.scored_by]

@@ -31,7 +31,7 @@ from curriculum.study.truncation import (
 from curriculum.tasks.axes import rotation_for
 from curriculum.tasks.evaluator import prefix_details
 from curriculum.tasks.saved import SavedModel, model_files
-from curriculum.tasks.task import HasText, Predicts
+from curriculum.tasks.task import Predicts, has_training_text
 from curriculum.vectors.rotation import ROTATION_FILE
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.shrinking import EXPORT_FILES, shrunk, smallest
@@ -97,15 +97,13 @@ class Truncate(Job):
 
     def _methods(self, inputs: Inputs) -> list[str]:
         (evaluator,) = inputs.evaluators.values()
-        has_text = isinstance(evaluator.task, HasText) and bool(evaluator.task.training_lines())
         settings = self.settings
         trains = not settings.vectors
+        can_be_turned = not trains or "dimensions" in settings.learner_class.uses
         chosen = settings.truncate.chosen(
             training=trains,
             schedules=trains and settings.learner_class.takes_schedules,
-            task_text=has_text
-            and inputs.conventions.tries_prefix_task
-            and (not trains or "dimensions" in settings.learner_class.uses),
+            task_text=has_training_text(evaluator.task) and can_be_turned and inputs.conventions.tries_prefix_task,
             neighbours=settings.task.name == "neighbours",
         )
         return list(dict.fromkeys([*chosen, settings.dimensions.name]))

@@ -7,9 +7,9 @@ import numpy as np
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
-from curriculum.learners.learner import Learner
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.workers import single_threaded
+from curriculum.study.recipe import Recipe
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors, corpus_vectors
@@ -33,9 +33,10 @@ def seconds_of_fits(workload: Workload, evaluators: Mapping[str, Evaluator], vec
         return sum(count * evaluators[name].estimate_seconds(vectors, device) for name, count in workload.fits.items())
 
 
-def seconds_of_a_training(corpus: Corpus, learner: Learner) -> float | None:
+def seconds_of_a_training(corpus: Corpus, recipe: Recipe) -> float | None:
+    plan = Curriculum(tokens=recipe.curriculum.tokens).plan(corpus, Features({}), 0)
     with single_threaded():
-        return learner.estimate_seconds(Curriculum().plan(corpus, Features({}), 0))
+        return recipe.learner.estimate_seconds(plan)
 
 
 def random_vectors(corpus: Corpus, dim: int) -> Vectors:

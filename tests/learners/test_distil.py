@@ -238,6 +238,12 @@ def test_a_missing_library_or_model_gives_the_fix(distil, monkeypatch):
         distil()
 
 
+def test_a_dry_run_counts_only_the_tokens_of_the_plan_and_keeps_nothing(distil, texts_read, monkeypatch):
+    monkeypatch.setattr(Teacher, "seconds_a_piece", lambda teacher, sample: 1.0)
+    found = [distil(task="none", plan={"tokens": tokens}, dry_run=True).fields for tokens in (1000, 4000)]
+    assert 3 < found[1]["estimated_seconds"] / found[0]["estimated_seconds"] < 5 and not texts_read
+
+
 def test_a_name_may_pin_its_revision(workspace, monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda name, file, revision: f"{name}/{revision}/{file}")
     assert Teacher.find("someone/model@abc", workspace).revision == "abc"
