@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from curriculum.tasks.task import Fitted
 from curriculum.vectors.lookup import Numbered, mean_vectors
-from curriculum.vectors.model import Model, json_array, json_value
+from curriculum.vectors.model import Model, SplitsIntoPieces, json_array, json_value
 
 Array = NDArray[np.float64]
 Ids = NDArray[np.int64]
@@ -48,7 +48,7 @@ class Classifier:
 def fit_means(vectors: Model, train: Labelled, dev: Labelled) -> Fitted:
     """L2 logistic regression on standardised mean vectors, with the penalty that is best on dev."""
     means, dev_means = mean_vectors(vectors, train[0]), mean_vectors(vectors, dev[0])
-    centre, spread = means.mean(axis=0), np.maximum(means.std(axis=0), 1e-12)
+    centre, spread = means.mean(axis=0), _spread(means, vectors)
     candidates = []
     for model in regressions((means - centre) / spread, train[1], _INVERSE_PENALTIES):
         weights = model.coef_ / spread
@@ -72,7 +72,7 @@ def fit_ngrams(vectors: Model, train: Labelled, dev: Labelled) -> Fitted:
     present = _present(found, ngrams)
     scales = _leanings(present, train[1])
     means, rows = mean_vectors(vectors, train[0]), _unit_rows(present, scales)
-    centre, spread = means.mean(axis=0), np.maximum(means.std(axis=0), 1e-12) * vectors.dim**0.5
+    centre, spread = means.mean(axis=0), _spread(means, vectors) * vectors.dim**0.5
     dev_parts = _unit_rows(_present(_ngrams(dev[0], words), ngrams), scales), mean_vectors(vectors, dev[0]) - centre
     best_likelihood, best = -np.inf, Fitted()
     scored = dev[1] >= 0
@@ -91,6 +91,14 @@ def fit_ngrams(vectors: Model, train: Labelled, dev: Labelled) -> Fitted:
 
 
 FITS: dict[str, Callable[[Model, Labelled, Labelled], Fitted]] = {"mean": fit_means, "ngrams": fit_ngrams}
+
+
+def _spread(means: Array, vectors: Model) -> Array:
+    """[D]. A distilled model's faint dimensions are mostly noise, so all its dimensions share one scale."""
+    variances = means.var(axis=0)
+    if isinstance(vectors, SplitsIntoPieces):
+        variances = np.full_like(variances, variances.mean())
+    return np.maximum(np.sqrt(variances), 1e-12)
 
 
 def regressions(features: Any, labels: Ids, inverse_penalties: tuple[float, ...]) -> Iterator[Any]:

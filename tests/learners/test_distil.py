@@ -72,9 +72,8 @@ def test_conjugate_gradients_reach_the_closed_form():
 
 def test_the_token_table_is_centred_and_weighted_by_frequency():
     alone = np.array([[0, 0], [3, 1], [1, 1], [2, 4]], np.float32)  # the first is a mark
-    table = fitting.token_table(alone, sparse.csr_array(np.array([[0, 9997, 3, 0]], np.float32)), 3e-4)
-    half = 0.5**0.5
-    np.testing.assert_allclose(table, [[0, 0], [3e-4 * half, -3e-4 * half], [-half / 2, -half / 2], [0, 1]], 1e-3)
+    table = fitting.token_table(alone, sparse.csr_array(np.array([[0, 999, 1, 0]], np.float32)), 2)
+    np.testing.assert_allclose(table, [[0, 0], [-0.001, 0.001], [-0.5, -0.5], [2, 0]], atol=1e-6)  # y varies most
 
 
 def test_the_fit_follows_the_teacher_on_new_text_better_than_the_token_table(distil, teacher, toy, toy_corpus):

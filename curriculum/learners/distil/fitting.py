@@ -12,22 +12,34 @@ from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.rotation import principal_axes
 
 Matrix = NDArray[np.float32]
-# The frequency at which a piece has half the weight (Arora et al. 2017). A table that is to be fitted does better with
-# nearly even weights, since a domain's frequent words matter most.
-UNFITTED_SMOOTHING, SMOOTHING = 1e-3, 0.03
+# The frequency at which a piece has half the weight (Arora et al. 2017). A fit starts better from nearly even weights,
+# since a domain's frequent words matter most.
+_TABLE_SMOOTHING, _PRIOR_SMOOTHING = 1e-3, 0.03
 _ROUNDS, _STEPS = 3, 4
 _WHITENING = 0.25  # each axis is divided by this power of its variance; 0.5 would make them all equal
 
 
-def token_table(alone: Matrix, counts: sparse.csr_array, smoothing: float) -> Matrix:
-    """The teacher's vectors [V, T] for each piece alone, centred, and shortened by their frequency in texts [N, V].
+def token_table(alone: Matrix, counts: sparse.csr_array, dim: int) -> Matrix:
+    """The baseline [V, D], from the teacher's vectors [V, T] for each piece alone and the counts [N, V] of texts."""
+    centred = _centred(alone)
+    return centred @ principal_axes(centred)[:, :dim] * _weights(counts, _TABLE_SMOOTHING)
 
-    A piece that stands for no text has a row of zeros, and keeps it.
-    """
+
+def prior_table(alone: Matrix, counts: sparse.csr_array) -> Matrix:
+    """The rows [V, T] that the fit starts from, and is held to."""
+    return unit_rows(_centred(alone)) * _weights(counts, _PRIOR_SMOOTHING)
+
+
+def _centred(alone: Matrix) -> Matrix:
+    """A piece that stands for no text has a row of zeros, and keeps it."""
     real = alone.any(axis=1)
+    return (alone - alone[real].mean(axis=0)) * real[:, None]
+
+
+def _weights(counts: sparse.csr_array, smoothing: float) -> Matrix:
+    """[V, 1]"""
     frequencies = counts.sum(axis=0) / counts.sum()
-    weights = real * smoothing / (smoothing + frequencies)
-    return (unit_rows(alone - alone[real].mean(axis=0)) * weights[:, None]).astype(np.float32)
+    return (smoothing / (smoothing + frequencies))[:, None].astype(np.float32)
 
 
 def fitted(table: Matrix, counts: sparse.csr_array, targets: Matrix, weights: Matrix, ridge: float) -> Matrix:

@@ -11,7 +11,7 @@ from scipy import sparse
 from curriculum.corpus.corpus import Corpus
 from curriculum.files.workspace import Workspace
 from curriculum.learners.distil.baseline import TeacherModel
-from curriculum.learners.distil.fitting import SMOOTHING, UNFITTED_SMOOTHING, Matrix, fitted, ordered, token_table
+from curriculum.learners.distil.fitting import Matrix, fitted, ordered, prior_table, token_table
 from curriculum.learners.distil.reading import Reading, reading_of
 from curriculum.learners.distil.teacher import DEFAULT_TEACHER, Teacher
 from curriculum.learners.learner import Learner, Progress, Rival, Trained, ignore_progress
@@ -22,9 +22,7 @@ from curriculum.runtime.cache import Cache, fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Point, Range, Ranges
 from curriculum.runtime.workers import Pool, single_threaded
-from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.piece_vectors import PieceVectors
-from curriculum.vectors.rotation import principal_axes
 
 _DIM = 256
 _TOKENS = 400_000
@@ -77,7 +75,7 @@ class Distil(Learner):
         texts, weights = self._reading(plan)
         counts = self._counts(texts)
         with single_threaded():
-            table = self._token_table(counts, SMOOTHING)
+            table = prior_table(self._pieces_alone(), counts)
             rows = fitted(table, counts, self._teacher.vectors(texts), weights, self.ridge)
             vectors = self._vectors(ordered(rows, counts, self.settings.dim), plan)
         return Trained(rotated(vectors, self.settings.dimensions.name))
@@ -86,8 +84,7 @@ class Distil(Learner):
         def table() -> PieceVectors:
             counts = self._counts(self._reading(plan).texts)
             with single_threaded():
-                rows = self._token_table(counts, UNFITTED_SMOOTHING)
-                return self._vectors(rows @ principal_axes(unit_rows(rows))[:, : self.settings.dim], plan)
+                return self._vectors(token_table(self._pieces_alone(), counts, self.settings.dim), plan)
 
         table_key = fingerprint(self.version, self.revision, self.settings.dim, plan.corpus.text_key, plan.times)
         return {
@@ -143,11 +140,11 @@ class Distil(Learner):
         counts.sum_duplicates()
         return counts
 
-    def _token_table(self, counts: sparse.csr_array, smoothing: float) -> Matrix:
+    def _pieces_alone(self) -> Matrix:
         teacher = self._teacher
         alone = np.zeros((len(teacher.pieces.names), teacher.dim), np.float32)
         alone[~teacher.pieces.is_mark] = teacher.vectors(self._piece_texts)
-        return token_table(alone, counts, smoothing)
+        return alone
 
     def _vectors(self, rows: Matrix, plan: Plan) -> PieceVectors:
         return PieceVectors.of(self._teacher.pieces, rows, plan.corpus.tokeniser)
