@@ -16,7 +16,7 @@ from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.runtime.atomic import write_bytes
 
 STEPS = {"settings": "tuned learner", "text": "chosen text", "order": "order", "total": "in all"}
-
+_RUNGS = ("default", "settings", "text", "order")
 
 Ladders = Mapping[str, Mapping[str, Any]]  # results, by task
 
@@ -26,10 +26,21 @@ def _gain(ladder: Mapping[str, Any], step: str) -> tuple[float, float, float]:
     return gain["mean"], gain["low"], gain["high"]
 
 
+def _absence(ladder: Mapping[str, Any], step: str) -> str:
+    """Why a step has no gain, if it has none."""
+    if step not in ladder["gains"]:
+        return "not tried"
+    return "dropped" if step in ladder["dropped"] else ""
+
+
 def scores_table(ladders: Ladders) -> Table:
     baselines = {"majority": "majority", "random_vectors": "random vectors", "tfidf": "TF-IDF"}
     rows: list[list[Value]] = [
-        [name, *ladder["rungs"].values(), *(ladder["baselines"].get(each, {}).get("test") for each in baselines)]
+        [
+            name,
+            *(ladder["rungs"].get(rung) for rung in _RUNGS),
+            *(ladder["baselines"].get(each, {}).get("test") for each in baselines),
+        ]
         for name, ladder in ladders.items()
     ]
     return Table("Test scores", ["", "default", *list(STEPS.values())[:-1], *baselines.values()], rows, digits=".1f")
@@ -37,7 +48,7 @@ def scores_table(ladders: Ladders) -> Table:
 
 def gains_table(ladders: Ladders) -> Table:
     def cell(ladder: Mapping[str, Any], step: str) -> str:
-        return "dropped" if step in ladder["dropped"] else signed_interval(*_gain(ladder, step), digits=1)
+        return _absence(ladder, step) or signed_interval(*_gain(ladder, step), digits=1)
 
     rows: list[list[Value]] = [[name, *(cell(ladder, step) for step in STEPS)] for name, ladder in ladders.items()]
     return Table("Gains", ["", *STEPS.values()], rows)
@@ -49,10 +60,10 @@ def gains_plot(ladders: Ladders) -> Plot:
         for axes, (name, ladder) in zip(grid, ladders.items(), strict=True):
             axes.axvline(0, color="grey", lw=0.8)
             for row, step in enumerate(STEPS):
-                mean, low, high = _gain(ladder, step)
-                if step in ladder["dropped"]:
-                    axes.text(0, row, "  dropped", color="grey", va="center", fontsize=8)
+                if absence := _absence(ladder, step):
+                    axes.text(0, row, f"  {absence}", color="grey", va="center", fontsize=8)
                 else:
+                    mean, low, high = _gain(ladder, step)
                     colour = "C1" if step == "total" else "C0"
                     axes.errorbar(mean, row, xerr=[[mean - low], [high - mean]], fmt="o", ms=4, color=colour)
             axes.set(title=name, ylim=(len(STEPS) - 0.5, -0.5))

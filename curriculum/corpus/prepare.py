@@ -47,9 +47,14 @@ _LOOKED_AT = 200  # paragraphs
 
 
 def prepare_corpus(
-    settings: CorpusSettings, workspace: Workspace, pool: Pool, task_lines: Sequence[str] = ()
+    settings: CorpusSettings,
+    workspace: Workspace,
+    pool: Pool,
+    task_lines: Sequence[str] = (),
+    *,
+    needs_words: bool = True,
 ) -> Corpus:
-    """`task_lines` are the text of the source `task`."""
+    """`task_lines` are the text of the source `task`. Unless it `needs_words`, no text is too small for `min_count`."""
     if settings.reads_task and not task_lines:
         raise CurriculumError(
             "The corpus is to hold the task's training text, but this job has no task with any. Give a task that has "
@@ -66,7 +71,10 @@ def prepare_corpus(
         with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
             its_workspace = replace(workspace, reading=ReadingOptions()) if source.is_task else workspace
             parts.append(replace(_prepared(source, its_files, tokeniser, its_workspace, pool), workspace=workspace))
-    return replace(counted(joined(parts) if settings.add else parts[0]), has_task_text=settings.reads_task)
+    corpus = replace(joined(parts) if settings.add else parts[0], has_task_text=settings.reads_task)
+    if not needs_words:
+        corpus = replace(corpus, min_count=min(corpus.min_count, int(corpus.word_counts.max())))
+    return counted(corpus)
 
 
 def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:

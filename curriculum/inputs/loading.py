@@ -118,7 +118,8 @@ def _load_corpus(
     else:
         with_text = [loaded.task for loaded in tasks.values() if isinstance(loaded.task, HasText)]
         task_lines = lines_for_corpus(with_text[0]) if with_text and settings.corpus.reads_task else []
-        corpus = prepare_corpus(settings.corpus, workspace, pool, task_lines)
+        needs_words = not settings.learner_class.has_own_tokeniser
+        corpus = prepare_corpus(settings.corpus, workspace, pool, task_lines, needs_words=needs_words)
         provenance.identity |= identity.of_corpus_settings(settings.corpus)
     if not settings.learner_class.has_own_tokeniser:
         log.info(f"The vocabulary has {len(corpus.vocabulary.words):,} words.")

@@ -19,7 +19,7 @@ def test_diversity_matches_a_worked_example(corpus_of):
 
 
 def test_quadratic_entropy_is_the_double_sum_over_cosines(toy_corpus):
-    vectors = curriculum.train(toy_corpus)
+    vectors = curriculum.train(toy_corpus, embedding=curriculum.EmbeddingSettings(epochs=1))
     p = dict(zip(vectors.words, toy_corpus.vocabulary.counts / len(toy_corpus.tokens), strict=True))
     unit = {word: vectors[word] / np.linalg.norm(vectors[word]) for word in p}
     types = [set(toy_corpus.paragraph(number)) for number in range(20)]
