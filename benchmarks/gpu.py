@@ -19,7 +19,6 @@ from curriculum.learners.batched import train_batched
 from curriculum.learners.fused import train_fused
 from curriculum.learners.gpu import side_by_side, train_on_gpu
 from curriculum.models.word2vec.cbow import CBOW
-from curriculum.vectors.vectors import blank_vectors
 
 _WARM_UP = 3  # stretches, which compile the kernel
 
@@ -27,6 +26,7 @@ _WARM_UP = 3  # stretches, which compile the kernel
 def write_tokens(path: Path, corpus: Any, task: Any) -> None:
     """A corpus as word numbers, a similarity task's dev pairs, and the default settings."""
     from curriculum.learners.settings import EmbeddingSettings
+    from curriculum.vectors.vectors import blank_vectors
 
     words, settings = blank_vectors(corpus), EmbeddingSettings()
     pairs = [pair for pairs in task.sets["dev"].values() for pair in pairs if pair[0] in words and pair[1] in words]

@@ -114,7 +114,7 @@ def test_the_backend_trains_every_pass_as_its_launches_do(corpus_of, monkeypatch
     options = {"dim": 4, "sample": 0, "backend": "triton", "device": DEVICE, "lr": 0.5}
     once, twice, frozen = (
         curriculum.train(corpus, "original", embedding=EmbeddingSettings(**options | other)).matrix
-        for other in ({}, {"epochs": 2}, {"lr": 1e-9})
+        for other in ({"epochs": 1}, {"epochs": 2}, {"epochs": 1, "lr": 1e-9})
     )
     assert np.abs(twice - frozen).sum() > 1.5 * np.abs(once - frozen).sum() > 0
     with pytest.raises(curriculum.CurriculumError, match="plain CBOW alone"):
@@ -135,7 +135,7 @@ def test_real_text_gives_vectors_as_good_as_the_cpu_kernels():
 COMPILE = """
 import json, sys, triton
 from triton.backends.compiler import GPUTarget
-from curriculum.models.gpu_kernel import train_segments
+from curriculum.models.word2vec.gpu_kernel import train_segments
 
 for signature, constants, warps, architecture in json.load(sys.stdin):
     source = triton.compiler.ASTSource(train_segments, {n: signature[n] for n in train_segments.arg_names}, constants)

@@ -40,7 +40,7 @@ def test_holm_matches_a_worked_example():
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize("metric", METRICS)
 def test_verdicts_are_calibrated(metric, noise, monkeypatch):
-    monkeypatch.setattr("curriculum.study.interval.RESAMPLES", 250)
+    monkeypatch.setattr("curriculum.stats.interval.RESAMPLES", 250)
     better, worse, found = Simulation(metric, noise).rates(250)
     assert 1.5 <= better + worse <= 9 and max(better, worse) <= 6  # about 99% of samples of 250, at 5% and 2.5%
     assert 68 <= found <= 96
