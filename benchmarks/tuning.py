@@ -22,7 +22,7 @@ from curriculum.search.optimisers import uniform_point
 
 _TEXT = CorpusSettings(name="enwiki2015", max_tokens=400_000, lowercase=True, min_count=3)
 _TASK = {"dev": "mturk771", "test": "mturk287"}
-_FIXED = {"dim": 50, "negatives": 5}
+_FIXED: dict[str, Any] = {"dim": 50, "negatives": 5}
 _MINUTES = 0.75
 _SEEDS = 3
 _POINTS = 14

@@ -32,7 +32,7 @@ def prior_table(alone: Matrix, counts: sparse.csr_array) -> Matrix:
 
 def _centred(alone: Matrix) -> Matrix:
     """A piece that stands for no text has a row of zeros, and keeps it."""
-    real = alone.any(axis=1)
+    real = np.abs(alone).sum(axis=1) > 0
     return (alone - alone[real].mean(axis=0)) * real[:, None]
 
 

@@ -1,0 +1,34 @@
+"""What a task is fitted on: no sentence that a fold scores, and the trial's own seed at every width."""
+
+import numpy as np
+import pytest
+
+from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.folds import folded
+from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.splits import Splits
+from curriculum.tasks.task import Task
+from curriculum.vectors.vectors import Vectors
+
+
+@pytest.mark.parametrize("reserve_text", [False, True])
+def test_no_fold_trains_or_tunes_on_a_sentence_that_it_scores(reserve_text):
+    sentences = [Sentence([f"word{number}"], ["label"]) for number in range(90)]
+    data = Splits(sentences[:70], sentences[70:80], sentences[80:])
+    reserved, folds = folded(data, 3, reserve_text=reserve_text, inner_dev=True)
+    for fold in folds:
+        assert sorted([*fold.train, *fold.dev, *fold.test], key=sentences.index) == sentences[:80]
+    scored = [sentence for fold in folds for sentence in fold.test]
+    assert sorted([*reserved, *scored], key=sentences.index) == sentences[:80]
+
+
+def test_each_width_is_fitted_with_the_trials_seed():
+    class Recording(Task):
+        def fit(self, vectors, seed, device):
+            return {"seen": np.array([vectors.dim, seed])}
+
+        def score(self, fitted, vectors, split, device):
+            raise AssertionError("no split was asked for")
+
+    fitted = Evaluator(Recording(), dims=[1, 3]).evaluate(Vectors(["a"], np.ones((1, 4))), [], 7).fitted
+    assert [array.tolist() for array in fitted.values()] == [[1, 7], [3, 7]]
