@@ -1,6 +1,6 @@
 """Whether a search under a budget beats random search, and whether cheap trials could stand in for full ones.
 
-Both use small text, and sets that the ladders of docs/results.md are neither tuned nor developed on.
+Both use small text. Their two sets are among the test sets of the similarity ladder, so tune nothing on them.
 """
 
 from collections.abc import Iterator
