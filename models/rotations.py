@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
+from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.rotation import Rotation, principal_axes
 
 Matrix = NDArray[np.float32]
@@ -63,8 +64,7 @@ def prefix_neighbours(matrix: Matrix) -> Rotation:
     Cosines ignore length, so long vectors must not pull the axes their way. A contrastive loss on neighbours, as in
     `prefix_cosine`, recalls no more than these axes do.
     """
-    units = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-30)
-    return Rotation(np.zeros(matrix.shape[1], dtype=np.float32), principal_axes(units))
+    return Rotation(np.zeros(matrix.shape[1], dtype=np.float32), principal_axes(unit_rows(matrix)))
 
 
 def _orthogonal(free: Tensor) -> Tensor:

@@ -142,7 +142,7 @@ class Teacher:
             marks = len(tokenizer.encode(prompt).ids)
             facts = {
                 "dim": network.encode(["a"], show_progress_bar=False).shape[1],
-                "longest": min(network.max_seq_length or _LONGEST, 2**31) - marks,
+                "longest": (network.max_seq_length or _LONGEST) - marks,
                 "tokenizer": PieceTokeniser.plain(tokenizer.to_str()),
             }
             write_json(folder / "facts.json", facts)
