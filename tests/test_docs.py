@@ -67,7 +67,8 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
             unmade.add(values.get("out"))
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
             found = asdict(settings_of(*first))
-            for key, value in (argument.split("=") for argument in first if not argument.startswith(("+", "hydra"))):
+            own_keys = [argument for argument in first if not argument.startswith(("+", "hydra", "ladder="))]
+            for key, value in (argument.split("=") for argument in own_keys):
                 setting = functools.reduce(dict.get, key.split("."), found)
                 shown = str(setting.get("name", setting) if isinstance(setting, dict) else setting)
                 assert re.findall(r"[\w.]+", shown.lower()) == re.findall(r"[\w.]+", value.lower())

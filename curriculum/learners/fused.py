@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from curriculum.models.word2vec import draws
 from curriculum.models.word2vec.cbow import PositionalCBOW
-from curriculum.models.word2vec.kernel import RING, Extras, Variant, compile_update
+from curriculum.models.word2vec.kernel import BLOCK_SIZE, compile_update
+from curriculum.models.word2vec.operands import RING, Parameters, Pieces, Scratch
 from curriculum.models.word2vec.rows import aligned_rows, with_padding
 from curriculum.models.word2vec.sampling import NegativeSampling
 from curriculum.models.word2vec.skipgram import SkipGram
@@ -28,42 +29,37 @@ class FusedUpdate:
     """The kernel, bound to a module's own parameters and schedule."""
 
     def __init__(self, model: NegativeSampling, settings: EmbeddingSettings) -> None:
-        schedule = model.schedule
-        width = model.inputs.stride(0)
-        self._matrices = (
-            with_padding(model.outputs),
-            _aligned(schedule.rates),
-            _aligned(schedule.rates if schedule.outputs else np.ones_like(schedule.rates)),
-            _aligned(np.zeros((1, schedule.dim)) if schedule.l1 is None else schedule.l1[None]),
-        )
-        self._inputs = with_padding(model.inputs)
-        self._ring: NDArray[np.uint32] | None = None
-        table = positions = aligned_rows(1, width)  # a stand-in for what the variant does not read
-        pieces = Composition(np.zeros(1, np.int64), np.zeros(1, np.uint32), np.zeros(1, np.float32))
-        if model.subwords:
-            self._inputs = aligned_rows(2 * RING, width)
-            self._ring = np.zeros(0, dtype=np.uint32)
-            table, pieces = with_padding(model.subwords.rows), model.subwords.pieces
-        if isinstance(model, PositionalCBOW):
-            positions = with_padding(model.positions, 2 * len(model.positions))
-        self._extras = Extras(table, *pieces, positions, settings.window)
-        variant = Variant(
-            width=width,
-            negatives=settings.negatives,
-            new=settings.new_negatives,
-            shrink_inputs=schedule.l1 is not None,
-            shrink_outputs=schedule.l1 is not None and schedule.outputs,
+        schedule, width = model.schedule, model.inputs.stride(0)
+        unused = aligned_rows(0, width)
+        rates = unused if (schedule.rates == 1).all() else _aligned(schedule.rates)
+        l1 = unused if schedule.l1 is None else _aligned(schedule.l1[None])
+        no_pieces = Composition(np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.float32))
+        pieces = model.subwords.pieces if model.subwords else no_pieces
+        table = with_padding(model.subwords.rows) if model.subwords else unused
+        ones = np.ones(np.diff(pieces.offsets).max(initial=0), np.float32)
+        self._pieces = Pieces(table, *pieces, ones, aligned_rows(1, width))
+        self._parameters = Parameters(
+            inputs=aligned_rows(2 * RING, width) if model.subwords else with_padding(model.inputs),
+            outputs=with_padding(model.outputs),
+            in_rates=rates,
+            out_rates=rates if schedule.outputs else unused,
+            in_l1=l1,
+            out_l1=l1 if schedule.outputs else unused,
+            positions=with_padding(model.positions) if isinstance(model, PositionalCBOW) else unused,
+            window=settings.window,
+            sharing=settings.negative_reuse,
             skipgram=isinstance(model, SkipGram),
-            composed=model.subwords is not None,
-            positional=isinstance(model, PositionalCBOW),
         )
-        self._update = compile_update(variant)
+        size = 1 if settings.negative_reuse == 1 else BLOCK_SIZE
+        self._room = Scratch.for_blocks(size, self._parameters, settings.negatives)
+        self._ring = np.zeros(0, dtype=np.uint32) if model.subwords else None
+        self._update = compile_update(size)
 
     def __call__(self, examples: draws.Examples, count: int) -> None:
         if self._ring is not None and len(self._ring) < len(examples.words):
             self._ring = np.arange(len(examples.words), dtype=np.uint32) % RING
         context = examples.words if self._ring is None else self._ring
-        self._update(self._inputs, *self._matrices, self._extras, examples, context, count)
+        self._update(self._parameters, self._pieces, self._room, examples, context, examples.words, count)
 
 
 def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:
@@ -84,7 +80,7 @@ def sampler_for(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings
         weights=plan.weights,
         stages=len(model.schedule.rates),
         window=settings.window,
-        new=settings.new_negatives,
+        sharing=settings.negative_reuse,
         rate=settings.lr,
         fall=settings.fall,
         total=plan.tokens * settings.passes,

@@ -138,11 +138,6 @@ class EmbeddingSettings(Settings):
         return self.epochs or 1
 
     @property
-    def new_negatives(self) -> int:
-        """How many of an example's negatives the fused backend draws afresh."""
-        return -(-self.negatives // self.negative_reuse)
-
-    @property
     def fall(self) -> float:
         """The share of the learning rate that is gone by the end. As in word2vec, a little is always left."""
         return 1 - 1e-4 if self.lr_schedule == "linear" else 0.0

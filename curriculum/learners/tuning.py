@@ -10,7 +10,7 @@ from curriculum.models.word2vec.draws import keep_probabilities
 from curriculum.runtime.ranges import Choice, Point, Range, Ranges
 
 SAFE_RATES = 0.015, 0.18  # above these, CBOW is close to collapsing
-_WIDTHS = (50, 100, 200, 300)  # each needs a kernel of its own, so there are few
+_WIDTHS = (50, 100, 200, 300, 600)
 _SMALL_VOCABULARY = {"corpus.lowercase": True, "corpus.min_count": 5}
 _NARROW = {"embedding.subwords": "affixes", "embedding.window": 1, "embedding.sample": 1e-3, "embedding.lr": 0.1}
 
@@ -18,7 +18,7 @@ _NARROW = {"embedding.subwords": "affixes", "embedding.window": 1, "embedding.sa
 _STARTS: dict[str, list[Point]] = {
     "texts": [
         {**_SMALL_VOCABULARY, "embedding.dim": 300, "embedding.lr": 0.1},
-        {**_SMALL_VOCABULARY, "embedding.dim": 300, "embedding.lr": 0.1, "embedding.window": 10, "passes": 1.6},
+        {**_SMALL_VOCABULARY, "embedding.dim": 600, "embedding.lr": 0.1, "embedding.negatives": 5},
     ],
     "words": [
         {**_SMALL_VOCABULARY, "learner": "skipgram"},

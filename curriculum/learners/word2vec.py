@@ -51,8 +51,8 @@ class Training(NamedTuple):
 
 @dataclass(frozen=True)
 class Word2Vec(Learner):
+    version = 2
     uses = frozenset(each.name for each in fields(EmbeddingSettings))
-
     trains_corpus_words = True
     takes_schedules = True
 

@@ -1,6 +1,7 @@
 """The search space of release 2, which the studies that it began keep."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, get_args
@@ -67,6 +68,9 @@ class Release2Spaces(Spaces):
 
     def rates_near(self, rate: float) -> Range:
         return _rates(rate, 2.5)
+
+    def filling_boosts(self, sizes: Mapping[str, float], recipe: Recipe) -> dict[str, float]:
+        return {}
 
     def pacings(self) -> Choice:
         return Choice(get_args(Pacing), ordered=True)

@@ -9,7 +9,7 @@ from curriculum.report.page import Page
 from curriculum.report.plots import Plot, ladder_plot, weights_plot
 from curriculum.report.tables import Table, Value
 from curriculum.search.ladder import Choices, Ladder
-from curriculum.search.loop import Candidate
+from curriculum.search.loop import Candidate, winner_of
 from curriculum.stats.interval import Difference
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.evaluator import Evaluator
@@ -122,6 +122,13 @@ def _summary(ladder: Ladder) -> list[str]:
     if choices.skipped:
         steps = " or ".join(_RUNGS[name].lower() for name in choices.skipped)
         summary.append(f"There was no time for {steps}. Raise search.minutes, with the same out=, to go on.")
+    tuning = choices.histories.get("settings")
+    if tuning and (leader := winner_of(tuning)).standing > choices.rungs["settings"].standing:
+        lead = (leader.dev or 0) - (choices.rungs["settings"].dev or 0)
+        summary.append(
+            f"Other settings scored {lead:.2f} more on dev. That is within the noise, so the recipe keeps the best "
+            "of the settings that the search started from."
+        )
     recipe = _described(choices.top, choices.rungs["default"].recipe) or "the settings as given, on shuffled text"
     return [*summary, f"The recipe, in recipe.yaml: {recipe}."]
 

@@ -18,16 +18,24 @@ def timed_compiling(seconds: dict[str, float]) -> Iterator[None]:
         yield
 
 
-def compiled(function: Callable[..., Any], *borrowed: Any, variant: str = "") -> Any:
+def compiled(function: Callable[..., Any], *borrowed: Any, variant: str = "", allocates: bool = True) -> Any:
     """`borrowed` are modules whose code it inlines: numba's cache would miss an edit to those.
 
     The variants of a closure need names of their own, or they would share a cache index that two compiling processes
-    can corrupt.
+    can corrupt. A function that never `allocates` is spared the counting of references to its arrays.
     """
     if borrowed or variant:
         sources = b"".join(Path(inspect.getfile(module)).read_bytes() for module in borrowed)
         function.__qualname__ = f"{function.__name__}_{variant}_{hashlib.sha256(sources).hexdigest()[:8]}"
+    options: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": allocates}
     try:
-        return njit(cache=True, error_model="numpy", nogil=True)(function)
+        return njit(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the home folder can be written
-        return njit(error_model="numpy", nogil=True)(function)
+        return njit(**options)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A part of a compiled function that does not allocate. LLVM inlines it, which compiles faster than numba would."""
+    return njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)(
+        function
+    )

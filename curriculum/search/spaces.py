@@ -18,6 +18,7 @@ from curriculum.runtime.ranges import Choice, Point, Range, Ranges, Space
 from curriculum.study.recipe import Recipe
 
 _BOOSTS = Range(0.25, 16, "log")  # how often a further source is read, against the main one
+_FILLING = 19  # tokens of a further source for each one of the main source
 _MIN_COUNTS = (2, 5, 10, 20)
 _MOST_STARTS = 4  # so that the optimiser's model soon takes over
 _RATE_FACTOR = 2.5  # how far from the tuned rate the curriculum and its control may move
@@ -111,7 +112,9 @@ class Spaces:
             sizes = budgets(sizes, default_shares, recipe.curriculum.tokens)
         weight_names = [f"weight {name}" for name in features]
         boosts = [f"boost {name}" for name in list(sizes)[1:]] if "sources" in parts else []
-        ranges: Ranges = {name: _BOOSTS if name in boosts else Range() for name in [*weight_names, *boosts]}
+        filling = {f"boost {name}": boost for name, boost in self.filling_boosts(sizes, recipe).items() if boosts}
+        ranges: Ranges = dict.fromkeys(weight_names, Range())
+        ranges |= {name: _BOOSTS.including(filling.get(name, 1.0)) for name in boosts}
         first: Point = {name: float(name == weight_names[0]) for name in weight_names} | dict.fromkeys(boosts, 1.0)
         if "sampling" in parts:
             ranges["sampling"] = self._asked_range("plan.sampling", Range(0, 3), 0.0)
@@ -141,7 +144,9 @@ class Spaces:
 
         changes: list[Point] = [{}]
         if boosts:
-            changes += [dict.fromkeys(boosts, 4.0), dict.fromkeys(boosts, 10.0)]
+            changes += [dict.fromkeys(boosts, 4.0), filling or dict.fromkeys(boosts, 10.0)]
+        if "sampling" in parts and filling:
+            changes += [filling | {"sampling": 1.5}, filling | {"sampling": 3.0}]
         if "sampling" in parts:
             changes += [{"sampling": 1.5}, {"sampling": 1.5} | dict.fromkeys(weight_names[:3], 1.0)]
         if "order" in parts:
@@ -151,6 +156,12 @@ class Spaces:
             changes.insert(0, plan | {f"weight {name}": weight for name, weight in given.items()})
         starts = [{name: ranges[name].nearest((first | change)[name]) for name in ranges} for change in changes]
         return Space(ranges, build, starts)
+
+    def filling_boosts(self, sizes: Mapping[str, float], recipe: Recipe) -> dict[str, float]:
+        """For each further source that could fill the plan without a repeat, the boost at which it nearly does."""
+        tokens, (main, *further) = recipe.curriculum.tokens, sizes
+        large = [name for name in further if tokens and self.corpus.sizes[name] >= tokens and sizes[name]]
+        return {name: round(_FILLING * sizes[main] / sizes[name], 2) for name in large}
 
     def pacings(self) -> Choice:
         return Choice(get_args(Pacing))

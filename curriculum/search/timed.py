@@ -14,6 +14,7 @@ from curriculum.search.budget import Budget, Timing
 from curriculum.search.loop import Candidate, Search, candidate_of, repeats_of, winner_of
 from curriculum.search.optimisers import uniform_point
 from curriculum.search.thrift import Evidence, ranked_points
+from curriculum.stats.interval import leads_detectably
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.study import Study
@@ -23,13 +24,21 @@ from curriculum.study.trial import Trial
 class TimedSearch:
     """One stage's search, which may be taken up again when time is left over."""
 
-    def __init__(self, study: Study, search: Search, budget: Budget, seen: set[str]) -> None:
-        """`seen` holds the keys of the recipes that any stage of the job has tried."""
+    def __init__(
+        self, study: Study, search: Search, budget: Budget, seen: set[str], *, trusts_starts: bool = False
+    ) -> None:
+        """`seen` holds the keys of the recipes that any stage of the job has tried.
+
+        The best of many trials leads by luck, or by what is peculiar to dev. So where the starting points have won on
+        other data, the search `trusts_starts`: only a detectable lead displaces the best of them.
+        """
+        self._trusts_starts = trusts_starts
+        self._leads: dict[tuple[str, str], bool] = {}  # by the labels of a trial and a start
         self._study, self._search, self._budget, self._seen = study, search, budget, seen
         self._asked: list[tuple[Point, list[Trial]]] = []
         self._candidates: dict[int, Candidate] = {}  # by their place among those asked
         self._queue: deque[Trial] = deque()
-        self._kept: list[Candidate] = []  # the one whose model is still on disk
+        self.best: Candidate | None = None  # its model is still on disk
 
     @property
     def history(self) -> list[Candidate]:
@@ -38,11 +47,6 @@ class TimedSearch:
     @property
     def has_begun(self) -> bool:
         return bool(self._asked)
-
-    @property
-    def best(self) -> Candidate | None:
-        finished = [candidate for candidate in self.history if candidate.dev is not None]
-        return winner_of(finished) if finished else None
 
     def run(self, turn: str, fits: Callable[[Recipe], bool]) -> None:
         """Runs trials until no new recipe `fits` in the time. `turn` names this call among the stage's."""
@@ -85,7 +89,7 @@ class TimedSearch:
     def _collect(self) -> None:
         """Takes in the recipes whose repeats have all finished."""
         study = self._study
-        contenders = list(self._kept)
+        contenders = [self.best] if self.best else []
         for place, (point, repeats) in enumerate(self._asked):
             if place in self._candidates:
                 continue
@@ -97,9 +101,28 @@ class TimedSearch:
             if not outcomes[0].error:
                 seconds = outcomes[0].seconds
                 self._budget.record(Timing(repeats[0].recipe, seconds["train"], seconds["evaluate"]))
-        if best := self.best:
-            study.discard(candidate.trial for candidate in contenders if candidate is not best)
-            self._kept = [best]
+        self.best = self._winner()
+        study.discard(candidate.trial for candidate in contenders if candidate is not self.best)
+
+    def _winner(self) -> Candidate | None:
+        finished = [candidate for candidate in self.history if candidate.dev is not None]
+        if not finished:
+            return None
+        starts = [each for each in finished if each.point in self._search.space.starts and not each.collapsed]
+        if not (self._trusts_starts and starts):
+            return winner_of(finished)
+        start = winner_of(starts)
+        ahead = [each for each in finished if each.standing > start.standing]
+        return winner_of([start, *(each for each in ahead if each.dev == start.dev or self._lead(each, start))])
+
+    def _lead(self, candidate: Candidate, start: Candidate) -> bool:
+        pair = candidate.trial.label, start.trial.label
+        if pair not in self._leads:
+            ours, theirs = (
+                self._study.outcome(each.trial).scores[self._search.task, "dev"] for each in (candidate, start)
+            )
+            self._leads[pair] = leads_detectably(ours, theirs, self._search.seed)
+        return self._leads[pair]
 
     def _next_point(self, fits: Callable[[Recipe], bool]) -> Point | None:
         search, budget = self._search, self._budget

@@ -93,7 +93,8 @@ class TimedLadder:
             space = spaces.curriculum(
                 paced, {"order"} & set(spaces.parts), weights=isinstance(below.curriculum.order, str)
             )
-        return TimedSearch(self._study, search.stage(name, space, below), self._budget, self._seen)
+        stage = search.stage(name, space, below)
+        return TimedSearch(self._study, stage, self._budget, self._seen, trusts_starts=name == "settings")
 
     def _fits(self, name: str, recipe: Recipe, *, leaves_time: bool) -> bool:
         """Whether there is time to try a recipe for a rung, and to confirm the ladder whether it wins or not."""

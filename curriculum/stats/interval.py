@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from curriculum.runtime.seeds import generator
@@ -69,16 +70,29 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
     )
 
 
-def _item_covariance(first: Sequence[Scores], second: Sequence[Scores], seed: int) -> float:
-    """The mean bootstrap covariance between the differences of two seeds: the part that more seeds cannot remove."""
+def leads_detectably(first: Scores, second: Scores, seed: int) -> bool:
+    """Whether one run's lead over another is beyond the 95% interval for the luck of the items."""
+    (resampled,) = _resampled_differences([first], [second], seed, _AT_A_TIME)
+    return bool(first.value - second.value > stats.norm.ppf(0.975) * resampled.std())
+
+
+def _resampled_differences(
+    first: Sequence[Scores], second: Sequence[Scores], seed: int, resamples: int
+) -> NDArray[np.float64]:
+    """The difference [seeds, resamples] on each bootstrap sample of the items."""
     rng, groups = generator(seed, "bootstrap"), first[0].groups
     count, resampled = int(groups.max()) + 1, []
-    for _ in range(RESAMPLES // _AT_A_TIME):
+    for _ in range(resamples // _AT_A_TIME):
         draws = rng.integers(count, size=(_AT_A_TIME, count)) + count * np.arange(_AT_A_TIME)[:, None]
         times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
         weights = times.take(groups, axis=1).astype(np.float64)
         resampled.append([a.resampled(weights) - b.resampled(weights) for a, b in zip(first, second, strict=True)])
-    covariance = np.cov(np.concatenate(resampled, axis=1))
+    return np.concatenate(resampled, axis=1)
+
+
+def _item_covariance(first: Sequence[Scores], second: Sequence[Scores], seed: int) -> float:
+    """The mean bootstrap covariance between the differences of two seeds: the part that more seeds cannot remove."""
+    covariance = np.cov(_resampled_differences(first, second, seed, RESAMPLES))
     return max(float(covariance[~np.eye(len(first), dtype=bool)].mean()), 0.0)
 
 

@@ -6,7 +6,7 @@ Shapes: V words, D dimensions, C context slots.
 import torch
 from torch import Tensor, nn
 
-from curriculum.models.word2vec.kernel import POSITION_GAIN
+from curriculum.models.word2vec.extras import POSITION_GAIN
 from curriculum.models.word2vec.rows import aligned_matrix
 from curriculum.models.word2vec.sampling import Batch, NegativeSampling
 from curriculum.models.word2vec.schedules import Schedule

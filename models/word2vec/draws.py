@@ -15,8 +15,7 @@ from curriculum.runtime.compiling import compiled
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOW = np.uint64(2**32 - 1)
-REUSE_GAP = 16  # examples between two uses of a negative: more than a window, so their contexts do not overlap
-LOOKAHEAD = 8  # the kernel may read this many examples past the last
+LOOKAHEAD = 128  # the kernel may read this many examples past the last
 
 
 class Examples(NamedTuple):
@@ -25,7 +24,7 @@ class Examples(NamedTuple):
     words: NDArray[np.uint32]  # [E], the tokens that subsampling kept
     starts: NDArray[np.uint32]  # [E]
     stops: NDArray[np.uint32]  # [E]
-    negatives: NDArray[np.uint32]  # [E, K]
+    negatives: NDArray[np.uint32]  # [E, K]: example e has the row e // sharing
     stages: NDArray[np.uint32]  # [E]
     rates: NDArray[np.float32]  # [E]
     weights: NDArray[np.float32]  # [E]
@@ -49,7 +48,7 @@ class Sampler(NamedTuple):
     weights: NDArray[np.float32]  # [P]
     stages: int
     window: int
-    new: int  # negatives drawn for each example; the rest are reused
+    sharing: int  # consecutive examples that have the same negatives
     rate: float
     fall: float  # the share of the rate that is gone at the end
     total: int  # tokens in all passes
@@ -109,30 +108,11 @@ def _fill_from(table: NDArray[np.uint64], state: np.uint64, out: NDArray[np.uint
 
 
 @compiled
-def _fill_negatives(table: NDArray[np.uint64], new: int, state: np.uint64, out: NDArray[np.uint32]) -> np.uint64:
-    """Gives each example of `out` [E, K] `new` fresh negatives, and the newest of the example `REUSE_GAP` before.
-
-    Fetching rows from memory is what limits the kernel, and a row that was used so recently is still in the cache.
-    Each example's negatives are still K independent draws from the table.
-    """
-    count, negatives = out.shape
-    history = (negatives - 1) // new * REUSE_GAP  # drawn again for each slice, which is simpler than keeping them
-    drawn = np.empty((history + count) * new, dtype=np.uint32)
-    _fill_from(table, state, drawn)
-    slots = np.arange(negatives)
-    places = ((history - slots // new * REUSE_GAP) * new + slots % new).astype(np.uint64)
-    for example in range(count):
-        for k in range(negatives):
-            out[example, k] = drawn[places[k] + np.uint64(example * new)]
-    return state + np.uint64(count * new) * _STEP
-
-
-@compiled
 def draw(sampler: Sampler, order: NDArray[np.int64], read: int, generator: NDArray[np.uint64], out: Examples) -> int:
     """Fills `out` from the paragraphs in `order`, and returns the number of examples.
 
     `read` is the number of tokens before them, and `generator` [3] is advanced in place. Each paragraph continues the
-    same three streams, so the draws do not depend on how the order is sliced.
+    same three streams, so only the sharing of negatives depends on how the order is sliced.
     """
     tokens, offsets, lexicon, window = sampler.tokens, sampler.offsets, sampler.lexicon, sampler.window
     words, starts, stops, _, stages, rates, weights = out
@@ -170,7 +150,8 @@ def draw(sampler: Sampler, order: NDArray[np.int64], read: int, generator: NDArr
         words[e], reach = entry >> _HALF, np.int64(entry & _LOW)
         starts[e], stops[e] = max(np.int64(starts[e]), e - reach), min(np.int64(stops[e]), e + reach + 1)
         rates[e], stages[e] = rate * (1 - fall * progress), np.int64(progress * stage_count)
-    generator[1] = _fill_negatives(sampler.noise, sampler.new, generator[1], out.negatives[:count])
+    groups = -(-count // sampler.sharing)
+    generator[1] = _fill_from(sampler.noise, generator[1], out.negatives[:groups].reshape(-1))
     if len(sampler.stage_odds):
         generator[2] = _fill_from(sampler.stage_odds, generator[2], stages[:count])
     return count

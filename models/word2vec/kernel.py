@@ -1,193 +1,143 @@
-"""The fused update: forward pass, gradient and SGD step for one example at a time, on whole rows in registers.
+"""The fused update: forward pass, gradient and SGD step for a block of examples, as small matrix products.
 
-Skip-gram is CBOW with one context word at a time. With subwords, a token's vector is composed once, as it enters the
-widest window, and trained in a ring of rows; when it leaves, its change is handed to its pieces.
+The examples of a block share their negatives, and all see the rows as they were before the block. A block of CBOW is a
+run of neighbouring words. A block of skip-gram is a part of one window, each of whose words is an example (Ji et al.
+2016). A block of one is word2vec's own update.
 
-Shapes: V words, W the width padded to blocks of 16, S stages, R rows of words and pieces, C context slots.
+With subwords, a token's vector is composed once, as it enters the widest window, and trained in a ring of rows; when it
+leaves, its change is handed to its pieces. The shapes are those of `operands.py`.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
 from curriculum.models import simd
-from curriculum.models.simd import LANES, fold, load, prefetch, sigmoid, soft_threshold, store, totals, zeros
+from curriculum.models.simd import LANES, load, repeated, sigmoid, store, tiled, where
+from curriculum.models.word2vec import extras, operands, products
 from curriculum.models.word2vec.draws import Examples
-from curriculum.runtime.compiling import compiled
+from curriculum.models.word2vec.extras import (
+    compose,
+    hand_back,
+    positional_mix,
+    positional_spread,
+    scale_by_stage,
+    shrink,
+)
+from curriculum.models.word2vec.operands import Ids, Parameters, Pieces, Scratch
+from curriculum.models.word2vec.products import dots, mix, spread
+from curriculum.runtime.compiling import compiled, inlined
 
-_SLOT = np.uint32(1023)  # a mask
-_AHEAD = 3  # examples between asking memory for a row and using it
-Matrix = NDArray[np.float32]
-RING = 256  # rows: more than the widest window holds
-POSITION_GAIN = 0.05  # on the rate of the position weights, which every example updates
-
-
-class Variant(NamedTuple):
-    """What a kernel is compiled for. Fixing these lets the loops unroll, and removes the parts that are not used."""
-
-    width: int
-    negatives: int
-    new: int  # of an example's negatives, those that are not expected to be in the cache. It affects speed alone
-    shrink_inputs: bool
-    shrink_outputs: bool
-    skipgram: bool
-    composed: bool
-    positional: bool
+BLOCK_SIZE = 4  # examples, unless there is only one
+Block = tuple[int, ...]  # the examples' numbers. Its length is part of its type, so the compiler knows it
 
 
-class Extras(NamedTuple):
-    """What plain CBOW does without."""
-
-    table: Matrix  # [R, W]
-    offsets: NDArray[np.int64]  # [V + 1]: word w is the mean of `table[rows[offsets[w]:offsets[w + 1]]]`
-    rows: NDArray[np.uint32]
-    gains: Matrix  # like `rows`: the share of a word's change that each takes
-    positions: Matrix  # [2C, W]: the weights by slot, and room for their next values
-    window: int
+@inlined
+def _take_example(room: Scratch, example: int, examples: Examples, targets: Ids, word: int, is_there: bool) -> None:
+    room.targets[example] = targets[word]
+    room.stages[example] = examples.stages[word]
+    room.rates[example] = examples.rates[word] if is_there else np.float32(0)
+    room.steps[example] = room.rates[example] * examples.weights[word]
 
 
-@njit(inline="always")
-def fetch(matrix: Matrix, lines: NDArray[np.uint64], turn: int, share: int) -> None:
-    """Asks for one turn's share of some cache lines. Asking for whole rows at once stalls the arithmetic."""
-    for line in range(share):
-        prefetch(matrix, lines[np.uint64(turn * share + line)], 1, 2)
+@inlined
+def _mark_contexts(block: Block, room: Scratch, examples: Examples, first: int, low: int, count: int) -> None:
+    """Fills `members` and `means` for the words from `first`, over the `count` places from `low`."""
+    ones = tiled(room.counting, 1, (0,))
+    starts = tiled(examples.starts, first, block) + ones * -low
+    stops = tiled(examples.stops, first, block) + ones * -low
+    own = tiled(room.counting, first - low, block)
+    present = where(tiled(room.rates, 0, block), ">", ones * 0, ones)
+    for at in range(-(-count * len(block) // LANES)):
+        places = repeated(room.counting, at * LANES // len(block), block)
+        members = where(places, ">=", starts, where(places, "<", stops, where(places, "!=", own, present)))
+        store(room.members, at, members)
+        store(room.means, at, members * tiled(room.shares, 0, block))
 
 
-@njit(inline="always")
-def _is_last(ids: NDArray[np.uint32], place: int, stop: int, skipped: int) -> bool:
-    last = True
-    for later in range(np.int64(place) + 1, np.int64(stop)):
-        last &= (ids[later] != ids[place]) | (later == np.int64(skipped))
-    return last
+@inlined
+def _scores_to_steps(block: Block, room: Scratch, count: int) -> None:
+    """Replaces each score by its label less its sigmoid, times the rate. A negative that is the target is skipped."""
+    targets, steps = tiled(room.targets, 0, block), tiled(room.steps, 0, block)
+    for at in range(-(-count * len(block) // LANES)):
+        labels, uses = load(room.labels, at, 1), load(room.uses, at, 1)
+        ids = repeated(room.out_ids, at * LANES // len(block), block)
+        counted = labels + where(ids, "!=", targets, uses + labels * -1.0)
+        store(room.scores, at, (labels + sigmoid(load(room.scores, at, 1)) * -1.0) * (counted * steps))
 
 
 @cache
-def compile_update(variant: Variant) -> Callable[..., None]:
-    width, negatives, new, shrink_inputs, shrink_outputs, skipgram, composed, positional = variant
-    blocks, scored = width // LANES, negatives + 1
-    score_blocks = -(-scored // LANES)
-    share = -(-(new + 1) * blocks // (3 * scored))  # cache lines to ask for in each turn of the three loops over rows
+def compile_update(size: int) -> Callable[..., None]:
+    """The kernel for blocks of `size` examples. It serves every width and every kind of model."""
+    block = tuple(range(size))
 
     def update(
-        inputs: Matrix,
-        outputs: Matrix,
-        in_rates: Matrix,
-        out_rates: Matrix,
-        l1: Matrix,
-        extras: Extras,
-        examples: Examples,
-        context: NDArray[np.uint32],
-        count: int,
+        model: Parameters, pieces: Pieces, room: Scratch, examples: Examples, context: Ids, targets: Ids, count: int
     ) -> None:
-        """Trains `inputs` and `outputs` [V, W] in place on `count` examples. Rates are [S, W]; `l1` is [1, W].
+        """Trains on `count` words. `context` and `targets` are each word's rows of the inputs and of the outputs."""
+        inputs, outputs, in_rates, out_rates, in_l1, out_l1, positions, window, sharing, skipgram = model
+        words, starts, stops, noise = examples.words, examples.starts, examples.stops, examples.negatives
+        hidden, errors, out_ids, coming_ids = room.hidden, room.errors, room.out_ids, room.coming_ids
+        step = 1 if skipgram else size  # the words of a block
+        scored = step + noise.shape[1]
+        first = group = entered = left = 0
+        while first < count:
+            end = min(first + step, (group + 1) * sharing, count)
+            next_group = group + (end == (group + 1) * sharing)
+            while len(pieces.table) and entered < min(end + window, count):
+                compose(inputs, pieces, words, entered, min(entered + step, count - 1))
+                entered += 1
 
-        `context` is each token's row of `inputs`: its word, or with subwords its place in a ring [2 × RING, W], whose
-        second half keeps the rows as they were composed.
-        """
-        words, starts, stops, noise, stages, rates, weights = examples
-        table, offsets, rows, gains, positions, window = extras
-        scores, labels = np.zeros((2, score_blocks * LANES), dtype=np.float32)
-        labels[0] = 1
-        products = np.zeros((scored + 1) * LANES, dtype=np.float32)
-        products = products[-(np.int64(products.ctypes.data) // 4) % LANES :]  # aligned
-        ids, wanted = np.zeros(scored, dtype=np.uint32), np.zeros(3 * scored * share, dtype=np.uint64)
-        latest = np.zeros(_SLOT + 1, dtype=np.uint32)  # by a word's low bits: spares most searches for its repeats
-        ones = np.ones(width, dtype=np.float32)
-        for step in range(-window if composed else 0, count + window + 1 if composed else count):
-            if composed:
-                leaving, entering = step - window - 1, step + window
-                if leaving >= 0:
-                    change = load(inputs, leaving % RING, blocks) + load(inputs, RING + leaving % RING, blocks) * -1.0
-                    for p in range(offsets[words[leaving]], offsets[words[leaving] + 1]):
-                        store(table, rows[p], load(table, rows[p], blocks) + change * gains[p])
-                if entering < count:
-                    total, coming = zeros(blocks), words[min(entering + 2, count - 1)]  # past `count` lie no words
-                    for p in range(offsets[coming], offsets[coming + 1]):
-                        prefetch(table, rows[p], blocks, 2)
-                    begin, end = offsets[words[entering]], offsets[words[entering] + 1]
-                    for p in range(begin, end):
-                        total = total + load(table, rows[p], blocks)
-                    total = total * (1 / (end - begin))
-                    store(inputs, entering % RING, total)
-                    store(inputs, RING + entering % RING, total)
-                if step < 0 or step >= count:
-                    continue
-            e = np.uint64(step)
-            ahead, target = e + np.uint64(_AHEAD), words[e]
-            first, last = np.uint64(starts[e]), np.uint64(stops[e]) - np.uint64(1)  # of the context, which skips e
-            slot = window - step  # added to a context index, it gives the row of `positions`
-            prefetch(inputs, context[e + np.uint64(7)], blocks, 1)
-            for k in range(new + 1):
-                line = np.uint64(noise[ahead, k - 1] if k else words[ahead]) * np.uint64(blocks)
-                for block in range(blocks):
-                    wanted[k * blocks + block] = line + np.uint64(block)
-            ids[0] = target
-            for k in range(negatives):
-                ids[k + 1] = noise[e, k]
+            low, high = np.int64(starts[first]), np.int64(stops[first])
+            for example in range(size):
+                word = min(first + example, end - 1)
+                _take_example(room, example, examples, targets, word, skipgram or first + example < end)
+                room.shares[example] = np.float32(1) / np.float32(np.int64(stops[word]) - np.int64(starts[word]) - 1)
+                low, high = min(low, np.int64(starts[word])), max(high, np.int64(stops[word]))
+            for place in range(step):
+                out_ids[place], coming_ids[place] = room.targets[place], targets[end + place]
+            for k in range(noise.shape[1]):
+                out_ids[step + k], coming_ids[step + k] = noise[group, k], noise[next_group, k]
 
-            for start in range(first, last if skipgram else first + np.uint64(1)):
-                stop = start + np.uint64(1) if skipgram else last
-                hidden = zeros(blocks)
-                for c in range(start, stop):
-                    row = load(inputs, context[c + np.uint64(c >= e)], blocks)
-                    hidden = hidden + (row * load(positions, np.int64(c) + slot, blocks) if positional else row)
-                hidden = hidden * (np.float32(1) / np.float32(stop - start))
-                for k in range(scored):
-                    store(products, k, fold(hidden * load(outputs, ids[k], blocks)))
-                    if start == first:
-                        fetch(outputs, wanted, k, share)
-                predicted = sigmoid(totals(load(products, 0, scored)))
-                store(scores, 0, (load(labels, 0, score_blocks) + predicted * -1.0) * (rates[e] * weights[e]))
+            for part in range(low, high - 1 if skipgram else low + 1, size):
+                if skipgram:
+                    in_ids, in_count = room.in_ids, min(size, high - 1 - part)
+                    for example in range(size):
+                        in_ids[example] = context[part + example + (part + example >= first)]
+                        room.rates[example] = examples.rates[first] if example < in_count else np.float32(0)
+                else:
+                    in_ids, in_count = context[low:], high - low
+                    _mark_contexts(block, room, examples, first, low, in_count)
+                coming_inputs = context[max(end + step + window - in_count, 0) :]
 
-                # All errors come from the rows as they were before the example, as with autograd.
-                error = zeros(blocks)
-                for k in range(scored):
-                    if start == first:
-                        fetch(outputs, wanted, scored + k, share)
-                    if k and ids[k] == target:
-                        scores[k] = 0
-                    error = error + load(outputs, ids[k], blocks) * scores[k]
-                hidden = hidden * load(out_rates, stages[e], blocks)
-                # A row that occurs twice shrinks once, after both updates.
-                threshold = load(l1, 0, blocks) * rates[e]
-                if shrink_outputs:
-                    for k in range(scored):
-                        latest[ids[k] & _SLOT] = k
-                for k in range(scored):
-                    row = load(outputs, ids[k], blocks) + hidden * scores[k]
-                    if shrink_outputs and (latest[ids[k] & _SLOT] == k or _is_last(ids, k, scored, -1)):
-                        row = soft_threshold(row, threshold)
-                    store(outputs, ids[k], row)
-                    if start == first:
-                        fetch(outputs, wanted, 2 * scored + k, share)
+                if len(positions):
+                    for place in range(in_count):
+                        room.in_ids[place] = in_ids[place]
+                    positional_mix(inputs, positions, room, in_count, first - low)
+                else:
+                    mix(block, hidden, inputs, in_ids, room.means, in_count, coming_inputs)
+                dots(block, hidden, outputs, out_ids, room.scores, scored)
+                _scores_to_steps(block, room, scored)
+                mix(block, errors, outputs, out_ids, room.scores, scored, coming_ids)
+                if len(in_rates):
+                    scale_by_stage(errors, in_rates, room.stages)
+                if len(out_rates):
+                    scale_by_stage(hidden, out_rates, room.stages)
+                spread(block, hidden, outputs, out_ids, room.scores, scored, coming_ids)
+                if len(positions):
+                    positional_spread(inputs, positions, room, in_count, first - low)
+                else:
+                    spread(block, errors, inputs, in_ids, room.members, in_count, coming_inputs)
+                if len(in_l1):
+                    shrink(inputs, in_ids, room.members, in_count, room.rates, in_l1)
+                if len(out_l1):
+                    shrink(outputs, out_ids, room.uses, scored, room.rates, out_l1)
 
-                error = error * load(in_rates, stages[e], blocks)
-                if shrink_inputs or positional:
-                    for c in range(start, stop):
-                        place = c + np.uint64(c >= e)
-                        latest[context[place] & _SLOT] = place
-                        if positional:  # held within ±1, or they would raise the words' rate until it diverged
-                            pull = error * load(inputs, context[place], blocks) * POSITION_GAIN
-                            row = load(positions, np.int64(c) + slot, blocks) + pull
-                            row = row + soft_threshold(row, load(ones, 0, blocks)) * -1.0
-                            store(positions, np.int64(c) + slot + 2 * window, row)
-                for c in range(start, stop):
-                    place = c + np.uint64(c >= e)
-                    word = context[place]
-                    if positional:
-                        row = load(inputs, word, blocks) + error * load(positions, np.int64(c) + slot, blocks)
-                        store(positions, np.int64(c) + slot, load(positions, np.int64(c) + slot + 2 * window, blocks))
-                    else:
-                        row = load(inputs, word, blocks) + error
-                    if shrink_inputs and (
-                        latest[word & _SLOT] == place or _is_last(context, place, np.int64(stop) + 1, e)
-                    ):
-                        row = soft_threshold(row, threshold)
-                    store(inputs, word, row)
+            while len(pieces.table) and left < (end - window if end < count else count):
+                hand_back(inputs, pieces, words, left, min(left + 2 * window + step, count - 1))
+                left += 1
+            first, group = end, next_group
 
-    kernel: Callable[..., None] = compiled(update, simd, variant="_".join(str(int(value)) for value in variant))
+    kernel: Callable[..., None] = compiled(update, simd, products, operands, extras, variant=str(size), allocates=False)
     return kernel

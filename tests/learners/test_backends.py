@@ -53,7 +53,7 @@ def torch_examples(corpus, order, settings):
 @pytest.fixture(params=[fused_examples, torch_examples])
 def examples(request):
     def examples(corpus, order, **options):
-        settings = EmbeddingSettings(**{"dim": 4, "sample": 0, "batch_size": 1} | options)
+        settings = EmbeddingSettings(**{"dim": 4, "sample": 0, "batch_size": 1, "negative_reuse": 1} | options)
         names = "target", "context", "negatives", "rate", "weight", "stage"
         return dict(zip(names, zip(*request.param(corpus, order, settings), strict=True), strict=True))
 
@@ -106,8 +106,9 @@ def test_sweeps_follow_progress_over_all_passes_and_dropout_draws_each_k(example
 
 
 @pytest.mark.parametrize("method", ["plain", "nested_dropout"])
-def test_fused_results_do_not_depend_on_the_slice_size(toy_corpus, method):
-    settings, results = EmbeddingSettings(dim=16, sample=0.01, epochs=2, dimensions=DimensionSettings(name=method)), []
+def test_slices_continue_each_others_draws(toy_corpus, method):
+    dimensions, results = DimensionSettings(name=method), []
+    settings = EmbeddingSettings(dim=16, sample=0.01, epochs=2, negative_reuse=1, dimensions=dimensions)
     for size in (1, 97, 10**6):
         model, text = setup(toy_corpus, range(len(toy_corpus)), settings)
         text.weights[:] = 1

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import torch
 from numba import njit
 from scipy.special import expit
 
+import curriculum
 from curriculum.learners.fused import FusedUpdate, drawn_examples
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
 from curriculum.models import simd
@@ -30,6 +32,7 @@ def random_model(words, settings, scale):
 
 def both_ways(corpus, settings, scale=0.3, sparse=True):
     """Trains by the production kernel on its own draws, and replays those through autograd."""
+    settings = replace(settings, negative_reuse=1)
     order = np.arange(np.searchsorted(corpus.offsets, STEPS))
     weights = np.linspace(0.5, 1.5, len(corpus), dtype=np.float32)[np.random.default_rng(0).permutation(len(corpus))]
     fused, plain = (random_model(len(corpus.vocabulary.words), settings, scale) for _ in range(2))
@@ -72,9 +75,9 @@ def test_kernel_matches_autograd_with_a_plain_output_matrix(toy_corpus, method):
     both_ways(toy_corpus, EmbeddingSettings(dim=12, sample=0, dimensions=DimensionSettings(name=method, outputs=False)))
 
 
-@pytest.mark.parametrize(("dim", "negatives", "reuse"), [(100, 10, 4), (300, 5, 1), (16, 17, 4)])
-def test_kernel_matches_autograd_at_other_sizes(toy_corpus, dim, negatives, reuse):
-    both_ways(toy_corpus, EmbeddingSettings(dim=dim, negatives=negatives, negative_reuse=reuse, sample=0), scale=0.1)
+@pytest.mark.parametrize(("dim", "negatives"), [(100, 10), (300, 5), (16, 17)])
+def test_kernel_matches_autograd_at_other_sizes(toy_corpus, dim, negatives):
+    both_ways(toy_corpus, EmbeddingSettings(dim=dim, negatives=negatives, sample=0), scale=0.1)
 
 
 def test_kernel_matches_autograd_with_large_logits(toy_corpus):
@@ -102,18 +105,17 @@ def test_sigmoid_is_accurate_everywhere():
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="names an x86 CPU")
-def test_kernel_is_right_without_avx512_and_is_cached_between_runs(tmp_path):
-    environment = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-qs",
-        f"{__file__}::test_kernel_matches_autograd_at_other_sizes[100-10-4]",
-    ]
-    command += [f"--basetemp={tmp_path}/temp"]
-    environment = os.environ | environment | {"NUMBA_DEBUG_CACHE": "1"}
-    environment.pop("PYTEST_XDIST_WORKER", None)
+def test_kernel_is_right_on_the_oldest_cpu_and_is_cached_between_runs(toy, toy_corpus, tmp_path):
+    program = (
+        "import sys, numpy, curriculum\n"
+        "corpus = curriculum.load_corpus(sys.argv[1], tokenizer='whitespace', workers=1)\n"
+        "numpy.save(sys.argv[2], curriculum.train(corpus, embedding=curriculum.EmbeddingSettings(epochs=1)).matrix)"
+    )
+    command = [sys.executable, "-c", program, toy / "corpus.txt", tmp_path / "matrix.npy"]
+    oldest = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+    environment = os.environ | oldest | {"NUMBA_DEBUG_CACHE": "1"}
     first, second = (subprocess.run(command, env=environment, capture_output=True, text=True, check=True) for _ in "12")
-    assert "data saved" in first.stdout and "update_112" in first.stdout
+    assert "data saved" in first.stdout and "update_4" in first.stdout
     assert "data saved" not in second.stdout and "data loaded" in second.stdout
+    here = curriculum.train(toy_corpus, embedding=EmbeddingSettings(epochs=1)).matrix
+    np.testing.assert_allclose(np.load(tmp_path / "matrix.npy"), here, atol=1e-6)

@@ -8,11 +8,12 @@ from torch.nn.functional import softplus
 from curriculum.learners.fused import FusedUpdate, drawn_examples
 from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
 from curriculum.learners.word2vec import Word2Vec
-from curriculum.models.word2vec.kernel import POSITION_GAIN
+from curriculum.models.word2vec.extras import POSITION_GAIN
 from curriculum.models.word2vec.sampling import Batch
 from tests.conftest import plan_of
 
 KINDS = {
+    "cbow": ("cbow", {}),
     "skipgram": ("skipgram", {}),
     "skipgram with ngrams": ("skipgram", {"subwords": "ngrams"}),
     "affixes": ("cbow", {"subwords": "affixes"}),
@@ -24,14 +25,15 @@ KINDS = {
 def matrices(model):
     """What the model learns, by name."""
     found = {"inputs": model.inputs, "outputs": model.outputs}
-    found["table"] = model.subwords.rows if model.subwords else torch.zeros(0, 12)
-    found["positions"] = getattr(model, "positions", torch.zeros(0, 12))
+    found["table"] = model.subwords.rows if model.subwords else model.outputs[:0]
+    found["positions"] = getattr(model, "positions", model.outputs[:0])
     return {name: matrix.data for name, matrix in found.items()}
 
 
-def started(corpus, kind, method):
+def started(corpus, kind, method, **changes):
     name, options = KINDS[kind]
-    settings = EmbeddingSettings(dim=12, window=3, sample=0, dimensions=DimensionSettings(name=method), **options)
+    options = {"dim": 12, "negative_reuse": 1} | options | changes
+    settings = EmbeddingSettings(window=3, sample=0, dimensions=DimensionSettings(name=method), **options)
     plan = plan_of(corpus, range(12), np.linspace(0.5, 1.5, len(corpus), dtype=np.float32)[::-1].copy())
     (model, _), rng = Word2Vec(settings, name).network(plan, 0), np.random.default_rng(1)
     for matrix, values in matrices(model).items():
@@ -127,7 +129,7 @@ def test_the_torch_step_matches_autograd(toy_corpus, kind, method):
 def test_the_kernel_takes_nothing_past_its_examples_for_a_word(toy_corpus):
     tables = []
     for leftover in (0, 2**31):
-        model, settings, examples, count = started(toy_corpus, "affixes", "plain")
+        model, settings, examples, count = started(toy_corpus, "affixes", "plain", negative_reuse=4)
         examples.words[count:] = leftover
         FusedUpdate(model, settings)(examples, count)
         tables.append(model.subwords.rows)

@@ -16,6 +16,8 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Range, Space
 from curriculum.runtime.workers import Pool
 from curriculum.search.thrift import Evidence, ranked_points
+from curriculum.stats.scores import Scores
+from curriculum.tasks.similarity.words import Similarity
 from curriculum.vectors.vectors import corpus_vectors
 
 RANGES = {"embedding.epochs": [2, 60], "embedding.lr": [0.02, 0.18]}
@@ -86,6 +88,26 @@ def test_each_step_has_its_gain_its_verdict_and_its_cost(search):
     assert found["gains"]["text"]["verdict"] == found["gains"]["settings"]["verdict"] == "better"
     assert found["costs"]["default"]["train_seconds"] == pytest.approx(10)
     assert found["costs"]["text"] == found["costs"]["settings"] and found["costs"]["text"]["bytes"] > 200
+
+
+@pytest.mark.parametrize(("gained", "is_displaced"), [(3, False), (30, True)])
+def test_only_a_detectable_lead_displaces_the_best_starting_point(toy, toy_corpus, monkeypatch, gained, is_displaced):
+    def score(task, fitted, vectors, split, device):
+        """Every start gets the first 100 of 200 items right. Other settings lose 20 of those, and gain some more."""
+        right = np.arange(200) < 100 if vectors.matrix[0, 0] else np.isin(np.arange(200), range(20, 120 + gained))
+        return Scores("accuracy", np.stack([right, np.ones(200)], axis=1)[None], np.arange(200))
+
+    def train(learner, plan, seed, progress):
+        is_start = learner.settings.lr in (0.05, 0.1)
+        return Trained(corpus_vectors(plan.corpus, np.full((len(plan.vocabulary.words), 1), is_start, np.float32)))
+
+    monkeypatch.setattr(Similarity, "score", score)
+    monkeypatch.setattr(Word2Vec, "train", train)
+    settings = {"name": "random", "space": ["settings"], "trials": 6, "minutes": 60, "confirm_seeds": 0}
+    result = run_job(corpus=toy_corpus, task={"dev": toy / "dev.tsv"}, search=settings, workers=1)
+    assert max(trial["dev"] for trial in result.fields["trials"]) == 50 + gained / 2
+    assert result.fields["dev"] == (50 + gained / 2 if is_displaced else 50)
+    assert ("within the noise" in " ".join(result.page.summary)) != is_displaced
 
 
 def test_a_budget_that_is_too_small_names_one_that_is_enough(search):
