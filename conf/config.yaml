@@ -71,7 +71,7 @@ task:
   dims: []
   skip_bad_rows: false
   folds: null
-  model: mean
+  model: null
   device: null
 
 plan:
@@ -112,6 +112,7 @@ embedding:
   epochs: null
   weighted_loss: false
   backend: auto
+  threads: 1
   batch_size: 1024
   subwords: none
   positions: false

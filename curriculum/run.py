@@ -1,5 +1,6 @@
 """The command line: `python -m curriculum.run key=value …`. It turns Hydra's config into settings, and nothing else."""
 
+import difflib
 import io
 import json
 import logging
@@ -12,6 +13,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -22,19 +24,23 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from curriculum.overrides import as_typed, with_parsed_mappings
 from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
-_FREE_TEXT = re.compile(  # keys whose values are paths or column names
-    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
-    r"|learner\.(custom|teacher)|corpus\.path|task\.(train|dev|test|\w+_column)"
-    r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
-)
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
 
 
 def run_config(config: DictConfig) -> None:
     """One job of a run or a sweep. A launcher may call it in another process."""
+    if HydraConfig.get().mode == RunMode.MULTIRUN:
+        _run_job(config)
+        return
+    with _exiting_in_our_words():  # before Hydra sees the error, which it would open with a list of the overrides
+        _run_job(config)
+
+
+def _run_job(config: DictConfig) -> None:
     from curriculum.jobs.engine import run_job
 
     runtime = HydraConfig.get()
@@ -43,7 +49,9 @@ def run_config(config: DictConfig) -> None:
         if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
             raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
     values: Any = OmegaConf.to_container(config, resolve=True)
-    values = _without_defaults(values, {override.partition("=")[0].lstrip("+") for override in overrides})
+    values = _without_defaults(
+        with_parsed_mappings(values), {override.partition("=")[0].lstrip("+") for override in overrides}
+    )
     named, sweeping = str(values["out"] or _new_folder()), runtime.mode == RunMode.MULTIRUN
     out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
@@ -74,8 +82,9 @@ def _without_defaults(values: dict[str, Any], typed: set[str]) -> dict[str, Any]
             for key, value in values[group].items()
             if f"{group}.{key}".removesuffix(".name") in typed or value != defaults[group].get(key)
         }
-    if "order" not in typed and values["order"] == defaults["order"]:
-        values["order"] = None
+    for key in ("job", "order"):
+        if key not in typed and values[key] == defaults[key]:
+            values[key] = None
     return values
 
 
@@ -122,31 +131,51 @@ def _prepared(arguments: list[str]) -> list[str]:
     arguments = list(arguments)
     sweeping = bool({"-m", "--multirun"} & set(arguments))
     for place in overrides:
-        key, _, value = arguments[place].partition("=")
-        awkward = not value.isascii() or set(value) & set("=~(),'&;!#")
-        if _FREE_TEXT.fullmatch(key) and awkward and value[0] not in "'\"[" and not (sweeping and "," in value):
-            arguments[place] = key + '="' + value.replace('"', '\\"') + '"'
+        arguments[place] = as_typed(arguments[place], sweeping=sweeping)
     if not any(arguments[place].lstrip("+").startswith("out=") for place in overrides) and sweeping:
         arguments.insert(overrides[0] if overrides else len(arguments), f"out={_new_folder()}")
     return arguments
 
 
-def main() -> None:
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
-    sys.argv[1:] = _prepared(sys.argv[1:])
+def _reworded(error: Exception) -> str:
+    """Hydra's own message, or for a mistyped key the nearest real one."""
+    message = str(error).split("\n\nConfig search path")[0].split("\nTo append to your config")[0]
+    if mistyped := re.match(r"Could not override '([^']+)'", message):
+        config = OmegaConf.create(files("curriculum.conf").joinpath("config.yaml").read_text())
+        keys = [*_GROUPS, *map(str, config)]
+        keys += [f"{name}.{key}" for name, group in config.items_ex(False) if OmegaConf.is_dict(group) for key in group]
+        by_ending = [key for key in keys if key.endswith(f".{mistyped[1].rpartition('.')[2]}")]
+        near = (
+            difflib.get_close_matches(mistyped[1], keys, 1, 0.8)
+            or by_ending
+            or difflib.get_close_matches(mistyped[1], keys, 1)
+        )
+        if mistyped[1] not in keys:
+            message = f"{mistyped[1]} is not a setting." + (f" Did you mean {' or '.join(near)}?" if near else "")
+    return f"{message}\nSee --help for the settings and their values."
+
+
+@contextmanager
+def _exiting_in_our_words() -> Iterator[None]:
     try:
-        hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_config)()
+        yield
     except CurriculumError as error:
         sys.exit(f"Error: {error}")
     except (HydraException, OmegaConfBaseException) as error:
-        message = str(error).split("\n\nConfig search path")[0].split("\nTo append to your config")[0]
-        sys.exit(f"Error: {message}\nSee --help for the settings and their values.")
+        sys.exit(f"Error: {_reworded(error)}")
     except OSError as error:
         sys.exit(f"Error: {error}. Mend that and run the same command with the same out=; finished work is kept.")
     except MemoryError:
         sys.exit("Error: out of memory. Lower workers=, embedding.dim or corpus.max_tokens.")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def main() -> None:
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
+    sys.argv[1:] = _prepared(sys.argv[1:])
+    with _exiting_in_our_words():
+        hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_config)()
 
 
 if __name__ == "__main__":

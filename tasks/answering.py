@@ -2,13 +2,20 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
-from curriculum.tasks.readers.sentence import Sentence, Text
-from curriculum.tasks.schemes import Scheme
+from curriculum.tasks.readers.sentence import Text
 
 Answer = dict[str, Any]
+Tokenise = Callable[[Text], Sequence[str]]
+
+
+class Item(NamedTuple):
+    """A text to be labelled."""
+
+    text: Text
+    origin: dict[str, Any]  # what joins its answer back to it: its row's other columns, or its file and line
 
 
 class Answerer(ABC):
@@ -16,26 +23,27 @@ class Answerer(ABC):
 
     output_name: ClassVar[str]  # the file that `job=predict` writes for raw text
     labels: list[str]
+    needs_tokens = True
 
     @abstractmethod
-    def answers(self, texts: Sequence[Text], sentences: Sequence[Sequence[str]]) -> list[Answer]:
-        """An answer for each text, given its tokens too."""
+    def answers(self, texts: Sequence[Text], tokenise: Tokenise) -> list[Answer]: ...
 
-    def heading(self) -> str:
+    def heading(self, first: Item) -> str:
         """What the output starts with."""
         return ""
 
     @abstractmethod
-    def written(self, number: int, text: str, answer: Answer) -> str:
-        """The output for the text with this number, counted from 1."""
+    def written(self, number: int, item: Item, answer: Answer) -> str:
+        """The output for the item with this number, counted from 1."""
 
 
-class TokenAnswerer(Answerer):
-    """An answerer with an answer for each token, which can be written back into a tagged file."""
+def whole_text(text: Text) -> str:
+    return text if isinstance(text, str) else " ".join(text)
 
-    @abstractmethod
-    def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
-        """A sentence as its file has it, with this answer in the place of the file's own."""
+
+def apart_from(taken: Collection[str], origin: Mapping[str, Any]) -> dict[str, Any]:
+    """An item's origin, with `input.` before any name that the answer has too."""
+    return {f"input.{name}" if name in taken else name: value for name, value in origin.items()}
 
 
 def offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]]:
@@ -52,17 +60,3 @@ def offsets(text: str, tokens: Sequence[str]) -> list[tuple[int, int]]:
             end = next((stop for stop in ends if unicodedata.normalize("NFC", text[start:stop]) == token), end)
         places.append((start, end))
     return places
-
-
-def as_conllu(number: int, text: str, tokens: Sequence[str], columns: Mapping[int, Sequence[object]]) -> str:
-    """A sentence in CoNLL-U. `columns` holds each token's answers, by their column from 0."""
-    lines = [f"# sent_id = {number}", f"# text = {' '.join(text.split())}"]
-    places = offsets(text, tokens)
-    for place, token in enumerate(tokens):
-        cells = [str(place + 1), token, *"_" * 8]
-        for column, values in columns.items():
-            cells[column] = str(values[place])
-        if place + 1 < len(places) and places[place][1] == places[place + 1][0]:
-            cells[9] = "SpaceAfter=No"
-        lines.append("\t".join(cells))
-    return "\n".join(lines) + "\n\n"

@@ -15,11 +15,10 @@ from curriculum.runtime.seeds import generator
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.task import HasBaselines
-from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 
 BaselineScores = dict[str, dict[str, float | None]]  # by name and split
-_VERSION = 2
+_VERSION = 3
 
 
 def baseline_scores_of(
@@ -29,34 +28,41 @@ def baseline_scores_of(
     task = loaded.task
     assert isinstance(task, HasBaselines)
 
-    def write(folder: Path) -> None:
-        log.info(f"Scoring the baselines of {task.name}")
+    def random() -> Vectors:
         matrix = generator(0, "baseline").standard_normal((len(words), dim), np.float32)
-        random = replace(words, matrix=matrix, subwords=None)
-        evaluators = {name: Evaluator(baseline) for name, baseline in task.baselines().items()}
-        evaluators["random_vectors"] = loaded.evaluator
-        found = {name: _dev_and_test(evaluators[name], random, device) for name in sorted(evaluators)}
-        write_json(folder / "scores.json", found)
+        return replace(words, matrix=matrix, subwords=None)
 
-    data = loaded.identity, loaded.tokeniser, workspace.reading.encoding
-    key = fingerprint(_VERSION, *data, device, dim, words.words, words.lookup_rules())
-    return dict(json.loads((workspace.cache.entry("baselines", key, write) / "scores.json").read_bytes()))
+    found = {}
+    for name, baseline in task.baselines().items():  # these read no vectors
+        found[name] = _scores(loaded, name, Evaluator(baseline), Rival("", lambda: words), workspace, "cpu")
+    rival = Rival(fingerprint(dim, words.words, words.lookup_rules()), random)
+    found["random_vectors"] = _scores(loaded, "random_vectors", loaded.evaluator, rival, workspace, device)
+    return dict(sorted(found.items()))
 
 
 def scores_of_model(
     loaded: LoadedTask, name: str, rival: Rival, workspace: Workspace, device: str
 ) -> dict[str, float | None]:
     """Those of a baseline that a learner brings."""
+    return _scores(
+        loaded, name, loaded.evaluator if rival.is_ordered else Evaluator(loaded.task), rival, workspace, device
+    )
+
+
+def _scores(
+    loaded: LoadedTask, name: str, evaluator: Evaluator, rival: Rival, workspace: Workspace, device: str
+) -> dict[str, float | None]:
+    """A baseline that fails has no scores. The run's own are worth more than it."""
 
     def write(folder: Path) -> None:
-        log.info(f"Scoring the {name.replace('_', ' ')}")
-        evaluator = loaded.evaluator if rival.is_ordered else Evaluator(loaded.task)
-        write_json(folder / "scores.json", _dev_and_test(evaluator, rival.make(), device))
+        log.info(f"Scoring the baseline {name}")
+        scores = evaluator.evaluate(rival.make(), evaluator.splits, 0, device).scores
+        test = scores["test"].value if "test" in scores else None
+        write_json(folder / "scores.json", {"dev": scores["dev"].value, "test": test})
 
-    key = fingerprint(_VERSION, loaded.identity, loaded.tokeniser, workspace.reading.encoding, device, name, rival.key)
-    return dict(json.loads((workspace.cache.entry("baselines", key, write) / "scores.json").read_bytes()))
-
-
-def _dev_and_test(evaluator: Evaluator, model: Model, device: str) -> dict[str, float | None]:
-    scores = evaluator.evaluate(model, evaluator.splits, 0, device).scores
-    return {"dev": scores["dev"].value, "test": scores["test"].value if "test" in scores else None}
+    key = fingerprint(_VERSION, loaded.identity, loaded.tokeniser, workspace.reading, device, name, rival.key)
+    try:
+        return dict(json.loads((workspace.cache.entry("baselines", key, write) / "scores.json").read_bytes()))
+    except Exception as error:
+        log.warning(f"The baseline {name} was skipped: {str(error) or type(error).__name__}.")
+        return {"dev": None, "test": None}

@@ -19,7 +19,7 @@ def warn_of_coverage(
     coverage = 100 * (1 - sum(counts[word] for word in missing) / counts.total())
     if coverage < _LOW:
         log.warning(
-            f"Low coverage: only {coverage:.0f}% of the words of task={task} have vectors; the commonest without "
+            f"Low coverage: many words of task={task} are not in the vocabulary. The commonest of them "
             f"are {missing[:5]}. Try corpus.lowercase=true, a lower corpus.min_count, or more text."
         )
     if vectors.normalisation and vectors.normalisation.digits == "fold":

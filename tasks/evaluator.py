@@ -11,11 +11,12 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.workers import single_threaded
 from curriculum.stats.scores import Scores
 from curriculum.tasks.axes import PREFIX_TASK, rotation_for
+from curriculum.tasks.confusion import Confusion
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.task import (
     ComparesWithFull,
-    Confusion,
     Fitted,
+    HasRemarks,
     Predicts,
     SkipsUnknownWords,
     Split,
@@ -117,6 +118,9 @@ class Evaluator:
         widest = self.prefixes(fitted, vectors)[-1]
         with single_threaded():
             return {split: self.task.confusion(widest.fitted, widest.vectors, split, device) for split in self.splits}
+
+    def remarks(self, fitted: Fitted, vectors: Model) -> list[str]:
+        return self.task.remarks(self.prefixes(fitted, vectors)[-1].fitted) if isinstance(self.task, HasRemarks) else []
 
     def saved_model(self, fitted: Fitted, vectors: Model) -> SavedModel | None:
         """The model of the greatest width, or None if the task fits none."""

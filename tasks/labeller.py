@@ -11,7 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from curriculum.models.encoder import UnitRows
+from curriculum.models.encoder import EncoderShape, WordEncoder
+from curriculum.models.unit_rows import UnitRows
+from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.task import Fitted
 from curriculum.vectors.lookup import Numbered
 from curriculum.vectors.model import Model, json_value
@@ -31,17 +33,21 @@ class Head(Protocol):
         """Each sentence's answer, from its `vectors` [B, T, D] and `mask` [B, T]."""
 
 
-class Labeller:
-    """`weights` are the network's, the scaling of its inputs, and any tuned rows with their words."""
+def saved_labeller(head: Head, saved: SavedModel, device: str) -> "Labeller":
+    return Labeller(head, EncoderShape(**saved.facts.get("encoder", {})), saved.weights, saved.vectors, device)
 
-    def __init__(self, head: Head, weights: Fitted, vectors: Model, device: str) -> None:
+
+class Labeller:
+    """`weights` are the encoder's and the network's, the vectors' scaling, and any tuned rows with their words."""
+
+    def __init__(self, head: Head, shape: EncoderShape, weights: Fitted, vectors: Model, device: str) -> None:
         self._head, self._weights, self._vectors, self._device = head, weights, vectors, device
         with torch.random.fork_rng([]):
-            self._network = head.network(vectors.dim)
-        self._network.load_state_dict(
-            {name: torch.tensor(weights[f"network.{name}"]) for name in self._network.state_dict()}
-        )
-        self._network.to(device, torch.float64).eval()
+            self._encoder = WordEncoder(vectors.dim, shape)
+            self._network = head.network(shape.width(vectors.dim))
+        for part, module in (("encoder", self._encoder), ("network", self._network)):
+            module.load_state_dict({name: torch.tensor(weights[f"{part}.{name}"]) for name in module.state_dict()})
+            module.to(device, torch.float64).eval()
         self._tuned = {word: row for row, word in enumerate(json_value(weights["words"]))} if "words" in weights else {}
 
     def answers(self, texts: Numbered, batch_tokens: int = DECODED_TOKENS) -> list[Any]:
@@ -57,9 +63,10 @@ class Labeller:
         answers: dict[int, Any] = {}
         order = np.argsort(lengths, kind="stable")[np.sum(lengths == 0) :]
         with torch.no_grad():
+            features = self._encoder.word_features(rows, self._encoder.spell(texts.types).to(self._device))
             for batch in _padded_batches(order, lengths, batch_tokens):
                 ids = padded([sentences[sentence] for sentence in batch], -1).to(self._device)
-                decoded = self._head.decode(self._network, rows[ids.clamp(min=0)], ids >= 0)
+                decoded = self._head.decode(self._network, self._encoder(features, ids), ids >= 0)
                 answers.update(zip(batch.tolist(), decoded, strict=True))
         return [answers.get(sentence, []) for sentence in range(len(lengths))]
 

@@ -2,10 +2,10 @@
 
 import time
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -14,24 +14,29 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from curriculum.corpus.corpus import runs_of
-from curriculum.models.encoder import UnitRows, whitening
+from curriculum.models.encoder import EncoderShape, WordEncoder
+from curriculum.models.unit_rows import UnitRows, whitening
 from curriculum.runtime.allocating import keep_freed_memory
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.seeds import derive_seed, generator, seeded_torch
+from curriculum.tasks.confusion import Confusion
 from curriculum.tasks.labeller import DECODED_TOKENS, Labeller, padded
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.sentence_task import SentenceTask
 from curriculum.tasks.splits import Splits
-from curriculum.tasks.task import Confusion, Fitted, Split
+from curriculum.tasks.task import Fitted, Split
 from curriculum.vectors.lookup import numbered
 from curriculum.vectors.model import Model, json_array
+
+Batches = list[NDArray[np.int64]]  # each is the numbers of some training sentences
 
 
 @dataclass(frozen=True)
 class Hyperparameters:
     """Settings chosen on dev data."""
 
+    epochs: int  # unless `task.epochs` is set
     hidden: int
     batch_tokens: int
     lr: float
@@ -39,18 +44,26 @@ class Hyperparameters:
     weight_decay: float = 0.0
     whitened: bool = False  # it lets a narrower network learn POS tags, but harms NER and parsing
     averaged: float = 0.1  # the weights' moving average looks back over about this share of the steps
+    encoder: EncoderShape = field(default_factory=EncoderShape)
+    word_dropout: float = 0.0
+    state_dropout: float = 0.0  # in a tagger
+    patience: int | None = None  # epochs without a better dev score, after which it stops. None never looks at dev
 
 
 class NeuralTask(SentenceTask):
-    hyperparameters: Hyperparameters
+    models: ClassVar[Mapping[str, Hyperparameters]]  # by `task.model`
     head: Any  # a `Head`
 
-    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
+    def __init__(self, splits: Splits, epochs: int | None = None, fine_tune: bool = False, model: str = "mean") -> None:
         super().__init__(splits)
-        self.epochs, self.fine_tune = epochs, fine_tune
+        self.hyperparameters = self.models[model]
+        self.epochs = epochs or self.hyperparameters.epochs
+        self.fine_tune = fine_tune
+        self.tunes_on_dev = self.hyperparameters.patience is not None
+        self._model_name = model
 
     def on_splits(self, splits: Splits) -> "NeuralTask":
-        return type(self)(splits, self.epochs, self.fine_tune)
+        return type(self)(splits, self.epochs, self.fine_tune, self._model_name)
 
     @abstractmethod
     def loss(self, network: Any, vectors: Tensor, mask: Tensor, sentences: NDArray[np.int64]) -> Tensor:
@@ -65,71 +78,91 @@ class NeuralTask(SentenceTask):
 
     @abstractmethod
     def units(self, answer: Any) -> dict[Any, str]:
-        """What an answer is judged by, such as its spans, each with its label."""
+        """What an answer is judged by, each with its label. A unit starts with the two ends of its words."""
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
-        return self._train(vectors, self._steps(seed), seed, device)
+        fits = self._train(vectors, self._batches(seed), seed, device)
+        patience = self.hyperparameters.patience
+        if patience is None:
+            *_, last = fits
+            return last
+        best, best_score, best_epoch = Fitted(), -np.inf, 0
+        with closing(fits):
+            for epoch, fitted in enumerate(fits, 1):
+                if 2 * epoch <= self.epochs:  # the rate is still high, so looking would only cost time
+                    continue
+                if (score := self.score(fitted, vectors, "dev", device).value) > best_score:
+                    best, best_score, best_epoch = fitted, score, epoch
+                if epoch - best_epoch >= patience:
+                    break
+        return best
 
     def estimate_seconds(self, vectors: Model, device: str) -> float:
-        steps, seconds = self._steps(0), []
+        steps = [batch for epoch in self._batches(0) for batch in epoch]
+        seconds = []
         for count in (1, 1, 41):  # the first warms up, and the second times what is not steps
             start = time.perf_counter()
-            self._train(vectors, steps[:count], 0, device)
+            list(self._train(vectors, [steps[:count]], 0, device))
             seconds.append(time.perf_counter() - start)
         return seconds[1] + (seconds[2] - seconds[1]) * len(steps) / min(40, len(steps))
 
-    def _steps(self, seed: int) -> list[NDArray[np.int64]]:
+    def _batches(self, seed: int) -> list[Batches]:
+        """Those of each epoch."""
         lengths = np.array([len(ids) for ids in self.ids["train"]])
         rng = generator(seed, "batches")
-        steps = []
-        for _ in range(self.epochs):
-            steps += _training_batches(lengths, self.hyperparameters.batch_tokens, rng)
-        return steps
+        return [_training_batches(lengths, self.hyperparameters.batch_tokens, rng) for _ in range(self.epochs)]
 
-    def _train(self, vectors: Model, steps: list[NDArray[np.int64]], seed: int, device: str) -> Fitted:
-        chosen = self.hyperparameters
+    def _train(self, vectors: Model, epochs: list[Batches], seed: int, device: str) -> Generator[Fitted, None, None]:
+        """Yields the moving average of the weights after each epoch."""
+        chosen, steps = self.hyperparameters, sum(map(len, epochs))
         keep_freed_memory()
         with seeded_torch(derive_seed(seed, "task"), device), torch.enable_grad():
             model, scaling = self._model(vectors)
+            spellings = model["encoder"].spell(self.types).to(device)
             model.to(device)
-            weights = [weight for weight in model.parameters() if weight.requires_grad]
+            learned = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+            weights = list(learned.values())
             optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=chosen.weight_decay, fused=True)
             average = [weight.detach().clone() for weight in weights]
-            update_average = get_ema_multi_avg_fn(1 - 1 / max(1, chosen.averaged * len(steps)))
-            with progress_bar(f"Fitting {self.name}", len(steps), "batch") as bar:
-                for step, sentences in enumerate(steps):
-                    done = (step + 1) / (len(steps) + 1)
-                    optimiser.param_groups[0]["lr"] = chosen.lr * min(done / 0.03, 1.1 - done)
-                    inputs, mask = self._inputs(model, sentences)
-                    if chosen.dropout:
-                        inputs = inputs * (torch.rand_like(inputs) >= chosen.dropout) / (1 - chosen.dropout)
-                    optimiser.zero_grad()
-                    (self.loss(model["network"], inputs, mask, sentences) / chosen.batch_tokens).backward()
-                    nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
-                    optimiser.step()
-                    update_average(average, weights, step)
-                    bar.update()
-        names = (name for name, weight in model.named_parameters() if weight.requires_grad)
-        return scaling | {name: weight.cpu().numpy() for name, weight in zip(names, average, strict=True)}
+            update_average = get_ema_multi_avg_fn(1 - 1 / max(1, chosen.averaged * steps))
+            step = 0
+            with progress_bar(f"Fitting {self.name}", steps, "batch") as bar:
+                for batches in epochs:
+                    for sentences in batches:
+                        done = (step + 1) / (steps + 1)
+                        optimiser.param_groups[0]["lr"] = chosen.lr * min(done / 0.03, 1.1 - done)
+                        inputs, mask = self._inputs(model, spellings, sentences)
+                        optimiser.zero_grad()
+                        (self.loss(model["network"], inputs, mask, sentences) / chosen.batch_tokens).backward()
+                        nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+                        optimiser.step()
+                        update_average(average, weights, step)
+                        step += 1
+                        bar.update()
+                    yield scaling | {
+                        name: mean.cpu().numpy().copy() for name, mean in zip(learned, average, strict=True)
+                    }
 
     def answers(
         self, fitted: Fitted, vectors: Model, split: Split, device: str, batch_tokens: int = DECODED_TOKENS
     ) -> list[Any]:
-        labeller = Labeller(self._head_of(fitted), self._weights(fitted), vectors, device)
+        labeller = Labeller(self._head_of(fitted), self.hyperparameters.encoder, self._weights(fitted), vectors, device)
         return labeller.answers(numbered([sentence.words for sentence in self.data[split]]), batch_tokens)
 
     def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
-        counts: Confusion = Counter()
+        confusion = Confusion()
         for sentence, answer in enumerate(self.answers(fitted, vectors, split, device)):
             gold, guess = self.units(self.gold(split, sentence)), self.units(answer)
-            counts.update((gold.get(unit), guess.get(unit)) for unit in gold | guess)
-        return counts
+            for unit in gold | guess:
+                confusion.add(gold.get(unit), guess.get(unit), self.data[split][sentence].words, unit[:2])
+        return confusion
 
     def saved_model(self, fitted: Fitted, vectors: Model) -> SavedModel:
         words = [word for sentence in self.data.train for word in sentence.words]
         hyphenated = sum("-" in word[1:-1] for word in words)
         split_hyphens = words.count("-") > 2 * hyphenated  # raw text is to be split at hyphens if train was
-        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": split_hyphens}
+        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": split_hyphens, "splits_sentences": True}
+        facts["encoder"] = asdict(self.hyperparameters.encoder)
         return self._saved(vectors, self._weights(fitted), facts)
 
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
@@ -152,15 +185,18 @@ class NeuralTask(SentenceTask):
         return UnitRows.of(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1])
 
     def _model(self, vectors: Model) -> tuple[nn.ModuleDict, Fitted]:
-        """The table of inputs and the network, with the scaling of those inputs."""
+        """The table of vectors, the encoder and the network, with the scaling of those vectors."""
+        chosen = self.hyperparameters
         rows = UnitRows.of(vectors, self.types)
         counts = np.bincount(np.concatenate(self.ids["train"]))
         seen = rows.first(len(counts))
         scaling = seen.scaling()
-        if self.hyperparameters.whitened:
+        if chosen.whitened:
             scaling["whitening"] = whitening(seen.standardised(scaling), counts)
         table = nn.Embedding.from_pretrained(torch.from_numpy(rows.standardised(scaling)), freeze=not self.fine_tune)
-        return nn.ModuleDict({"table": table, "network": self.head.network(vectors.dim)}), scaling
+        encoder = WordEncoder(vectors.dim, chosen.encoder, dropout=chosen.dropout, word_dropout=chosen.word_dropout)
+        network = self.head.network(chosen.encoder.width(vectors.dim))
+        return nn.ModuleDict({"table": table, "encoder": encoder, "network": network}), scaling
 
     def _head_of(self, fitted: Fitted) -> Any:
         """The head at the width that the fit has."""
@@ -169,12 +205,17 @@ class NeuralTask(SentenceTask):
     def _weights(self, fitted: Fitted) -> Fitted:
         return fitted | {"words": json_array(self.types)} if self.fine_tune else fitted
 
-    def _inputs(self, model: nn.ModuleDict, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
-        ids = padded([self.ids["train"][sentence] for sentence in sentences], -1).to(next(model.parameters()).device)
-        return model["table"](ids.clamp(min=0)), ids >= 0
+    def _inputs(self, model: Any, spellings: Tensor, sentences: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
+        """A batch's inputs and mask. Each of its distinct words is encoded once."""
+        tokens = [self.ids["train"][sentence] for sentence in sentences]
+        types = np.unique(np.concatenate(tokens))
+        ids = padded([types.searchsorted(each) for each in tokens], -1).to(spellings.device)
+        words = torch.from_numpy(types).to(spellings.device)
+        features = model["encoder"].word_features(model["table"](words), spellings[words])
+        return model["encoder"](features, ids), ids >= 0
 
 
-def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
+def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Generator) -> Batches:
     """Batches of sentences of about the same length, in a random order."""
     tokens = min(tokens, max(int(lengths.sum()) // 200, 1))  # a small treebank still needs enough steps
     order = np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths)))

@@ -1,11 +1,11 @@
 """The built-in tasks, by the name that `task=` gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 _FILE_KEYS = frozenset({"train", "dev", "test", "text_column", "label_column", "skip_bad_rows"})
-_NETWORK_KEYS = _FILE_KEYS | {"folds", "epochs", "fine_tune"}
+_NETWORK_KEYS = _FILE_KEYS | {"folds", "epochs", "fine_tune", "model"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +16,7 @@ class TaskKind:
     version: int = 1  # raise it when the same vectors, data and seed would give another score
     keys: frozenset[str] = _FILE_KEYS  # those under `task.` that it takes, beside the ones that every task takes
     datasets: tuple[str, ...] = ()  # the first is the default, unless the task has another
+    models: tuple[str, ...] = ("mean",)  # the values of `task.model`, its default first
     several_sets: bool = False  # whether dev and test may be lists
     training_text: bool = False  # whether it always has some, which can be folded
     default_folds: int = 0  # in a search over recipes; worth it only where a fit is cheap
@@ -26,45 +27,41 @@ class TaskKind:
     answerer: str | None = None  # the class that answers from its saved model
 
 
+_SENTIMENT = TaskKind(
+    load="tasks.classification.task:load",
+    version=2,
+    keys=_FILE_KEYS | {"folds", "model"},
+    datasets=("sst", "banking77"),
+    models=("mean", "ngrams", "full"),
+    training_text=True,
+    default_folds=5,
+    family="texts",
+    answerer="tasks.classification.answering:ClassAnswerer",
+)
+_NETWORK = TaskKind(
+    load="", version=2, keys=_NETWORK_KEYS, models=("mean", "full"), training_text=True, on_gpu=True, family="tokens"
+)
+
 TASKS = {
     "similarity": TaskKind(load="tasks.similarity.pairs:load", datasets=("stsb",), several_sets=True, family="words"),
-    "sentiment": TaskKind(
-        load="tasks.classification.task:load",
-        keys=_FILE_KEYS | {"folds", "model"},
-        datasets=("sst", "banking77"),
-        training_text=True,
-        default_folds=5,
-        family="texts",
-        answerer="tasks.classification.answering:ClassAnswerer",
-    ),
-    "ner": TaskKind(
+    "sentiment": _SENTIMENT,
+    "classification": replace(_SENTIMENT, models=("full", "mean", "ngrams")),
+    "ner": replace(
+        _NETWORK,
         load="tasks.tagging.entities:load",
-        version=2,
-        keys=_NETWORK_KEYS,
         datasets=("conll2003", "wnut17", "bc5cdr"),
-        training_text=True,
-        on_gpu=True,
-        family="tokens",
         answerer="tasks.tagging.answering:EntityAnswerer",
     ),
-    "pos": TaskKind(
+    "pos": replace(
+        _NETWORK,
         load="tasks.tagging.part_of_speech:load",
-        version=2,
-        keys=_NETWORK_KEYS,
         datasets=("ewt", "ptb"),
-        training_text=True,
-        on_gpu=True,
-        family="tokens",
         answerer="tasks.tagging.answering:TagAnswerer",
     ),
-    "parse": TaskKind(
+    "parse": replace(
+        _NETWORK,
         load="tasks.parsing.task:load",
-        version=2,
-        keys=_NETWORK_KEYS,
         datasets=("ewt",),
-        training_text=True,
-        on_gpu=True,
-        family="tokens",
         answerer="tasks.parsing.answering:ArcAnswerer",
     ),
     "neighbours": TaskKind(load="tasks.similarity.neighbours:load", keys=frozenset()),

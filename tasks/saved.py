@@ -15,7 +15,7 @@ from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.vectors.model import Arrays, Model
 from curriculum.vectors.registry import packed, unpacked
 
-FORMAT = 2  # a model on plain word vectors is still written as 1, which earlier releases read
+FORMAT = 2
 MODEL_FOLDER = "model"
 MODEL_FILE = "model.json"
 _VECTORS = "vectors.npz"
@@ -38,7 +38,7 @@ class SavedModel:
                 np.savez(stream, allow_pickle=False, **arrays)
             checksums[name] = digest(folder / name)
         description = {
-            "format": 1 if self.vectors.kind == "words" else FORMAT,
+            "format": FORMAT,
             "task": self.task,
             "facts": self.facts,
             "tokeniser": asdict(self.tokeniser),

@@ -1,6 +1,7 @@
 """Entity spans, and the tag schemes that write them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -64,6 +65,13 @@ def detect_scheme(sentences: Sequence[Sequence[str]]) -> Scheme:
         return "IOBES" if prefixes & set("ES") else "BILOU"
     starts = [tags[span.start][0] for tags in sentences for span in to_spans(tags)]
     return "IOB1" if starts.count("I") > len(starts) / 2 else "IOB2"
+
+
+def mixes_schemes(sentences: Sequence[Sequence[str]]) -> bool:
+    """Whether the ends of spans are marked in two ways, or in many spans but not in many others."""
+    ends = Counter(tags[span.stop - 1][0] for tags in sentences for span in to_spans(tags))
+    kinds = ends["E"] + ends["S"], ends["L"] + ends["U"], ends["B"] + ends["I"] + ends["M"]
+    return sum(count > 0.02 * ends.total() for count in kinds) > 1
 
 
 def may_follow(previous: str, tag: str) -> bool:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -37,6 +38,9 @@ class SentenceTask(Task):
         self.dev_is_test = dev == test
 
     def known(self, vectors: Model, words: Sequence[str]) -> NDArray[np.bool_]:
+        """Which words were trained. One that is only composed from subwords was not."""
+        if isinstance(vectors, Vectors) and vectors.subwords:
+            vectors = replace(vectors, subwords=None)
         return np.array([form in vectors for form in spellings(vectors, words)], dtype=bool)
 
     def training_text(self) -> list[Sequence[str]]:

@@ -33,7 +33,7 @@ class TaskSettings(Settings):
     dims: tuple[Count, ...] = ()
     skip_bad_rows: bool = False
     folds: Annotated[int, Field(ge=0, le=100)] | None = None
-    model: Literal["mean", "ngrams"] = "mean"
+    model: Literal["mean", "ngrams", "full"] | None = None  # None becomes the task's own default
     device: Device | None = None  # None: the run's
 
     def __post_init__(self) -> None:
@@ -55,6 +55,9 @@ class TaskSettings(Settings):
         if self.folds and not self.kind.training_text:
             raise self.refusal("folds", f"task={self.name} has no training text to fold, so leave it out")
         self._refuse_other_tasks_keys()
+        object.__setattr__(self, "model", self.chosen_model)
+        if self.model not in self.kind.models:
+            raise self.refusal("model", f"the models of task={self.name} are {' and '.join(self.kind.models)}")
         for split in ("dev", "test"):
             if isinstance(getattr(self, split), tuple) and not self.kind.several_sets:
                 takers = tasks_where(lambda kind: kind.several_sets)
@@ -65,11 +68,16 @@ class TaskSettings(Settings):
     def kind(self) -> TaskKind:
         return TASKS.get(self.name, NO_TASK)
 
+    @property
+    def chosen_model(self) -> str:
+        return self.model or self.kind.models[0]
+
     def _refuse_other_tasks_keys(self) -> None:
         for setting in fields(self):
             value = getattr(self, setting.name)
+            default = self.kind.models[0] if setting.name == "model" else setting.default
             takers = [name for name, kind in TASKS.items() if setting.name in kind.keys]
-            if value and value != setting.default and takers and setting.name not in self.kind.keys:
+            if value and value != default and takers and setting.name not in self.kind.keys:
                 raise self.refusal(setting.name, f"it applies only to task={', '.join(takers)}, so leave it out")
 
 

@@ -33,6 +33,7 @@ class Splits:
     test: Sequence[Sentence]
     suffix: str = ".txt"  # of the input files
     made_here: bool = False
+    dev_was_cut: bool = False  # from the user's train
     tokeniser: Tokeniser = field(default_factory=lambda: Tokeniser("en"))  # what splits raw text like these sentences
     columns: Mapping[str, Column] = field(default_factory=dict)  # those that the settings chose
 
@@ -65,6 +66,7 @@ def read_splits(
         test=parts["test"],
         suffix=written_suffix(plain_suffix(files.get("dev", files["train"])[0])),
         made_here=bool(missing),
+        dev_was_cut="dev" in missing,
         tokeniser=tokeniser,
         columns={"text_column": settings.text_column, "label_column": settings.label_column},
     )
@@ -108,7 +110,7 @@ def hold_out(sentences: Sequence[Sentence], names: Sequence[str], seed: int, sou
         parts[names[number] if number < len(names) else "train"].append(sentence)
     unit = "document" if count < len(sentences) else "sentence"
     sizes = ", ".join(f"{len(chosen):,} {name}" for name, chosen in parts.items())
-    log.warning(f"{source} was split by {unit} (task.split_seed={seed}) into {sizes} sentences.")
+    log.info(f"{source} was split by {unit} (task.split_seed={seed}) into {sizes} sentences.")
     return parts
 
 

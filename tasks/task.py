@@ -2,20 +2,19 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
 from curriculum.stats.scores import Scores
+from curriculum.tasks.confusion import Confusion
 from curriculum.tasks.saved import SavedModel
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 
 Split = Literal["dev", "test"]
 Fitted = dict[str, NDArray[Any]]  # plain arrays, so that a fitted model can be stored without pickling
-Confusion = Counter[tuple[str | None, str | None]]  # by true and predicted label; None where one side has nothing
 
 
 class Task(ABC):
@@ -87,6 +86,12 @@ class Predicts(Protocol):
 
     def saved_model(self, fitted: Fitted, vectors: Model) -> SavedModel:
         """The fitted model, apart from this task's data."""
+
+
+@runtime_checkable
+class HasRemarks(Protocol):
+    def remarks(self, fitted: Fitted) -> list[str]:
+        """What the summary should say about a fit."""
 
 
 @runtime_checkable

@@ -10,6 +10,7 @@ from omegaconf import OmegaConf
 
 from curriculum.config.settings import RunSettings
 from curriculum.files.runs import read_result
+from curriculum.overrides import as_typed
 
 CONF = Path(__file__).parents[1] / "conf"
 
@@ -120,3 +121,35 @@ assert not {"hydra", "ax", "spacy", "matplotlib", "distributed"} & set(sys.modul
 assert torch.get_num_threads() == threads and not logging.root.handlers and not logging.getLogger("curriculum").handlers
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
+
+
+@pytest.mark.parametrize(
+    "name", ["2024.10", "007", "1e3", "true", "a[1].txt", "[a].txt", "café", "a,b", "{x}", "it's", "a\\"]
+)
+def test_a_name_is_kept_as_it_was_typed(name):
+    settings = settings_of(*(as_typed(f"{key}={name}", sweeping=False) for key in ("out", "input", "task.dev")))
+    assert settings.out == settings.input == settings.task.dev == name
+
+
+def test_names_are_kept_in_lists_mappings_and_sweeps(job, toy, write, tmp_path):
+    for name in ("café.txt", "2024.10"):
+        write((toy / "corpus.txt").read_text(), name)
+    arguments = "job=train", "corpus.add=[café.txt, 2024.10]", "plan.sources={café:0.5}", "weights={types:1}"
+    assert job(*arguments, out="1.10")["settings"]["plan.sources"] == {"café": 0.5}
+    assert as_typed("input=a.txt,é.txt", sweeping=True) == 'input=a.txt,"é.txt"'
+    assert [as_typed(each, sweeping=False) for each in ("out=null", "task.text_column=2")] == [
+        "out=null",
+        "task.text_column=2",
+    ]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("embeding.dim", "embedding.dim"), ("min_count", "corpus.min_count")])
+def test_a_mistyped_key_gets_the_nearest_real_one(cli, typed, meant):
+    with pytest.raises(SystemExit, match=f"{typed} is not a setting. Did you mean {meant}"):
+        cli(f"{typed}=5")
+
+
+def test_an_error_does_not_open_with_hydras_list_of_overrides(cli, capsys):
+    with pytest.raises(SystemExit, match=r"^Error: embedding\.dim=0"):
+        cli("embedding.dim=0")
+    assert "overrides" not in capsys.readouterr().err

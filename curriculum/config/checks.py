@@ -23,13 +23,15 @@ def check(run: RunSettings, needs: Needs) -> None:
 
 def _check_devices(run: RunSettings, needs: Needs) -> None:
     devices = Devices.of(run, needs)
+    if devices.tasks == "mps" or (run.device == "mps" and not run.learner_class.gains_from_gpu):
+        raise CurriculumError("mps is for the teacher of learner=distil alone. For the rest, use cpu or cuda.")
     if not run.executor.address:  # a cluster's workers check their own
         check_device(run.device)
         check_device(run.task.device or "cpu", "task.device")
     if run.task.device not in (None, devices.tasks):
         takers = tasks_where(lambda kind: kind.on_gpu)
         raise run.task.refusal("device", f"only task={takers} run on a GPU, so leave it out")
-    if run.device != "cpu" and devices.deterministic:
+    if run.device != "cpu" and not devices.uses_gpu:
         log.warning(
             f"Nothing runs on device={run.device}. To train vectors there, set embedding.backend=triton or torch."
         )

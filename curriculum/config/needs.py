@@ -4,10 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import loky
+
 from curriculum.config.settings import RunSettings
 from curriculum.features.settings import FeatureSettings
+from curriculum.runtime.devices import gpus_in
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.settings import TaskSettings
+
+_WORKERS_A_GPU = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +58,27 @@ def require_task(settings: RunSettings) -> None:
 class Devices(NamedTuple):
     tasks: str
     local: str  # that of the tasks in this process, since a cluster's client needs no GPU
-    deterministic: bool
+    learner: str
 
     @classmethod
     def of(cls, settings: RunSettings, needs: Needs) -> "Devices":
+        """The tagger and the parser gain little from a GPU, so beside a teacher they leave it to the teacher."""
+        learner = settings.training(1).device if needs.trains else "cpu"
+        has_teacher = learner != "cpu" and settings.learner_class.gains_from_gpu
         tasks = "cpu"
         if needs.runs_a_model or any(task.kind.on_gpu for task in needs.tasks):
-            tasks = settings.task.device or settings.device
-        trains_on_gpu = needs.trains and settings.training(1).device != "cpu"
-        return cls(tasks, "cpu" if settings.executor.address else tasks, tasks == "cpu" and not trains_on_gpu)
+            tasks = settings.task.device or ("cpu" if has_teacher else settings.device)
+        return cls(tasks, "cpu" if settings.executor.address else tasks, learner)
+
+    @property
+    def uses_gpu(self) -> bool:
+        return self.tasks != "cpu" or self.learner != "cpu"
+
+
+def workers_for(settings: RunSettings, needs: Needs) -> int | None:
+    """Each worker that touches a GPU takes some hundred megabytes of it, so by default only a few do."""
+    devices = Devices.of(settings, needs)
+    learner = "cpu" if settings.learner_class.gains_from_gpu else devices.learner  # a teacher reads in this process
+    if settings.workers or settings.executor.address or devices.tasks == learner == "cpu":
+        return settings.workers
+    return min(_WORKERS_A_GPU * gpus_in(devices.tasks, learner), loky.cpu_count())

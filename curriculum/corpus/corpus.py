@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.normalisation import Normalisation
-from curriculum.corpus.settings import TASK
+from curriculum.corpus.settings import TASK, CorpusSettings
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
 from curriculum.files.workspace import Workspace
@@ -34,6 +34,7 @@ class Corpus:
     starts: tuple[tuple[str, int], ...] = (("corpus", 0),)  # each source's name and first paragraph
     withheld: tuple[int, ...] = ()  # paragraphs that no plan reads
     has_task_text: bool = False  # as its source `task`
+    settings: CorpusSettings | None = None  # that it was read with
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from curriculum.runtime.cache import LATER_FIELD
 
 UNKNOWN = "UNK"
 _DIGIT = re.compile(r"\d")
@@ -15,11 +17,12 @@ class Normalisation:
 
     lowercase: bool = False
     digits: Literal["fold", "keep"] = "fold"
+    dotless_i: bool = field(default=False, metadata=LATER_FIELD)  # as in Turkish, where I lowercases to ı and İ to i
 
     def __call__(self, word: str) -> str:
         word = unicodedata.normalize("NFC", word)
         if self.lowercase:
-            word = word.lower()
+            word = (word.replace("I", "ı").replace("İ", "i") if self.dotless_i else word).lower()
         return _DIGIT.sub("DG", word) if self.digits == "fold" and not word.isalpha() else word
 
 

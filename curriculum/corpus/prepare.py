@@ -71,7 +71,9 @@ def prepare_corpus(
         with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
             its_workspace = replace(workspace, reading=ReadingOptions()) if source.is_task else workspace
             parts.append(replace(_prepared(source, its_files, tokeniser, its_workspace, pool), workspace=workspace))
-    corpus = replace(joined(parts) if settings.add else parts[0], has_task_text=settings.reads_task)
+    corpus = replace(joined(parts) if settings.add else parts[0], has_task_text=settings.reads_task, settings=settings)
+    if not workspace.reading.whole_characters:
+        corpus = replace(corpus, normalisation=replace(corpus.normalisation, dotless_i=False))
     if not needs_words:
         corpus = replace(corpus, min_count=min(corpus.min_count, int(corpus.word_counts.max())))
     return counted(corpus)
@@ -79,13 +81,16 @@ def prepare_corpus(
 
 def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:
     """Text that is segmented already must not be split again."""
-    may_be_segmented = settings.tokeniser.language in UNSPACED_LANGUAGES and workspace.reading.segmented_text
+    tokeniser = settings.tokeniser
+    if not workspace.reading.whole_characters:
+        tokeniser = replace(tokeniser, whole_characters=False)
+    may_be_segmented = tokeniser.language in UNSPACED_LANGUAGES and workspace.reading.segmented_text
     if settings.is_task or not may_be_segmented:
-        return settings.tokeniser
+        return tokeniser
     found = paragraphs(corpus_files(settings, workspace.data), settings, workspace.reading)
     if spacing(paragraph.text for paragraph in itertools.islice(found, _LOOKED_AT)) == "segmented":
-        return replace(settings.tokeniser, language=None)
-    return settings.tokeniser
+        return Tokeniser(None, tokeniser.keep_hyphens)
+    return tokeniser
 
 
 def _prepared(

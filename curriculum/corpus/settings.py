@@ -81,11 +81,13 @@ class CorpusSettings(Settings):
 
     @property
     def tokeniser(self) -> Tokeniser:
-        return Tokeniser(self.language if self.tokenizer == "spacy" else None, self.hyphens == "keep")
+        if self.tokenizer != "spacy":
+            return Tokeniser(None, self.hyphens == "keep")
+        return Tokeniser(self.language, self.hyphens == "keep", whole_characters=True)
 
     @property
     def normalisation(self) -> Normalisation:
-        return Normalisation(bool(self.lowercase), self.digits)
+        return Normalisation(bool(self.lowercase), self.digits, dotless_i=self.language in ("tr", "az"))
 
 
 def _is_a_name(entry: str) -> bool:

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from curriculum.corpus.settings import LONGEST_PARAGRAPH, CorpusSettings
 from curriculum.files import catalogue
-from curriculum.files.columns import find_columns, headed
+from curriculum.files.columns import find_columns
 from curriculum.files.download import DataFolder, download, gensim_file
 from curriculum.files.opening import expand
 from curriculum.files.reading import InputFile, ReadingOptions
-from curriculum.files.tables import cell_text, form_of, read_rows, records
+from curriculum.files.records import cell_text, records
+from curriculum.files.tables import ONE_COLUMN, form_of, read_rows
 from curriculum.files.text import stream_lines
+from curriculum.files.text_tables import TEXT_NAMES, text_separator, text_table
 from curriculum.runtime import limits
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
@@ -95,6 +97,8 @@ def form_of_corpus(file: InputFile, text_field: str, options: ReadingOptions) ->
     if file.suffix in (".csv", ".tsv") and options.corpus_tables:
         if any(find_columns(re.split(r"[\t;|,]", text), [text_field]) for text in head):
             return "table"
+        if options.one_column_corpus and text_field == "text" and text_separator(file, TEXT_NAMES) == ONE_COLUMN:
+            return "table"
         problem = f"{file} has no column named {text_field!r}; it starts with {excerpt(head[0])}. Set corpus.text_field"
         if text_field != "text":
             raise CurriculumError(f"{problem} to one that it has.")
@@ -121,7 +125,8 @@ def _unescaped(text: str) -> str:
 
 
 def _column(file: InputFile, field: str) -> Lines:
-    table = headed(file, read_rows(file), [field])
+    names = [field, *TEXT_NAMES]
+    table = text_table(file, read_rows(file, text_separator(file, names)), names, [field])
     column = table.choose("corpus.text_field", field, [], list) if table.width > 1 else 0
     table.note({"text": column})
     for position, row in enumerate(table.rows):
@@ -131,7 +136,7 @@ def _column(file: InputFile, field: str) -> Lines:
                 row.line,
                 f"expected {len(table.header)} cells but found {len(row.cells)}. Put the text in quotes.",
             )
-        yield position + 1, row.cell(column) if table.width > 1 else ",".join(row.cells)
+        yield position + 1, row.cell(column)
 
 
 def _field(file: InputFile, form: str, field: str) -> Lines:

@@ -1,13 +1,15 @@
 """spaCy's tokenising rules, applied to one whitespace-separated chunk at a time."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
 from curriculum.files.text import split_words
+from curriculum.runtime.cache import LATER_FIELD
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 
@@ -17,6 +19,9 @@ UNSPACED_LANGUAGES = ("zh", "ja", "th")
 _UNSPACED = re.compile("[ぁ-ヿ㐀-鿿ก-๎]")
 # In English, unless spaCy lists an exception. Most chunks are of this kind, and spaCy takes far longer over them.
 _PLAIN_WORD = re.compile(r'([A-Za-z]*[a-z])([,.;:)"]?)')
+# A place inside an emoji: before a variation selector, keycap, skin tone or tag, or beside a joiner.
+_WITHIN_EMOJI = re.compile("(?=[\ufe0e\ufe0f\u20e3\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f])|(?<=\u200d)")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _PENN_BRACKET = re.compile(r"-[LRlr][RSCrsc][Bb]-")
 _SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።")
 
@@ -27,6 +32,8 @@ class Tokeniser:
 
     language: str | None
     keep_hyphens: bool = True
+    # Whether an emoji sequence is one token, and a combining mark counts as a letter beside a hyphen.
+    whole_characters: bool = field(default=False, metadata=LATER_FIELD)
 
     def chunks(self, text: str) -> list[str]:
         """At least one chunk, unless the text is blank: a line of no-break spaces stays a paragraph."""
@@ -34,7 +41,7 @@ class Tokeniser:
 
     def tokens(self, chunk: str) -> list[str]:
         chunk = unicodedata.normalize("NFC", chunk)
-        return _rules(self.language, self.keep_hyphens)(chunk) if self.language else [chunk]
+        return _rules(self.language, self.keep_hyphens, self.whole_characters)(chunk) if self.language else [chunk]
 
     def task_tokens(self, chunk: str) -> list[str]:
         """The tokens of a chunk of a task's text, in which the Penn Treebank's brackets, such as -LRB-, stay whole."""
@@ -83,7 +90,7 @@ def is_punctuation(token: str) -> bool:
 
 
 @cache
-def _rules(language: str, keep_hyphens: bool) -> Callable[[str], list[str]]:
+def _rules(language: str, keep_hyphens: bool, whole_characters: bool) -> Callable[[str], list[str]]:
     import spacy
 
     try:
@@ -99,7 +106,7 @@ def _rules(language: str, keep_hyphens: bool) -> Callable[[str], list[str]]:
     if keep_hyphens and infixes:
 
         def infixes_but_hyphens(chunk: str) -> Iterator[Any]:
-            return (match for match in infixes(chunk) if not _joins_words(chunk, match))
+            return (match for match in infixes(chunk) if not _joins_words(chunk, match, whole_characters))
 
         tokenizer.infix_finditer = infixes_but_hyphens
 
@@ -107,11 +114,24 @@ def _rules(language: str, keep_hyphens: bool) -> Callable[[str], list[str]]:
         plain = language == "en" and len(chunk) <= _LONGEST_CHUNK and _PLAIN_WORD.fullmatch(chunk)
         if plain and chunk not in exceptions and plain[1] not in exceptions:
             return [plain[1], plain[2]] if plain[2] else [chunk]
-        return [chunk] if infixes and len(chunk) > _LONGEST_CHUNK else [token.text for token in tokenizer(chunk)]
+        if infixes and len(chunk) > _LONGEST_CHUNK:
+            return [chunk]
+        found = [token.text for token in tokenizer(chunk)]
+        return _with_whole_emoji(found) if whole_characters and not chunk.isascii() else found
 
     return tokens
 
 
-def _joins_words(chunk: str, infix: re.Match[str]) -> bool:
+def _joins_words(chunk: str, infix: re.Match[str], marks_are_letters: bool) -> bool:
     sides = chunk[infix.start() - 1 : infix.start()] + chunk[infix.end() : infix.end() + 1]
+    if marks_are_letters:
+        sides = "".join("a" if unicodedata.category(side).startswith("M") else side for side in sides)
     return infix[0] in ("-", "‐") and len(sides) == 2 and sides.isalnum() and not sides.isdigit()
+
+
+def _with_whole_emoji(tokens: list[str]) -> list[str]:
+    """spaCy makes a token of each code point of a sequence."""
+    chunk = "".join(tokens)
+    within = {place.start() for place in _WITHIN_EMOJI.finditer(chunk)} | {f.start() + 1 for f in _FLAG.finditer(chunk)}
+    cuts = [end for end in itertools.accumulate(map(len, tokens[:-1])) if end not in within]
+    return [chunk[start:stop] for start, stop in itertools.pairwise([0, *cuts, len(chunk)])]

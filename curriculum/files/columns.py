@@ -1,7 +1,9 @@
 """A table's header, its numbers, and which column holds what: decided here for every reader."""
 
+import itertools
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,8 +30,17 @@ def number(cell: str) -> float | None:
 
 def find_columns(header: Sequence[str], names: Iterable[str]) -> list[int]:
     """The positions of those `names` that the header has, ignoring case, spaces and punctuation."""
-    keys, wanted = ([re.sub(r"[\W_]", "", name).casefold() for name in each] for each in (header, names))
+    keys, wanted = (list(map(_key, each)) for each in (header, names))
     return list(dict.fromkeys(column for name in wanted for column, key in enumerate(keys) if key == name))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name)).casefold() or name.strip() or " "
+
+
+def names_in(*choices: int | str | None) -> list[str]:
+    """Those of the user's choices of column that are names."""
+    return [choice for choice in choices if isinstance(choice, str)]
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,9 @@ class Table:
 
     def choose(self, key: str, choice: int | str | None, names: Sequence[str], fitting: Callable[[], list[int]]) -> int:
         """The column that `key` gives, or the one with a usual name, or the only one whose content fits."""
+        is_position = isinstance(choice, int) and choice <= self.width
+        if not is_position and self.header.count(str(choice)) == 1:
+            return self.header.index(str(choice))
         named = find_columns(self.header, [choice] if isinstance(choice, str) else names)
         if isinstance(choice, int) or (choice and not named):
             if choice not in range(1, self.width + 1):
@@ -108,32 +122,68 @@ class Table:
         note(columns={role: self.name(column) for role, column in used.items()}, left_out=left)
 
 
-def headed(file: InputFile, rows: list[Row], names: Sequence[str] = (), *, sure: bool = False) -> Table:
-    """Parts titles and a header from the data. A header has one of `names`, or is unlike its column's values, which
-    gets a warning unless the table is `sure` to have one."""
-    start, header, guessed = 0, [], False
+def headed(
+    file: InputFile, rows: list[Row], names: Sequence[str] = (), *, given: Sequence[str] = (), sure: bool = False
+) -> Table:
+    """Parts a header, and any notes above it, from the data.
+
+    The header has a name that the user has `given`, or one of the usual `names`. Failing that, it is unlike its
+    columns' values, which gets a warning unless the table is `sure` to have one.
+    """
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    for index, row in enumerate(rows[: min(_HEADER_ROWS, len(rows) - 1)]):
-        below, filled = Table(file, [], rows[index + 1 :]), [cell for cell in row.cells if cell]
-        named = bool(find_columns(row.cells, names)) and (len(filled) > 1 or width == 1)
-        if not row.line or (named and _unlike(row, below) is not False):
-            start, header, guessed = index + 1, row.cells, False
-            break
-        if len(filled) == 1 < width and not guessed:
-            start = index + 1
-        elif _unlike(row, below) and not (guessed and len(header) >= width):
-            start, header, guessed = index + 1, row.cells, True
-        else:
-            break
-    if guessed and not sure:
-        log.warning(f"{file}: line {rows[start - 1].line}, {excerpt(', '.join(header))}, was taken as a header.")
-    note(
-        skipped=[f"line {row.line} as a title ({excerpt(' '.join(row.cells))})" for row in rows[: start - bool(header)]]
-    )
-    data = [row for row in rows[start:] if row.cells != header]  # joined files repeat their header
+    place = _named_header(file, rows, width, names, given)
+    if place is None:
+        place = _unnamed_header(file, rows, width)
+        if place is not None and not sure:
+            line, cells = rows[place]
+            log.warning(f"{file}: line {line}, {excerpt(', '.join(cells))}, was taken as a header.")
+    if place is None:
+        titles = itertools.takewhile(lambda row: _filled(row) == 1 < width, rows[: min(_HEADER_ROWS, len(rows) - 1)])
+        notes, header = list(titles), []
+    else:
+        notes, header = rows[:place], rows[place].cells
+    note(skipped=[f"line {row.line} as a title ({excerpt(' '.join(row.cells))})" for row in notes])
+    start = len(notes) + (place is not None)
+    data = [row for row in rows[start:] if row.cells != header or width == 1]  # joined files repeat their header
     if not data or not data[0].line:
         raise CurriculumError(f"{file} has a header but no rows below it. Give a file with data in it.")
     return Table(file, header, data)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def _named_header(
+    file: InputFile, rows: list[Row], width: int, names: Sequence[str], given: Sequence[str]
+) -> int | None:
+    if not rows[0].line:  # the names of records' fields
+        return 0
+    searched = rows[: min(_HEADER_ROWS if width > 1 else 1, len(rows) - 1)]
+    full = [(place, row) for place, row in enumerate(searched) if _filled(row) > 1 or width == 1]
+    for place, row in full:
+        if given and all(find_columns(row.cells, [name]) for name in given):
+            return place
+    for place, row in full:
+        is_named = find_columns(row.cells, [*given, *names]) and len(row.cells) >= width
+        if is_named and _unlike(row, Table(file, [], rows[place + 1 :])) is not False:
+            return place
+    return None
+
+
+def _unnamed_header(file: InputFile, rows: list[Row], width: int) -> int | None:
+    """The last row of the table's width that stands out, above the first that is like the rest."""
+    found = None
+    for place, row in enumerate(rows[: min(_HEADER_ROWS, len(rows) - 1)]):
+        if _filled(row) == 1 < width:
+            continue
+        stands_out = _unlike(row, Table(file, [], rows[place + 1 :]))
+        may_be_data = stands_out is None and len(row.cells) == width and (width == 1 or len(rows) < _HEADER_ROWS)
+        if stands_out is False or may_be_data:
+            break
+        if stands_out and len(row.cells) >= width:
+            found = place
+    return found
 
 
 def _unlike(row: Row, below: Table) -> bool | None:

@@ -28,6 +28,7 @@ _FORMS = {  # by how a file starts: what it is, and what to give in its place
     rb"\xd0\xcf\x11\xe0": "an old Excel or Word file. Save it as .xlsx, CSV or text",
     rb"PAR1[\x00-\x1f]": "a Parquet table. End its name in .parquet where a table is wanted, or save it as text",
     rb"%PDF-": "a PDF. Extract its text first",
+    rb"#FORMAT=WebAnno": "WebAnno's own TSV. Export it as CoNLL-2002 or CoNLL-U",
     rb"SQLite format 3\x00": "a database. Export its table as CSV",
 }
 

@@ -18,6 +18,9 @@ class ReadingOptions:
     wiki_markup: bool = True  # whether HTML entities and the file links of other languages are removed
     segmented_text: bool = True  # whether Chinese, Japanese or Thai that has spaces is left as it is split
     own_parser_loop: bool = True  # whether the syntax features drive spaCy's parser themselves
+    whole_characters: bool = True  # whether emoji sequences stay whole, and Turkish has its own lowercase
+    one_column_corpus: bool = True  # whether a corpus in a CSV of one column is unquoted, whatever its header
+    named_splits: bool = True  # whether files that are named train, dev and test keep that split
 
     def __post_init__(self) -> None:
         try:
@@ -33,6 +36,7 @@ class InputFile:
     path: Path
     encoding: str | None = None
     skip_bad_rows: bool = False
+    verbatim: bool = False  # whether cells keep their spaces, accents and line ends, so that offsets point into them
 
     def __str__(self) -> str:
         return str(self.path)

@@ -1,27 +1,26 @@
-"""Rows of cells from delimited text, workbooks, Parquet and JSON."""
+"""Rows of cells from delimited text, workbooks and records."""
 
 import csv
 import io
 import itertools
-import json
-import math
 import re
-import unicodedata
 import warnings
 import zipfile
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from curriculum.files.opening import check_expansion, open_bytes
 from curriculum.files.reading import InputFile
-from curriculum.files.text import read_lines, split_words, stream_lines
+from curriculum.files.records import cell_text, records
+from curriculum.files.text import ended_lines, read_lines, split_words, stream_lines
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.notes import note, unnoted
 from curriculum.runtime.progress import log
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
+ONE_COLUMN = "\x1f"  # a separator that no text has
 _FORMS = {".xlsx": "workbook", ".xlsm": "workbook", ".parquet": "Parquet"}
 _COLUMNS = 1024
 
@@ -45,67 +44,28 @@ def form_of(file: InputFile, limit: int = limits.LINE_CHARS) -> str:
     return "JSON lines" if suffix in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*"[^"]*"\s*:', start) else "text"
 
 
-def records(file: InputFile, form: str, limit: int = limits.LINE_CHARS) -> Iterator[tuple[int, Any]]:
-    """The values in Parquet or JSON, each with its line, or else its number."""
-    note(form=form)
-    if form == "Parquet":
-        yield from enumerate(_parquet_records(file), 1)
-    elif form == "JSON array":
-        yield from enumerate(
-            next(_json(file, 1, "\n".join(text for _, text in stream_lines(file, limits.CORPUS_LINE_CHARS))), ()), 1
-        )
-    else:
-        yield from (
-            (line, value)
-            for line, text in stream_lines(file, limit)
-            if text.strip()
-            for value in _json(file, line, text)
-        )
-
-
-def _json(file: InputFile, line: int, text: str) -> Iterator[Any]:
-    try:
-        value = json.loads(text)
-        if "\\u" in text and re.search(rb"(?<!\\)\\u0000", json.dumps(value, ensure_ascii=False).encode()):
-            raise ValueError("a string holds a NUL")
-    except (ValueError, RecursionError) as error:  # half of a surrogate pair fails to encode
-        file.bad_row(
-            line + getattr(error, "lineno", 1) - 1,
-            f"this is not valid JSON ({error}). Write one whole object on each line, or one array.",
-        )
-    else:
-        yield value
-
-
-def _parquet_records(file: InputFile) -> Iterator[dict[str, Any]]:
-    import pyarrow.parquet
-
-    with open_bytes(file.path) as stream:
-        try:
-            is_plain = file.path.is_file() and file.path.suffix == ".parquet"
-            parquet = pyarrow.parquet.ParquetFile(file.path if is_plain else io.BytesIO(stream.read()))
-            size = 0
-            for batch in parquet.iter_batches(256, use_threads=False):
-                size += batch.nbytes
-                check_expansion(file.path, size, parquet.metadata.num_rows)
-                yield from batch.to_pylist()
-        except (pyarrow.ArrowException, OSError, ValueError) as error:
-            raise CurriculumError(f"{file} is not a readable Parquet file ({error}). Write it again.") from None
-
-
-def read_rows(file: InputFile) -> list[Row]:
+def read_rows(file: InputFile, separator: str | None = None) -> list[Row]:
     """The rows that are not blank, without any empty columns to their left."""
-    if not (kept := [row for row in stream_rows(file) if row.cells]):
+    if not (kept := [row for row in stream_rows(file, separator) if row.cells]):
         raise CurriculumError(f"{file} is empty. Give a file with data in it.")
     margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in kept)
     return [Row(row.line, row.cells[margin:]) for row in kept] if margin else kept
 
 
-def stream_rows(file: InputFile) -> Iterator[Row]:
-    """With cells stripped, as text, and without trailing empty ones. Records' field names are a row at line 0."""
+def stream_rows(file: InputFile, separator: str | None = None) -> Generator[Row, None, None]:
+    """With cells stripped, as text, and without trailing empty ones. Records' field names are a row at line 0.
+
+    Without a `separator`, that of delimited text is found, and may be a space.
+    """
     form = form_of(file)
-    for line, cells in {"text": _delimited_rows, "workbook": _workbook_rows}.get(form, _record_rows)(file):
-        cells = [cell.strip() for cell in cells]
+    rows: Iterable[Row]
+    if form == "text":
+        rows = _delimited_rows(file, separator)
+    else:
+        rows = _workbook_rows(file) if form == "workbook" else _record_rows(file)
+    for line, cells in rows:
+        if not file.verbatim:
+            cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         yield Row(line, cells)
@@ -140,28 +100,51 @@ def separator_of(lines: Sequence[str]) -> str:
     return max(shares, key=lambda mark: shares[mark]) if max(shares.values()) >= 0.5 else " "
 
 
-def _delimited_rows(file: InputFile) -> Iterator[Row]:
-    head = [text for _, text in itertools.islice(stream_lines(file), 500)]
-    declared = re.fullmatch(r'"?sep=([\t;|,])"?', "".join(head[:1]))  # Excel's hint
-    mark = declared[1] if declared else separator_of([text for text in head if text.strip() and text[:2] != "# "])
-    note(form=f"a table with {SEPARATORS[mark]}")
-    return parted_rows(file, mark, bool(declared))
+def sample_lines(file: InputFile) -> list[str]:
+    """The first lines of delimited text, without blank ones and comments."""
+    lines = (text for _, text in itertools.islice(stream_lines(file), 500))
+    return [text for text in lines if text.strip() and not text.startswith("# ")]
 
 
-def parted_rows(file: InputFile, mark: str, skip: int = 0) -> Iterator[Row]:
-    lines = itertools.islice(read_lines(file), skip, None)
-    # Most TSV has no quoting, so its quotes are text if they are broken, or swallow the next row.
-    if mark == " " or (mark not in ",;|" and any(fault for _, fault in _quoted_rows(read_lines(file), mark))):
-        yield from (Row(line, split_words(text) if mark == " " else text.split(mark)) for line, text in lines)
+def declared_separator(file: InputFile) -> str | None:
+    """The one that Excel's hint on the first line gives."""
+    hint = re.fullmatch(r'"?sep=([\t;|,])"?', next(stream_lines(file), (0, ""))[1])
+    return hint[1] if hint else None
+
+
+def _delimited_rows(file: InputFile, mark: str | None) -> Iterator[Row]:
+    head, declared = sample_lines(file), declared_separator(file)
+    mark = declared or mark or separator_of(head)
+    note(form="a table of one column" if mark == ONE_COLUMN else f"a table with {SEPARATORS[mark]}")
+
+    def lines() -> Iterator[tuple[int, str]]:
+        found = ended_lines(file) if file.verbatim else ((line, text + "\n") for line, text in read_lines(file))
+        return itertools.islice(found, 1 if declared else 0, None)
+
+    if mark == " ":
+        yield from (Row(line, split_words(text)) for line, text in lines())
         return
-    for row, fault in _quoted_rows(lines, mark):
+    in_apostrophes = sum(bool(re.search(rf"(^|[{mark}])'.*'([{mark}]|$)", text)) for text in head)
+    dialect: dict[str, Any] = {
+        "delimiter": mark,
+        "quotechar": "'" if in_apostrophes > max(0.9 * len(head), 4) else '"',
+        "skipinitialspace": not file.verbatim or any(f'{mark} "' in text for text in head),
+    }
+    # Most TSV and lists have no quoting, so their quotes are text if they are broken, or swallow the next row.
+    broken = None if mark in ",;|" else next((row for row, fault in _quoted_rows(lines(), dialect) if fault), None)
+    if broken and mark == ONE_COLUMN:
+        log.warning(f"{file}: the quotes of line {broken.line} are not a CSV's, so each line was read as it stands.")
+    if broken:
+        yield from (Row(line, text.strip("\r\n").split(mark)) for line, text in lines())
+        return
+    for row, fault in _quoted_rows(lines(), dialect):
         if fault:
             file.bad_row(row.line, f'the quoting is broken ({fault}). Quote the whole cell, and write " in it as "".')
         else:
             yield row
 
 
-def _quoted_rows(lines: Iterator[tuple[int, str]], mark: str) -> Iterator[tuple[Row, str]]:
+def _quoted_rows(lines: Iterator[tuple[int, str]], dialect: dict[str, Any]) -> Iterator[tuple[Row, str]]:
     """Each row, and its fault if any. After a fault, reading goes on from the row's second line."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARS))
     taken, again = list[tuple[int, str]](), deque[tuple[int, str]]()
@@ -169,12 +152,12 @@ def _quoted_rows(lines: Iterator[tuple[int, str]], mark: str) -> Iterator[tuple[
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(lines, None):
             taken.append(line)
-            yield line[1] + "\n"
+            yield line[1]
 
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=mark, strict=True, skipinitialspace=True):
-                swallowed = mark == "\t" and any("\n" in cell and mark in cell for cell in cells)
+            for cells in csv.reader(feed(), strict=True, **dialect):
+                swallowed = dialect["delimiter"] == "\t" and any("\n" in cell and "\t" in cell for cell in cells)
                 yield Row(taken[0][0], cells), "a quote swallowed the next row" if swallowed else ""
                 taken.clear()
             return
@@ -219,17 +202,11 @@ def _workbook_rows(file: InputFile) -> list[Row]:
 
 
 def _sheet_rows(file: InputFile, sheet: Any) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
+
     sheet.reset_dimensions()  # the stored ones are often wrong
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
         check_expansion(file.path, 0, line)
         if any(value is not None for value in values):
-            yield Row(line, [cell_text(value) for value in values[:_COLUMNS]])
-
-
-def cell_text(value: object) -> str:
-    """A workbook's or JSON's value as the text that was typed: spreadsheets turn the word `true` into a boolean."""
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    if isinstance(value, float) and (value.is_integer() or math.isnan(value)):  # pandas writes NaN for a missing value
-        return "" if math.isnan(value) else str(int(value))
-    return "" if value is None else unicodedata.normalize("NFC", str(value))
+            texts = (value if file.verbatim and isinstance(value, str) else cell_text(value) for value in values)
+            yield Row(line, list(map(unescape, itertools.islice(texts, _COLUMNS))))  # the format has _x000D_ for a CR

@@ -38,6 +38,11 @@ def stream_lines(
     file: InputFile, limit: int = limits.LINE_CHARS, *, lenient: bool = False
 ) -> Iterator[tuple[int, str]]:
     """Each line with its 1-based number, and without its ending. If `lenient`, stray bytes become U+FFFD."""
+    return ((number, line.strip("\r\n")) for number, line in ended_lines(file, limit, lenient=lenient))
+
+
+def ended_lines(file: InputFile, limit: int = limits.LINE_CHARS, *, lenient: bool = False) -> Iterator[tuple[int, str]]:
+    """The same lines with their endings, as the file has them."""
     (encoding, ending), number = _layout(file), 0
     with open_bytes(file.path) as stream:
         text = io.TextIOWrapper(stream, encoding, "replace" if lenient else "surrogateescape", ending)
@@ -51,7 +56,7 @@ def stream_lines(
                     raise at_line(file, number, "it holds a NUL byte, so this is not a text file. Give a text file.")
                 if not line.isascii() and _UNDECODED.search(line):
                     raise at_line(file, number, f"the file starts as {encoding} but this line is not. {_ADVICE}")
-                yield number, line.strip("\r\n").lstrip("\ufeff")  # files joined with `cat` have a mark at each seam
+                yield number, line.lstrip("\ufeff")  # files joined with `cat` have a mark at each seam
         except UnicodeError:
             raise CurriculumError(f"{file} is not {encoding} throughout, or not text. {_ADVICE}") from None
 

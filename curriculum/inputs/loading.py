@@ -45,6 +45,10 @@ def load_inputs(
 ) -> Inputs:
     workspace = given.corpus.workspace if given.corpus else Workspace.at(settings.data_dir, settings.cache_dir)
     workspace = replace(workspace, reading=reading)
+    if given.corpus and given.corpus.settings and not reading.whole_characters:
+        # It was loaded before anyone knew of the stored study, whose own way of reading may give other tokens.
+        workspace = replace(workspace, reading=replace(reading, encoding=given.corpus.workspace.reading.encoding))
+        given = replace(given, corpus=prepare_corpus(given.corpus.settings, workspace, pool))
     if needs.corpus:
         check_before_reading(settings, needs, given, workspace)
     provenance = Provenance({"job": settings.job, "seed": settings.seed, "encoding": settings.encoding})

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from curriculum.config.checks import check
-from curriculum.config.needs import Needs
+from curriculum.config.needs import Needs, workers_for
 from curriculum.config.parsing import parsed
 from curriculum.config.settings import Given, RunSettings
 from curriculum.config.weights_from import with_earlier_weights
@@ -55,7 +55,7 @@ class Request(NamedTuple):
     config: str  # the settings as given, for config.yaml
 
 
-def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False, **values: Any) -> Result:
+def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = False, **values: Any) -> Result:
     """Runs any job. `values` are the command line's keys; a group takes a name, a dict of its keys, or its settings.
 
     `corpus`, `features` and `vectors` may be loaded objects, and `task` and `test` your own score functions. Without
@@ -63,10 +63,10 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
     an output is passed over with a warning; otherwise the job is refused.
     """
     with collected_warnings() as warnings, collected_notes() as notes, ExitStack() as stack:
-        request = checked_request({"job": job} | values)
+        request = checked_request({"job": job or default_job(values)} | values)
         settings = request.job.settings
         out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
-        pool = stack.enter_context(Pool(settings.workers, settings.executor))
+        pool = stack.enter_context(Pool(workers_for(settings, request.needs), settings.executor))
         request, inputs = load(request, out, pool)
         workload = request.job.workload(inputs)
         outputs = [] if skip_taken else [*_ALWAYS_WRITTEN, *workload.files]
@@ -91,6 +91,14 @@ def run_job(job: str = "search", *, command: str = "", skip_taken: bool = False,
         if settings.out:
             RunFolder(store).publish(lambda staging: result.save(staging, list(warnings), command))
         return result
+
+
+def default_job(values: Mapping[str, Any]) -> str:
+    """A search, unless a classifier is asked for and nothing is said of searching."""
+    task = values.get("task")
+    name = task.get("name") if isinstance(task, Mapping) else getattr(task, "name", task)
+    asks_for_search = any(values.get(key) for key in ("search", "features"))
+    return "train" if name == "classification" and not asks_for_search else "search"
 
 
 def checked_request(values: Mapping[str, Any]) -> Request:
@@ -192,7 +200,7 @@ def _add_baselines(result: Result, inputs: Inputs, seed: int) -> None:
             scores = baseline_scores_of(loaded, words, dim, inputs.workspace, inputs.devices.local)
             if isinstance(inputs.source, TrainingText) and inputs.has_pieces:
                 scores |= _learners_baselines(loaded, inputs, seed)
-            add_baselines(result, name, scores, suggests_ngrams=loaded.identity.get("model") == "mean")
+            add_baselines(result, name, scores, suggests_full=loaded.identity.get("model") != "full")
 
 
 def _add_provenance(
@@ -202,9 +210,12 @@ def _add_provenance(
     seconds = {stage: provenance.seconds.get(stage, 0.0) for stage in ("prepare", "features")} | store.seconds()
     looks = store.test_looks()
     result.page.summary += provenance.remarks
-    if not inputs.devices.deterministic:
+    is_threaded = provenance.identity.get("embedding.threads", 1) != 1
+    deterministic = not (inputs.devices.uses_gpu or is_threaded)
+    if not deterministic:
+        place = "several threads" if is_threaded else "a GPU"
         result.page.summary.append(
-            "Training on a GPU is not deterministic: the same seed may give slightly other scores."
+            f"Training on {place} does not repeat exactly: the same seed may give slightly other scores."
         )
     result.page.blocks += provenance_tables(looks, seconds, notes)
     own_fields = dict(result.fields)
@@ -214,7 +225,7 @@ def _add_provenance(
         inputs=notes,
         seconds=seconds,
         seed=settings.seed,
-        deterministic=inputs.devices.deterministic,
+        deterministic=deterministic,
         test_looks=looks,
         settings=provenance.identity,
         checksums=by_file_name(provenance.checksums),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe
 from curriculum.config.settings import Given
+from curriculum.corpus.normalisation import Normalisation
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
@@ -24,6 +25,9 @@ from curriculum.study.store import Identity, Store
 from curriculum.study.study import Study, evaluate_untrained
 from curriculum.study.trial import Trial
 from curriculum.tasks.axes import AFTER_TRAINING, rotation_for
+from curriculum.vectors import spacy_pipeline
+from curriculum.vectors.forms import FORMS_FILE, other_forms, read_forms
+from curriculum.vectors.loading import vector_file
 from curriculum.vectors.model2vec import NEEDS_PIECES
 from curriculum.vectors.rotation import ROTATION_FILE, Rotation, read_rotation
 from curriculum.vectors.shrinking import EXPORT_FILES, exported_files, shrunk
@@ -69,6 +73,8 @@ class Export(Job):
             return Workload(files)
         if settings.export.format == "model2vec" and not inputs.has_pieces:
             raise CurriculumError(NEEDS_PIECES)
+        if settings.export.format == "spacy" and inputs.has_pieces:
+            raise CurriculumError(spacy_pipeline.NEEDS_WORDS)
         files += [*exported_files(settings.export), *scoring_files(inputs.evaluator)]
         if settings.vectors and (settings.export.rotation or settings.dimensions.name in AFTER_TRAINING):
             files.append(ROTATION_FILE)
@@ -94,15 +100,28 @@ class Export(Job):
         path = self.settings.export.rotation
         return read_rotation(Path(path).expanduser(), dim) if path else None
 
+    def _forms(self, vectors: Vectors, inputs: Inputs) -> list[str]:
+        if self.settings.export.format != "spacy":
+            return []
+        if not self.settings.vectors:
+            return other_forms(vectors, inputs.text.corpus.words)
+        forms = read_forms(vector_file(Path(self.settings.vectors).expanduser()))
+        if forms is None and vectors.normalisation not in (None, Normalisation(digits="keep")):
+            log.warning(
+                f"There is no {FORMS_FILE} beside these vectors, so spaCy will find only the stored forms, and no word "
+                "whose digits or capitals were folded. To get those, export from the corpus in the place of vectors=."
+            )
+        return forms or []
+
     def _export_vectors(self, full: Vectors, inputs: Inputs, store: Store) -> Result:
         options, device = self.settings.export, inputs.devices.local
         task = inputs.evaluator.task if inputs.evaluator else None
         rotation = self._stored_rotation(full.dim) or rotation_for(self.settings.dimensions.name, full, task)
         with single_threaded():
-            made = shrunk(full.mapped(rotation.apply) if rotation else full, options)
+            made = shrunk(full.mapped(rotation.apply) if rotation else full, options, self._forms(full, inputs))
         kind = "rotated vectors" if rotation else "vectors"
         done = f"Wrote {len(made.vectors):,} {kind} of {made.vectors.dim} dimensions to {EXPORT_FILES[options.format]}"
-        if full.subwords:
+        if made.vectors.subwords:
             done += " with their subwords"
         done += f", size {made.size:,} bytes"
         if inputs.evaluator:
@@ -115,11 +134,23 @@ class Export(Job):
         result.writers.append(made.write)
         if rotation:
             result.writers.append(rotation.save)
+        if options.format == "spacy":
+            result.page.summary.append(spacy_pipeline.LOST)
+        elif example := _with_folded_digits(made.vectors):
+            log.warning(
+                f"Each digit is stored as DG, as in {example}, so other programs find no word with digits. "
+                "Fold them before a lookup, train with corpus.digits=keep, or use export.format=spacy."
+            )
         if options.dtype != "float32" and options.format == "text":
             result.page.summary.append(
                 f"Text only rounds the values to {options.dtype}. export.format=array is far smaller."
             )
         return result
+
+
+def _with_folded_digits(vectors: Vectors) -> str | None:
+    folds = vectors.normalisation and vectors.normalisation.digits == "fold"
+    return next((word for word in vectors.words if "DG" in word), None) if folds else None
 
 
 def _export_text(study: Study, curriculum: Curriculum, seed: int) -> Result:

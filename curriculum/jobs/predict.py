@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from curriculum.config.needs import Needs
 from curriculum.config.settings import Given
+from curriculum.files.opening import expand
 from curriculum.files.reading import InputFile
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
@@ -22,7 +23,6 @@ from curriculum.serving.loading import load_model, model_folder
 from curriculum.study.estimate import Workload
 from curriculum.study.folder import RunFolder
 from curriculum.study.store import Identity, Store
-from curriculum.tasks.locating import data_files
 from curriculum.tasks.saved import MODEL_FILE
 from curriculum.tasks.settings import TaskSettings
 
@@ -78,7 +78,7 @@ class Predict(Job):
         return Result(fields, Page(f"Wrote the predictions for {count:,} item(s) to {output.name}."))
 
     def _files(self, inputs: Inputs) -> list[InputFile]:
-        return [inputs.workspace.file(path) for path in data_files(self.settings.input or "")]
+        return [inputs.workspace.file(path) for path in expand(self.settings.input or "")]
 
     def _output(self, inputs: Inputs) -> Output:
         model = load_model(self.settings.model or "", device=inputs.devices.local)

@@ -11,6 +11,7 @@ from curriculum.report.curves import add_curves
 from curriculum.report.plans import order_fields
 from curriculum.report.results import Result
 from curriculum.report.scores import VECTOR_FILES, scoring_files, trial_result
+from curriculum.runtime.progress import log
 from curriculum.study.curves import learning_curves
 from curriculum.study.estimate import Workload
 from curriculum.study.store import Store
@@ -30,6 +31,13 @@ class Train(Job):
 
     def run(self, inputs: Inputs, store: Store) -> Result:
         study, recipe, seed = inputs.study(store), inputs.text.recipe, self.settings.seed
+        if (cores := inputs.pool.workers) > 1 and recipe.learner.gains_from_threads(
+            study.corpus, recipe.curriculum.tokens
+        ):
+            log.info(
+                f"This training may take over a minute on one core. embedding.threads={cores} is faster, though it "
+                "does not repeat exactly."
+            )
         trial = Trial(recipe, seed, tuple(inputs.tasks), "training", test=True, keep=True, curve=True)
         study.run([trial])
         result = trial_result(study, trial, inputs.devices.local)

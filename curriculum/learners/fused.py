@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from curriculum.models.word2vec import draws
 from curriculum.models.word2vec.cbow import PositionalCBOW
 from curriculum.models.word2vec.kernel import BLOCK_SIZE, compile_update
-from curriculum.models.word2vec.operands import RING, Parameters, Pieces, Scratch
+from curriculum.models.word2vec.operands import RING, Ids, Parameters, Pieces, Scratch
 from curriculum.models.word2vec.rows import aligned_rows, with_padding
 from curriculum.models.word2vec.sampling import NegativeSampling
 from curriculum.models.word2vec.skipgram import SkipGram
@@ -37,8 +37,8 @@ class FusedUpdate:
         pieces = model.subwords.pieces if model.subwords else no_pieces
         table = with_padding(model.subwords.rows) if model.subwords else unused
         ones = np.ones(np.diff(pieces.offsets).max(initial=0), np.float32)
-        self._pieces = Pieces(table, *pieces, ones, aligned_rows(1, width))
-        self._parameters = Parameters(
+        self.pieces = Pieces(table, *pieces, ones, aligned_rows(1, width))
+        self.parameters = Parameters(
             inputs=aligned_rows(2 * RING, width) if model.subwords else with_padding(model.inputs),
             outputs=with_padding(model.outputs),
             in_rates=rates,
@@ -51,15 +51,21 @@ class FusedUpdate:
             skipgram=isinstance(model, SkipGram),
         )
         size = 1 if settings.negative_reuse == 1 else BLOCK_SIZE
-        self._room = Scratch.for_blocks(size, self._parameters, settings.negatives)
+        self._room = Scratch.for_blocks(size, self.parameters, settings.negatives)
         self._ring = np.zeros(0, dtype=np.uint32) if model.subwords else None
         self._update = compile_update(size)
 
-    def __call__(self, examples: draws.Examples, count: int) -> None:
-        if self._ring is not None and len(self._ring) < len(examples.words):
-            self._ring = np.arange(len(examples.words), dtype=np.uint32) % RING
-        context = examples.words if self._ring is None else self._ring
-        self._update(self._parameters, self._pieces, self._room, examples, context, examples.words, count)
+    def __call__(
+        self, examples: draws.Examples, count: int, context: Ids | None = None, targets: Ids | None = None
+    ) -> None:
+        """`context` and `targets` are each word's rows of the inputs and the outputs, where those are not its own."""
+        if self._ring is not None:
+            if len(self._ring) < len(examples.words):
+                self._ring = np.arange(len(examples.words), dtype=np.uint32) % RING
+            context = self._ring
+        context = examples.words if context is None else context
+        targets = examples.words if targets is None else targets
+        self._update(self.parameters, self.pieces, self._room, examples, context, targets, count)
 
 
 def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:
@@ -87,12 +93,17 @@ def sampler_for(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings
     )
 
 
+def empty_examples(plan: Plan, settings: EmbeddingSettings, slice_tokens: int) -> draws.Examples:
+    """With room for a slice, whose last paragraph may be the longest."""
+    return draws.Examples.empty(min(plan.tokens, slice_tokens + plan.corpus.lengths.max()), settings.negatives)
+
+
 def drawn_examples(
     model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int, slice_tokens: int = SLICE_TOKENS
 ) -> Iterator[tuple[draws.Examples, int, int]]:
     """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
     sampler = sampler_for(model, plan, settings)
-    examples = draws.Examples.empty(min(plan.tokens, slice_tokens + plan.corpus.lengths.max()), settings.negatives)
+    examples = empty_examples(plan, settings, slice_tokens)
     state, read = generator(seed, "draws").integers(2**64, size=3, dtype=np.uint64), 0
     for order, tokens in plan.stretches(slice_tokens, settings.passes):
         yield examples, draws.draw(sampler, order, read, state, examples), tokens

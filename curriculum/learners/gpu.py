@@ -9,12 +9,14 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
 from curriculum.learners.batched import MAX_USES, on_device
 from curriculum.learners.fused import sampler_for
 from curriculum.models.word2vec import draws
+from curriculum.models.word2vec.rows import padded
 from curriculum.models.word2vec.sampling import NegativeSampling
 from curriculum.runtime.seeds import derive_seed
 
@@ -25,6 +27,8 @@ if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
 
 SEGMENT = 64  # tokens at most
 _MOST_IN_FLIGHT = 2**17  # enough to fill a large GPU
+_MULTIPROCESSOR_REGISTERS = 2**16
+THREAD_REGISTERS = 192  # about what the compiled kernel takes
 
 
 def in_flight(tokens: int) -> int:
@@ -55,10 +59,13 @@ def row_gains(counts: NDArray[np.int64], settings: EmbeddingSettings, programs: 
     Programs read a row before each other's changes arrive, so a frequent word's would pile up and overshoot. As in the
     torch backend, it moves by at most `MAX_USES` times its mean update; here its uses are the expected ones.
     """
-    trained = counts * draws.keep_probabilities(counts, settings.sample)
-    share = trained / trained.sum()
-    uses = np.stack([share * (settings.window + 1), share + settings.negatives * draws.noise_probabilities(counts)])
+    uses = draws.uses_by_example(counts, settings.sample, settings.window, settings.negatives)
     return np.minimum(MAX_USES / (uses * programs * settings.negative_reuse), 1).astype(np.float32)
+
+
+def resident_programs(multiprocessors: int, warps: int) -> int:
+    """How many programs a GPU runs at once. Its registers limit that, and the rest of a launch wait their turn."""
+    return multiprocessors * max(_MULTIPROCESSOR_REGISTERS // (THREAD_REGISTERS * 32 * warps), 1)
 
 
 def _block(size: int) -> int:
@@ -79,10 +86,16 @@ class GpuUpdate:
     """The kernel, bound to a module's own parameters and schedule, with the corpus and its tables on their device."""
 
     def __init__(self, model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
+        """It moves the module's matrices to the device with their padding, so that loads and adds are four wide."""
         sampler, schedule, group = sampler_for(model, plan, settings), model.schedule, settings.negative_reuse
-        self._device, block = model.inputs.device, _block(SEGMENT + 12 * settings.window)
-        segments = int(plan.times @ -(-plan.corpus.lengths // SEGMENT))
-        gains = row_gains(plan.vocabulary.counts, settings, segments * min(in_flight(plan.tokens) / plan.tokens, 1))
+        self._device = torch.empty(0, device=settings.device).device
+        inputs, outputs = (padded(matrix).to(self._device) for matrix in (model.inputs, model.outputs))
+        model.inputs.data, model.outputs.data = inputs[:, : schedule.dim], outputs[:, : schedule.dim]
+        width, block = inputs.shape[1], _block(SEGMENT + 12 * settings.window)
+        rates, l1 = (
+            F.pad(values, (0, width - schedule.dim)).to(self._device)
+            for values in (model.rates, model.rates if model.l1 is None else model.l1)
+        )
         arrays = {name: getattr(sampler, name) for name in ("offsets", "weights")}
         arrays |= {name: getattr(sampler, name).view(np.int64) for name in ("lexicon", "noise")}
         arrays["stage_odds"] = np.append(sampler.stage_odds.view(np.int64), 0)  # never empty, which has no address
@@ -90,14 +103,12 @@ class GpuUpdate:
             **{name: on_device(array, self._device) for name, array in arrays.items()},
             **{name: getattr(sampler, name) for name in ("stages", "rate", "fall", "total")},
             "tokens": _tokens_on(plan.corpus, self._device),
-            "inputs": model.inputs.detach(),
-            "outputs": model.outputs.detach(),
-            "stride": model.inputs.stride(0),
-            "dim": schedule.dim,
-            "in_gains": on_device(gains[0], self._device),
-            "out_gains": on_device(gains[1], self._device),
-            "rates": model.rates,
-            "l1": model.rates if model.l1 is None else model.l1,
+            "inputs": inputs,
+            "outputs": outputs,
+            "stride": width,
+            "dim": width,  # the padding starts at zero, and its rate is zero
+            "rates": rates,
+            "l1": l1,
             "words": len(sampler.noise),
             "seed": derive_seed(seed, "draws") % 2**30,
             "WINDOW": settings.window,
@@ -105,13 +116,20 @@ class GpuUpdate:
             "GROUP": group,
             "MARGIN": (block - SEGMENT) // 2,
             "BLOCK": block,
-            "WIDTH": _block(schedule.dim),
+            "WIDTH": _block(width),
             "IN_ROWS": _block(group + 2 * settings.window),
             "OUT_ROWS": _block(group + settings.negatives),
             "DRAWN_STAGES": schedule.odds is not None,
             "SHRINK": schedule.l1 is not None,
             "SCHEDULED_OUTPUTS": schedule.outputs,
         }
+        segments = int(plan.times @ -(-plan.corpus.lengths // SEGMENT))
+        programs = segments * min(in_flight(plan.tokens) / plan.tokens, 1)
+        if self._device.type == "cuda":
+            multiprocessors = torch.cuda.get_device_properties(self._device).multi_processor_count
+            programs = min(programs, resident_programs(multiprocessors, self.warps))
+        gains = on_device(row_gains(plan.vocabulary.counts, settings, programs), self._device)
+        self.arguments |= {"in_gains": gains[0], "out_gains": gains[1].clone()}  # the copy is aligned
 
     @property
     def warps(self) -> int:
@@ -135,7 +153,7 @@ class GpuUpdate:
 
 def train_on_gpu(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each launch. It waits for the device once a pass."""
-    update = GpuUpdate(model.to(settings.device), plan, settings, seed)
+    update = GpuUpdate(model, plan, settings, seed)
     for number in range(settings.passes):
         segments = segments_of(plan.order(number), plan.corpus.lengths, number * plan.tokens)
         moved = on_device(segments, settings.device)

@@ -15,7 +15,7 @@ from curriculum.runtime.workers import Pool
 from curriculum.vectors.model import Model
 
 _SEARCHABLE = {each.name for each in fields(EmbeddingSettings) if "outside_key" not in each.metadata}
-_SEARCHABLE -= {"backend", "device", "dimensions"}
+_SEARCHABLE -= {"backend", "device", "dimensions", "threads"}
 
 
 class Status(StrEnum):
@@ -61,6 +61,7 @@ class Learner(ABC):
     has_order: ClassVar[bool] = True  # whether the order of the plan matters to it
     has_own_tokeniser: ClassVar[bool] = False  # if so, the corpus's vocabulary does not limit its words
     takes_schedules: ClassVar[bool] = False  # those of Wang et al.
+    gains_from_gpu: ClassVar[bool] = False  # if so, it runs on `device`, whichever kind that is, and tasks do not
     caches_work: ClassVar[bool] = False  # if so, a quick training does not show that the next will be quick
     defaults: ClassVar[Mapping[str, Any]] = {}  # for keys under `embedding.`, where they differ from word2vec's
 
@@ -95,6 +96,10 @@ class Learner(ABC):
     def cost(self, corpus: Corpus) -> float:
         """The work of a training on this corpus, in any unit that is about in proportion to its time."""
         return self.settings.passes
+
+    def gains_from_threads(self, corpus: Corpus, tokens: int | None) -> bool:
+        """Whether a training on so many tokens a pass is long enough for `embedding.threads` to be suggested."""
+        return False
 
     def ranges(self) -> Ranges:
         """What `search.space=settings` varies, by key."""

@@ -3,6 +3,7 @@
 import importlib.util
 import inspect
 import os
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, Self
@@ -28,6 +29,10 @@ SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
     "linear_sweep": schedules.linear_sweep,
     "chi2_sweep": schedules.chi2_sweep,
 }
+
+
+def _has_c_compiler() -> bool:
+    return bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +103,7 @@ class EmbeddingSettings(Settings):
     epochs: Count | None = None  # None: the corpus's default
     weighted_loss: bool = field(default=False, metadata={"outside_key": "the curriculum carries it"})
     backend: Literal["auto", "fused", "torch", "triton"] = "auto"
+    threads: Annotated[int, Field(ge=1, le=256)] = 1
     batch_size: Annotated[int, Field(ge=1, le=2**20)] = 1024
     device: Device = "cpu"
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
@@ -115,9 +121,13 @@ class EmbeddingSettings(Settings):
         """The settings as they will be run and recorded, with nothing left to choose."""
         if self.backend == "triton" and self.device == "cpu" and os.environ.get("TRITON_INTERPRET") != "1":
             raise self.refusal("backend", "it needs a GPU, so give device=cuda")
+        if self.backend == "triton" and self.device != "cpu" and not _has_c_compiler():
+            raise self.refusal("backend", "Triton needs a C compiler. Install gcc or clang, or name one in CC")
         backend = self.backend
         if backend == "auto":  # no GPU backend has been measured to beat the CPU kernel
             backend = "fused" if self.batch_size == EmbeddingSettings.batch_size else "torch"
+        if self.threads > 1 and backend != "fused":
+            raise self.refusal("threads", f"they are for the CPU kernel, and embedding.backend is {backend}")
         return replace(
             self,
             epochs=self.epochs or epochs,

@@ -20,6 +20,7 @@ from curriculum.learners.gpu import train_on_gpu
 from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
 from curriculum.learners.rotating import rotated
 from curriculum.learners.settings import Architecture, EmbeddingSettings, LearnerSettings
+from curriculum.learners.threaded import train_threaded
 from curriculum.learners.tuning import word2vec_cost, word2vec_ranges, word2vec_starts
 from curriculum.models.word2vec.cbow import CBOW, PositionalCBOW
 from curriculum.models.word2vec.draws import keep_probabilities
@@ -39,7 +40,12 @@ from curriculum.vectors.vectors import Vectors, corpus_vectors
 
 BACKENDS = {"fused": train_fused, "torch": train_batched, "triton": train_on_gpu}
 _LARGEST = 1e4  # healthy weights stay below about 20
-_TIMED_TOKENS = 1_500_000
+_TIMED_TOKENS = 1_000_000
+_COST_OF_A_MINUTE = 1.3e12  # roughly, on a Zen 3 core
+
+
+def _backend(settings: EmbeddingSettings) -> Callable[[NegativeSampling, Plan, EmbeddingSettings, int], Iterator[int]]:
+    return train_threaded if settings.threads > 1 else BACKENDS[settings.backend]
 
 
 class Training(NamedTuple):
@@ -84,7 +90,7 @@ class Word2Vec(Learner):
         settings = self.settings.resolved(plan.corpus.epochs)
         network, subwords = self.network(plan, seed)
         inherited = self._continue_from_init(network, plan) if settings.init else None
-        steps = BACKENDS[settings.backend](network, plan, settings, seed)
+        steps = _backend(settings)(network, plan, settings, seed)
         return Training(steps, partial(self._trained, network, plan, subwords, inherited))
 
     def network(self, plan: Plan, seed: int) -> tuple[NegativeSampling, Subwords | None]:
@@ -121,6 +127,10 @@ class Word2Vec(Learner):
     def cost(self, corpus: Corpus) -> float:
         return word2vec_cost(self.name, self.settings, corpus.vocabulary.counts)
 
+    def gains_from_threads(self, corpus: Corpus, tokens: int | None) -> bool:
+        cost = self.cost(corpus) * (tokens or len(corpus.tokens)) / len(corpus.tokens)
+        return self.settings.backend == "fused" and self.settings.threads == 1 and cost > _COST_OF_A_MINUTE
+
     def ranges(self) -> Ranges:
         return word2vec_ranges(self.settings)
 
@@ -148,16 +158,16 @@ class Word2Vec(Learner):
         """Times the start of a training."""
         network, _ = self.network(plan, 0)
 
-        def seconds_a_token() -> float:
+        def seconds_a_token(limit: int) -> float:
             start, read = time.perf_counter(), 0
-            for tokens in BACKENDS[self.settings.backend](network, plan, self.settings, 0):
+            for tokens in _backend(self.settings)(network, plan, self.settings, 0):
                 read += tokens
-                if read >= _TIMED_TOKENS:
+                if read >= limit:
                     break
             return (time.perf_counter() - start) / read
 
-        seconds_a_token()  # the first time compiles the kernel
-        return seconds_a_token() * plan.tokens * self.settings.passes
+        seconds_a_token(_TIMED_TOKENS // 4)  # the first time compiles the kernel, and touches the memory
+        return seconds_a_token(_TIMED_TOKENS) * plan.tokens * self.settings.passes
 
     def _trained(
         self, network: NegativeSampling, plan: Plan, subwords: Subwords | None, inherited: Vectors | None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from torch.utils.data import Sampler
+from torch.utils.data import DistributedSampler
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.plans.curriculum import Curriculum
@@ -29,14 +29,17 @@ class _Documents:
         return len(self.lengths)
 
 
-class PlanSampler(Sampler[int]):
+class PlanSampler(DistributedSampler[int]):
     """Yields positions in the input that the corpus was read from: its lines, records or texts, counted from 0.
 
     `order` is as for `train`, and `plan` has the keys under `plan.`, as in a recipe. A document scores the mean of its
     paragraphs, by their tokens. The positions of a further source follow the last text of the one before.
 
-    Rank r of n takes every n-th position of all the epochs, and all ranks get equally many. `start` is how many of its
-    positions this rank has had already: to resume, give the steps times the batch size.
+    One iteration makes `epochs` passes. After `set_epoch(n)` it makes the passes that follow n such iterations.
+
+    Rank r of n takes every n-th position, and all ranks get equally many. `start` is how many positions this rank has
+    had already, over all iterations: to resume, give the steps times the batch size. Lightning knows by this class's
+    parent that it must neither shuffle nor split it again.
     """
 
     def __init__(
@@ -72,7 +75,16 @@ class PlanSampler(Sampler[int]):
         curriculum = Curriculum(**vars(settings))
         self._plan = (curriculum.control() if shuffled else curriculum).plan_by(documents, scores, seed)
         self._per_epoch = int(self._plan.times.sum())
-        self._places = range(rank, self._per_epoch * epochs // world_size * world_size, world_size)[start:]
+        self._epochs, self._start = epochs, start
+        positions_in_all: Any = range(self._per_epoch * epochs)
+        super().__init__(positions_in_all, world_size, rank, shuffle=False, seed=seed, drop_last=True)
+
+    @property
+    def _places(self) -> range:
+        """This iteration's, counted through all the passes."""
+        first = self.epoch * self._epochs * self._per_epoch
+        places = range(first + self.rank, first + self.total_size, self.num_replicas)
+        return places[max(self._start - self.epoch * self.num_samples, 0) :]
 
     def __len__(self) -> int:
         return len(self._places)

@@ -21,6 +21,7 @@ def conventions_of(store: Store) -> Conventions:
 
 
 def reading_options_of(store: Store) -> ReadingOptions:
+    release_2 = ReadingOptions(whole_characters=False, one_column_corpus=False, named_splits=False)
     if store.began == 1:
-        return ReadingOptions(corpus_tables=False, wiki_markup=False, segmented_text=False, own_parser_loop=False)
-    return ReadingOptions()
+        return replace(release_2, corpus_tables=False, wiki_markup=False, segmented_text=False, own_parser_loop=False)
+    return release_2 if store.began == 2 else ReadingOptions()

@@ -8,7 +8,7 @@ _NAMES = {"majority": "the commonest answer", "random_vectors": "random vectors"
 _NAMES |= {"teacher": "the teacher", "token_table": "the token table"}
 
 
-def add_baselines(result: Result, task: str, baselines: BaselineScores, *, suggests_ngrams: bool) -> None:
+def add_baselines(result: Result, task: str, baselines: BaselineScores, *, suggests_full: bool) -> None:
     """The field `baselines` is that of the first task. In a comparison, each task has its own too."""
     result.fields.setdefault("baselines", baselines)
     ours = result.fields
@@ -21,14 +21,19 @@ def add_baselines(result: Result, task: str, baselines: BaselineScores, *, sugge
     note = "Random vectors have the same words and width, and go through the same task model, on one seed."
     result.page.blocks.append(Table(f"Baselines: {task}", ["", "dev", "test"], rows, note, printed=True))
     split = "dev" if ours.get("test") is None else "test"
-    best = max((name for name in baselines if name != "teacher"), key=lambda name: baselines[name][split] or 0)
-    theirs = baselines[best][split] or 0
+    rivals = {
+        name: scores[split] for name, scores in baselines.items() if name != "teacher" and scores[split] is not None
+    }
+    if not rivals:
+        return
+    best = max(rivals, key=lambda name: rivals[name] or 0)
+    theirs = rivals[best] or 0
     if theirs < ours[split]:
         return
     remark = (
         f"A baseline does as well or better on {task}: {_NAMES.get(best, best)} scores {theirs:.2f} on {split}, "
-        f"against {ours[split]:.2f} for these vectors."
+        f"against {ours[split]:.2f} for this run."
     )
-    if best == "tfidf" and suggests_ngrams:
-        remark += " task.model=ngrams joins the two."
+    if best == "tfidf" and suggests_full:
+        remark += " task.model=full joins the two."
     result.page.summary.append(remark)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from curriculum.report.findings import scores_table
-from curriculum.report.labels import label_fields, label_tables
+from curriculum.report.labels import label_fields, label_tables, mistakes_table
 from curriculum.report.page import Page
 from curriculum.report.plans import plan_blocks, plan_fields
 from curriculum.report.results import Result
@@ -16,9 +16,10 @@ from curriculum.tasks.evaluator import Evaluated, Evaluator, as_fitted
 from curriculum.tasks.saved import model_files
 from curriculum.tasks.task import Predicts
 from curriculum.vectors.fasttext import save_fasttext
+from curriculum.vectors.forms import FORMS_FILE, other_forms, write_forms
 from curriculum.vectors.vectors import Vectors
 
-VECTOR_FILES = ["vectors.txt", "vectors.json"]
+VECTOR_FILES = ["vectors.txt", "vectors.json", FORMS_FILE]
 
 
 def trial_result(study: Study, trial: Trial, device: str) -> Result:
@@ -38,7 +39,7 @@ def trial_result(study: Study, trial: Trial, device: str) -> Result:
     result.page.blocks += plan_blocks(plan, curriculum.scores(study.corpus, study.features, trial.seed), curriculum)
     result.fields.update(plan_fields(plan))
     if isinstance(model, Vectors):
-        result.writers.append(partial(_save_vectors, as_fitted(model, fitted)))
+        result.writers.append(partial(_save_vectors, as_fitted(model, fitted), study.corpus.words))
     return result
 
 
@@ -52,9 +53,13 @@ def scored_result(done: str, vectors: Any, evaluator: Evaluator, evaluated: Eval
         fields, Page(headline, blocks=[scores_table(scores, evaluator)]), as_fitted(vectors, evaluated.fitted)
     )
     if confusions := evaluator.confusions(evaluated.fitted, vectors, device):
-        fields["by_label"] = {split: label_fields(confusion) for split, confusion in confusions.items() if confusion}
+        fields["by_label"] = {split: label_fields(each) for split, each in confusions.items() if each.counts}
+        if confusions["dev"].examples:
+            result.page.blocks.append(mistakes_table(confusions["dev"]))
         if fields["by_label"]:
             result.page.blocks += label_tables(fields["by_label"])
+
+    result.page.summary += evaluator.remarks(evaluated.fitted, vectors)
 
     def write_predictions(folder: Path) -> None:
         for name, text in evaluator.predictions(evaluated.fitted, vectors, device):
@@ -72,7 +77,8 @@ def scoring_files(evaluator: Evaluator | None) -> list[str]:
     return [*(f"predictions/{name}" for name in evaluator.prediction_files()), *model_files()]
 
 
-def _save_vectors(vectors: Vectors, folder: Path) -> None:
+def _save_vectors(vectors: Vectors, surface: list[str], folder: Path) -> None:
     vectors.save(folder / VECTOR_FILES[0])
+    write_forms(folder, other_forms(vectors, surface))
     if vectors.subwords and vectors.subwords.kind == "ngrams":
         save_fasttext(vectors, folder / "vectors.bin")

@@ -17,6 +17,7 @@ from curriculum.runtime.atomic import write_json
 from curriculum.runtime.locks import has_locks, locked
 
 _MANIFEST = "manifest.json"
+LATER_FIELD = {"later": True}  # metadata of a field that stored keys lack. At its default it adds nothing to a key
 
 
 def fingerprint(*parts: object) -> str:
@@ -27,7 +28,11 @@ def fingerprint(*parts: object) -> str:
 def _as_json(value: Any) -> object:
     if isinstance(value, np.ndarray):
         return [value.shape, str(value.dtype), hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()]
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return {
+        field.name: getattr(value, field.name)
+        for field in dataclasses.fields(value)
+        if not (field.metadata.get("later") and getattr(value, field.name) == field.default)
+    }
 
 
 @dataclasses.dataclass(frozen=True)

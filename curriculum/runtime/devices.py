@@ -2,6 +2,7 @@
 
 import getpass
 import itertools
+import os
 import tempfile
 from contextlib import suppress
 from functools import cache
@@ -13,7 +14,7 @@ from pydantic import Field
 
 from curriculum.runtime.errors import CurriculumError
 
-Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+Device = Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")]
 
 
 def check_device(device: str, key: str = "device") -> None:
@@ -22,11 +23,21 @@ def check_device(device: str, key: str = "device") -> None:
         return
     import torch
 
-    if torch.cuda.device_count() <= (torch.device(device).index or 0):
+    if device == "mps":
+        if not torch.backends.mps.is_available():
+            raise CurriculumError(f"{key}=mps: PyTorch {torch.__version__} sees no Apple GPU. Use {key}=cpu.")
+    elif torch.cuda.device_count() <= (torch.device(device).index or 0):
         raise CurriculumError(
             f"{key}={device}: PyTorch {torch.__version__} sees {torch.cuda.device_count()} CUDA GPU(s). "
             f"Use {key}=cpu, or a machine with a GPU and a CUDA build of PyTorch."
         )
+
+
+def gpus_in(*devices: str) -> int:
+    """How many GPUs these devices stand for."""
+    import torch
+
+    return torch.cuda.device_count() if "cuda" in devices else len(set(devices) - {"cpu"})
 
 
 def own_device(device: str) -> str:
@@ -40,9 +51,10 @@ def own_device(device: str) -> str:
 @cache
 def _seat() -> tuple[int, BaseFileLock]:
     """The lowest number that no live process of this user holds, and the lock that holds it."""
+    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()  # a container's user may have no name
     numbers = itertools.count()
     while True:
-        lock = FileLock(Path(tempfile.gettempdir(), f"curriculum-{getpass.getuser()}-{(number := next(numbers))}.lock"))
+        lock = FileLock(Path(tempfile.gettempdir(), f"curriculum-{user}-{(number := next(numbers))}.lock"))
         with suppress(Timeout):
             lock.acquire(blocking=False)
             return number, lock

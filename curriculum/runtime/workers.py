@@ -18,7 +18,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 import cloudpickle
 import loky
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
@@ -44,12 +44,18 @@ class ExecutorSettings(Settings):
             raise self.refusal("address", "it needs executor=dask")
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(imported: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, so it is done again only when more modules have been imported."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Holds PyTorch and BLAS to one thread, because a sum split among threads depends on their number."""
     torch = sys.modules.get("torch")
     before = torch.get_num_threads() if torch else 0
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         if torch:
             torch.set_num_threads(1)
         try:

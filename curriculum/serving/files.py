@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from curriculum.files.reading import InputFile
-from curriculum.runtime import limits
 from curriculum.serving.predictor import Predictor, in_batches
-from curriculum.tasks.answering import TokenAnswerer
-from curriculum.tasks.readers.sentence import check_length
-from curriculum.tasks.readers.unlabelled import is_tagged, stream_tagged, stream_texts
+from curriculum.tasks.answering import Item
+from curriculum.tasks.readers.tagged_input import is_tagged, stream_tagged
+from curriculum.tasks.readers.unlabelled import stream_items
 from curriculum.tasks.settings import TaskSettings, written_suffix
+from curriculum.tasks.token_answering import TokenAnswerer
 
 Pieces = Iterator[tuple[int, str]]  # stretches of the output, each with its number of items
 _CHARACTERS_A_TOKEN = 6
@@ -39,21 +39,18 @@ def predictions_for(model: Predictor, files: list[InputFile], task: TaskSettings
 
 
 def _of_texts(model: Predictor, files: list[InputFile], task: TaskSettings) -> Pieces:
-    labels_tokens = isinstance(model.answerer, TokenAnswerer)
-    classes = [] if labels_tokens else model.labels
-    texts = stream_texts(files, task.text_column, model.columns["text_column"], classes)
-    numbers = itertools.count(1)
-    yield 0, model.answerer.heading()
-    for batch in in_batches(texts, lambda item: len(item[2])):
-        for file, line, text in batch:
-            if labels_tokens and len(text) > limits.SENTENCE_TOKENS:
-                check_length(file, line, model.tokens(text))
-        given = [text for *_, text in batch]
-        lines = [
-            model.answerer.written(next(numbers), text if isinstance(text, str) else " ".join(text), answer)
-            for text, answer in zip(given, model.predict(given), strict=True)
-        ]
-        yield len(batch), "".join(lines)
+    answerer = model.answerer
+    classes = [] if isinstance(answerer, TokenAnswerer) else model.labels
+    items = stream_items(files, task.text_column, model.columns["text_column"], classes)
+    done = 0
+    for batch in in_batches(items, lambda item: len(item.text) + len(str(item.origin))):
+        if not done:
+            yield 0, answerer.heading(batch[0])
+        answered = zip(batch, model.predict(item.text for item in batch), strict=True)
+        yield len(batch), "".join(answerer.written(number, *pair) for number, pair in enumerate(answered, done + 1))
+        done += len(batch)
+    if not done:
+        yield 0, answerer.heading(Item("", {}))
 
 
 def _of_tagged(model: Predictor, answerer: TokenAnswerer, files: list[InputFile], task: TaskSettings) -> Pieces:

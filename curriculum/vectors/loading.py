@@ -27,7 +27,7 @@ from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.pieces import PieceTokeniser
 from curriculum.vectors.saving import FORMAT, subword_file
 from curriculum.vectors.subwords import Subwords
-from curriculum.vectors.vectors import Vectors, rule_fields
+from curriculum.vectors.vectors import RULES_FORMAT, Vectors, rule_fields
 
 Table = tuple[list[str], NDArray[np.float32]]
 _OF_A_RUN = ("vectors.txt", "vectors.npz", "vectors.bin")
@@ -130,8 +130,8 @@ def _tokeniser_in(path: Path) -> PieceTokeniser:
 
 
 def _check_version(path: Path, found: object) -> None:
-    if found not in (FORMAT, piece_vectors.FORMAT):
-        raise newer_format(path, found, piece_vectors.FORMAT)
+    if found not in (1, RULES_FORMAT):
+        raise newer_format(path, found, RULES_FORMAT)
 
 
 def _checked_header(path: Path, count: int, dim: int) -> tuple[int, int]:

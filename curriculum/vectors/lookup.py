@@ -71,9 +71,15 @@ def mean_vectors(vectors: Model, texts: Numbered) -> NDArray[np.float64]:
     if isinstance(vectors, SplitsIntoPieces):
         return vectors.encode(texts.raw).astype(np.float64)
     table, known = looked_up(vectors, texts.types)
-    entries = known[texts.ids].astype(np.float64), texts.ids, texts.offsets
-    counts = sparse.csr_array(entries, (len(texts.offsets) - 1, len(known)), copy=True)
-    return counts @ table / np.maximum(counts.sum(axis=1), 1)[:, None]
+    sums = summed_rows(np.concatenate([table, known[:, None]], axis=1, dtype=np.float64), texts.ids, texts.offsets)
+    return sums[:, :-1] / np.maximum(sums[:, -1:], 1)
+
+
+def summed_rows(table: NDArray[Any], ids: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[Any]:
+    """For each stretch of `ids` between two offsets, the sum of those rows."""
+    if len(offsets) == 2:  # building a sparse matrix would take most of the time of serving one text
+        return table[ids].sum(axis=0, keepdims=True)
+    return sparse.csr_array((np.ones(len(ids), table.dtype), ids, offsets), (len(offsets) - 1, len(table))) @ table
 
 
 def unit_rows(rows: NDArray[Any]) -> NDArray[Any]:

@@ -6,15 +6,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.vectors.lookup import several, unit_rows
+from curriculum.vectors.arrays import MappedRows
+from curriculum.vectors.lookup import several, summed_rows, unit_rows
 from curriculum.vectors.model import Arrays, json_array, json_value
 from curriculum.vectors.pieces import PieceTokeniser
 from curriculum.vectors.vectors import Vectors, rule_fields
 
-FORMAT = 2  # of the lookup rules. A reader of format 1 would take the pieces for words
 TOKENIZER_SUFFIX = ".tokenizer.json"
 
 
@@ -50,13 +49,14 @@ class PieceVectors(Vectors):
         return self.encode(list(words))
 
     def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
-        counts = self.pieces.split(several(texts)).counts(len(self))
-        used, columns = np.unique(counts.indices, return_inverse=True)  # so that a mapped file is not read whole
-        counts = sparse.csr_array((counts.data, columns, counts.indptr), (counts.shape[0], len(used)))
-        return unit_rows(counts @ self.matrix[used])
+        ids, offsets = self.pieces.split(several(texts)).among_first(len(self))
+        if isinstance(self.matrix, MappedRows):  # only the rows that are used are read
+            used, ids = np.unique(ids, return_inverse=True)
+            return unit_rows(summed_rows(self.matrix[used], ids, offsets))
+        return unit_rows(summed_rows(self.matrix, ids, offsets))
 
     def lookup_rules(self) -> dict[str, Any]:
-        return super().lookup_rules() | {"format": FORMAT, "pieces": True}
+        return super().lookup_rules() | {"pieces": True}
 
     def companions(self) -> dict[str, str]:
         return {TOKENIZER_SUFFIX: self.pieces.spec}

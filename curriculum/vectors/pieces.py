@@ -20,11 +20,15 @@ class SplitTexts(NamedTuple):
     ids: NDArray[np.int64]  # the texts' pieces, joined
     offsets: NDArray[np.int64]  # [texts + 1]
 
+    def among_first(self, pieces: int) -> "SplitTexts":
+        """Without the pieces that a model has been cut short of."""
+        known = self.ids < pieces
+        return self if known.all() else SplitTexts(self.ids[known], np.r_[0, known.cumsum()][self.offsets])
+
     def counts(self, pieces: int) -> sparse.csr_array:
         """How often each text has each of the first `pieces` pieces, as a matrix [texts, pieces]."""
-        known = self.ids < pieces
-        entries = known.astype(np.float32), np.where(known, self.ids, 0), self.offsets
-        return sparse.csr_array(entries, (len(self.offsets) - 1, pieces))
+        ids, offsets = self.among_first(pieces)
+        return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, pieces))
 
 
 @dataclass(frozen=True, repr=False)

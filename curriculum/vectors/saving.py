@@ -1,6 +1,6 @@
 """Writing vectors, with a JSON file beside them that says how to look words up."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,9 +11,10 @@ from curriculum.runtime.atomic import whole_file, write_json
 from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.subwords import Subwords
 
-FORMAT = 1
+FORMAT = 1  # of the arrays
 Precision = Literal["float32", "float16", "int8"]
-_DIGITS = {"float32": 9, "float16": 5, "int8": 3}  # enough to tell any two values of the type apart
+_DIGITS = {"float16": 5, "int8": 3}  # enough to tell any two values of the type apart
+_ROWS_AT_A_TIME = 4096
 
 
 def write_table(
@@ -39,17 +40,34 @@ def write_table(
         piece_values, piece_scales = _quantised(subwords.matrix, dtype)
         with whole_file(subword_file(path)) as stream:
             np.savez(stream, format=FORMAT, keys=subwords.keys, matrix=piece_values, scales=piece_scales)
-    write_json(path.with_suffix(".json"), {"format": FORMAT, **rules})
+    write_json(path.with_suffix(".json"), dict(rules))
     with whole_file(path) as stream:
         if path.suffix == ".npz":
             joined = np.frombuffer("\n".join(words).encode(), dtype=np.uint8)
             np.savez(stream, format=FORMAT, words=joined, matrix=values, scales=scales)
             return
         stream.write(f"{len(words)} {matrix.shape[1]}\n".encode())
-        template = " ".join([f"%.{_DIGITS[dtype]}g"] * matrix.shape[1])
-        for word, row in zip(words, values * scales, strict=True):
-            data = row.astype("<f4").tobytes() if path.suffix == ".bin" else (template % tuple(row.tolist())).encode()
-            stream.write(word.encode() + b" " + data + b"\n")
+        for start in range(0, len(words), _ROWS_AT_A_TIME):
+            part = slice(start, start + _ROWS_AT_A_TIME)
+            rows = values[part] * np.broadcast_to(scales, (len(words), 1))[part]
+            written = (row.tobytes() for row in rows.astype("<f4")) if path.suffix == ".bin" else _as_text(rows, dtype)
+            stream.writelines(b"%s %s\n" % (word.encode(), row) for word, row in zip(words[part], written, strict=True))
+
+
+def _as_text(rows: NDArray[np.floating], dtype: Precision) -> Iterable[bytes]:
+    """Arrow finds the shortest digits that give a float32 back, several times faster than Python prints nine."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if dtype in _DIGITS:
+        template = b" ".join([b"%%.%dg" % _DIGITS[dtype]] * rows.shape[1])
+        return (template % tuple(row) for row in rows.tolist())
+    numbers = pa.Array.from_buffers(pa.float32(), rows.size, [None, pa.py_buffer(np.ascontiguousarray(rows))])
+    starts = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
+    lists = pa.ListArray.from_arrays(
+        pa.Array.from_buffers(pa.int32(), len(starts), [None, pa.py_buffer(starts)]), numbers.cast(pa.string())
+    )
+    return list(pc.binary_join(lists, " ").cast(pa.binary()).to_pylist())
 
 
 def subword_file(vectors: Path) -> Path:

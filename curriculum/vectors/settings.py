@@ -15,13 +15,13 @@ class ExportSettings(Settings):
     dim: Count | None = None
     max_words: Count | None = None
     dtype: Precision = "float32"
-    format: Literal["text", "binary", "array", "model2vec"] = "text"
+    format: Literal["text", "binary", "array", "model2vec", "spacy"] = "text"
     rotation: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.format == "binary" and self.dtype != "float32":
-            raise self.refusal("dtype", "word2vec binary holds only float32, so use export.format=array")
+        if self.format in ("binary", "spacy") and self.dtype != "float32":
+            raise self.refusal("dtype", f"export.format={self.format} holds only float32, so use export.format=array")
         if self.format == "model2vec" and self.dtype == "int8":
             raise self.refusal("dtype", "model2vec's format has no scale for each row, so use float16")
         if self.format == "model2vec" and self.max_words:

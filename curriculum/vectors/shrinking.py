@@ -12,14 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from curriculum.runtime.atomic import write_bytes
-from curriculum.vectors import model2vec
+from curriculum.vectors import model2vec, spacy_pipeline
 from curriculum.vectors.loading import load_vectors
 from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.saving import Precision
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.vectors import Vectors, save_vectors
 
-EXPORT_FILES = {"text": "vectors.txt", "binary": "vectors.bin", "array": "vectors.npz", "model2vec": model2vec.FOLDER}
+_FOLDERS = {"model2vec": model2vec.FILES, "spacy": spacy_pipeline.FILES}
+EXPORT_FILES = {"text": "vectors.txt", "binary": "vectors.bin", "array": "vectors.npz"}
+EXPORT_FILES |= {"model2vec": model2vec.FOLDER, "spacy": spacy_pipeline.FOLDER}
 _TYPES: tuple[Precision, ...] = ("int8", "float16", "float32")
 _STEPS = 32  # the words are tried in this many equal steps
 
@@ -44,10 +46,14 @@ class Shrunk(NamedTuple):
 
 
 def exported_files(options: ExportSettings) -> list[str]:
-    return model2vec.FILES if options.format == "model2vec" else [EXPORT_FILES[options.format], "vectors.json"]
+    return _FOLDERS.get(options.format, [EXPORT_FILES[options.format], "vectors.json"])
 
 
-def shrunk(vectors: Vectors, options: ExportSettings) -> Shrunk:
+def shrunk(vectors: Vectors, options: ExportSettings, forms: Sequence[str] = ()) -> Shrunk:
+    """`forms` are the corpus's spellings of the words, for a format that cannot work them out."""
+    if options.format == "spacy":
+        kept = replace(vectors.cut(options.dim, max_words=options.max_words), subwords=None)
+        return Shrunk(options, kept, spacy_pipeline.spacy_files(kept, forms))
     if options.format == "model2vec":
         assert isinstance(vectors, PieceVectors)
         rounded = vectors.cut(options.dim).mapped(lambda rows: rows.astype(options.dtype).astype(np.float32))

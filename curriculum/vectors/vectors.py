@@ -16,7 +16,8 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.normalisation import UNKNOWN, Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.atomic import write_text
-from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.errors import CurriculumError, excerpt
+from curriculum.runtime.progress import log
 from curriculum.vectors.arrays import MappedRows
 from curriculum.vectors.lookup import mean_vectors, numbered, several
 from curriculum.vectors.model import Arrays, json_array, json_value
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
     from curriculum.vectors.nearest import NeighbourSearch
 
+RULES_FORMAT = 2  # of the lookup rules
 Neighbours = list[tuple[str, float]]
 
 
@@ -119,6 +121,10 @@ class Vectors:
         if not (isinstance(k, int | np.integer) and k >= 1 and 0 < recall <= 1):
             raise CurriculumError(f"nearest(k={k}, recall={recall}): give a whole k from 1, and a recall in (0, 1].")
         rows = self.rows(words := list(words))
+        if phrase := next(
+            (word for word, row in zip(words, rows, strict=True) if row < 0 and " " in word.strip()), None
+        ):
+            log.warning(f"nearest takes words, and {excerpt(phrase)} is several. For texts, compare rows of encode.")
         if not self.composes and (rows < 0).any():
             raise CurriculumError(f"{words[rows.argmin()]!r} has no vector. Check for it with `word in vectors`.")
         found = self._search.find(self.embed(words), rows, min(int(k), len(self)), recall)
@@ -144,6 +150,7 @@ class Vectors:
     def lookup_rules(self) -> dict[str, Any]:
         """How words are looked up, as JSON values."""
         rules: dict[str, Any] = {
+            "format": RULES_FORMAT,
             "normalisation": asdict(self.normalisation) if self.normalisation else None,
             "unknown": self.unknown,
             "tokeniser": asdict(self.tokeniser) if self.tokeniser else None,

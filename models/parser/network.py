@@ -1,4 +1,4 @@
-"""The stack-LSTM dependency parser of Dyer et al. 2015, on word vectors alone.
+"""The stack-LSTM dependency parser of Dyer et al. 2015, over the word encoder's output.
 
 Shapes: B sentences, T tokens (right-padded), N tokens or nodes of a batch joined, D vector width, H hidden units.
 """

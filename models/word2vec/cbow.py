@@ -31,8 +31,7 @@ class PositionalCBOW(CBOW):
         pieces: Composition | None = None,
     ) -> None:
         super().__init__(words, dim, schedule=schedule, seed=seed, pieces=pieces)
-        with_room = aligned_matrix(2 * slots, dim)  # the kernel writes the next values behind the present ones
-        self.positions = nn.Parameter(with_room[:slots].fill_(1), requires_grad=False)
+        self.positions = nn.Parameter(aligned_matrix(slots, dim).fill_(1), requires_grad=False)
         self._position_gradient = torch.zeros(())
 
     def _update(self, batch: Batch, lr: float | Tensor, max_uses: float) -> None:

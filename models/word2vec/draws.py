@@ -66,6 +66,13 @@ def noise_probabilities(counts: NDArray[np.int64]) -> NDArray[np.float64]:
     return odds / odds.sum()
 
 
+def uses_by_example(counts: NDArray[np.int64], sample: float, window: int, negatives: int) -> NDArray[np.float64]:
+    """How often a CBOW example is expected to use each word's input row and its output row, [2, V]."""
+    trained = counts * keep_probabilities(counts, sample)
+    share = trained / trained.sum()
+    return np.stack([share * (window + 1), share + negatives * noise_probabilities(counts)])
+
+
 @compiled
 def alias_table(probabilities: NDArray[np.float64]) -> NDArray[np.uint64]:
     """Walker's alias method. Entry i holds an alias in its high half, and the cut-off for keeping i in its low."""

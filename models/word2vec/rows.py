@@ -21,9 +21,13 @@ def aligned_matrix(rows: int, dim: int) -> Tensor:
     return torch.from_numpy(aligned_rows(rows, dim))[:, :dim]
 
 
-def with_padding(matrix: Tensor, rows: int = 0) -> NDArray[np.float32]:
-    """The memory of an `aligned_matrix` with its padding, for the kernel to update in place."""
+def padded(matrix: Tensor) -> Tensor:
+    """The memory of an `aligned_matrix` with its padding, for a kernel to update in place."""
     width = matrix.stride(0)
     if width % ROW_ALIGNMENT:
         raise ValueError("The kernel needs the padded rows of a module as it was built, not of a copy.")
-    return matrix.detach().as_strided((rows or len(matrix), width), (width, 1)).numpy()
+    return matrix.detach().as_strided((len(matrix), width), (width, 1))
+
+
+def with_padding(matrix: Tensor) -> NDArray[np.float32]:
+    return padded(matrix).numpy()

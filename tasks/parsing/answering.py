@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from curriculum.tasks.answering import Answer, TokenAnswerer, as_conllu
-from curriculum.tasks.labeller import Labeller
-from curriculum.tasks.parsing.head import ArcHead
+from curriculum.tasks.answering import Answer, Item
+from curriculum.tasks.parsing.head import ArcHead, Arcs
 from curriculum.tasks.readers.sentence import Sentence, Text
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.schemes import Scheme
-from curriculum.vectors.lookup import numbered
+from curriculum.tasks.token_answering import TokenAnswerer, as_conllu
 
+_UPOS_COLUMN = 3
 _HEAD_COLUMN = 6
 _RELATION_COLUMN = 7
 
@@ -19,19 +19,24 @@ class ArcAnswerer(TokenAnswerer):
 
     def __init__(self, saved: SavedModel, device: str) -> None:
         head = ArcHead(**saved.facts["head"])
+        super().__init__(head, saved, device)
         self.labels = sorted(set(head.relations) - {""})
-        self._labeller = Labeller(head, saved.weights, saved.vectors, device)
 
-    def answers(self, texts: Sequence[Text], sentences: Sequence[Sequence[str]]) -> list[Answer]:
-        parsed = zip(sentences, self._labeller.answers(numbered(sentences)), strict=True)
-        return [
-            {"tokens": list(tokens), "heads": [head + 1 for head, _ in arcs], "relations": [name for _, name in arcs]}
-            for tokens, arcs in parsed
+    def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Arcs]) -> Answer:
+        """Heads count from 1 through the whole text, and each sentence has a root."""
+        heads: list[int] = []
+        for arcs in sentences:
+            before = len(heads)
+            heads += [before + head + 1 if head >= 0 else 0 for head, _ in arcs]
+        return {"heads": heads, "relations": [relation for arcs in sentences for _, relation in arcs]}
+
+    def written(self, number: int, item: Item, answer: Answer) -> str:
+        """CoNLL-U requires a part of speech, so each word gets X, which stands for none in particular."""
+        heads = [
+            head - start if head else 0 for start, stop in answer["sentences"] for head in answer["heads"][start:stop]
         ]
-
-    def written(self, number: int, text: str, answer: Answer) -> str:
-        columns = {_HEAD_COLUMN: answer["heads"], _RELATION_COLUMN: answer["relations"]}
-        return as_conllu(number, text, answer["tokens"], columns)
+        columns = {_UPOS_COLUMN: "X" * len(heads), _HEAD_COLUMN: heads, _RELATION_COLUMN: answer["relations"]}
+        return as_conllu(number, item, answer, columns)
 
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
         return sentence.with_arcs(zip(answer["heads"], answer["relations"], strict=True))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
+from curriculum.models.encoder import EncoderShape
 from curriculum.models.parser.transitions import LEFT, RIGHT, ROOT, SHIFT, Action, derive, oracle
 from curriculum.stats.scores import Scores
 from curriculum.tasks.baselines import MajorityHead
@@ -27,23 +28,34 @@ from curriculum.vectors.model import Model
 # For each word. A tree takes two, and two more for each SWAP. A tangled one could take a number that grows with the
 # square of its length, and memory with it, so only the start of its derivation is learned.
 _MOST_ACTIONS = 12
-_EPOCHS = 3
+_PAPERS = Hyperparameters(epochs=3, hidden=100, batch_tokens=256, lr=0.006, dropout=0.0, weight_decay=0.1)
+_FULL = Hyperparameters(
+    epochs=12,
+    hidden=100,
+    batch_tokens=512,
+    lr=0.006,
+    dropout=0.2,
+    weight_decay=0.1,
+    encoder=EncoderShape(filters=64, context=96),
+    word_dropout=0.1,
+    patience=3,
+)
 
 
 def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
-    files = split_files(settings, workspace.data)
+    files = split_files(settings, workspace)
     read = partial(read_each, partial(read_dependencies, settings=settings))
     splits = read_splits(files, read, settings, tokeniser, workspace)
-    return Parsing(splits, settings.epochs or _EPOCHS, settings.fine_tune), files
+    return Parsing(splits, settings.epochs, settings.fine_tune, settings.chosen_model), files
 
 
 class Parsing(NeuralTask):
     name = "parse"
     metric = "UAS"
-    hyperparameters = Hyperparameters(hidden=100, batch_tokens=256, lr=0.006, dropout=0.0, weight_decay=0.1)
+    models: ClassVar = {"mean": _PAPERS, "full": _FULL}
 
-    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
-        super().__init__(splits, epochs, fine_tune)
+    def __init__(self, splits: Splits, epochs: int | None = None, fine_tune: bool = False, model: str = "mean") -> None:
+        super().__init__(splits, epochs, fine_tune, model)
         label_set({relation for sentence in splits.train for relation in sentence.labels})
         sequences = [oracle(s.heads, s.labels)[: _MOST_ACTIONS * len(s.words)] for s in splits.train]
         seen = {action for actions in sequences for action in actions}
@@ -63,7 +75,7 @@ class Parsing(NeuralTask):
         return network(vectors[mask], [self.derivations[sentence] for sentence in sentences])
 
     def units(self, answer: Arcs) -> dict[Any, str]:
-        return {(word, head): relation.split(":")[0] for word, (head, relation) in enumerate(answer)}
+        return {(word, word + 1, head): relation.split(":")[0] for word, (head, relation) in enumerate(answer)}
 
     def baselines(self) -> dict[str, Task]:
         return {"majority": MajorityHead(self.data)}

@@ -1,7 +1,7 @@
 """Bracketed trees: the Penn Treebank's tags, and the Stanford Sentiment Treebank's labels."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from curriculum.files.reading import InputFile
@@ -21,7 +21,9 @@ class Tree(NamedTuple):
     leaves: list[int]  # the places in `tokens` of the words; each one's tag stands just before it
 
 
-def looks_like_tree(line: str) -> bool:
+def looks_like_tree(lines: Sequence[str]) -> bool:
+    """From a file's first lines, over which a tree may be indented."""
+    line = " ".join(lines[:3])
     return re.match(r"\s*\(\s*(\(|[^\s()]+\s+\([^\s()]+\s)|\([0-4] [^\s()]+\)|\*x\*", line) is not None
 
 

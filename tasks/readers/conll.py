@@ -6,9 +6,10 @@ from collections.abc import Callable
 from curriculum.files.columns import find_columns
 from curriculum.files.reading import InputFile
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
+from curriculum.runtime.progress import log
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import WORD_NAMES, Columns, Token, read_columns
-from curriculum.tasks.schemes import is_entity_tag
+from curriculum.tasks.schemes import is_entity_tag, mixes_schemes
 from curriculum.tasks.settings import TaskSettings
 
 _UPOS, _XPOS, _HEAD = 3, 4, 6
@@ -32,6 +33,11 @@ def _tagged(columns: Columns, word: int, tag: int, problem_of: Callable[[str], s
         return not problem
 
     columns.table.note({"word": word, "tag": tag})
+    if columns.table.share(word, lambda cell: re.fullmatch(r"[\d.-]*\d", cell)) > 0.9:
+        log.warning(
+            f"{columns.file}: nearly all the words, in column {columns.table.name(word)}, are numbers. If they are ids "
+            "or offsets, set task.text_column."
+        )
     columns.sentences = [list(filter(sound, tokens)) for tokens in columns.sentences]
     return columns.build(
         word, range(tag, tag + 1), lambda tokens: ([token.cells[tag] for token in tokens], []) if tokens else None
@@ -60,6 +66,8 @@ def entity_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
 
 def read_entities(file: InputFile, settings: TaskSettings) -> list[Sentence]:
     def problem_of(tag: str) -> str | None:
+        if has_types and tag != "O" and len(tag) == 1 and is_entity_tag(tag):
+            return f"the tag {tag} has no type, though others have. Write its type after it, as in {tag}-PER."
         if is_entity_tag(tag):
             return None
         if tag.isdigit():
@@ -67,10 +75,14 @@ def read_entities(file: InputFile, settings: TaskSettings) -> list[Sentence]:
         problem = f"the tag {excerpt(tag)} is in no known scheme (IOB1, IOB2, IOBES, BILOU or BMES)."
         return f"{problem} Write tags such as O and B-PER, or set task.label_column."
 
-    word, tag = entity_columns(columns := read_columns(file), settings)
+    word, tag = entity_columns(columns := read_columns(file, settings), settings)
     for row in columns.table.rows:
         row.cells[tag] = cased(row.cells[tag])
-    return _tagged(columns, word, tag, problem_of)
+    has_types = any("-" in cell and is_entity_tag(cell) for cell in columns.table.values(tag))
+    sentences = _tagged(columns, word, tag, problem_of)
+    if mixes_schemes([sentence.labels for sentence in sentences]):
+        log.warning(f"{file}: its tags mix schemes, such as IOB2 and IOBES. Check that they mark the spans you mean.")
+    return sentences
 
 
 def cased(tag: str) -> str:
@@ -80,8 +92,8 @@ def cased(tag: str) -> str:
     return "O" if tag == "o" else tag
 
 
-def has_xpos(file: InputFile) -> bool:
-    columns = read_columns(file)
+def has_xpos(file: InputFile, settings: TaskSettings) -> bool:
+    columns = read_columns(file, settings)
     return not columns.is_conllu or columns.table.share(_XPOS, "_".__eq__) < 0.5
 
 
@@ -114,7 +126,7 @@ def tag_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
 
 
 def read_tags(file: InputFile, settings: TaskSettings) -> list[Sentence]:
-    word, tag = tag_columns(columns := read_columns(file), settings)
+    word, tag = tag_columns(columns := read_columns(file, settings), settings)
     if columns.table.share(tag, "_".__eq__) > 0.5:
         raise CurriculumError(
             f"{file} has no tags in column {tag + 1}. Set task.tags to upos or xpos, whichever it has."
@@ -139,7 +151,7 @@ def arc_columns(columns: Columns, settings: TaskSettings) -> tuple[int, range]:
 
 
 def read_dependencies(file: InputFile, settings: TaskSettings) -> list[Sentence]:
-    word, answers = arc_columns(columns := read_columns(file), settings)
+    word, answers = arc_columns(columns := read_columns(file, settings), settings)
     head, labelled, numbered = answers.start, len(answers) > 1, columns.counts(0)
     columns.table.note({"word": word, "head": head} | ({"relation": head + 1} if labelled else {}))
 

@@ -4,38 +4,49 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from curriculum.corpus.tokeniser import Tokeniser, warn_if_unsplit
-from curriculum.files.columns import Table, find_columns, headed, number
+from curriculum.files.columns import Table, find_columns, headed, names_in
 from curriculum.files.reading import InputFile
-from curriculum.files.tables import cell_text, form_of, read_rows
+from curriculum.files.tables import form_of, read_rows, sample_lines, separator_of
 from curriculum.files.text import first_lines, read_lines, split_words
+from curriculum.files.text_tables import TEXT_NAMES
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note, unnoted
 from curriculum.runtime.progress import collected_warnings, log
 from curriculum.tasks.readers.brackets import looks_like_tree, read_sentiment_trees
+from curriculum.tasks.readers.labels import MARK, fault_of, unwrapped, warn_of_doubtful_labels
 from curriculum.tasks.readers.sentence import Sentence, check_length
 from curriculum.tasks.settings import TaskSettings
 
 Record = tuple[InputFile, int, str, str]  # file, line, label, text
-TEXT_NAMES = ("text", "sentence", "review", "tweet", "content", "body", "comment", "phrase", "document", "message")
 LABEL_NAMES = ("label", "labels", "sentiment", "class", "category", "target", "polarity", "topic", "rating", "stars")
-MARK = "__label__"
+_MOST_CATEGORIES = 100  # in a column that might be the label
 _OPENERS = re.compile(
     "the|this|that|these|those|every|our|my|his|her|their|its|it|i|we|you|he|she|they|there|in|on|at|an|as|but|and|if"
     "|what|when"
 )
+_NESTED = re.compile(r'\[["{\[].*\]|\{".*\}', re.S)
 _LABEL_LAST = re.compile(r"""(.*)(?:@|(?<=[.!?"')\]]) +)([\w-]+)\s*""")
 
 
 def read_labelled(file: InputFile, settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence]:
     head = first_lines(file, 500) if form_of(file) == "text" else []
-    if head and looks_like_tree(head[0]):
+    if looks_like_tree(head):
         sentences, neutral = read_sentiment_trees(file)
         note(form="sentiment trees", skipped=[f"{neutral:,} neutral sentences"])
         return sentences
     return _sentences(list(_records(file, head, settings)), tokeniser)
+
+
+def refuse_a_file_of_labels(files: Sequence[InputFile]) -> None:
+    """Among a few files, one with a recurring word a line holds the labels of another."""
+    for file in files if 1 < len(files) <= 10 else ():
+        head = first_lines(file, 500) if form_of(file) == "text" else []
+        if len(head) >= 10 and all(re.fullmatch(r"[\w.-]+", line.strip()) for line in head) and _repeat(head):
+            raise CurriculumError(f"{file} holds only labels. Paste them beside their texts, in one table.")
 
 
 def read_class_folders(
@@ -74,42 +85,36 @@ def _is_labelled(file: InputFile, settings: TaskSettings) -> bool:
 
 
 def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
-    sentences, memo, labels = [], {}, {label for _, _, label, _ in records}
+    records = [(file, line, unwrapped(label), text) for file, line, label, text in records]
+    labels = {label for _, _, label, _ in records}
+    faults = {label: fault_of(label, labels) for label in labels}
+    tokens_of = cache(tokeniser.task_tokens)
+    sentences, lines = [], []
     for file, line, label, text in records:
-        chunks, parts = tokeniser.chunks(text), {part.strip().removeprefix(MARK) for part in re.split(r"[,;|]", label)}
+        chunks = tokeniser.chunks(text)
         if not label or not chunks:
             file.bad_row(line, f"the {'text' if label else 'label'} is empty. Fill it in, or remove the row.")
-            continue
-        if (
-            MARK in label.removeprefix(MARK)
-            or re.fullmatch(r"\[.*,.*\]", label)
-            or (len(parts) > 1 and parts <= labels and number(label) is None)
-        ):
-            file.bad_row(line, f"{excerpt(label)} is several labels. Give each text exactly one.")
-            continue
-        check_length(file, line, chunks, limits.DOCUMENT_TOKENS)
-        for chunk in chunks:
-            if chunk not in memo:
-                memo[chunk] = tokeniser.task_tokens(chunk)
-        value = number(label)  # a spreadsheet may turn 1 into 1.0
-        label = label if value is None else cell_text(value)
-        sentences.append(Sentence([token for chunk in chunks for token in memo[chunk]], [label], raw=text))
-    if records:
+        elif fault := faults[label]:
+            file.bad_row(line, fault)
+        else:
+            check_length(file, line, chunks, limits.DOCUMENT_TOKENS)
+            sentences.append(Sentence([token for chunk in chunks for token in tokens_of(chunk)], [label], raw=text))
+            lines.append(line)
+    if sentences:
         warn_if_unsplit(records[0][0], (text for *_, text in records[:200]), tokeniser)
+        warn_of_doubtful_labels(records[0][0], lines, [sentence.labels[0] for sentence in sentences])
     return sentences
 
 
 def _records(file: InputFile, head: list[str], settings: TaskSettings) -> Iterable[Record]:
     if sum(MARK in line for line in head) > len(head) / 2:
+        if all(re.search(rf"{MARK}[^\s,]+,(?!{MARK})\S", line) for line in head):
+            raise at_line(file, 1, "a comma joins the label to its text. Put a space after the label.")
         return _marked_records(file)
     firsts = [line.strip().partition(" ")[0] for line in head]
-    delimited = any(re.search(r'[,;|\t"]', first) for first in firsts) or all("\t" in line for line in head)
-    if (
-        settings.text_column
-        or settings.label_column
-        or file.suffix in (".csv", ".tsv")
-        or all("\t" in line for line in head)
-    ):
+    delimited = any(re.search(r'[,;|\t"]', first) for first in firsts)
+    has_tabs = sum("\t" in line for line in head) >= 0.8 * len(head)
+    if settings.text_column or settings.label_column or file.suffix in (".csv", ".tsv") or has_tabs:
         return _table_records(file, settings)
     if all(re.search(r"[,;|]\w+$", line.rstrip()) for line in head):  # text first, then a label
         return _table_records(file, settings)
@@ -174,9 +179,18 @@ def text_column(table: Table, settings_choice: int | str | None, key: str, other
     return text
 
 
+def _mirrors(table: Table, column: int, other: int) -> bool:
+    """Whether two columns name the same classes, as a label and its number do."""
+    pairs = {(row.cell(column), row.cell(other)) for row in table.rows}
+    return len(pairs) == len(table.values(column)) == len(table.values(other))
+
+
 def _table_records(file: InputFile, settings: TaskSettings) -> Iterator[Record]:
-    named = [choice for choice in (settings.label_column, settings.text_column) if isinstance(choice, str)]
-    table = headed(file, read_rows(file), [*named, *TEXT_NAMES, *LABEL_NAMES])
+    separator = None
+    if form_of(file) == "text":
+        separator = separator_of(sample_lines(file) or [""]).replace(" ", ",")
+    given = names_in(settings.label_column, settings.text_column)
+    table = headed(file, read_rows(file, separator), [*TEXT_NAMES, *LABEL_NAMES], given=given)
     if table.width < 2:
         raise at_line(file, table.rows[0].line, "expected a label and a text, with a tab or a comma between.")
     columns = range(min(table.width, 100))
@@ -187,6 +201,11 @@ def _table_records(file: InputFile, settings: TaskSettings) -> Iterator[Record]:
     )
     text = text_column(table, settings.text_column, "task.text_column", [c for c in columns if c not in taken])
     others = [column for column in columns if column != text]
+    if form_of(file) != "text" and table.share(text, _NESTED.fullmatch) > 0.5:
+        raise CurriculumError(
+            f"{file}: column {table.name(text)} holds lists or nested objects, and not texts. Write flat records with "
+            "a text and a label, or set task.text_column."
+        )
 
     def repeating() -> list[int]:
         return others if len(others) == 1 else [c for c in others if 1 < len(table.values(c)) <= len(table.rows) / 2]
@@ -201,6 +220,12 @@ def _table_records(file: InputFile, settings: TaskSettings) -> Iterator[Record]:
         raise CurriculumError(
             f"{file}: column {table.name(text)} holds only numbers. Add texts, or set task.text_column."
         )
+    for column in () if settings.label_column else repeating():
+        if column != label and len(table.values(column)) <= _MOST_CATEGORIES and not _mirrors(table, column, label):
+            log.warning(
+                f"{file}: column {table.name(label)} was read as the label, but column {table.name(column)} holds "
+                "categories too. task.label_column decides."
+            )
     table.note({"text": text, "label": label})
     for row in table.rows:
         if len(row.cells) > table.width:

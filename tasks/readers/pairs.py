@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from curriculum.files.columns import Table, find_columns, headed
+from curriculum.files.columns import Table, find_columns, headed, names_in
 from curriculum.files.reading import InputFile
 from curriculum.files.tables import form_of, read_rows
 from curriculum.files.text import first_lines
@@ -28,8 +28,8 @@ class Pair(NamedTuple):
 def read_pairs(file: InputFile, rating_column: Column = None) -> list[Pair]:
     """Two words and a rating in each row, under any title, header or comments."""
     rows = [row for row in read_rows(file) if not row.cells[0].startswith("# ")]
-    names = [*_FIRST_NAMES, *_RATING_NAMES, *([rating_column] if isinstance(rating_column, str) else [])]
-    if not rows or (table := headed(file, rows, names)).width < 3:
+    names = [*_FIRST_NAMES, *_RATING_NAMES]
+    if not rows or (table := headed(file, rows, names, given=names_in(rating_column))).width < 3:
         raise CurriculumError(f"{file} holds no word pairs. Write two words and a rating on each line.")
     columns = range(min(table.width, 100))
     words = [*find_columns(table.header, _FIRST_NAMES)[:1], *find_columns(table.header, _SECOND_NAMES)[:1]]

@@ -9,19 +9,22 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from curriculum.files.columns import Table, find_columns
+from curriculum.files.columns import Table, find_columns, names_in
 from curriculum.files.reading import InputFile
-from curriculum.files.tables import SEPARATORS, Row, cell_text, form_of, separator_of, stream_rows
+from curriculum.files.records import cell_text
+from curriculum.files.tables import SEPARATORS, Row, form_of, separator_of, stream_rows
 from curriculum.files.text import read_lines, split_words
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
 from curriculum.tasks.readers.sentence import Sentence, check_length
+from curriculum.tasks.settings import TaskSettings
 
 WORD_NAMES = ("word", "token", "form", "tokens", "words")
 _SENTENCE_NAMES = ("sentence id", "sent id", "sentence idx", "sentence no", "sentence number", "sent", "sid")
 _OTHER_NAMES = ("tag", "tags", "label", "labels", "ner", "ner tag", "ner tags", "entity", "pos", "upos", "xpos", "head")
 _HEADED = (*_OTHER_NAMES, "pos tag", "pos tags")
 _CONLLU_WIDTH, _HEAD = 10, 20_000
+_NESTED = re.compile(r'\{".*\}$|\[(".*"|\d+, .*|[\[{].+)\]$')
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
 
 Lines = list[tuple[int, str]]
@@ -83,12 +86,12 @@ class Columns:
         return '"' + cell.replace('"', '""') + '"' if quoted else cell
 
 
-def read_columns(file: InputFile) -> Columns:
-    (columns,) = column_blocks(file, None)
+def read_columns(file: InputFile, settings: TaskSettings) -> Columns:
+    (columns,) = column_blocks(file, settings, None)
     return columns
 
 
-def column_blocks(file: InputFile, size: int | None) -> Iterator[Columns]:
+def column_blocks(file: InputFile, settings: TaskSettings, size: int | None) -> Iterator[Columns]:
     """The file in blocks of `size` sentences. Its first lines decide the layout."""
     form = form_of(file)
     rest = read_lines(file) if form == "text" else _as_lines(file)
@@ -108,7 +111,7 @@ def column_blocks(file: InputFile, size: int | None) -> Iterator[Columns]:
         raise at_line(file, first, "expected a word and its tag, with a tab between.")
     if form == "text":
         note(form=f"a token a line, with {SEPARATORS[separator]}")
-    head, before = _below_header(layout, head, split)
+    head, before = _below_header(layout, head, split, names_in(settings.text_column, settings.label_column))
     sentences = _sentences(layout, itertools.chain(head, rest), split, before)
     if not (block := list(itertools.islice(sentences, size))):
         raise empty
@@ -133,6 +136,8 @@ def _as_lines(file: InputFile) -> Iterator[tuple[int, str]]:
             yield row.line, "\t".join(row.cells[margin:])
         elif not row.line:
             yield 0, "\t".join(row.cells[column] for column in listed)
+        elif any(_NESTED.match(item) for items in lists for item in items):
+            file.bad_row(row.line, "a list holds nested lists or objects. Give flat lists of tokens and of tags.")
         elif len(set(lengths := list(map(len, lists)))) > 1:
             file.bad_row(row.line, f"its lists have the lengths {lengths}. Give a tag for each token.")
         else:
@@ -163,12 +168,16 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if len(cell) > 2 and cell[0] == cell[-1] == '"' and cell != '"""' else cell
 
 
-def _below_header(columns: Columns, lines: Lines, split: Callable[[str], list[str]]) -> tuple[Lines, str]:
+def _below_header(
+    columns: Columns, lines: Lines, split: Callable[[str], list[str]], given: list[str]
+) -> tuple[Lines, str]:
     """Finds any header and column of sentence ids. Returns the lines of data, and the header's own."""
     before = ""
     for index, (line, text) in enumerate(lines[:20]):
         cells = split(text)
-        if text.strip() and (not line or (find_columns(cells, WORD_NAMES) and find_columns(cells, _HEADED))):
+        has_usual_names = find_columns(cells, WORD_NAMES) and find_columns(cells, _HEADED)
+        has_given_names = given and len(cells) > 1 and all(find_columns(cells, [name]) for name in given)
+        if text.strip() and (not line or has_usual_names or has_given_names):
             note(skipped=[f"line {n} as a title ({excerpt(title)})" for n, title in lines[:index] if title.strip()])
             columns.header, columns.width, lines, before = cells, len(cells), lines[index + 1 :], text + "\n"
             break

@@ -43,7 +43,7 @@ def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> 
         path = Path(settings.train).expanduser()
         pairs = read("task.train", path)
         pairs = [pairs[n] for n in generator(settings.split_seed, "split").permutation(len(pairs))]
-        log.warning(f"{path} was split (task.split_seed={settings.split_seed}) into equal halves for dev and test.")
+        log.info(f"{path} was split (task.split_seed={settings.split_seed}) into equal halves for dev and test.")
         return _task([], {path.name: pairs[0::2]}, {path.name: pairs[1::2]}, tokeniser), {"train": [path]}
     dev = located(settings.dev or "simlex999")
     default_test = "wordsim353" if all(name in NAMED_PAIRS for name in dev) else ()

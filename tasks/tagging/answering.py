@@ -5,70 +5,61 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from curriculum.tasks.answering import Answer, TokenAnswerer, as_conllu, offsets
-from curriculum.tasks.labeller import Labeller
+from curriculum.files.records import json_fallback
+from curriculum.tasks.answering import Answer, Item, apart_from, offsets, whole_text
 from curriculum.tasks.readers.sentence import Sentence, Text
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.schemes import Scheme, are_universal, to_spans, written_tags
 from curriculum.tasks.tagging.head import TagHead
-from curriculum.vectors.lookup import numbered
+from curriculum.tasks.token_answering import TokenAnswerer, as_conllu
 
 _UPOS_COLUMN = 3
 _XPOS_COLUMN = 4
 _UNICODE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
-class TagAnswerer(TokenAnswerer):
-    output_name = "predictions.conllu"
-
+class _Tagger(TokenAnswerer):
     def __init__(self, saved: SavedModel, device: str) -> None:
         head = TagHead(**saved.facts["head"])
+        super().__init__(head, saved, device)
         self.labels = list(head.tags)
-        self._labeller = Labeller(head, saved.weights, saved.vectors, device)
-        self._column = _UPOS_COLUMN if are_universal(self.labels) else _XPOS_COLUMN
 
-    def answers(self, texts: Sequence[Text], sentences: Sequence[Sequence[str]]) -> list[Answer]:
-        tagged = zip(sentences, self._labeller.answers(numbered(sentences)), strict=True)
-        return [{"tokens": list(tokens), "tags": tags} for tokens, tags in tagged]
 
-    def written(self, number: int, text: str, answer: Answer) -> str:
-        return as_conllu(number, text, answer["tokens"], {self._column: answer["tags"]})
+class TagAnswerer(_Tagger):
+    output_name = "predictions.conllu"
+
+    def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Sequence[str]]) -> Answer:
+        return {"tags": [tag for tags in sentences for tag in tags]}
+
+    def written(self, number: int, item: Item, answer: Answer) -> str:
+        column = _UPOS_COLUMN if are_universal(self.labels) else _XPOS_COLUMN
+        return as_conllu(number, item, answer, {column: answer["tags"]})
 
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
         return sentence.rewritten(answer["tags"])
 
 
-class EntityAnswerer(TokenAnswerer):
+class EntityAnswerer(_Tagger):
     output_name = "predictions.jsonl"
 
-    def __init__(self, saved: SavedModel, device: str) -> None:
-        head = TagHead(**saved.facts["head"])
-        self.labels = list(head.tags)
-        self._labeller = Labeller(head, saved.weights, saved.vectors, device)
+    def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Sequence[str]]) -> Answer:
+        tags = [tag for tags in sentences for tag in tags]
+        return {"tags": written_tags(tags, "IOB2"), "entities": _entities(whole_text(text), tokens, tags)}
 
-    def answers(self, texts: Sequence[Text], sentences: Sequence[Sequence[str]]) -> list[Answer]:
-        tagged = zip(texts, sentences, self._labeller.answers(numbered(sentences)), strict=True)
-        return [
-            {"tokens": list(tokens), "tags": written_tags(tags, "IOB2"), "entities": _entities(text, tokens, tags)}
-            for text, tokens, tags in tagged
-        ]
-
-    def written(self, number: int, text: str, answer: Answer) -> str:
-        line = json.dumps({"text": text, "entities": answer["entities"]}, ensure_ascii=False)
+    def written(self, number: int, item: Item, answer: Answer) -> str:
+        record = {"text": whole_text(item.text), "entities": answer["entities"]}
+        line = json.dumps(record | apart_from(record, item.origin), ensure_ascii=False, default=json_fallback)
         return _UNICODE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"  # some readers split at those
 
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
         return sentence.rewritten(written_tags(answer["tags"], scheme))
 
 
-def _entities(text: Text, tokens: Sequence[str], tags: Sequence[str]) -> list[dict[str, Any]]:
+def _entities(text: str, tokens: Sequence[str], tags: Sequence[str]) -> list[dict[str, Any]]:
     spans = to_spans(tags)
-    if not spans:
-        return []
-    whole = text if isinstance(text, str) else " ".join(text)
-    places = offsets(whole, tokens)
+    places = offsets(text, tokens) if spans else []
     entities = []
     for span in spans:
         start, end = places[span.start][0], places[span.stop - 1][1]
-        entities.append({"start": start, "end": end, "type": span.kind, "text": whole[start:end]})
+        entities.append({"start": start, "end": end, "type": span.kind, "text": text[start:end]})
     return entities

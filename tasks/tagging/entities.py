@@ -4,15 +4,18 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.files.reading import InputFile
 from curriculum.files.workspace import Workspace
+from curriculum.models.encoder import EncoderShape
 from curriculum.stats.scores import Scores
 from curriculum.tasks.locating import Files, split_files
 from curriculum.tasks.neural import Hyperparameters
 from curriculum.tasks.readers.conll import read_entities
 from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.readers.spans import holds_spans, read_spans
 from curriculum.tasks.schemes import detect_scheme, to_spans, to_tags, written_tags
 from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.splits import Splits, read_each, read_splits
@@ -21,14 +24,31 @@ from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 
-_EPOCHS = 3
+_PAPERS = Hyperparameters(epochs=3, hidden=96, batch_tokens=512, lr=0.01, dropout=0.1, weight_decay=0.1, averaged=0.2)
+_FULL = Hyperparameters(
+    epochs=16,
+    hidden=128,
+    batch_tokens=512,
+    lr=0.008,
+    dropout=0.3,
+    weight_decay=0.1,
+    encoder=EncoderShape(filters=96),
+    word_dropout=0.05,
+    state_dropout=0.3,
+    patience=3,
+)
 
 
 def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
-    files = split_files(settings, workspace.data)
-    read = partial(read_each, partial(read_entities, settings=settings))
-    splits = read_splits(files, read, settings, tokeniser, workspace, kind_of_label=lambda tag: tag[2:])
-    return Entities(splits, settings.epochs or _EPOCHS, settings.fine_tune), files
+    files = split_files(settings, workspace)
+
+    def read(file: InputFile) -> list[Sentence]:
+        return read_spans(file, settings, tokeniser) if holds_spans(file, settings) else read_entities(file, settings)
+
+    splits = read_splits(
+        files, partial(read_each, read), settings, tokeniser, workspace, kind_of_label=lambda tag: tag[2:]
+    )
+    return Entities(splits, settings.epochs, settings.fine_tune, settings.chosen_model), files
 
 
 class Entities(Tagging):
@@ -36,10 +56,10 @@ class Entities(Tagging):
 
     name = "ner"
     metric = "F1"
-    hyperparameters = Hyperparameters(hidden=96, batch_tokens=512, lr=0.01, dropout=0.1, weight_decay=0.1, averaged=0.2)
+    models: ClassVar = {"mean": _PAPERS, "full": _FULL}
 
-    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
-        super().__init__(splits, epochs, fine_tune)
+    def __init__(self, splits: Splits, epochs: int | None = None, fine_tune: bool = False, model: str = "mean") -> None:
+        super().__init__(splits, epochs, fine_tune, model)
         sequences = [to_tags(to_spans(sentence.labels), len(sentence.labels), "IOBES") for sentence in splits.train]
         types = {tag[2:] for tags in sequences for tag in tags if tag != "O"}
         self._learn_tags(sequences, {"O"} | {f"{prefix}-{kind}" for kind in types for prefix in "BIES"}, spans=True)

@@ -19,11 +19,12 @@ class TagHead:
     hidden: int
     tags: Sequence[str]
     spans: bool  # whether the tags are IOBES, so that only some may follow each other
+    dropout: float = 0.0  # on the LSTMs' states
 
     def network(self, dim: int) -> Tagger:
         tags = [*self.tags, "O"]
         allowed = [[not self.spans or may_follow(first, second) for second in tags] for first in tags]
-        return Tagger(dim, self.hidden, torch.tensor(allowed))
+        return Tagger(dim, self.hidden, torch.tensor(allowed), self.dropout)
 
     def decode(self, network: Any, vectors: Tensor, mask: Tensor) -> list[Any]:
         return [[self.tags[tag] for tag in tags] for tags in network.decode(vectors, mask)]

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.reading import InputFile
 from curriculum.files.tables import form_of
 from curriculum.files.text import first_lines
 from curriculum.files.workspace import Workspace
+from curriculum.models.encoder import EncoderShape
 from curriculum.runtime.notes import unnoted
 from curriculum.runtime.progress import log
 from curriculum.stats.scores import Scores
@@ -24,14 +25,27 @@ from curriculum.tasks.tagging.task import Tagging
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 
-_EPOCHS = 1
+_PAPERS = Hyperparameters(epochs=1, hidden=96, batch_tokens=192, lr=0.012, dropout=0.0, whitened=True, weight_decay=0.1)
+_FULL = Hyperparameters(
+    epochs=10,
+    hidden=128,
+    batch_tokens=512,
+    lr=0.008,
+    dropout=0.2,
+    whitened=True,
+    weight_decay=0.1,
+    encoder=EncoderShape(filters=128),
+    word_dropout=0.1,
+    state_dropout=0.2,
+    patience=3,
+)
 
 
 def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
-    files = split_files(settings, workspace.data)
+    files = split_files(settings, workspace)
     first = workspace.file(files["train"][0], skip_bad_rows=settings.skip_bad_rows)
     with unnoted():
-        lacks_xpos = settings.tags == "auto" and not _holds_trees(first) and not has_xpos(first)
+        lacks_xpos = settings.tags == "auto" and not _holds_trees(first) and not has_xpos(first, settings)
     if lacks_xpos:
         log.info(f"{first} has no XPOS tags, so its UPOS tags are used.")
         settings = replace(settings, tags="upos")
@@ -40,27 +54,25 @@ def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> 
         return read_tagged_trees(file) if _holds_trees(file) else read_tags(file, settings)
 
     splits = read_splits(files, partial(read_each, read), settings, tokeniser, workspace)
-    return PartOfSpeech(splits, settings.epochs or _EPOCHS, settings.fine_tune), files
+    return PartOfSpeech(splits, settings.epochs, settings.fine_tune, settings.chosen_model), files
 
 
 def _holds_trees(file: InputFile) -> bool:
-    return file.suffix == ".mrg" or (form_of(file) == "text" and looks_like_tree(first_lines(file, 1)[0]))
+    return file.suffix == ".mrg" or (form_of(file) == "text" and looks_like_tree(first_lines(file, 3)))
 
 
 class PartOfSpeech(Tagging):
     name = "pos"
     metric = "accuracy"
-    hyperparameters = Hyperparameters(
-        hidden=96, batch_tokens=192, lr=0.012, dropout=0.0, whitened=True, weight_decay=0.1
-    )
+    models: ClassVar = {"mean": _PAPERS, "full": _FULL}
 
-    def __init__(self, splits: Splits, epochs: int, fine_tune: bool = False) -> None:
-        super().__init__(splits, epochs, fine_tune)
+    def __init__(self, splits: Splits, epochs: int | None = None, fine_tune: bool = False, model: str = "mean") -> None:
+        super().__init__(splits, epochs, fine_tune, model)
         sequences = [sentence.labels for sentence in splits.train]
         self._learn_tags(sequences, {tag for tags in sequences for tag in tags}, spans=False)
 
     def units(self, answer: Sequence[str]) -> dict[Any, str]:
-        return dict(enumerate(answer))
+        return {(word, word + 1): tag for word, tag in enumerate(answer)}
 
     def written(self, answer: Sequence[str], split: Split, sentence: Sentence) -> str:
         return sentence.rewritten(answer)

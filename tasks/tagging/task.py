@@ -19,7 +19,7 @@ class Tagging(NeuralTask):
     def _learn_tags(self, sequences: Sequence[Sequence[str]], tags: set[str], *, spans: bool) -> None:
         """Sets what the network learns: each training sentence's tags, out of these."""
         self.tags = label_set(tags)
-        self.head = TagHead(self.hyperparameters.hidden, self.tags, spans)
+        self.head = TagHead(self.hyperparameters.hidden, self.tags, spans, self.hyperparameters.state_dropout)
         number = {tag: index for index, tag in enumerate(self.tags)}
         self._targets = [np.array([number[tag] for tag in sequence]) for sequence in sequences]
 

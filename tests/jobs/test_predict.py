@@ -1,5 +1,6 @@
 import csv
 import json
+import pickle
 import shlex
 import shutil
 import tracemalloc
@@ -11,9 +12,11 @@ import pytest
 
 import curriculum
 from curriculum import CurriculumError
+from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.runs import read_result
 from curriculum.serving import predictor
 from curriculum.tasks.answering import offsets
+from curriculum.tasks.readers.tagged_input import is_tagged
 
 
 def rows(path):
@@ -44,7 +47,7 @@ def runs(toy, toy_corpus, tmp_path_factory):
     vectors, made = curriculum.train(toy_corpus, embedding=embedding), {}
 
     def run(kind, **options):
-        if (name := kind + "".join(options)) not in made:
+        if (name := kind + "".join(map(str, options.values()))) not in made:
             test = folder / f"{name}.{'tsv' if kind == 'sentiment' else 'conll' if kind == 'ner' else 'conllu'}"
             if kind == "sentiment":
                 train = toy / "labels.tsv"
@@ -62,7 +65,15 @@ def runs(toy, toy_corpus, tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("kind", "options"),
-    [("sentiment", {}), ("sentiment", {"model": "ngrams"}), ("ner", {}), ("pos", {"fine_tune": True}), ("parse", {})],
+    [
+        ("sentiment", {}),
+        ("sentiment", {"model": "ngrams"}),
+        ("sentiment", {"model": "full"}),
+        ("ner", {}),
+        ("pos", {"fine_tune": True}),
+        ("parse", {}),
+        ("parse", {"model": "full", "epochs": 3}),
+    ],
 )
 def test_a_moved_model_gives_the_runs_test_predictions(runs, cli, kind, options):
     run, model, test = runs(kind, **options)
@@ -73,9 +84,11 @@ def test_a_moved_model_gives_the_runs_test_predictions(runs, cli, kind, options)
     else:
         assert ours.read_text() == theirs.read_text()
     assert read_result(run)["test"] > 80
+    loaded = curriculum.load_model(model)
+    assert pickle.loads(pickle.dumps(loaded)).predict(TEXTS) == loaded.predict(TEXTS)
 
 
-TEXTS = ["cata catb, catc", "", "=suna sunb; sunc", "lawa lawb"]
+TEXTS = ["cata catb, catc", "", "=suna sunb; sunc", "lawa lawb lawc"]
 FORMS = {
     "a.txt": "\n".join(TEXTS) + "\n",
     "b.csv": pd.DataFrame({"id": range(4), "Text": TEXTS}).to_csv(index=False),
@@ -84,7 +97,8 @@ FORMS = {
     "e.jsonl": "".join(json.dumps({"id": 1, "text": text}) + "\n" for text in TEXTS),
     "f.parquet": pd.DataFrame({"text": TEXTS}).to_parquet(),
     "g.txt": "".join(f"__label__topic1 {text}\n" for text in TEXTS),
-    "h.txt": "".join(f"topic1 {text}\n" for text in TEXTS),
+    "h.txt": "".join(f"topic1\t{text}\n" for text in TEXTS),
+    "k.tsv": "remarks\n" + "\n".join(TEXTS),
     "j.csv": pd.DataFrame({"text": TEXTS}).to_csv(index=False, header=False),
     "i.csv": "\n".join(TEXTS),
 }
@@ -97,6 +111,111 @@ def test_texts_in_any_form_get_a_row_each(runs, write, tmp_path, name):
     assert [row["predicted"] for row in found] == ["topic0", "", "topic2", "topic3"]
     assert [row["text"] for row in found] == [TEXTS[0], "", "'" + TEXTS[2], TEXTS[3]]
     assert sum(float(found[0][f"p(topic{n})"]) for n in range(4)) == pytest.approx(1, abs=1e-3)
+
+
+def predicted(model, given, out):
+    result = curriculum.run_job("predict", model=model, input=given, out=out)
+    return out / result.fields["predictions"]["file"]
+
+
+def test_answers_keep_their_rows_other_columns_or_their_file_and_line(runs, write, tmp_path):
+    model = runs("sentiment")[1]
+    table = rows(predicted(model, write("id,text,predicted\n007,cata,=1\n\n9,suna,\n", "a.csv"), tmp_path / "a"))
+    assert list(table[0])[:2] == ["predicted", "probability"] and list(table[0])[6:] == [
+        "text",
+        "id",
+        "input.predicted",
+    ]
+    assert [(row["predicted"], row["id"], row["input.predicted"]) for row in table] == [
+        ("topic0", "007", "'=1"),
+        ("", "", ""),
+        ("topic2", "9", ""),
+    ]
+    lines = rows(predicted(model, write("cata\n\nsuna\n", "b.txt"), tmp_path / "b"))
+    assert [(row["file"], row["line"]) for row in lines] == [("b.txt", str(line)) for line in (1, 2, 3)]
+    for name in ("licence.txt", "more/a.txt"):
+        write("cata\ncatb\n", f"folder/{name}")
+    assert [row["file"] for row in rows(predicted(model, tmp_path / "folder", tmp_path / "c"))] == [
+        "licence.txt",
+        "more/a.txt",
+    ]
+    given = write('{"id": 7, "weight": 0.5, "tokens": ["the", "cata"]}\n', "d.jsonl")
+    record = json.loads(predicted(runs("ner")[1], given, tmp_path / "d").read_text())
+    assert (record["id"], record["weight"], record["entities"][0]["text"]) == (7, 0.5, "cata")
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        ("a.txt", ["topic0 cata catb", "topic1 cara carb"]),
+        ("b.csv", ['"cata catb and more', "suna sunb of the", 'lawa "lawb" the of']),
+        ("c.tsv", ["cata,catb of the", "suna sunb of the", "lawa; lawb the of"]),
+    ],
+)
+def test_no_part_of_a_text_is_taken_for_a_label_or_a_column(runs, write, tmp_path, name, texts):
+    found = rows(predicted(runs("sentiment")[1], write("\n".join(texts), name), tmp_path / "new"))
+    assert [row["text"] for row in found] == texts
+
+
+@pytest.mark.parametrize(
+    ("task", "tags", "content", "expected"),
+    [
+        ("pos", [".", "NN"], "The cat sat on the mat .\n" * 5, False),
+        ("pos", [".", "NN"], "cat NN\n. .\n\nmat NN\n", True),
+        ("ner", [], "I sat\nI ran\nI slept\n", False),
+        ("ner", [], "I O\nsaw O\nOslo B-LOC\n", True),
+        ("parse", [], "id,text\n0,The cat sat\n1,A dog ran\n2,It fell\n", False),
+        ("parse", [], "Cats\tN\t2\nsat\tV\t0\n", True),
+    ],
+)
+def test_input_is_tagged_only_where_it_plainly_is(input_file, task, tags, content, expected):
+    assert is_tagged(input_file(content), task, tags) == expected
+
+
+DOCUMENT = "  the cafe\u0301 of cata.\r\n\r\ncatb of the " + "suna catc . " * 900 + "\r\ncatd\r\n"
+
+
+@pytest.mark.parametrize("form", ["folder", "csv", "jsonl"])
+def test_a_long_document_is_tagged_to_its_end_with_offsets_into_it(runs, write, tmp_path, form):
+    if form == "folder":
+        write(DOCUMENT, "folder/a.txt")
+        given = write("catb", "folder/b.txt").parent
+    else:
+        frame = pd.DataFrame({"id": [1], "text": [DOCUMENT]})
+        given = write(
+            frame.to_csv(index=False) if form == "csv" else frame.to_json(orient="records", lines=True), f"a.{form}"
+        )
+    record = json.loads(predicted(runs("ner")[1], given, tmp_path / "new").read_text().splitlines()[0])
+    found = [DOCUMENT[entity["start"] : entity["end"]] for entity in record["entities"]]
+    assert record["text"] == DOCUMENT and found == [entity["text"] for entity in record["entities"]]
+    assert found.count("catc") == 900 and found[-1] == "catd"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('He said "go." She left! Why?', ['He said " go . "', "She left !", "Why ?"]),
+        ("Mr. Lee weighs approx. five tons.", ["Mr. Lee weighs approx . five tons ."]),
+        ("A title\r\n\r\nand a wrapped\r\nline", ["A title", "and a wrapped line"]),
+    ],
+)
+def test_texts_are_split_into_sentences(runs, text, expected):
+    answerer = curriculum.load_model(runs("parse")[1]).answerer
+    (answer,) = answerer.answers([text], Tokeniser("en"))
+    assert [" ".join(answer["tokens"][start:stop]) for start, stop in answer["sentences"]] == expected
+    for start, stop in answer["sentences"]:
+        heads = answer["heads"][start:stop]
+        assert heads.count(0) == 1 and all(start < head <= stop for head in heads if head)
+
+
+def test_predict_takes_what_programs_pass(runs):
+    for kind in ("sentiment", "ner"):
+        model = curriculum.load_model(runs(kind)[1])
+        assert model.predict([iter(["cata", "catb"])]) == model.predict([["cata", "catb"]])
+        assert model.predict(["cata \ud83d"]) == model.predict(["cata \ufffd"])
+        for given in ({"text": "cata"}, [{"text": "cata"}]):
+            with pytest.raises(CurriculumError, match=r"not a dict with the keys \['text'\]"):
+                model.predict(given)
 
 
 def test_entities_have_offsets_into_the_text_as_it_was_given(runs, write, tmp_path):
@@ -114,7 +233,7 @@ def test_parses_pass_uds_validator(runs, write, tmp_path):
     from udtools import Validator
 
     _, model, test = runs("parse")
-    for number, given in enumerate((test, write("the cata of catb\nsuna\n"))):
+    for number, given in enumerate((test, write(" the cata, of catb . suna\u00a0cafe\u0301\n\nsuna\n"))):
         curriculum.run_job("predict", model=model, input=given, out=tmp_path / str(number))
     made, raw = (tmp_path / f"{number}/predictions.conllu" for number in range(2))
     broken = write(test.read_text().replace("\t0\troot", "\t0\tdep"), "broken.conllu")
@@ -122,7 +241,7 @@ def test_parses_pass_uds_validator(runs, write, tmp_path):
         Validator(lang="en", level=3, output=None).validate_files([str(path)]).passed() for path in (test, made, broken)
     ]
     assert passed == [True, True, False]
-    assert Validator(lang="en", level=1, output=None).validate_files([str(raw)]).passed()
+    assert Validator(lang="en", level=2, output=None).validate_files([str(raw)]).passed()
 
 
 def test_memory_does_not_follow_the_input(runs, write, tmp_path, monkeypatch):

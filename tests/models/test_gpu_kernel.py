@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 def launched(corpus, order, settings):
     """The trained model, and the examples that the kernel drew. One program runs at a time, as autograd will."""
-    model = random_model(len(corpus.vocabulary.words), settings, 0.3).to(DEVICE)
+    model, settings = random_model(len(corpus.vocabulary.words), settings, 0.3), replace(settings, device=DEVICE)
     plan = plan_of(corpus, order, np.linspace(0.5, 1.5, len(corpus), dtype=np.float32))
     update, examples, group = gpu.GpuUpdate(model, plan, settings, 0), [], settings.negative_reuse
     for name in ("in_gains", "out_gains"):
@@ -132,35 +133,59 @@ def test_real_text_gives_vectors_as_good_as_the_cpu_kernels():
     assert on_gpu > on_cpu - 5
 
 
-COMPILE = """
-import json, sys, triton
+def test_the_damping_counts_the_programs_that_a_gpu_runs_at_once():
+    assert gpu.resident_programs(132, 4) == 264 and gpu.resident_programs(132, 16) == 132  # an H100
+
+
+COMPILE = r"""
+import json, re, subprocess, sys, tempfile, triton
 from triton.backends.compiler import GPUTarget
 from curriculum.models.word2vec.gpu_kernel import train_segments
 
-for signature, constants, warps, architecture in json.load(sys.stdin):
-    source = triton.compiler.ASTSource(train_segments, {n: signature[n] for n in train_segments.arg_names}, constants)
+names = train_segments.arg_names
+for signature, constants, aligned, warps, architecture in json.load(sys.stdin):
+    hints = {(names.index(name),): [["tt.divisibility", 16]] for name in aligned}  # as a launch gives them
+    source = triton.compiler.ASTSource(train_segments, {name: signature[name] for name in names}, constants, hints)
     kernel = triton.compile(source, GPUTarget("cuda", architecture, 32), {"num_warps": warps})
-    assert kernel.asm["cubin"]
-    print(kernel.asm["ptx"])
+    with tempfile.NamedTemporaryFile() as cubin:
+        cubin.write(kernel.asm["cubin"])
+        cubin.flush()
+        usage = subprocess.check_output([triton.knobs.nvidia.cuobjdump.path, "-res-usage", cubin.name], text=True)
+    ptx = kernel.asm["ptx"]
+    print(json.dumps({
+        "target": re.search(r"target sm_(\d+)", ptx)[1],
+        "registers": int(re.search(r"REG:(\d+)", usage)[1]),
+        "spilled": int(re.search(r"STACK:(\d+)", usage)[1]),
+        "row loads": sorted(set(re.findall(r"ld\.global\.cg(\.v\d)?", ptx))),
+        "adds": sorted(set(re.findall(r"atom\.global\S*?(\.v\d)?\.f32", ptx))),
+    }))
 """
 
 
-def test_kernel_compiles_for_ampere_and_hopper(toy_corpus, tmp_path):
+def test_kernel_compiles_for_ampere_and_hopper_with_wide_loads_and_no_spills(toy_corpus, tmp_path):
     from triton.runtime.jit import mangle_type
 
     plan, jobs = plan_of(toy_corpus, [0], np.ones(len(toy_corpus), dtype=np.float32)), []
-    for method, architecture in (("plain", 80), ("plain", 90), ("nested_dropout", 80), ("lambda_growth", 90)):
-        settings = EmbeddingSettings(dimensions=DimensionSettings(name=method))
+    cases = [("plain", 100, 90), ("nested_dropout", 100, 80), ("lambda_growth", 100, 90), ("plain", 300, 90)]
+    for method, dim, architecture in cases:
+        settings = EmbeddingSettings(dim=dim, dimensions=DimensionSettings(name=method))
         update = gpu.GpuUpdate(random_model(len(toy_corpus.vocabulary.words), settings, 1), plan, settings, 0)
         constants = {name: value for name, value in update.arguments.items() if name.isupper()} | {"RECORD": False}
         signature = {name: mangle_type(value) for name, value in update.arguments.items()}
         signature |= {"segments": "*i64", "kept": "*i32", "drawn": "*i32"} | dict.fromkeys(constants, "constexpr")
-        jobs.append((signature, constants, update.warps, architecture))
+        aligned = [name for name, kind in signature.items() if kind.startswith("*")]
+        aligned += [name for name in ("stride", "dim") if update.arguments[name] % 16 == 0]
+        jobs.append((signature, constants, aligned, update.warps, architecture))
     environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-c", COMPILE]
     done = subprocess.run(command, input=json.dumps(jobs), env=environment, capture_output=True, text=True)
     assert not done.returncode, done.stderr
-    assert done.stdout.count(".target sm_80") == done.stdout.count(".target sm_90") == 2
+    found = list(map(json.loads, done.stdout.splitlines()))
+    print(found)
+    assert [each["target"] for each in found] == ["90", "80", "90", "90"]
+    assert all(each["row loads"] == [".v4"] for each in found)
+    assert found[0]["adds"] == found[3]["adds"] == [".v4"]  # only Hopper has wide atomic adds
+    assert found[0]["registers"] <= gpu.THREAD_REGISTERS and not found[0]["spilled"]
 
 
 def test_trials_that_train_side_by_side_get_the_scores_of_each_alone(corpus_of, monkeypatch):
@@ -168,7 +193,7 @@ def test_trials_that_train_side_by_side_get_the_scores_of_each_alone(corpus_of, 
     monkeypatch.setattr(
         together, "side_by_side", lambda *given: groups.append(len(given[0])) or gpu.side_by_side(*given)
     )
-    settings = EmbeddingSettings(dim=4, sample=0, backend="triton", device=DEVICE, lr=0.5, weighted_loss=True)
+    settings = EmbeddingSettings(dim=4, sample=0, backend="triton", device=DEVICE, lr=0.5, weighted_loss=True, epochs=1)
     features = curriculum.compute_features(corpus, ["types"])
     search = curriculum.SearchSettings(name="random", trials=3, batch=3, confirm_seeds=0)
     found = curriculum.find_curriculum(

@@ -1,14 +1,16 @@
 """Which device each part gets. The GPUs are pretended: only their count is faked, and nothing runs on them."""
 
+import getpass
 import os
 import tempfile
 import time
 
+import loky
 import pytest
 import torch
 
 from curriculum import CurriculumError, EmbeddingSettings
-from curriculum.config.needs import Devices
+from curriculum.config.needs import Devices, workers_for
 from curriculum.jobs.engine import checked_request
 from curriculum.releases.reopening import with_stored_backend
 from curriculum.runtime.devices import own_device
@@ -39,7 +41,26 @@ def settings(monkeypatch):
 def test_vectors_and_tasks_choose_their_devices_separately(settings, values, expected):
     request = settings(**values)
     training, devices = request.job.settings.training(1), Devices.of(request.job.settings, request.needs)
-    assert (training.backend, training.device, devices.tasks, devices.deterministic) == expected
+    assert (training.backend, training.device, devices.tasks, not devices.uses_gpu) == expected
+
+
+def test_beside_a_teacher_the_tagger_leaves_the_gpu_alone(settings, monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    for device in ("cuda", "mps"):
+        request = settings(learner="distil", task="ner", device=device)
+        assert Devices.of(request.job.settings, request.needs) == ("cpu", "cpu", device)
+    with pytest.raises(CurriculumError, match="mps is for the teacher"):
+        settings(task="ner", device="mps")
+
+
+@pytest.mark.parametrize(
+    ("values", "workers"),
+    [({}, None), ({"device": "cuda"}, 4), ({"device": "cuda:1"}, 2), ({"device": "cuda", "workers": 9}, 9)],
+)
+def test_only_a_few_workers_share_a_gpu_unless_more_are_asked_for(settings, monkeypatch, values, workers):
+    monkeypatch.setattr(loky, "cpu_count", lambda: 16)
+    request = settings(task="ner", **values)
+    assert workers_for(request.job.settings, request.needs) == workers
 
 
 def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
@@ -71,6 +92,7 @@ def test_a_stored_study_keeps_the_kernel_and_says_that_its_batch_size_is_idle(jo
 def test_each_worker_takes_a_gpu_of_its_own_and_keeps_it(tmp_path):
     def look(number):
         torch.cuda.device_count, tempfile.tempdir = lambda: 2, str(tmp_path)
+        getpass.getuser = None  # as under `docker run --user`, where it fails
         (tmp_path / f"worker {os.getpid()}").touch()
         while len(list(tmp_path.glob("worker *"))) < 2:
             time.sleep(0.05)

@@ -38,6 +38,7 @@ class Distil(Learner):
     defaults: ClassVar = {"dim": _DIM}
     has_order = False
     has_own_tokeniser = True
+    gains_from_gpu = True
     caches_work = True
 
     teacher: str = field(metadata={"outside_key": "its revision stands for it"})

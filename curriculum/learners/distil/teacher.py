@@ -98,7 +98,7 @@ class Teacher:
 
     def seconds_a_piece(self, sample: Sequence[str]) -> float:
         """Times the network here. Nothing is kept."""
-        network = _network(self.name, self.revision, self.device if torch.cuda.is_available() else "cpu")
+        network = _network(self.name, self.revision, self.device if _is_here(self.device) else "cpu")
         start = time.perf_counter()
         network.encode(list(sample), batch_size=16, show_progress_bar=False)
         return (time.perf_counter() - start) / self.pieces_in(sample)
@@ -148,6 +148,11 @@ class Teacher:
             write_json(folder / "facts.json", facts)
 
         return dict(json.loads((self.cache.entry("teachers", self.revision, build) / "facts.json").read_bytes()))
+
+
+def _is_here(device: str) -> bool:
+    """A cluster's client may lack its workers' GPU."""
+    return torch.backends.mps.is_available() if device == "mps" else torch.cuda.is_available()
 
 
 @lru_cache

@@ -1,0 +1,95 @@
+"""The records of JSON and Parquet files, and any value of theirs as the text of a cell."""
+
+import io
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from curriculum.files.opening import check_expansion, open_bytes
+from curriculum.files.reading import InputFile
+from curriculum.files.text import stream_lines
+from curriculum.runtime import limits
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.notes import note
+
+
+def records(file: InputFile, form: str, limit: int = limits.LINE_CHARS) -> Iterator[tuple[int, Any]]:
+    """The values in Parquet or JSON, each with its line, or else its number."""
+    note(form=form)
+    if form == "Parquet":
+        yield from enumerate(_parquet_records(file), 1)
+    elif form == "JSON array":
+        whole = "\n".join(text for _, text in stream_lines(file, limits.CORPUS_LINE_CHARS))
+        yield from enumerate(next(_json(file, 1, whole), ()), 1)
+    else:
+        for line, text in stream_lines(file, limit):
+            if text.strip():
+                yield from ((line, value) for value in _json(file, line, text))
+
+
+def cell_text(value: object) -> str:
+    """A workbook's or a record's value as the text that was typed: spreadsheets turn the word `true` into a boolean."""
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=json_fallback)
+    if isinstance(value, float) and (value.is_integer() or math.isnan(value)):  # pandas writes NaN for a missing value
+        return "" if math.isnan(value) else str(int(value))
+    if isinstance(value, Decimal):
+        return str(value).removesuffix(".0")  # and makes whole numbers floats in a column that has one
+    return "" if value is None else unicodedata.normalize("NFC", str(value))
+
+
+def json_fallback(value: object) -> object:
+    """For the values of records that `json.dumps` does not know."""
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def _json(file: InputFile, line: int, text: str) -> Iterator[Any]:
+    try:
+        value = json.loads(text, parse_float=Decimal)  # so that the labels 1.1 and 1.10 stay apart
+        written = json.dumps(value, ensure_ascii=False, default=str).encode() if "\\u" in text else b""
+        if re.search(rb"(?<!\\)\\u0000", written):
+            raise ValueError("a string holds a NUL")
+    except (ValueError, ArithmeticError, RecursionError) as error:  # half of a surrogate pair fails to encode
+        file.bad_row(
+            line + getattr(error, "lineno", 1) - 1,
+            f"this is not valid JSON ({error}). Write one whole object on each line, or one array.",
+        )
+    else:
+        yield value
+
+
+def _parquet_records(file: InputFile) -> Iterator[dict[str, Any]]:
+    import pyarrow.parquet
+
+    with open_bytes(file.path) as stream:
+        try:
+            is_plain = file.path.is_file() and file.path.suffix == ".parquet"
+            parquet = pyarrow.parquet.ParquetFile(file.path if is_plain else io.BytesIO(stream.read()))
+            classes = _class_names(parquet.schema_arrow.metadata or {})
+            size = 0
+            for batch in parquet.iter_batches(256, use_threads=False):
+                size += batch.nbytes
+                check_expansion(file.path, size, parquet.metadata.num_rows)
+                for record in batch.to_pylist():
+                    named = {column: _named(record[column], classes[column]) for column in classes.keys() & record}
+                    yield record | named
+        except (pyarrow.ArrowException, OSError, ValueError) as error:
+            raise CurriculumError(f"{file} is not a readable Parquet file ({error}). Write it again.") from None
+
+
+def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
+    """By column, the names that Hugging Face's `datasets` stores for a class label or a list of them."""
+    found = {}
+    for column, feature in json.loads(metadata.get(b"huggingface", b"{}")).get("info", {}).get("features", {}).items():
+        inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(inner, dict) and inner.get("_type") == "ClassLabel":
+            found[column] = dict(enumerate(inner.get("names", [])))
+    return found
+
+
+def _named(value: Any, names: dict[int, str]) -> Any:
+    return [_named(item, names) for item in value] if isinstance(value, list) else names.get(value, value)

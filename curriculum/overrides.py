@@ -1,0 +1,76 @@
+"""Keeps the names on a command line as they were typed. Hydra's grammar takes `2024.10` for a number, and refuses
+brackets and accents."""
+
+import re
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from curriculum.runtime.errors import CurriculumError
+
+_NAMES = re.compile(  # keys whose values are paths or the names of columns
+    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
+    r"|learner\.(custom|teacher)|corpus\.(path|text_field)|task\.(train|\w+_column)"
+    r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
+)
+_LISTS_OF_NAMES = re.compile(r"corpus\.add|recipes|task\.(dev|test)|features\.(names|custom)")
+_NUMBERS_BY_NAME = ("plan.sources", "weights")
+_SWEEP_FUNCTION = re.compile(r"(choice|range|glob|sort|shuffle)\(.*\)")
+
+
+def as_typed(argument: str, *, sweeping: bool) -> str:
+    """An override, quoted where Hydra would otherwise change or refuse a name in it."""
+    key, _, value = argument.partition("=")
+    name = key.lstrip("+")
+    if not value or value[0] == value[-1] in "'\"" or (sweeping and _SWEEP_FUNCTION.fullmatch(value)):
+        return argument
+    if name in _NUMBERS_BY_NAME:
+        pattern = r"\{[^{}]*\}"
+        return f"{key}={re.sub(pattern, lambda found: _quoted(found[0]), value)}" if "$" not in value else argument
+    if _LISTS_OF_NAMES.fullmatch(name) and value[0] + value[-1] == "[]":
+        lists = re.split(r"(?<=\]),(?=\[)", value) if sweeping else [value]
+        return f"{key}=" + ",".join(f"[{_kept(each[1:-1], several=True)}]" for each in lists)
+    if _NAMES.fullmatch(name) or _LISTS_OF_NAMES.fullmatch(name):
+        return f"{key}={_kept(value, several=sweeping)}"
+    return argument
+
+
+def with_parsed_mappings(values: dict[str, Any]) -> dict[str, Any]:
+    """Hydra's dicts cannot have quoted keys, so `as_typed` passes those that hold names as strings."""
+    plan = values["plan"] | {"sources": _mapping("plan.sources", values["plan"]["sources"])}
+    return values | {"plan": plan, "weights": _mapping("weights", values["weights"])}
+
+
+def _mapping(key: str, value: Any) -> Any:
+    if not (isinstance(value, str) and value.startswith("{")):
+        return value
+    entries = [entry.rpartition(":") for entry in value[1:-1].split(",") if entry.strip()]
+    try:
+        return {name.strip(" '\"").replace("\\", ""): float(number) for name, _, number in entries}
+    except ValueError:
+        raise CurriculumError(f"{key}={value}: write it as {{name:number,name:number}}.") from None
+
+
+def _kept(value: str, *, several: bool) -> str:
+    if several and (not value.strip() or re.search(r"""(^|,)\s*['"]|\\,""", value)):  # the user has quoted them
+        return value
+    names = [name.strip() for name in value.split(",")] if several else [value]
+    return ",".join(name if _survives(name) else _quoted(name) for name in names)
+
+
+def _survives(name: str) -> bool:
+    """Whether Hydra reads it as it is written. It also keeps its own `null` and its escapes."""
+    try:
+        override = OverridesParser.create().parse_override(f"key={name}")
+    except HydraException:
+        return False
+    value = None if override.is_sweep_override() else override.value()
+    if isinstance(value, str):
+        return True
+    return name == "null" or (type(value) is int and str(value) == name)
+
+
+def _quoted(text: str) -> str:
+    return str(QuotedString(text, Quote.double).with_quotes())

@@ -1,0 +1,29 @@
+"""The terms of a text, which are its words and word pairs, and the runs of characters within its words.
+
+They come from the raw text by one pattern, so a saved classifier needs no tokeniser for them. The patterns are part of
+the saved format.
+"""
+
+import itertools
+import re
+import unicodedata
+
+_MARKS = r"!-/:-@\[-`{-~¡«»¿،؟।\u2010-\u205e\u2600-\u27bf\u3001-\u3003\uff01-\uff0f\uff1a-\uff1f\U0001f000-\U0001faff"
+_WORD = re.compile(rf"[^\s{_MARKS}]+(?:'[^\s{_MARKS}]+)*|\S")
+_RUN_LENGTHS = range(2, 6)
+
+
+def terms_of(text: str) -> tuple[str, ...]:
+    """Each one once, in lower case. A pair has a space between its words."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("’", "'")
+    words = _WORD.findall(text.lower())
+    return tuple(dict.fromkeys([*words, *map(" ".join, itertools.pairwise(words))]))
+
+
+def runs_of(term: str) -> list[str]:
+    """Those of a word, with spaces for its two ends. A pair has none."""
+    if " " in term:
+        return []
+    padded = f" {term} "
+    return [padded[start : start + length] for length in _RUN_LENGTHS for start in range(len(padded) - length + 1)]

@@ -1,0 +1,132 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.svm import LinearSVC
+
+import curriculum
+from curriculum import CurriculumError, TaskSettings, Vectors
+from curriculum.files.runs import read_result
+from curriculum.tasks.classification import baselines, full
+from curriculum.tasks.classification.classifier import Classifier
+from curriculum.tasks.classification.svm import Svm
+from curriculum.tasks.classification.terms import runs_of, terms_of
+from curriculum.vectors.lookup import numbered
+
+RNG = np.random.default_rng(0)
+WORDS = ["".join(RNG.choice(list("bcdfgklmnprst"), 6)) for _ in range(600)]
+NOISE = Vectors(WORDS, RNG.normal(size=(600, 8)))
+TELLING = Vectors(WORDS, np.c_[np.arange(600) % 2 - 0.5, 0.1 * NOISE.matrix])  # the first dimension gives the class
+ONE_WORD = [(word, f"c{number % 2}") for number, word in enumerate(WORDS)]
+
+
+def evaluated(vectors, out=None, **task):
+    return curriculum.run_job("evaluate", vectors=vectors, task={"name": "classification"} | task, out=out)
+
+
+@pytest.mark.parametrize("classes", [2, 20])
+def test_the_svm_finds_liblinears_weights_also_from_another_fit(classes):
+    rng = np.random.default_rng(0)
+    rows = sparse.csr_array(sparse.random(200, 50, 0.1, dtype=np.float32, random_state=0))
+    dense, labels = rng.normal(size=(200, 4)).astype(np.float32), rng.integers(classes, size=200)
+    svm = Svm(rows, dense, labels, classes)
+    svm.fit(1.0, 2.0, 3)
+    svm.fit(0.3, 0.5, 500, tolerance=1e-5)
+    joined = np.c_[rows.toarray(), 0.3 * dense]
+    peer = LinearSVC(C=0.5, intercept_scaling=0.5, tol=1e-8).fit(joined, labels)
+    np.testing.assert_allclose(svm.scores(rows, dense), peer.decision_function(joined).reshape(200, -1), atol=1e-3)
+
+
+def test_terms_are_distinct_words_and_pairs_in_any_script():
+    assert terms_of("Don’t go, GO!") == ("don't", "go", ",", "!", "don't go", "go ,", ", go", "go !")
+    assert terms_of("हिन्दी में।")[:3] == ("हिन्दी", "में", "।") and terms_of("cafe\u0301") == ("café",)
+    assert runs_of("ab") == [" a", "ab", "b ", " ab", "ab ", " ab "] and runs_of("a b") == []
+
+
+@pytest.mark.parametrize("most", [2**26, 900], ids=["all features", "the commonest"])
+def test_the_saved_rows_give_the_svms_scores_also_for_new_words(monkeypatch, most):
+    monkeypatch.setattr(full, "_MOST_WEIGHTS", most)
+
+    def examples(words):
+        raw = [" ".join(RNG.choice(words, 5)) for _ in range(90)]
+        texts = numbered([text.split() for text in raw], raw)
+        return texts, full.Examples.of(NOISE, texts, np.arange(90) % 3)
+
+    (_, train), (texts, new) = examples(WORDS[:100]), examples([*WORDS[:200], "zzz"])
+    features = full.Features.of(train, 3)
+    svm = Svm(*features.of_texts(train), train.labels, 3)
+    svm.fit(0.5, 1.0, 5)
+    classifier, expected = Classifier(features.classifier(svm, 2.0), NOISE), 2 * svm.scores(*features.of_texts(new))
+    assert svm.weights.size <= most
+    np.testing.assert_allclose(classifier.logits(texts), expected, atol=1e-4)
+    alone = numbered([texts.raw[0].split()], texts.raw[:1])
+    np.testing.assert_allclose(classifier.logits(alone), expected[:1], atol=1e-4)
+
+
+def test_calibration_finds_the_true_temperature_and_doubts_a_flawless_dev():
+    scores = RNG.normal(size=(20_000, 3))
+    labels = (softmax(2.5 * scores, axis=1).cumsum(axis=1) < RNG.random((20_000, 1))).sum(axis=1)
+    assert full.calibration(scores, labels)[1] == pytest.approx(2.5, rel=0.05)
+    assert softmax([full.calibration(np.eye(2)[[0, 1] * 4], np.array([0, 1] * 4))[1], 0])[0] == pytest.approx(
+        0.95, 0.01
+    )
+
+
+def test_dev_chooses_the_share_of_the_vectors_and_may_refuse_them():
+    assert evaluated(TELLING, train=ONE_WORD).fields["test"] == 100  # no test word was seen, so only vectors can tell
+    rows = [(f"{word} {'good' if number % 2 else 'bad'}", label) for number, (word, label) in enumerate(ONE_WORD)]
+    misleading = [(f"{word} {'bad' if n % 2 else 'good'}", f"c{1 - n % 2}") for n, word in enumerate(WORDS[400:])]
+    result = evaluated(TELLING, train=rows[:400], dev=misleading[:100], test=misleading[100:])
+    assert result.fields["test"] == 100 and "did not help on dev" in result.summary
+
+
+def test_a_dev_that_was_cut_from_train_is_learned_after_it_is_scored(tmp_path):
+    blank = Vectors(["nothing"], np.ones((1, 2)))
+    result = evaluated(blank, tmp_path, train=ONE_WORD, test=ONE_WORD)
+    assert result.fields["dev"] < 75 and "learned from dev too" in " ".join(result.page.summary)
+    assert min(result.fields["test"], result.fields["baselines"]["tfidf"]["test"]) > 97  # train is only nine tenths
+    answers = curriculum.load_model(tmp_path).predict(WORDS)
+    assert np.mean([answer["label"] == label for answer, (_, label) in zip(answers, ONE_WORD, strict=True)]) > 0.97
+    given = evaluated(blank, train=ONE_WORD[:300], dev=ONE_WORD[300:], test=ONE_WORD[300:500])
+    assert given.fields["test"] < 75 and "learned from dev" not in " ".join(given.page.summary)
+
+
+def test_a_baseline_that_fails_is_reported_and_costs_nothing(monkeypatch, tmp_path, caplog):
+    monkeypatch.setattr(baselines, "_MOST_GIGABYTES", 0)
+    found = evaluated(TELLING, tmp_path, train=ONE_WORD[:500]).fields["baselines"]
+    assert found["tfidf"] == {"dev": None, "test": None} and found["majority"]["dev"] > 0
+    assert "tfidf was skipped: its weights would take" in caplog.text and curriculum.load_model(tmp_path)
+
+
+def test_labels_alone_give_a_model_without_a_search(cli, toy, tmp_path):
+    command = "task=classification", f"task.train={toy}/labels.tsv", "corpus=task", "workers=1"
+    cli(*command, "out=model")
+    assert read_result(tmp_path / "model")["job"] == "train"
+    assert curriculum.load_model("model").predict(["lawa lawb"])[0]["label"] == "topic3"
+    assert "job=search" in cli(*command, "search.trials=3", "dry_run=true").out
+    with pytest.raises(CurriculumError, match="the models of task=ner are mean and full"):
+        TaskSettings(name="ner", model="ngrams")
+
+
+def test_the_report_has_the_worst_labels_first_and_examples_of_mistakes():
+    train = [(f"{word} {label}", label) for word in WORDS[:30] for label in ("aaa", "bbb", "ccc")]
+    held_out = [("aaa one", "aaa")] * 5 + [("bbb two", "bbb")] * 2 + [("bbb <three>", "ccc"), ("ccc four", "ccc")]
+    result = evaluated(NOISE, train=train, dev=held_out, test=held_out)
+    assert result.to_frame("Scores by label")["label"].tolist() == ["ccc", "bbb", "aaa"]
+    assert result.to_frame("The commonest confusions").values.tolist() == [["ccc", "bbb", 1, "bbb < three >"]]
+
+
+def test_a_distilled_classifier_serves_without_the_heavy_libraries_and_pickles(toy, toy_corpus, teacher, tmp_path):
+    task, learner = {"name": "classification", "train": toy / "labels.tsv"}, {"name": "distil", "teacher": teacher}
+    curriculum.run_job("train", corpus=toy_corpus, learner=learner, task=task, out=tmp_path)
+    model = curriculum.load_model(tmp_path)
+    assert pickle.loads(pickle.dumps(model)).predict(["suna sunb"]) == model.predict(["suna sunb"])
+    program = (
+        f"import sys, curriculum; print(curriculum.load_model({str(tmp_path)!r}).predict(['suna'])[0]['label'],"
+        "*{'torch', 'spacy', 'numba', 'sklearn', 'pandas'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["topic2"]
