@@ -27,10 +27,12 @@ from curriculum.vectors.model import Arrays, Model, json_array
 
 Ids = NDArray[np.int64]
 _MOST_WEIGHTS = 2**26  # past this, the rarest features are left out
-_RUN_WEIGHT = 0.5  # of a run of characters, against a word
-_LEANING_POWER = 0.5
-_SHARES = (0.0, 0.25, 0.5, 1.0)  # the length of the vector, against that of the sparse features
-_INVERSE_PENALTIES = (0.5, 0.15, 0.05)
+# These two were chosen by cross-validation over the train and dev of Banking77 and SST.
+_RUN_WEIGHT = 0.4  # of a run of characters, against a word
+_LEANING_POWER = 0.75
+_SHARES = (0.0, 0.2, 0.35, 0.6, 1.0)  # the length of the vector, against that of the sparse features
+_INVERSE_PENALTY = 0.5
+_OTHER_PENALTIES = (0.2, 0.08), (1.25, 3.0)  # each way, for as long as dev gains
 _FIRST_EPOCHS, _FURTHER_EPOCHS = 12, 5
 
 
@@ -129,7 +131,7 @@ def fit_full(train: Examples, dev: Examples, classes: int, *, learns_dev: bool) 
     features = Features.of(train, classes)
     svm, dev_features = Svm(*features.of_texts(train), train.labels, classes), features.of_texts(dev)
     choices: list[Choice] = []
-    with progress_bar("Fitting the classifier", len(_SHARES) + len(_INVERSE_PENALTIES), " fits") as bar:
+    with progress_bar("Fitting the classifier", None, " fits") as bar:
 
         def tried(share: float, inverse_penalty: float) -> None:
             svm.fit(share, inverse_penalty, _FURTHER_EPOCHS if choices else _FIRST_EPOCHS)
@@ -139,13 +141,14 @@ def fit_full(train: Examples, dev: Examples, classes: int, *, learns_dev: bool) 
             bar.update()
 
         for share in _SHARES:
-            tried(share, _INVERSE_PENALTIES[0])
+            tried(share, _INVERSE_PENALTY)
         best = min(choices, key=lambda choice: choice.loss)
-        for inverse_penalty in _INVERSE_PENALTIES[1:]:
-            tried(best.share, inverse_penalty)
-            if choices[-1].loss >= best.loss:
-                break
-            best = choices[-1]
+        for further in _OTHER_PENALTIES:
+            for inverse_penalty in further if best.inverse_penalty == _INVERSE_PENALTY else ():
+                tried(best.share, inverse_penalty)
+                if choices[-1].loss >= best.loss:
+                    break
+                best = choices[-1]
         if learns_dev:
             train = train.joined(dev)
             features = Features.of(train, classes)

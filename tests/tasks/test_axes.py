@@ -4,12 +4,14 @@ from functools import partial
 
 import numpy as np
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.jobs.engine import run_job
 from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError
+from curriculum.tasks import axes
 from curriculum.tasks.axes import task_axes
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings
@@ -101,3 +103,20 @@ def test_it_is_refused_without_training_text(hidden, toy, toy_corpus):
             run_job("export", vectors=hidden, task=task, dimensions="prefix_task")
     with pytest.raises(CurriculumError, match="has no task"):
         curriculum.train(toy_corpus, embedding=EmbeddingSettings(dimensions=DimensionSettings(name="prefix_task")))
+
+
+def test_with_many_classes_the_first_axes_part_them_better_than_fishers(monkeypatch):
+    """Eight directions part a few easy classes, and eight weaker ones all the others."""
+    rng = np.random.default_rng(0)
+    means = np.zeros((40, 24))
+    means[:8, :8], means[8:, 8:16] = 40 * np.eye(8), 2.5 * rng.normal(size=(32, 8))
+    classes = np.arange(4000) % 40
+    rows = means[classes] + rng.normal(size=(4000, 24))
+
+    def accuracy():
+        short = rows @ task_axes(Examples(rows[:2000], list(map(str, classes[:2000]))))[:, :8]
+        return LinearDiscriminantAnalysis().fit(short[:2000], classes[:2000]).score(short[2000:], classes[2000:])
+
+    learned = accuracy()
+    monkeypatch.setattr(axes, "_LEARNED_WIDTHS", ())
+    assert learned > accuracy() + 0.2
