@@ -8,7 +8,7 @@ import itertools
 import os
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -16,11 +16,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.corpus.chunking import read_chunks
 from curriculum.corpus.corpus import Corpus, ranges, runs_of
 from curriculum.corpus.counting import counted
 from curriculum.corpus.joining import joined
 from curriculum.corpus.settings import TASK, CorpusSettings
-from curriculum.corpus.sources import Paragraph, corpus_files, form_of_corpus, paragraphs
+from curriculum.corpus.sources import corpus_files, form_of_corpus, paragraphs
 from curriculum.corpus.tokeniser import (
     UNSPACED_LANGUAGES,
     Tokeniser,
@@ -32,9 +33,8 @@ from curriculum.corpus.tokeniser import (
 from curriculum.corpus.vocabulary import write_words
 from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
-from curriculum.runtime import limits
 from curriculum.runtime.cache import fingerprint
-from curriculum.runtime.errors import CurriculumError, at_line
+from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note
 from curriculum.runtime.progress import log, progress_bar
 from curriculum.runtime.spilling import as_path
@@ -134,7 +134,7 @@ def _build(
     tokeniser("a")  # an unknown language fails here, before the text is read
     budget = settings.max_tokens or 2**62
     source = paragraphs(files, settings, options)
-    chunks, chunk_lengths, text_offsets = _read_chunks(folder, source, tokeniser, budget)
+    chunks, chunk_lengths, text_offsets = read_chunks(folder, source, tokeniser, budget, pool.workers)
     if not chunks:
         raise CurriculumError(f"{settings.path or files[0]} is empty. Give text with one paragraph a line.")
     words, pieces, piece_lengths = _tokenise(chunks, tokeniser, pool)
@@ -144,34 +144,6 @@ def _build(
     os.truncate(folder / "text.bin", int(text_offsets[kept]))
     os.truncate(folder / "documents.bin", 8 * kept)
     write_words(folder, words)
-
-
-def _read_chunks(
-    folder: Path, source: Iterable[Paragraph], tokeniser: Tokeniser, budget: int
-) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
-    """Stores the text and its chunk ids. Returns the distinct chunks, and each paragraph's chunk count and place."""
-    ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    lengths, documents, text_offsets, total = array("q"), array("q"), array("q", [0]), 0
-    with (
-        (folder / "chunks.bin").open("wb") as chunk_file,
-        (folder / "text.bin").open("wb") as text_file,
-        progress_bar("Reading", None, " words") as bar,
-    ):
-        for path, line, text, document in source:
-            chunks = tokeniser.chunks(text)
-            if len(text) > limits.TOKEN_CHARS and max(map(len, chunks)) > limits.TOKEN_CHARS:
-                problem = f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove or split it."
-                raise at_line(path, line, problem)
-            chunk_file.write(array("i", map(ids.__getitem__, chunks)))
-            text_offsets.append(text_offsets[-1] + text_file.write(text.encode()))
-            lengths.append(len(chunks))
-            documents.append(document)
-            bar.update(len(chunks))
-            total += len(chunks)
-            if total >= budget:  # a chunk is at least one token
-                break
-    (folder / "documents.bin").write_bytes(documents)
-    return list(ids), np.asarray(lengths), np.asarray(text_offsets)
 
 
 def _tokenise(
@@ -187,10 +159,9 @@ def _tokenise(
     ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     pieces, lengths = array("i"), array("q")
     for position in range(len(batches)):
-        for spaced in done.pop(position):
-            tokens = spaced.split(" ")
-            pieces.extend(map(ids.__getitem__, tokens))
-            lengths.append(len(tokens))
+        spaced = done.pop(position)
+        pieces.extend(map(ids.__getitem__, " ".join(spaced).split(" ")))
+        lengths.extend(tokens.count(" ") + 1 for tokens in spaced)
     return list(ids), np.asarray(pieces), np.asarray(lengths)
 
 
@@ -204,7 +175,7 @@ def _expand(
 ) -> int:
     """Writes the tokens, offsets, sentence starts and counts. Returns how many paragraphs fit the budget."""
     piece_starts = np.cumsum(piece_lengths) - piece_lengths
-    ends, punctuation = np.array([(ends_sentence(word), is_punctuation(word)) for word in words]).T
+    ends, punctuation = (np.fromiter(map(test, words), bool) for test in (ends_sentence, is_punctuation))
     counts = np.zeros(len(words), dtype=np.int64)
     offsets = [np.zeros(1, dtype=np.int64)]
     with (

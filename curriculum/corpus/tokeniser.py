@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
+from curriculum.corpus.plain_english import plain_tokens
 from curriculum.files.text import split_words
 from curriculum.runtime.cache import LATER_FIELD
 from curriculum.runtime.errors import CurriculumError
@@ -17,8 +18,6 @@ from curriculum.runtime.progress import log
 _LONGEST_CHUNK = 500
 UNSPACED_LANGUAGES = ("zh", "ja", "th")
 _UNSPACED = re.compile("[ぁ-ヿ㐀-鿿ก-๎]")
-# In English, unless spaCy lists an exception. Most chunks are of this kind, and spaCy takes far longer over them.
-_PLAIN_WORD = re.compile(r'([A-Za-z]*[a-z])([,.;:)"]?)')
 # A place inside an emoji: before a variation selector, keycap, skin tone or tag, or beside a joiner.
 _WITHIN_EMOJI = re.compile("(?=[\ufe0e\ufe0f\u20e3\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f])|(?<=\u200d)")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
@@ -111,11 +110,10 @@ def _rules(language: str, keep_hyphens: bool, whole_characters: bool) -> Callabl
         tokenizer.infix_finditer = infixes_but_hyphens
 
     def tokens(chunk: str) -> list[str]:
-        plain = language == "en" and len(chunk) <= _LONGEST_CHUNK and _PLAIN_WORD.fullmatch(chunk)
-        if plain and chunk not in exceptions and plain[1] not in exceptions:
-            return [plain[1], plain[2]] if plain[2] else [chunk]
         if infixes and len(chunk) > _LONGEST_CHUNK:
             return [chunk]
+        if language == "en" and (plain := plain_tokens(chunk, exceptions, keep_hyphens=keep_hyphens)):
+            return plain
         found = [token.text for token in tokenizer(chunk)]
         return _with_whole_emoji(found) if whole_characters and not chunk.isascii() else found
 
@@ -124,7 +122,7 @@ def _rules(language: str, keep_hyphens: bool, whole_characters: bool) -> Callabl
 
 def _joins_words(chunk: str, infix: re.Match[str], marks_are_letters: bool) -> bool:
     sides = chunk[infix.start() - 1 : infix.start()] + chunk[infix.end() : infix.end() + 1]
-    if marks_are_letters:
+    if marks_are_letters and not sides.isascii():
         sides = "".join("a" if unicodedata.category(side).startswith("M") else side for side in sides)
     return infix[0] in ("-", "‐") and len(sides) == 2 and sides.isalnum() and not sides.isdigit()
 

@@ -10,8 +10,8 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
+import scipy  # its stats are slow to import, and are loaded on first use
 from numpy.typing import NDArray
-from scipy import stats
 
 from curriculum.runtime.seeds import generator
 from curriculum.stats.scores import Scores
@@ -54,7 +54,7 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
     n, mean = len(differences), float(differences.mean())
     of_seeds, of_items = float(differences.var(ddof=1)) / n, _item_covariance(first, second, seed)
     error = (of_seeds + of_items) ** 0.5
-    t = stats.t(min((n - 1) * (1 + of_items / of_seeds) ** 2, 1e9) if of_seeds > 1e-30 else 1e9)
+    t = scipy.stats.t(min((n - 1) * (1 + of_items / of_seeds) ** 2, 1e9) if of_seeds > 1e-30 else 1e9)
     critical, powered = t.ppf([0.975, _POWER]).tolist()
     return Difference(
         mean=mean,
@@ -62,7 +62,7 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
         high=mean + critical * error,
         p_value=2 * float(t.sf(abs(mean) / error)) if error else float(mean == 0),
         detectable=(critical + powered) * error,
-        detectable_floor=float(stats.norm.ppf([0.975, _POWER]).sum()) * of_items**0.5,
+        detectable_floor=float(scipy.stats.norm.ppf([0.975, _POWER]).sum()) * of_items**0.5,
         seed_variance=of_seeds,
         item_variance=of_items,
         differences=differences.tolist(),
@@ -73,7 +73,7 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
 def leads_detectably(first: Scores, second: Scores, seed: int) -> bool:
     """Whether one run's lead over another is beyond the 95% interval for the luck of the items."""
     (resampled,) = _resampled_differences([first], [second], seed, _AT_A_TIME)
-    return bool(first.value - second.value > stats.norm.ppf(0.975) * resampled.std())
+    return bool(first.value - second.value > scipy.stats.norm.ppf(0.975) * resampled.std())
 
 
 def _resampled_differences(
@@ -100,7 +100,7 @@ def mean_interval(scores: Sequence[float]) -> tuple[float | None, float | None, 
     """The mean over seeds, and Student's 95% interval for it. Either is None if there are too few."""
     if len(scores) < 2:
         return scores[0] if scores else None, None, None
-    reach = float(stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores))
+    reach = float(scipy.stats.t.ppf(0.975, len(scores) - 1) * scipy.stats.sem(scores))
     return fmean(scores), fmean(scores) - reach, fmean(scores) + reach
 
 

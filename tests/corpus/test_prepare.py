@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import json
 import pickle
 import re
@@ -6,10 +7,12 @@ import unicodedata
 
 import pytest
 import spacy
+from hypothesis import given
+from hypothesis import strategies as st
 
 import curriculum
 from curriculum import CurriculumError
-from curriculum.corpus import prepare
+from curriculum.corpus import chunking, prepare, tokeniser
 from curriculum.corpus.tokeniser import Tokeniser
 from tests.files.saving import SAVINGS
 
@@ -33,6 +36,7 @@ def test_raw_text_is_tokenised_with_hyphenated_words_whole(corpus_of):
 def test_real_text_gets_spacys_own_tokens_on_any_number_of_workers(data, tmp_path, monkeypatch):
     monkeypatch.setattr(prepare, "_CHUNKS_PER_JOB", 2000)
     monkeypatch.setattr(prepare, "_BLOCK", 5000)
+    monkeypatch.setattr(chunking, "_BATCH_CHARACTERS", 9000)
     path, peer = data / "corpora/formats/wiki_00.gz", spacy.blank("en")
     one, two = (
         curriculum.load_corpus(path, hyphens="split", max_tokens=40_000, workers=n, cache_dir=tmp_path / str(n))
@@ -48,6 +52,46 @@ def test_plain_words_and_spacys_exceptions_get_its_tokens_before_any_mark():
     words = [word for word in (*peer.rules, "word", "Word", "WORD", "a", "I", "mAh", "www", "km") if word.strip()]
     chunks = [word + mark for word in words for mark in ("", *',.;:)"')]
     assert [ours.tokens(chunk) for chunk in chunks] == [[token.text for token in peer(chunk)] for chunk in chunks]
+
+
+@pytest.mark.parametrize("keep_hyphens", [False, True])
+def test_the_short_cut_for_english_gives_what_spacy_would(monkeypatch, keep_hyphens):
+    words = [
+        "a",
+        "A",
+        "AB",
+        "aB",
+        "é",
+        "ÉÀ",
+        "Mr",
+        "it",
+        "8",
+        "0.0",
+        "1,000",
+        "1990–91",
+        "a-b",
+        "A-B",
+        "3-d",
+        "1.2.3.4",
+    ]
+    parts = ["", "(", '"', '("'], words, ["", "'s"], *[["", *',.;:)"']] * 2, ["", ".", ")"]
+    chunks, ours = list(set(map("".join, itertools.product(*parts)))), Tokeniser("en", keep_hyphens)
+    short = list(map(ours.tokens, chunks))
+    assert sum(bool(tokeniser.plain_tokens(chunk, (), keep_hyphens=keep_hyphens)) for chunk in chunks) > 5000
+    monkeypatch.setattr(tokeniser, "plain_tokens", lambda *_, **__: None)
+    assert short == list(map(ours.tokens, chunks))
+
+
+SPACES = [char for char in map(chr, range(0x3001)) if char.isspace()]
+
+
+@given(st.lists(st.text(["a", "b", "é", "\u200b", "\u180e", *SPACES], min_size=1), min_size=1), st.booleans())
+def test_arrow_splits_texts_into_the_chunks_that_python_would(texts, has_language):
+    ours = Tokeniser("en" if has_language else None)
+    chunks, ids, lengths = chunking.chunked(texts, ours)
+    expected = [chunk for text in texts for chunk in ours.chunks(text)]
+    assert [chunks[number] for number in ids] == expected and chunks == list(dict.fromkeys(expected))
+    assert lengths.tolist() == [len(ours.chunks(text)) for text in texts]
 
 
 @pytest.mark.parametrize("saving", SAVINGS)

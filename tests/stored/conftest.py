@@ -3,9 +3,13 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
+from curriculum.learners.word2vec import Word2Vec
+from curriculum.tasks.registry import TASKS
 
 CORPUS = "corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 embedding.dim=4 embedding.sample=0"
 PAIRS = "task.dev=dev.tsv task.test=test.tsv"
@@ -15,6 +19,13 @@ PAIRS = "task.dev=dev.tsv task.test=test.tsv"
 def stored(request, tmp_path):
     """A copy of the folder that the test module names in RELEASE."""
     return shutil.copytree(Path(__file__).parent / request.module.RELEASE, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def same_versions(monkeypatch):
+    """As if neither the trainer nor the classifier had changed, so that a study's result is made from its store."""
+    monkeypatch.setattr(Word2Vec, "version", 1)
+    monkeypatch.setitem(TASKS, "sentiment", replace(TASKS["sentiment"], version=1))
 
 
 def runs(folder):
@@ -31,5 +42,6 @@ def leaves(value, path=()):
 
 
 def findings(result):
-    """The leaves of a result that depend on neither the clock nor the installed libraries."""
-    return leaves({field: value for field, value in result.items() if field not in ("seconds", "versions", "format")})
+    """The leaves of a result that come from its store, and not from the clock, the libraries or today's baselines."""
+    others = ("seconds", "versions", "format", "baselines")
+    return leaves({field: value for field, value in result.items() if field not in others})

@@ -62,6 +62,22 @@ def test_training_keys_are_those_of_release_1(reading, embedding, seed, key):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+def test_a_finished_study_reports_its_stored_result_and_changes_nothing(stored, again, name):
+    before = files_of(stored / name)
+    again(name)
+    assert files_of(stored / name) == before
+
+
+def test_an_extended_study_is_run_again_by_todays_trainer_and_keeps_its_rows(stored, again):
+    before, trained = read_result(stored / "search"), runs(stored / "search")
+    found = again("search", "search.trials=3")
+    assert runs(stored / "search")[: len(trained)] == trained and len(found["trials"]) == 3
+    assert (found["settings"]["trainer version"], found["settings"]["embedding.epochs"]) == (2, 1)
+    assert read_result(stored / "search/result.earlier1.json") == before
+
+
+@pytest.mark.usefixtures("same_versions")
+@pytest.mark.parametrize("name", COMMANDS)
 def test_a_stored_study_gives_its_whole_result_again_without_training(stored, again, name):
     before, trained = read_result(stored / name), runs(stored / name)
     expected = findings(before)
@@ -73,6 +89,7 @@ def test_a_stored_study_gives_its_whole_result_again_without_training(stored, ag
     assert len(expected) > 50
 
 
+@pytest.mark.usefixtures("same_versions")
 @pytest.mark.parametrize("name", ["search", "compare", "weighted"])
 def test_a_stored_study_extends_and_keeps_its_controls(stored, again, name):
     before, trained = read_result(stored / name), runs(stored / name)
@@ -101,8 +118,7 @@ def test_a_study_stored_by_the_api_reopens_and_extends(stored):
     assert (found.dev, found.test, *found.interval) == pytest.approx((20, 11.565217, -130.182644, 154.878297))
     assert runs(stored / "api") == trained and read_weights(stored / "api") == found.weights
     assert (stored / "api/vectors.txt").read_text() == "saved here by the user's program"
-    longer = find(3).trials
-    assert longer[:2] == found.trials and len(longer) == 3
+    assert len(find(3).trials) == 3 and runs(stored / "api")[: len(trained)] == trained
 
 
 def files_of(folder):
@@ -180,12 +196,14 @@ def test_a_refused_run_leaves_a_stored_study_as_it_was(stored, again):
     assert (stored / "search/study.sqlite").read_bytes() == before
 
 
+@pytest.mark.usefixtures("same_versions")
 def test_an_edited_file_of_a_study_that_kept_no_record_is_set_aside(stored, again):
     (stored / "truncate/truncate.tex").write_text("my caption")
     again("truncate")
     assert (stored / "truncate/truncate.earlier1.tex").read_text() == "my caption"
 
 
+@pytest.mark.usefixtures("same_versions")
 def test_a_stored_lack_of_memory_is_run_again(stored, again):
     with sqlite3.connect(stored / "search/study.sqlite") as database:
         database.execute("UPDATE runs SET error = 'OutOfMemoryError: CUDA out of memory' WHERE label = 'original'")
