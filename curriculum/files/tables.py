@@ -124,10 +124,9 @@ def _delimited_rows(file: InputFile, mark: str | None) -> Iterator[Row]:
     if mark == " ":
         yield from (Row(line, split_words(text)) for line, text in lines())
         return
-    in_apostrophes = sum(bool(re.search(rf"(^|[{mark}])'.*'([{mark}]|$)", text)) for text in head)
     dialect: dict[str, Any] = {
         "delimiter": mark,
-        "quotechar": "'" if in_apostrophes > max(0.9 * len(head), 4) else '"',
+        "quotechar": _quote_of(head, mark),
         "skipinitialspace": not file.verbatim or any(f'{mark} "' in text for text in head),
     }
     # Most TSV and lists have no quoting, so their quotes are text if they are broken, or swallow the next row.
@@ -142,6 +141,16 @@ def _delimited_rows(file: InputFile, mark: str | None) -> Iterator[Row]:
             file.bad_row(row.line, f'the quoting is broken ({fault}). Quote the whole cell, and write " in it as "".')
         else:
             yield row
+
+
+def _quote_of(lines: Sequence[str], mark: str) -> str:
+    """An apostrophe, if apostrophes and never double quotes stand around the cells that hold a separator."""
+
+    def encloses(quote: str) -> bool:
+        cell = re.compile(rf"(^|[{mark}]){quote}[^{quote}]*[{mark}][^{quote}]*{quote}([{mark}]|$)")
+        return any(map(cell.search, lines))
+
+    return "'" if mark in ",;|" and encloses("'") and not encloses('"') else '"'
 
 
 def _quoted_rows(lines: Iterator[tuple[int, str]], dialect: dict[str, Any]) -> Iterator[tuple[Row, str]]:

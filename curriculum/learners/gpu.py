@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
 SEGMENT = 64  # tokens at most
 _MOST_IN_FLIGHT = 2**17  # enough to fill a large GPU
 _MULTIPROCESSOR_REGISTERS = 2**16
-THREAD_REGISTERS = 192  # about what the compiled kernel takes
+THREAD_REGISTERS = 240  # about what the compiled kernel takes at the default width
 
 
 def in_flight(tokens: int) -> int:

@@ -10,7 +10,7 @@ from curriculum.models.word2vec.draws import keep_probabilities
 from curriculum.runtime.ranges import Choice, Point, Range, Ranges
 
 SAFE_RATES = 0.015, 0.18  # above these, CBOW is close to collapsing
-_WIDTHS = (50, 100, 200, 300, 600)
+_WIDTHS = (100, 200, 300, 600)  # narrower vectors can win on one dev set by holding only topics, and lose on others
 _SMALL_VOCABULARY = {"corpus.lowercase": True, "corpus.min_count": 5}
 _NARROW = {"embedding.subwords": "affixes", "embedding.window": 1, "embedding.sample": 1e-3, "embedding.lr": 0.1}
 

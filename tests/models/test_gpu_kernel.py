@@ -162,7 +162,7 @@ for signature, constants, aligned, warps, architecture in json.load(sys.stdin):
 """
 
 
-def test_kernel_compiles_for_ampere_and_hopper_with_wide_loads_and_no_spills(toy_corpus, tmp_path):
+def test_kernel_compiles_for_ampere_and_hopper_with_wide_loads_and_few_spills(toy_corpus, tmp_path):
     from triton.runtime.jit import mangle_type
 
     plan, jobs = plan_of(toy_corpus, [0], np.ones(len(toy_corpus), dtype=np.float32)), []
@@ -181,11 +181,11 @@ def test_kernel_compiles_for_ampere_and_hopper_with_wide_loads_and_no_spills(toy
     done = subprocess.run(command, input=json.dumps(jobs), env=environment, capture_output=True, text=True)
     assert not done.returncode, done.stderr
     found = list(map(json.loads, done.stdout.splitlines()))
-    print(found)
     assert [each["target"] for each in found] == ["90", "80", "90", "90"]
     assert all(each["row loads"] == [".v4"] for each in found)
     assert found[0]["adds"] == found[3]["adds"] == [".v4"]  # only Hopper has wide atomic adds
-    assert found[0]["registers"] <= gpu.THREAD_REGISTERS and not found[0]["spilled"]
+    assert found[0]["registers"] <= gpu.THREAD_REGISTERS and not any(each["spilled"] for each in found[:3])
+    assert found[3]["spilled"] <= 256  # bytes a thread, at width 300
 
 
 def test_trials_that_train_side_by_side_get_the_scores_of_each_alone(corpus_of, monkeypatch):

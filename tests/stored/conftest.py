@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from curriculum.learners.word2vec import Word2Vec
+from curriculum.releases.reopening import Reopening
 from curriculum.tasks.registry import TASKS
 
 CORPUS = "corpus.path=corpus.txt corpus.tokenizer=whitespace corpus.min_count=1 embedding.dim=4 embedding.sample=0"
@@ -25,6 +26,7 @@ def stored(request, tmp_path):
 def same_versions(monkeypatch):
     """As if neither the trainer nor the classifier had changed, so that a study's result is made from its store."""
     monkeypatch.setattr(Word2Vec, "version", 1)
+    monkeypatch.setattr(Reopening, "check_features", lambda *_: None)  # some are made from that trainer's vectors
     monkeypatch.setitem(TASKS, "sentiment", replace(TASKS["sentiment"], version=1))
 
 

@@ -33,6 +33,7 @@ OTHER_VALUES = {
     "embedding.lr_schedule": "constant",
     "embedding.epochs": 2,
     "embedding.backend": "torch",
+    "embedding.threads": 2,
     "embedding.batch_size": 7,
     "embedding.device": "cuda",
     "embedding.subwords": "affixes",

@@ -11,7 +11,7 @@ from curriculum import TaskSettings, Vectors
 from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
-from curriculum.models.encoder import whitening
+from curriculum.models.unit_rows import whitening
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.parsing.task import Parsing
@@ -124,11 +124,13 @@ def test_dims_is_the_mean_over_prefixes(task_of):
 
 
 def test_one_file_is_split_by_document_and_by_seed(data, caplog):
+    caplog.set_level("INFO", "curriculum")
     path = data / "ner/wikigold/wikigold.conll.txt"
     first, again, other = (load(name="ner", train=path, split_seed=seed).data for seed in (0, 0, 1))
     documents = [{sentence.document for sentence in first[split]} for split in ("train", "dev", "test")]
     assert sum(map(len, documents)) == len(set.union(*documents)) == 145
-    assert first.dev == again.dev != other.dev and "split by document" in caplog.text
+    assert first.dev == again.dev != other.dev
+    assert {record.levelname for record in caplog.records if "split by document" in record.message} == {"INFO"}
 
 
 def test_the_whole_penn_treebank_gets_collinss_split(write, tmp_path):
