@@ -11,8 +11,6 @@ from typing import Any
 
 TIMED = {
     "preparing": "training.preparing",
-    "training": "training.speed",
-    "variants": "training.variants",
     "schedules": "training.schedules",
     "scaling": "training.scaling",
     "language-models": "scale.language_models",
@@ -36,6 +34,7 @@ TIMED = {
 UNTIMED = {
     "long-sentences": "scale.long_sentences",
     "backends": "training.backends",
+    "kernel-scores": "commands.scores",
     "thread-scores": "threads.scores",
     "networks": "full_models.networks",
     "staleness": "staleness.table",

@@ -54,11 +54,11 @@ class Bench:
     ) -> Measured[Vectors]:
         """A shuffled training, timed from sorting to finished vectors once the kernel is compiled."""
         settings = EmbeddingSettings(epochs=options.pop("epochs", 1), **options)
-        train(self._tiny, embedding=settings, learner=learner)
+        train(self.tiny, embedding=settings, learner=learner)
         return timed(lambda: train(corpus, embedding=settings, learner=learner, seed=seed))
 
     @cached_property
-    def _tiny(self) -> Corpus:
+    def tiny(self) -> Corpus:
         return self.prepared(CorpusSettings(max_tokens=1000))
 
     @cached_property

@@ -1,47 +1,41 @@
-"""Two floors under the kernel's time: its arithmetic without memory traffic, and its traffic without arithmetic."""
+"""How near the kernel is to two floors: its own arithmetic with every row in the cache, and the processor's peak."""
 
 import time
+from collections.abc import Iterator
 
-from numba import njit
+import numpy as np
 
-from curriculum.corpus.corpus import Corpus
+from benchmarks.bench import Bench
 from curriculum.features.matrix import Features
 from curriculum.learners.fused import FusedUpdate, drawn_examples
 from curriculum.learners.settings import EmbeddingSettings
-from curriculum.models.simd import load, prefetch, store
 from curriculum.models.word2vec.cbow import CBOW
-from curriculum.models.word2vec.draws import Examples
-from curriculum.models.word2vec.kernel import Matrix
-from curriculum.models.word2vec.rows import with_padding
 from curriculum.plans.curriculum import Curriculum
+from curriculum.plans.plan import Plan
+from curriculum.report.tables import Table, Value
+from curriculum.runtime.workers import single_threaded
 
-_BLOCKS = 7  # of 16 floats, at the default width
-_CACHED_WORDS = 32  # both matrices then fit the first-level cache
-
-
-@njit(error_model="numpy")
-def _touch(inputs: Matrix, outputs: Matrix, examples: Examples, count: int) -> None:
-    """Reads and writes each row that an example brings in, once."""
-    words, negatives = examples.words, examples.negatives
-    for e in range(count):
-        prefetch(inputs, words[e + 3], _BLOCKS, 2)
-        prefetch(outputs, words[e + 3], _BLOCKS, 2)
-        store(inputs, words[e], load(inputs, words[e], _BLOCKS) * 0.999)
-        store(outputs, words[e], load(outputs, words[e], _BLOCKS) * 0.999)
-        for k in range(negatives.shape[1]):
-            prefetch(outputs, negatives[e + 3, k], _BLOCKS, 2)
-            store(outputs, negatives[e, k], load(outputs, negatives[e, k], _BLOCKS) * 0.999)
+_CACHED_WORDS = 32
+_SIDE = 1024
 
 
-def floors(corpus: Corpus) -> dict[str, float]:
-    """CPU seconds over one pass, by part."""
-    settings = EmbeddingSettings()
-    plan = Curriculum().plan(corpus, Features({}), 0)
-    model, small = CBOW(len(corpus.vocabulary.words), settings.dim), CBOW(_CACHED_WORDS, settings.dim)
-    inputs, outputs, update = with_padding(model.inputs), with_padding(model.outputs), FusedUpdate(small, settings)
-    inputs[:], outputs[:] = 0, 0  # zeros never decay into slow denormals
-    _touch(inputs, outputs, Examples.empty(1, settings.negatives), 0)
-    seconds, mark = dict.fromkeys(("drawing", "memory", "arithmetic"), 0.0), time.process_time()
+def _peak() -> float:
+    """Multiply-adds a second, in the best of some large matrix products by BLAS."""
+    matrix, seconds = np.ones((_SIDE, _SIDE), np.float32), []
+    with single_threaded():
+        for _ in range(10):
+            start = time.perf_counter()
+            matrix @ matrix
+            seconds.append(time.perf_counter() - start)
+    return _SIDE**3 / min(seconds)
+
+
+def _parts(plan: Plan, settings: EmbeddingSettings) -> dict[str, float]:
+    """CPU seconds over one pass."""
+    model = CBOW(len(plan.vocabulary.words), settings.dim)
+    update, cached_update = FusedUpdate(model, settings), FusedUpdate(CBOW(_CACHED_WORDS, settings.dim), settings)
+    seconds = dict.fromkeys(("drawing", "updating", "with cached rows", "at the peak"), 0.0)
+    peak, mark = _peak(), time.process_time()
 
     def lap(part: str | None) -> None:
         nonlocal mark
@@ -51,11 +45,23 @@ def floors(corpus: Corpus) -> dict[str, float]:
 
     for examples, count, _ in drawn_examples(model, plan, settings, 0):
         lap("drawing")
-        _touch(inputs, outputs, examples, count)
-        lap("memory")
+        update(examples, count)
+        lap("updating")
+        contexts = int((examples.stops[:count] - examples.starts[:count] - 1).sum())
+        seconds["at the peak"] += settings.dim * (2 * contexts + 3 * (settings.negatives + 1) * count) / peak
         examples.words[:] &= _CACHED_WORDS - 1
         examples.negatives[:] &= _CACHED_WORDS - 1
         lap(None)
-        update(examples, count)
-        lap("arithmetic")
+        cached_update(examples, count)
+        lap("with cached rows")
     return seconds
+
+
+def table(bench: Bench) -> Iterator[Table]:
+    corpus = bench.quarter()
+    bench.trained(bench.tiny)  # compiles
+    plan = Curriculum().plan(corpus, Features({}), 0)
+    by_width = {dim: _parts(plan, EmbeddingSettings(dim=dim)) for dim in (100, 300)}
+    rows: list[list[Value]] = [[dim, *parts.values()] for dim, parts in by_width.items()]
+    note = "The last column is computed: word2vec's multiply-adds, at the speed of a large matrix product."
+    yield Table("One pass over the first quarter, in CPU seconds", ["width", *by_width[100]], rows, note)

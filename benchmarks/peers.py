@@ -1,7 +1,5 @@
-"""gensim and fastText, trained on exactly our tokens with our settings."""
+"""gensim, trained on exactly our tokens with our settings."""
 
-import subprocess
-import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -62,26 +60,3 @@ def train_gensim(
     spent = timed(lambda: model.train(corpus_file=str(text), total_words=len(corpus.tokens), epochs=settings.passes))
     vectors = replace(from_keyed_vectors(model.wv), normalisation=corpus.normalisation, unknown="UNK")
     return Measured(vectors, spent.seconds, spent.wall_seconds)
-
-
-def fasttext_seconds(corpus: Corpus, settings: EmbeddingSettings) -> float:
-    """CPU seconds of one pass of `fasttext cbow` without subwords, less those of a run that only counts and saves."""
-
-    def run(epochs: int) -> float:
-        options = {"dim": settings.dim, "ws": settings.window, "neg": settings.negatives, "t": settings.sample}
-        options |= {
-            "lr": settings.lr,
-            "epoch": epochs,
-            "thread": 1,
-            "minCount": 1,
-            "maxn": 0,
-            "bucket": 0,
-            "verbose": 0,
-        }
-        flags = [part for name, value in options.items() for part in (f"-{name}", str(value))]
-        with tempfile.TemporaryDirectory() as folder:
-            command = ["fasttext", "cbow", "-input", str(text), "-output", f"{folder}/model", *flags]
-            return timed(lambda: subprocess.run(command, check=True)).seconds
-
-    text = shuffled_text(corpus)
-    return run(1) - run(0)

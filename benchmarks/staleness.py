@@ -38,7 +38,7 @@ def _launch(rows: Array, changes: Array, gains: Array, drawn: Examples, count: i
                     for d in range(dim):
                         hidden[d] += share * row[d]
                 for k in range(-1, drawn.negatives.shape[1]):
-                    word = drawn.words[e] if k < 0 else drawn.negatives[first, k]
+                    word = drawn.words[e] if k < 0 else drawn.negatives[first // group, k]
                     if k < 0 or word != drawn.words[e]:
                         row, change, touched[1, word] = rows[1, word], changes[1, word], True
                         score = np.float32(((k < 0) - 0.5 - np.tanh(row @ hidden / 2) / 2) * drawn.rates[e])

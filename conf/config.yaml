@@ -168,7 +168,8 @@ hydra:
         job=export     write a plan's text, or rotate and shrink vectors=FILE
         job=report     join the runs under runs=FOLDER
 
-      Your own data: corpus.path=TEXT task=sentiment task.train=LABELS.csv
+      A classifier from labels alone: task=classification task.train=LABELS.csv corpus=task
+      The best vectors for a task:    corpus.path=TEXT task=sentiment task.train=LABELS.csv search.space=all
 
       Choose with group=name (for an experiment, +experiment=name):
 

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -54,8 +54,8 @@ class TaskSettings(Settings):
             raise self.refusal("folds", "give 2 or more, or 0 to score trials on dev")
         if self.folds and not self.kind.training_text:
             raise self.refusal("folds", f"task={self.name} has no training text to fold, so leave it out")
-        self._refuse_other_tasks_keys()
         object.__setattr__(self, "model", self.chosen_model)
+        self._refuse_other_tasks_keys()
         if self.model not in self.kind.models:
             raise self.refusal("model", f"the models of task={self.name} are {' and '.join(self.kind.models)}")
         for split in ("dev", "test"):
@@ -71,6 +71,12 @@ class TaskSettings(Settings):
     @property
     def chosen_model(self) -> str:
         return self.model or self.kind.models[0]
+
+    def changed(self) -> dict[str, Any]:
+        """A task's own default model is no change."""
+        return {
+            name: value for name, value in super().changed().items() if (name, value) != ("model", self.kind.models[0])
+        }
 
     def _refuse_other_tasks_keys(self) -> None:
         for setting in fields(self):

@@ -1,6 +1,6 @@
 # @package _global_
 # python -m curriculum.run +experiment=first_run
-# What `make run` does: a short ladder on the built-in sample. Each width needs a compiled kernel, so it keeps to one.
+# What `make run` does: a short ladder on the built-in sample. It keeps to the default width, to take about a minute.
 defaults:
   - override /search: tpe
 

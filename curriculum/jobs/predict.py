@@ -23,6 +23,7 @@ from curriculum.serving.loading import load_model, model_folder
 from curriculum.study.estimate import Workload
 from curriculum.study.folder import RunFolder
 from curriculum.study.store import Identity, Store
+from curriculum.tasks.registry import TASKS
 from curriculum.tasks.saved import MODEL_FILE
 from curriculum.tasks.settings import TaskSettings
 
@@ -83,6 +84,6 @@ class Predict(Job):
     def _output(self, inputs: Inputs) -> Output:
         model = load_model(self.settings.model or "", device=inputs.devices.local)
         task = self.settings.task
-        if task.name not in (TaskSettings.name, model.task):
+        if task.name != TaskSettings.name and task.kind.answerer != TASKS[model.task].answerer:
             raise CurriculumError(f"task={task.name}: model={self.settings.model} is for {model.task}. Leave it out.")
         return predictions_for(model, self._files(inputs), task)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from curriculum.vectors.lookup import Numbered
+from curriculum.vectors.lookup import Numbered, summed_rows
 from curriculum.vectors.model import Arrays
 
 Array = NDArray[np.float64]
@@ -15,8 +15,12 @@ Ids = NDArray[np.int64]
 
 
 def ngram_logits(fitted: Arrays, words: dict[str, int], texts: Numbered) -> Array:
-    """[N, C]"""
-    return scaled_rows(presence(ngrams_of(texts, words), fitted["ngrams"]), fitted["scales"]) @ fitted["ngram_weights"]
+    """[N, C]: what `scaled_rows` times the weights gives, without the time that it takes to build sparse matrices."""
+    offsets, columns = _held(ngrams_of(texts, words), fitted["ngrams"])
+    scales = fitted["scales"][columns, None]
+    table = np.hstack([scales * fitted["ngram_weights"][columns], scales**2])
+    sums = summed_rows(table, np.arange(len(table)), offsets)
+    return sums[:, :-1] / np.maximum(np.sqrt(sums[:, -1:]), 1e-12)
 
 
 def ngrams_of(texts: Numbered, words: dict[str, int]) -> tuple[Ids, Ids, int]:
@@ -31,10 +35,17 @@ def ngrams_of(texts: Numbered, words: dict[str, int]) -> tuple[Ids, Ids, int]:
 
 def presence(found: tuple[Ids, Ids, int], ngrams: Ids) -> sparse.csr_array:
     """[N, G]: 1 where a sentence holds an n-gram."""
+    offsets, columns = _held(found, ngrams)
+    return sparse.csr_array((np.ones(len(columns)), columns, offsets), (len(offsets) - 1, len(ngrams)))
+
+
+def _held(found: tuple[Ids, Ids, int], ngrams: Ids) -> tuple[Ids, Ids]:
+    """Where each sentence's n-grams start, and the place of each among `ngrams`, once."""
     sentences, keys, count = found
     columns = np.minimum(np.searchsorted(ngrams, keys), len(ngrams) - 1)
     seen = ngrams[columns] == keys
-    return sparse.csr_array((np.ones(seen.sum()), (sentences[seen], columns[seen])), (count, len(ngrams))).sign()
+    sentences, columns = np.divmod(np.unique(sentences[seen] * len(ngrams) + columns[seen]), len(ngrams))
+    return sentences.searchsorted(np.arange(count + 1)), columns
 
 
 def leanings(present: sparse.csr_array, labels: Ids) -> Array:

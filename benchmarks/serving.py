@@ -1,0 +1,60 @@
+"""A saved classifier at work, beside model2vec's encoder on the same vectors, each in a new process on one core."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.bench import Bench
+from benchmarks.full_models import classifier_vectors
+from curriculum.report.tables import Table, Value
+from curriculum.tasks.evaluator import Evaluator
+from curriculum.vectors.settings import ExportSettings
+from curriculum.vectors.shrinking import shrunk
+
+_PROGRAM = """
+import json, re, sys, time
+texts = json.load(sys.stdin)
+start = time.perf_counter()
+{loading}
+answer(texts[:1])
+first = time.perf_counter() - start
+megabytes = int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1000
+
+def seconds(batch):
+    start = time.perf_counter()
+    answer(batch)
+    return time.perf_counter() - start
+
+whole = min(seconds(texts) for _ in range(5))
+alone = sorted(seconds([text]) for text in texts)[len(texts) // 2]
+print(json.dumps([first, megabytes, 1000 * alone, round(len(texts) / whole)]))
+"""
+_OURS = "import curriculum; model = curriculum.load_model('{}'); answer = model.{}"
+_LOADING = {
+    "model2vec's encoder": "import model2vec; answer = model2vec.StaticModel.from_pretrained('model2vec').encode",
+    "encode": _OURS.format("distil", "vectors.encode"),
+    "full, distilled": _OURS.format("distil", "predict"),
+    "full, word2vec": _OURS.format("cbow", "predict"),
+}
+
+
+def against_model2vec(bench: Bench) -> Iterator[Table]:
+    task: Any = bench.task(name="classification", dataset="banking77")
+    texts, rows = json.dumps([sentence.text for sentence in task.data.test]), list[list[Value]]()
+    one_core = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+    with tempfile.TemporaryDirectory() as folder:
+        for learner in ("cbow", "distil"):
+            vectors = classifier_vectors(bench, "banking77", learner)
+            task.saved_model(Evaluator(task).evaluate(vectors, [], 0).fitted, vectors).save(Path(folder, learner))
+        shrunk(vectors, ExportSettings(format="model2vec")).write(Path(folder))
+        for name, loading in _LOADING.items():
+            command = [sys.executable, "-c", _PROGRAM.format(loading=loading)]
+            printed = subprocess.check_output(command, cwd=folder, env=one_core, input=texts, text=True)
+            rows.append([name, *json.loads(printed)])
+    header = ["", "seconds to the first answer", "MB", "ms for one text", "texts a second"]
+    yield Table("Banking77's test texts", header, rows)
