@@ -1,9 +1,15 @@
-"""Keeps the names on a command line as they were typed. Hydra's grammar takes `2024.10` for a number, and refuses
-brackets and accents."""
+"""The overrides of a command line as people type them.
 
+Hydra's grammar takes `2024.10` for a number, refuses brackets and accents, and suggests nothing for a mistyped key.
+"""
+
+import difflib
 import re
+from collections.abc import Sequence
+from importlib import resources
 from typing import Any
 
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
@@ -41,6 +47,15 @@ def with_parsed_mappings(values: dict[str, Any]) -> dict[str, Any]:
     """Hydra's dicts cannot have quoted keys, so `as_typed` passes those that hold names as strings."""
     plan = values["plan"] | {"sources": _mapping("plan.sources", values["plan"]["sources"])}
     return values | {"plan": plan, "weights": _mapping("weights", values["weights"])}
+
+
+def nearest_keys(typed: str, groups: Sequence[str]) -> list[str]:
+    """A key that is spelt much alike, or else the keys of that name in any group, or else the nearest at all."""
+    config = yaml.safe_load(resources.files("curriculum.conf").joinpath("config.yaml").read_bytes())
+    keys = [*groups, *config]
+    keys += [f"{name}.{key}" for name, group in config.items() if isinstance(group, dict) for key in group]
+    in_a_group = [key for key in keys if key.endswith(f".{typed.rpartition('.')[2]}")]
+    return difflib.get_close_matches(typed, keys, 1, 0.8) or in_a_group or difflib.get_close_matches(typed, keys, 1)
 
 
 def _mapping(key: str, value: Any) -> Any:

@@ -1,6 +1,5 @@
 """The command line: `python -m curriculum.run key=value …`. It turns Hydra's config into settings, and nothing else."""
 
-import difflib
 import io
 import json
 import logging
@@ -13,7 +12,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +22,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from curriculum.overrides import as_typed, with_parsed_mappings
+from curriculum.overrides import as_typed, nearest_keys, with_parsed_mappings
 from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
@@ -140,18 +138,10 @@ def _prepared(arguments: list[str]) -> list[str]:
 def _reworded(error: Exception) -> str:
     """Hydra's own message, or for a mistyped key the nearest real one."""
     message = str(error).split("\n\nConfig search path")[0].split("\nTo append to your config")[0]
-    if mistyped := re.match(r"Could not override '([^']+)'", message):
-        config = OmegaConf.create(files("curriculum.conf").joinpath("config.yaml").read_text())
-        keys = [*_GROUPS, *map(str, config)]
-        keys += [f"{name}.{key}" for name, group in config.items_ex(False) if OmegaConf.is_dict(group) for key in group]
-        by_ending = [key for key in keys if key.endswith(f".{mistyped[1].rpartition('.')[2]}")]
-        near = (
-            difflib.get_close_matches(mistyped[1], keys, 1, 0.8)
-            or by_ending
-            or difflib.get_close_matches(mistyped[1], keys, 1)
-        )
-        if mistyped[1] not in keys:
-            message = f"{mistyped[1]} is not a setting." + (f" Did you mean {' or '.join(near)}?" if near else "")
+    mistyped = re.match(r"Could not override '([^']+)'", message)
+    if mistyped and mistyped[1] not in _GROUPS:
+        near = " or ".join(nearest_keys(mistyped[1], _GROUPS))
+        message = f"{mistyped[1]} is not a setting." + (f" Did you mean {near}?" if near else "")
     return f"{message}\nSee --help for the settings and their values."
 
 

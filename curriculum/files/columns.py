@@ -164,9 +164,11 @@ def _named_header(
     for place, row in full:
         if given and all(find_columns(row.cells, [name]) for name in given):
             return place
-    for place, row in full:
-        is_named = find_columns(row.cells, [*given, *names]) and len(row.cells) >= width
-        if is_named and _unlike(row, Table(file, [], rows[place + 1 :])) is not False:
+    named = {place: len(find_columns(row.cells, [*given, *names])) for place, row in full if len(row.cells) >= width}
+    for place in sorted(filter(named.get, named), key=lambda place: -named[place]):
+        below = Table(file, [], rows[place + 1 :])
+        data_above = sum(len(row.cells) == width and _unlike(row, below) is False for row in rows[:place])
+        if _unlike(rows[place], below) is not False and data_above < 2:
             return place
     return None
 

@@ -143,13 +143,16 @@ def fit_full(train: Examples, dev: Examples, classes: int, *, learns_dev: bool) 
         for share in _SHARES:
             tried(share, _INVERSE_PENALTY)
         best = min(choices, key=lambda choice: choice.loss)
-        for further in _OTHER_PENALTIES:
-            for inverse_penalty in further if best.inverse_penalty == _INVERSE_PENALTY else ():
+        for one_way in _OTHER_PENALTIES:
+            for inverse_penalty in one_way:
                 tried(best.share, inverse_penalty)
                 if choices[-1].loss >= best.loss:
                     break
                 best = choices[-1]
+            if best.inverse_penalty != _INVERSE_PENALTY:
+                break
         if learns_dev:
+            del svm  # its weights may be large
             train = train.joined(dev)
             features = Features.of(train, classes)
             svm = Svm(*features.of_texts(train), train.labels, classes)

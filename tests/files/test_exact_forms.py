@@ -37,6 +37,7 @@ def hub_parquet(columns, features):
     {
         "notes.csv": NOTES + delimited([("text", "label"), *TEXTS]),
         "notes over odd names.csv": NOTES + delimited([("avis", "note"), *TEXTS]),
+        "a note with a usual name.csv": "Rating,good or bad\n" + delimited([("text", "label"), *TEXTS]),
         "notes.txt": NOTES + delimited([("avis", "note"), *TEXTS], "\t"),
         "apostrophes.csv": delimited(TEXTS, ";", quotechar="'"),
         "listed.jsonl": json_lines({"text": text, "label": [label]} for text, label in TEXTS),
@@ -51,6 +52,11 @@ def hub_parquet(columns, features):
 )
 def test_labelled_texts(input_file, name, content):
     assert labelled(input_file(content, name)) == TEXTS
+
+
+def test_a_rare_label_with_a_usual_name_is_no_header(input_file):
+    rows = [*TEXTS[:6], ("one of a kind", "topic"), *TEXTS[6:]]
+    assert labelled(input_file(delimited(rows), "a.csv")) == rows
 
 
 def test_notes_above_the_header_of_pairs(input_file):
