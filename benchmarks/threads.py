@@ -20,8 +20,8 @@ from curriculum.report.tables import Table, Value
 _PRIVATE_CACHE = 2**19  # bytes of a core's second-level cache
 _MODELLED = (8, 32)
 _KINDS: dict[str, dict[str, Any]] = {
-    "CBOW": {"epochs": 5},
-    "CBOW, rate 0.1": {"epochs": 5, "lr": 0.1},
+    "CBOW, five passes": {"epochs": 5},
+    "CBOW at rate 0.1, two passes": {"epochs": 2, "lr": 0.1},
     "skip-gram, one pass": {"learner": "skipgram"},
     "affixes and positions, two passes": {"subwords": "affixes", "positions": True, "epochs": 2},
 }

@@ -23,6 +23,9 @@ if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
     from curriculum.plans.plan import Plan
 
 SLICE_TOKENS = 2**16
+# CBOW's neighbouring examples pull their shared rows the same way. Above this rate they overshoot together, which
+# costs quality and from about 0.13 diverges, so they are then trained one at a time.
+_HIGHEST_BLOCK_RATE = 0.05
 
 
 class FusedUpdate:
@@ -50,10 +53,11 @@ class FusedUpdate:
             sharing=settings.negative_reuse,
             skipgram=isinstance(model, SkipGram),
         )
-        size = 1 if settings.negative_reuse == 1 else BLOCK_SIZE
+        is_stable = self.parameters.skipgram or settings.lr <= _HIGHEST_BLOCK_RATE
+        size = BLOCK_SIZE if is_stable and settings.negative_reuse > 1 else 1
         self._room = Scratch.for_blocks(size, self.parameters, settings.negatives)
-        self._ring = np.zeros(0, dtype=np.uint32) if model.subwords else None
         self._update = compile_update(size)
+        self._ring = np.zeros(0, dtype=np.uint32) if model.subwords else None
 
     def __call__(
         self, examples: draws.Examples, count: int, context: Ids | None = None, targets: Ids | None = None

@@ -20,7 +20,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from curriculum.learners.fused import SLICE_TOKENS, FusedUpdate, empty_examples, sampler_for
+from curriculum.learners.fused import FusedUpdate, empty_examples, sampler_for
 from curriculum.models.word2vec import draws
 from curriculum.models.word2vec.cbow import PositionalCBOW
 from curriculum.models.word2vec.operands import Ids, Matrix
@@ -33,14 +33,15 @@ if TYPE_CHECKING:
     from curriculum.learners.settings import EmbeddingSettings
     from curriculum.plans.plan import Plan
 
-COPIED_ROWS = 1024  # more than any window has slots, so the position weights are copied whole
-_CURVATURE = 0.02  # about how much of its error a row loses in one use, at a rate of 1
+COPIED_ROWS = 128  # more would spare more waiting, but a copied row learns more slowly
+_LONGEST_SLICE = 2**15  # tokens
+_CURVATURE = 0.05  # about how much of its error a row loses in one use, at a rate of 1
 _FEWEST_ROUNDS = 100  # slices for each thread; a short training has smaller ones
 
 
 def slice_tokens(total: int, threads: int) -> int:
     """Order is kept to within 2 × `threads` slices."""
-    return min(max(total // (_FEWEST_ROUNDS * threads), 1), SLICE_TOKENS)
+    return min(max(total // (_FEWEST_ROUNDS * threads), 1), _LONGEST_SLICE)
 
 
 def merge_gains(uses: NDArray[np.float64], rate: float, threads: int) -> Matrix:
@@ -56,10 +57,12 @@ def merge_gains(uses: NDArray[np.float64], rate: float, threads: int) -> Matrix:
 class SharedMatrix:
     """A parameter, moved into memory [R + T × H, W] that also has each thread's copies."""
 
-    def __init__(self, parameter: nn.Parameter, uses: NDArray[np.float64], rate: float, threads: int) -> None:
+    def __init__(
+        self, parameter: nn.Parameter, uses: NDArray[np.float64], copied: int, rate: float, threads: int
+    ) -> None:
         """`uses` [R] are how often a slice uses each row."""
         self._rows, dim = parameter.shape
-        self._copied = np.argsort(-uses, kind="stable")[:COPIED_ROWS]
+        self._copied = np.argsort(-uses, kind="stable")[:copied]
         self._gains = merge_gains(uses[self._copied], rate, threads)
         self._lock = threading.Lock()
         self.memory = aligned_rows(self._rows + threads * len(self._copied), dim)
@@ -101,7 +104,7 @@ class _Worker:
         seed: int,
     ) -> None:
         self._thread, self._shared = thread, shared
-        self._examples = empty_examples(plan, settings, SLICE_TOKENS)
+        self._examples = empty_examples(plan, settings, _LONGEST_SLICE)
         self._state = generator(seed, "draws", thread).integers(2**64, size=3, dtype=np.uint64)
         self._sharing = settings.negative_reuse
         self._places = {name: matrix.places(thread) for name, matrix in shared.items()}
@@ -119,7 +122,7 @@ class _Worker:
         count = draws.draw(sampler, order, read, self._state, examples)
         words = examples.words[: count + draws.LOOKAHEAD]
         examples.words[count : count + draws.LOOKAHEAD] = 0
-        negatives = examples.negatives[: -(-count // self._sharing)]
+        negatives = examples.negatives[: draws.negative_rows(count, self._sharing)]
         negatives[:] = places["outputs"].take(negatives)
         context = places["inputs"].take(words) if "inputs" in places else None
         before = [matrix.check_out(self._thread) for matrix in self._shared.values()]
@@ -138,15 +141,15 @@ def _shared_matrices(
     )
     if isinstance(model, SkipGram):
         of_outputs *= settings.window + 1
-    used = {"outputs": (model.outputs, of_outputs)}
+    used = {"outputs": (model.outputs, of_outputs, COPIED_ROWS)}
     if model.subwords:
         pieces = model.subwords.pieces
         of_pieces = np.bincount(pieces.rows, pieces.gains * np.repeat(of_inputs, np.diff(pieces.offsets)))
-        used["pieces"] = model.subwords.rows, of_pieces
+        used["pieces"] = model.subwords.rows, of_pieces, COPIED_ROWS
     else:
-        used["inputs"] = model.inputs, of_inputs
+        used["inputs"] = model.inputs, of_inputs, COPIED_ROWS
     if isinstance(model, PositionalCBOW):
-        used["positions"] = model.positions, np.full(len(model.positions), examples)
+        used["positions"] = model.positions, np.full(len(model.positions), examples), len(model.positions)
     return {name: SharedMatrix(*each, settings.lr, settings.threads) for name, each in used.items()}
 
 

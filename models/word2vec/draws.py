@@ -15,6 +15,7 @@ from curriculum.runtime.compiling import compiled
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOW = np.uint64(2**32 - 1)
+REUSE_GAP = 16  # examples between two uses of a negative, outside a block: more than a window, so contexts differ
 LOOKAHEAD = 128  # the kernel may read this many examples past the last
 
 
@@ -24,7 +25,7 @@ class Examples(NamedTuple):
     words: NDArray[np.uint32]  # [E], the tokens that subsampling kept
     starts: NDArray[np.uint32]  # [E]
     stops: NDArray[np.uint32]  # [E]
-    negatives: NDArray[np.uint32]  # [E, K]: example e has the row e // sharing
+    negatives: NDArray[np.uint32]  # [E, K], of which the first `negative_rows` are filled
     stages: NDArray[np.uint32]  # [E]
     rates: NDArray[np.float32]  # [E]
     weights: NDArray[np.float32]  # [E]
@@ -48,7 +49,7 @@ class Sampler(NamedTuple):
     weights: NDArray[np.float32]  # [P]
     stages: int
     window: int
-    sharing: int  # consecutive examples that have the same negatives
+    sharing: int  # examples that have the same negatives
     rate: float
     fall: float  # the share of the rate that is gone at the end
     total: int  # tokens in all passes
@@ -86,6 +87,12 @@ def alias_table(probabilities: NDArray[np.float64]) -> NDArray[np.uint64]:
         if mass[tall] < 1:
             small.append(large.pop())
     return table
+
+
+@compiled
+def negative_rows(count: int, sharing: int) -> int:
+    """How many sets of negatives serve these examples, whether neighbours share them or examples a gap apart."""
+    return count if sharing == 1 else -(-count // (sharing * REUSE_GAP)) * REUSE_GAP
 
 
 @njit(inline="always")
@@ -157,7 +164,7 @@ def draw(sampler: Sampler, order: NDArray[np.int64], read: int, generator: NDArr
         words[e], reach = entry >> _HALF, np.int64(entry & _LOW)
         starts[e], stops[e] = max(np.int64(starts[e]), e - reach), min(np.int64(stops[e]), e + reach + 1)
         rates[e], stages[e] = rate * (1 - fall * progress), np.int64(progress * stage_count)
-    groups = -(-count // sampler.sharing)
+    groups = negative_rows(count, sampler.sharing)
     generator[1] = _fill_from(sampler.noise, generator[1], out.negatives[:groups].reshape(-1))
     if len(sampler.stage_odds):
         generator[2] = _fill_from(sampler.stage_odds, generator[2], stages[:count])

@@ -2,7 +2,8 @@
 
 The examples of a block share their negatives, and all see the rows as they were before the block. A block of CBOW is a
 run of neighbouring words. A block of skip-gram is a part of one window, each of whose words is an example (Ji et al.
-2016). A block of one is word2vec's own update.
+2016). A block of one is word2vec's own update. Where a block has one word, the words that share its negatives lie
+`REUSE_GAP` apart.
 
 With subwords, a token's vector is composed once, as it enters the widest window, and trained in a ring of rows; when it
 leaves, its change is handed to its pieces. The shapes are those of `operands.py`.
@@ -15,8 +16,8 @@ import numpy as np
 
 from curriculum.models import simd
 from curriculum.models.simd import LANES, load, repeated, sigmoid, store, tiled, where
-from curriculum.models.word2vec import extras, operands, products
-from curriculum.models.word2vec.draws import Examples
+from curriculum.models.word2vec import draws, extras, operands, products
+from curriculum.models.word2vec.draws import REUSE_GAP, Examples
 from curriculum.models.word2vec.extras import (
     compose,
     hand_back,
@@ -67,6 +68,12 @@ def _scores_to_steps(block: Block, room: Scratch, count: int) -> None:
         store(room.scores, at, (labels + sigmoid(load(room.scores, at, 1)) * -1.0) * (counted * steps))
 
 
+@inlined
+def _spaced_row(word: int, sharing: int) -> int:
+    """The row of negatives for a word, which `sharing` words have that lie a gap apart."""
+    return np.int64(np.uint32(word // REUSE_GAP) // np.uint32(sharing)) * REUSE_GAP + word % REUSE_GAP
+
+
 @cache
 def compile_update(size: int) -> Callable[..., None]:
     """The kernel for blocks of `size` examples. It serves every width and every kind of model."""
@@ -97,8 +104,11 @@ def compile_update(size: int) -> Callable[..., None]:
                 low, high = min(low, np.int64(starts[word])), max(high, np.int64(stops[word]))
             for place in range(step):
                 out_ids[place], coming_ids[place] = room.targets[place], targets[end + place]
+            row, next_row = group, next_group
+            if step == 1:
+                row, next_row = _spaced_row(first, sharing), _spaced_row(end, sharing)
             for k in range(noise.shape[1]):
-                out_ids[step + k], coming_ids[step + k] = noise[group, k], noise[next_group, k]
+                out_ids[step + k], coming_ids[step + k] = noise[row, k], noise[next_row, k]
 
             for part in range(low, high - 1 if skipgram else low + 1, size):
                 if skipgram:
@@ -139,5 +149,7 @@ def compile_update(size: int) -> Callable[..., None]:
                 left += 1
             first, group = end, next_group
 
-    kernel: Callable[..., None] = compiled(update, simd, products, operands, extras, variant=str(size), allocates=False)
+    kernel: Callable[..., None] = compiled(
+        update, simd, products, operands, extras, draws, variant=str(size), allocates=False
+    )
     return kernel

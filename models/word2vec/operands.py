@@ -28,7 +28,7 @@ class Parameters(NamedTuple):
     out_l1: Matrix  # [1, W]
     positions: Matrix  # [C, W]: the weights by slot
     window: int
-    sharing: int  # consecutive words that have the same negatives
+    sharing: int  # words that have the same negatives
     skipgram: bool
 
 

@@ -12,7 +12,7 @@ from curriculum.models.word2vec.rows import aligned_matrix
 from tests.conftest import plan_of
 
 
-@pytest.mark.parametrize("copied", [12, 1024], ids=["some rows copied", "all"])
+@pytest.mark.parametrize("copied", [8, 128], ids=["some rows copied", "all"])
 @pytest.mark.parametrize(
     ("learner", "options"),
     [("cbow", {}), ("skipgram", {"subwords": "ngrams"}), ("cbow", {"subwords": "affixes", "positions": True})],
@@ -48,7 +48,7 @@ def test_threads_read_each_slice_once_and_keep_the_order_to_within_two_rounds(to
 
 def test_changes_to_a_seldom_used_row_add_up_and_those_to_a_busy_one_are_averaged():
     parameter = torch.nn.Parameter(aligned_matrix(2, 3).fill_(1))
-    shared = threaded.SharedMatrix(parameter, np.array([1.0, 1e6]), 0.05, 2)
+    shared = threaded.SharedMatrix(parameter, np.array([1.0, 1e6]), 2, 0.05, 2)
     before = [shared.check_out(thread) for thread in range(2)]
     for thread, change in enumerate((2, 4)):
         shared.memory[shared.places(thread), :3] += change

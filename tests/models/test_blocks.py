@@ -11,13 +11,13 @@ from curriculum.models.word2vec.extras import POSITION_GAIN
 from tests.models.test_variants import KINDS, context_of, matrices, pieces_of, started
 
 
-def learn_together(schedule, state, examples, sharing, block):
+def learn_together(schedule, state, examples, row_of, block):
     """One step, in which each of the block's (example, context rows, slots) sees the matrices as they were."""
     leaves = {name: state[name].clone().requires_grad_() for name in ("inputs", "outputs", "positions")}
     inputs, outputs, positions = leaves.values()
     shrinking = {name: torch.zeros(len(state[name]), 1) for name in ("inputs", "outputs")}
     for e, rows, slots in block:
-        target, negatives, rate = int(examples.words[e]), examples.negatives[e // sharing].tolist(), examples.rates[e]
+        target, negatives, rate = int(examples.words[e]), examples.negatives[row_of(e)].tolist(), examples.rates[e]
         hidden = (inputs[rows] * (positions[slots] if len(positions) else 1)).mean(0)
         noise = [word for word in negatives if word != target]
         loss = (softplus(-hidden @ outputs[target]) + softplus(outputs[noise] @ hidden).sum()) * examples.weights[e]
@@ -34,13 +34,16 @@ def learn_together(schedule, state, examples, sharing, block):
             state[name] -= state[name].clamp(-threshold, threshold)
 
 
-def replayed(model, examples, count, sharing, *, skipgram):
+def replayed(model, examples, count, sharing, size, *, skipgram):
+    def row_of(e):
+        return e // (16 * sharing) * 16 + e % 16 if skipgram or size == 1 else e // sharing
+
     state, words = {name: matrix.clone() for name, matrix in matrices(model).items()}, examples.words.tolist()
     if model.subwords:
         state["inputs"] = torch.zeros(count, state["outputs"].shape[1])
     composed, entered, left, first = state["inputs"].clone(), 0, 0, 0
     while first < count:
-        end = min(first + (1 if skipgram else 4), (first // sharing + 1) * sharing, count)
+        end = min(first + (1 if skipgram else size), (first // sharing + 1) * sharing, count)
         while model.subwords and entered < min(end + 3, count):
             state["inputs"][entered] = composed[entered] = state["table"][pieces_of(model, words[entered])[0]].mean(0)
             entered += 1
@@ -50,7 +53,7 @@ def replayed(model, examples, count, sharing, *, skipgram):
             rows = places if model.subwords else [words[place] for place in places]
             block += [(e, [row], None) for row in rows] if skipgram else [(e, rows, slots)]
         for start in range(0, len(block), 4):
-            learn_together(model.schedule, state, examples, sharing, block[start : start + 4])
+            learn_together(model.schedule, state, examples, row_of, block[start : start + 4])
         while model.subwords and left < (end - 3 if end < count else count):
             rows, gains = pieces_of(model, words[left])
             state["table"].index_add_(0, rows, gains * (state["inputs"][left] - composed[left]))
@@ -59,10 +62,10 @@ def replayed(model, examples, count, sharing, *, skipgram):
     return state
 
 
-def check(corpus, kind, method, **options):
+def check(corpus, kind, method, size=4, **options):
     model, settings, examples, count = started(corpus, kind, method, **options)
     first = model.outputs.detach().clone()
-    expected = replayed(model, examples, count, settings.negative_reuse, skipgram=kind.startswith("skipgram"))
+    expected = replayed(model, examples, count, settings.negative_reuse, size, skipgram=kind.startswith("skipgram"))
     FusedUpdate(model, settings)(examples, count)
     assert count > 100 and (expected["outputs"] - first).abs().max() > 1e-2
     for name in list(expected)[bool(model.subwords) :]:
@@ -84,7 +87,12 @@ def test_blocks_match_autograd_at_other_sizes(toy_corpus, kind, dim, negatives, 
     check(toy_corpus, kind, "plain", dim=dim, negatives=negatives, negative_reuse=reuse)
 
 
-def test_neighbours_share_their_negatives_and_others_do_not(toy_corpus):
+@pytest.mark.parametrize(("kind", "size"), [("cbow", 1), ("affixes and positions", 1), ("skipgram", 4)])
+def test_at_a_high_rate_cbow_takes_one_example_at_a_time(toy_corpus, kind, size):
+    check(toy_corpus, kind, "plain", size, negative_reuse=4, lr=0.06)
+
+
+def test_each_row_of_negatives_is_drawn_afresh(toy_corpus):
     _, _, examples, count = started(toy_corpus, "cbow", "plain", negative_reuse=4)
-    groups = -(-count // 4)
+    groups = -(-count // 64) * 16
     assert len(np.unique(examples.negatives[:groups], axis=0)) == groups and not examples.negatives[groups:].any()
