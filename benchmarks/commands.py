@@ -40,9 +40,8 @@ class Version:
         places = [f"out={out}", f"cache_dir={self.scratch / cache}", f"data_dir={self.data}"]
         command = [sys.executable, "-m", "curriculum.run", *overrides, *places, "workers=1"]
         environment = os.environ | {"PYTHONPATH": str(self.code)}
-        return timed(
-            lambda: subprocess.run(command, cwd=self.code, env=environment, check=True, capture_output=True) and out
-        )
+        run = timed(lambda: subprocess.run(command, cwd=self.code, env=environment, check=True, capture_output=True))
+        return Measured(out, run.seconds, run.wall_seconds)
 
 
 @contextmanager

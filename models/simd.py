@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,7 @@ def _row_times(left, right):  # type: ignore[no-untyped-def]
     return (lambda left, right: _multiply(left, right)) if isinstance(left, Row) else None
 
 
-def _lanes_from(context: Any, builder: Any, signature: Any, arguments: Any, lanes: list[int]) -> Any:
+def _lanes_from(lanes: list[int], context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """A block of floats whose lane i is `array[start + lanes[i]]`, where those are a signature's first arguments."""
     array = signature.args[0]
     data = context.make_array(array)(context, builder, arguments[0]).data
@@ -134,14 +135,14 @@ def _lanes_from(context: Any, builder: Any, signature: Any, arguments: Any, lane
 def tiled(_: Any, array: Any, start: Any, group: Any) -> Any:
     """As many numbers from `start` as the tuple `group` is long, over and over: a b a b."""
     lanes = [lane % len(group) for lane in range(LANES)]
-    return Row(1)(array, start, group), lambda *given: _lanes_from(*given, lanes)
+    return Row(1)(array, start, group), partial(_lanes_from, lanes)
 
 
 @intrinsic
 def repeated(_: Any, array: Any, start: Any, group: Any) -> Any:
     """The numbers from `start`, each as often as the tuple `group` is long: a a b b."""
     lanes = [lane // len(group) for lane in range(LANES)]
-    return Row(1)(array, start, group), lambda *given: _lanes_from(*given, lanes)
+    return Row(1)(array, start, group), partial(_lanes_from, lanes)
 
 
 @intrinsic(prefer_literal=True)

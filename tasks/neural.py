@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import torch
@@ -118,7 +118,7 @@ class NeuralTask(SentenceTask):
         keep_freed_memory()
         with seeded_torch(derive_seed(seed, "task"), device), torch.enable_grad():
             model, scaling = self._model(vectors)
-            spellings = model["encoder"].spell(self.types).to(device)
+            spellings = cast(WordEncoder, model["encoder"]).spell(self.types).to(device)
             model.to(device)
             learned = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
             weights = list(learned.values())

@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -109,10 +109,10 @@ class _Worker:
         self._sharing = settings.negative_reuse
         self._places = {name: matrix.places(thread) for name, matrix in shared.items()}
         self._update = update = FusedUpdate(model, settings)
-        own = {name: shared[name].memory for name in ("inputs", "outputs") if name in shared}
+        own: dict[str, Any] = {name: shared[name].memory for name in ("inputs", "outputs") if name in shared}
         if "positions" in shared:
             own["positions"] = shared["positions"].memory[shared["positions"].copies(thread)]
-        update.parameters = update.parameters._replace(**own)  # type: ignore[arg-type]
+        update.parameters = update.parameters._replace(**own)
         if "pieces" in shared:
             rows = self._places["pieces"][update.pieces.rows]
             update.pieces = update.pieces._replace(table=shared["pieces"].memory, rows=rows)
@@ -139,15 +139,15 @@ def _shared_matrices(
     of_inputs, of_outputs = examples * draws.uses_by_example(
         counts, settings.sample, settings.window, settings.negatives
     )
-    if isinstance(model, SkipGram):
-        of_outputs *= settings.window + 1
-    used = {"outputs": (model.outputs, of_outputs, COPIED_ROWS)}
+    # Skip-gram does far more work on a row while it holds it, so it waits less. Copies would also cost it quality.
+    copied = 0 if isinstance(model, SkipGram) else COPIED_ROWS
+    used = {"outputs": (model.outputs, of_outputs, copied)}
     if model.subwords:
         pieces = model.subwords.pieces
         of_pieces = np.bincount(pieces.rows, pieces.gains * np.repeat(of_inputs, np.diff(pieces.offsets)))
-        used["pieces"] = model.subwords.rows, of_pieces, COPIED_ROWS
+        used["pieces"] = model.subwords.rows, of_pieces, copied
     else:
-        used["inputs"] = model.inputs, of_inputs, COPIED_ROWS
+        used["inputs"] = model.inputs, of_inputs, copied
     if isinstance(model, PositionalCBOW):
         used["positions"] = model.positions, np.full(len(model.positions), examples), len(model.positions)
     return {name: SharedMatrix(*each, settings.lr, settings.threads) for name, each in used.items()}

@@ -145,7 +145,8 @@ class TimedSearch:
         worst = min((candidate.dev or 0.0 for candidate in finished), default=0.0)
         evidence = Evidence(
             space=search.space,
-            scored=[(each.point, worst if each.collapsed else each.dev or 0.0) for each in finished],
+            # A trial that failed counts as the worst, or the model would keep proposing its like.
+            scored=[(each.point, worst if each.collapsed or each.dev is None else each.dev) for each in self.history],
             running=[point for place, (point, _) in enumerate(self._asked) if place not in self._candidates],
             seconds=lambda point: budget.trial_seconds(search.space.build(point)),
             thrift=max(budget.left / budget.total, 0),  # cheap trials first, and then the best (Lee et al. 2020)

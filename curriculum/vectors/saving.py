@@ -54,7 +54,7 @@ def write_table(
             stream.writelines(b"%s %s\n" % (word.encode(), row) for word, row in zip(words[part], written, strict=True))
 
 
-def _as_text(rows: NDArray[np.floating], dtype: Precision) -> Iterable[bytes]:
+def _as_text(rows: NDArray[Any], dtype: Precision) -> Iterable[bytes]:
     """Arrow finds the shortest digits that give a float32 back, several times faster than Python prints nine."""
     import pyarrow as pa
     import pyarrow.compute as pc

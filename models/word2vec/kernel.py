@@ -69,7 +69,7 @@ def _scores_to_steps(block: Block, room: Scratch, count: int) -> None:
 
 
 @inlined
-def _spaced_row(word: int, sharing: int) -> int:
+def _spaced_row(word: int, sharing: int) -> np.int64:
     """The row of negatives for a word, which `sharing` words have that lie a gap apart."""
     return np.int64(np.uint32(word // REUSE_GAP) // np.uint32(sharing)) * REUSE_GAP + word % REUSE_GAP
 
@@ -96,12 +96,12 @@ def compile_update(size: int) -> Callable[..., None]:
                 compose(inputs, pieces, words, entered, min(entered + step, count - 1))
                 entered += 1
 
-            low, high = np.int64(starts[first]), np.int64(stops[first])
+            low, high = first, end  # the stretch that the block's windows cover
             for example in range(size):
                 word = min(first + example, end - 1)
                 _take_example(room, example, examples, targets, word, skipgram or first + example < end)
                 room.shares[example] = np.float32(1) / np.float32(np.int64(stops[word]) - np.int64(starts[word]) - 1)
-                low, high = min(low, np.int64(starts[word])), max(high, np.int64(stops[word]))
+                low, high = min(low, int(starts[word])), max(high, int(stops[word]))
             for place in range(step):
                 out_ids[place], coming_ids[place] = room.targets[place], targets[end + place]
             row, next_row = group, next_group

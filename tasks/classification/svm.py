@@ -34,7 +34,7 @@ class Svm:
 
     @property
     def dense_weights(self) -> Matrix:
-        return self._share**2 * self._dense_sums[:-1]
+        return np.float32(self._share**2) * self._dense_sums[:-1]
 
     @property
     def bias(self) -> Matrix:

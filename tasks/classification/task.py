@@ -92,8 +92,8 @@ class Classification(SentenceTask):
         train, dev = self._labelled["train"], self._labelled["dev"]
         if self._model != "full":
             return FITS[self._model](vectors, train, dev)
-        examples = (full.Examples.of(vectors, *split) for split in (train, dev))
-        return full.fit_full(*examples, classes=len(self.classes), learns_dev=self.data.dev_was_cut)
+        of_train, of_dev = (full.Examples.of(vectors, *split) for split in (train, dev))
+        return full.fit_full(of_train, of_dev, len(self.classes), learns_dev=self.data.dev_was_cut)
 
     def estimate_seconds(self, vectors: Model, device: str) -> float:
         """Scaled up from a fit on a sample."""

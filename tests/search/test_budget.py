@@ -9,13 +9,13 @@ import pytest
 
 from curriculum.features.matrix import Features
 from curriculum.jobs.engine import run_job
-from curriculum.learners.learner import Trained
+from curriculum.learners.learner import Status, Trained
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.learners.word2vec import Word2Vec
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Range, Space
 from curriculum.runtime.workers import Pool
-from curriculum.search.thrift import Evidence, ranked_points
+from curriculum.search.thrift import RANKINGS, Evidence, ranked_points
 from curriculum.stats.scores import Scores
 from curriculum.tasks.similarity.words import Similarity
 from curriculum.vectors.vectors import corpus_vectors
@@ -84,10 +84,10 @@ def test_a_number_of_trials_holds_under_a_budget_even_at_its_default(search):
 
 
 def test_each_step_has_its_gain_its_verdict_and_its_cost(search):
-    found = search(40)
+    found = search(40, ranges=RANGES | {"embedding.dim": [100]})
     assert found["gains"]["text"]["verdict"] == found["gains"]["settings"]["verdict"] == "better"
     assert found["costs"]["default"]["train_seconds"] == pytest.approx(10)
-    assert found["costs"]["text"] == found["costs"]["settings"] and found["costs"]["text"]["bytes"] > 200
+    assert found["costs"]["text"] == pytest.approx(found["costs"]["settings"]) and found["costs"]["text"]["bytes"] > 200
 
 
 @pytest.mark.parametrize(("gained", "is_displaced"), [(3, False), (30, True)])
@@ -108,6 +108,22 @@ def test_only_a_detectable_lead_displaces_the_best_starting_point(toy, toy_corpu
     assert max(trial["dev"] for trial in result.fields["trials"]) == 50 + gained / 2
     assert result.fields["dev"] == (50 + gained / 2 if is_displaced else 50)
     assert ("within the noise" in " ".join(result.page.summary)) != is_displaced
+
+
+def test_the_optimiser_is_told_of_trials_that_diverged(toy_corpus, monkeypatch):
+    told = []
+
+    def train(learner, plan, seed, progress):
+        if learner.settings.lr > 0.05:
+            return Trained(None, Status.DIVERGED, "diverged")
+        return Trained(corpus_vectors(plan.corpus, np.full((len(plan.vocabulary.words), 1), learner.settings.lr)))
+
+    monkeypatch.setattr(Word2Vec, "train", train)
+    monkeypatch.setitem(RANKINGS, "tpe", lambda evidence, rng: told.append(evidence.scored) or [])
+    settings = {"name": "tpe", "space": ["settings"], "trials": 8, "minutes": 60, "confirm_seeds": 0}
+    run_job(corpus=toy_corpus, task=lambda vectors: vectors.matrix[0, 0], search=settings, workers=1)
+    diverged = {score for point, score in told[-1] if point["embedding.lr"] > 0.05}
+    assert len(told[-1]) == 7 and diverged == {min(score for _, score in told[-1])}
 
 
 def test_a_budget_that_is_too_small_names_one_that_is_enough(search):
