@@ -3,19 +3,12 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
-from curriculum.tasks.readers.sentence import Text
+from curriculum.tasks.readers.sentence import Item, Text
 
 Answer = dict[str, Any]
 Tokenise = Callable[[Text], Sequence[str]]
-
-
-class Item(NamedTuple):
-    """A text to be labelled."""
-
-    text: Text
-    origin: dict[str, Any]  # what joins its answer back to it: its row's other columns, or its file and line
 
 
 class Answerer(ABC):

@@ -11,9 +11,9 @@ from curriculum.corpus.sentences import sentence_spans
 from curriculum.files.records import cell_text
 from curriculum.runtime import limits
 from curriculum.runtime.workers import single_threaded
-from curriculum.tasks.answering import Answer, Answerer, Item, Tokenise, apart_from, offsets, whole_text
+from curriculum.tasks.answering import Answer, Answerer, Tokenise, apart_from, offsets, whole_text
 from curriculum.tasks.labeller import Head, saved_labeller
-from curriculum.tasks.readers.sentence import Sentence, Text
+from curriculum.tasks.readers.sentence import Item, Sentence, Text
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.schemes import Scheme
 from curriculum.vectors.lookup import numbered

@@ -23,9 +23,9 @@ if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
     from curriculum.plans.plan import Plan
 
 SLICE_TOKENS = 2**16
-# CBOW's neighbouring examples pull their shared rows the same way. Above this rate they overshoot together, which
-# costs quality and from about 0.13 diverges, so they are then trained one at a time.
-_HIGHEST_BLOCK_RATE = 0.05
+# The examples of a block pull their shared rows the same way. Above these rates they overshoot together, which costs
+# quality and can diverge, so they are then trained one at a time.
+_HIGHEST_BLOCK_RATES = {"cbow": 0.05, "skipgram": 0.1}
 
 
 class FusedUpdate:
@@ -53,7 +53,7 @@ class FusedUpdate:
             sharing=settings.negative_reuse,
             skipgram=isinstance(model, SkipGram),
         )
-        is_stable = self.parameters.skipgram or settings.lr <= _HIGHEST_BLOCK_RATE
+        is_stable = settings.lr <= _HIGHEST_BLOCK_RATES["skipgram" if self.parameters.skipgram else "cbow"]
         size = BLOCK_SIZE if is_stable and settings.negative_reuse > 1 else 1
         self._room = Scratch.for_blocks(size, self.parameters, settings.negatives)
         self._update = compile_update(size)

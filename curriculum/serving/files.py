@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from curriculum.files.reading import InputFile
 from curriculum.serving.predictor import Predictor, in_batches
-from curriculum.tasks.answering import Item
+from curriculum.tasks.readers.sentence import Item
 from curriculum.tasks.readers.tagged_input import is_tagged, stream_tagged
 from curriculum.tasks.readers.unlabelled import stream_items
 from curriculum.tasks.settings import TaskSettings, written_suffix

@@ -1,8 +1,8 @@
 """A transformer's tokeniser, which splits any text into word pieces."""
 
-import itertools
 import json
 import re
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_REMEMBERED_WORDS = 2**18
+_LONGEST_REMEMBERED = 50  # characters
 _UNUSED = re.compile(r"\[(unused|none )\d+\]")
 
 
@@ -69,9 +71,43 @@ class PieceTokeniser:
 
     def split(self, texts: Iterable[str]) -> SplitTexts:
         texts = [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]
-        if len(texts) == 1:  # a batch would wake the tokeniser's threads
-            found = [self.tokenizer.encode(texts[0], add_special_tokens=False).ids]
+        if self._splits_at_spaces:  # the pieces of a word are then remembered, which is ten times as fast
+            of_word = self._of_word.__getitem__
+            found = [b"".join(map(of_word, text.split(" "))) for text in texts]
         else:
-            found = [encoding.ids for encoding in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
-        ids = np.fromiter(itertools.chain.from_iterable(found), np.int64)
-        return SplitTexts(ids, np.cumsum([0, *map(len, found)]))
+            found = [_packed(each.ids) for each in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+        ids = np.frombuffer(bytearray().join(found), np.int64)
+        return SplitTexts(ids, np.cumsum([0, *map(len, found)]) // ids.itemsize)
+
+    @cached_property
+    def _splits_at_spaces(self) -> bool:
+        """Whether a text's pieces are those of its words, one after another."""
+        spec = json.loads(self.spec)
+        kinds = [(spec[part] or {}).get("type") for part in ("normalizer", "pre_tokenizer")]
+        has_phrases = any(" " in token["content"] for token in spec["added_tokens"])
+        return kinds == ["BertNormalizer", "BertPreTokenizer"] and not has_phrases
+
+    @cached_property
+    def _of_word(self) -> "_Remembered":
+        return _Remembered(self.tokenizer)
+
+
+class _Remembered(dict[str, bytes]):
+    """The ids of each word that has been asked for, up to a bounded number of words."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        super().__init__()
+        self._tokenizer = tokenizer
+
+    def __missing__(self, word: str) -> bytes:
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        ids = _packed(self._tokenizer.encode(word, add_special_tokens=False).ids)
+        if len(word) <= _LONGEST_REMEMBERED:
+            self[word] = ids
+        return ids
+
+
+def _packed(ids: list[int]) -> bytes:
+    """Joining bytes is far quicker than joining lists of numbers."""
+    return array("q", ids).tobytes()

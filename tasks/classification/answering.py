@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from curriculum.files.records import cell_text
 from curriculum.runtime.cells import tsv
-from curriculum.tasks.answering import Answer, Answerer, Item, Tokenise, apart_from, whole_text
+from curriculum.tasks.answering import Answer, Answerer, Tokenise, apart_from, whole_text
 from curriculum.tasks.classification.classifier import Classifier
-from curriculum.tasks.readers.sentence import Text
+from curriculum.tasks.readers.sentence import Item, Text
 from curriculum.tasks.saved import SavedModel
 from curriculum.vectors.lookup import as_text, numbered
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from curriculum.files.reading import InputFile
 from curriculum.runtime import limits
@@ -9,6 +10,13 @@ from curriculum.runtime.errors import at_line
 from curriculum.vectors.lookup import as_text
 
 Text = str | Sequence[str]  # raw, or already in tokens
+
+
+class Item(NamedTuple):
+    """A text to be labelled."""
+
+    text: Text
+    origin: dict[str, Any]  # what joins its answer back to it: its row's other columns, or its file and line
 
 
 @dataclass(frozen=True, slots=True)

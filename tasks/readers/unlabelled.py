@@ -16,11 +16,10 @@ from curriculum.files.text_tables import TEXT_NAMES, text_separator, text_table
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log
-from curriculum.tasks.answering import Item
 from curriculum.tasks.readers.brackets import looks_like_tree, sentiment_trees
 from curriculum.tasks.readers.labelled import LABEL_NAMES, text_column
 from curriculum.tasks.readers.labels import MARK
-from curriculum.tasks.readers.sentence import Text
+from curriculum.tasks.readers.sentence import Item, Text
 from curriculum.tasks.settings import Column
 
 _HEAD = 500  # lines

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from curriculum.files.records import json_fallback
-from curriculum.tasks.answering import Answer, Item, apart_from, offsets, whole_text
-from curriculum.tasks.readers.sentence import Sentence, Text
+from curriculum.tasks.answering import Answer, apart_from, offsets, whole_text
+from curriculum.tasks.readers.sentence import Item, Sentence, Text
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.schemes import Scheme, are_universal, to_spans, written_tags
 from curriculum.tasks.tagging.head import TagHead

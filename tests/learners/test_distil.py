@@ -1,5 +1,6 @@
 """`learner=distil`, with a tiny teacher that is built here, and once with the real default."""
 
+import itertools
 import json
 import os
 import shutil
@@ -9,6 +10,8 @@ from functools import partial
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import softmax
 
@@ -25,6 +28,7 @@ from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.plan import Plan
 from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.lookup import unit_rows
+from curriculum.vectors.pieces import PieceTokeniser
 from tests.conftest import build_teacher
 
 TEXTS = ["cata lawb, the sunc!", "Carb of  CARD", "qqq cata", "cata é 猫", "the " * 600 + "lawa"]
@@ -299,3 +303,11 @@ def test_the_default_teacher_is_downloaded_and_knows_english(write, tmp_path):
         vectors.encode(["A doctor treats a patient.", "The physician cured him.", "It snowed all night."])
     )
     assert vectors.dim == 256 and similar[0, 1] > similar[0, 2] + 0.2
+
+
+@given(st.lists(st.text([*"catsun, .'É中\t\u00a0\u0301\x00", "[", "]"]), max_size=3))
+def test_remembered_words_give_the_tokenisers_own_pieces(teacher, texts):
+    pieces = PieceTokeniser(PieceTokeniser.plain((teacher / "tokenizer.json").read_text()))
+    ids, offsets = pieces.split(texts)
+    expected = [pieces.tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
+    assert pieces._splits_at_spaces and [ids[a:b].tolist() for a, b in itertools.pairwise(offsets)] == expected

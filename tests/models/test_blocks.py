@@ -52,8 +52,8 @@ def replayed(model, examples, count, sharing, size, *, skipgram):
             places, slots = context_of(examples, e)
             rows = places if model.subwords else [words[place] for place in places]
             block += [(e, [row], None) for row in rows] if skipgram else [(e, rows, slots)]
-        for start in range(0, len(block), 4):
-            learn_together(model.schedule, state, examples, row_of, block[start : start + 4])
+        for start in range(0, len(block), size):
+            learn_together(model.schedule, state, examples, row_of, block[start : start + size])
         while model.subwords and left < (end - 3 if end < count else count):
             rows, gains = pieces_of(model, words[left])
             state["table"].index_add_(0, rows, gains * (state["inputs"][left] - composed[left]))
@@ -87,9 +87,9 @@ def test_blocks_match_autograd_at_other_sizes(toy_corpus, kind, dim, negatives, 
     check(toy_corpus, kind, "plain", dim=dim, negatives=negatives, negative_reuse=reuse)
 
 
-@pytest.mark.parametrize(("kind", "size"), [("cbow", 1), ("affixes and positions", 1), ("skipgram", 4)])
-def test_at_a_high_rate_cbow_takes_one_example_at_a_time(toy_corpus, kind, size):
-    check(toy_corpus, kind, "plain", size, negative_reuse=4, lr=0.06)
+@pytest.mark.parametrize(("kind", "rate"), [("cbow", 0.06), ("affixes and positions", 0.06), ("skipgram", 0.11)])
+def test_at_a_high_rate_it_takes_one_example_at_a_time(toy_corpus, kind, rate):
+    check(toy_corpus, kind, "plain", 1, negative_reuse=4, lr=rate)
 
 
 def test_each_row_of_negatives_is_drawn_afresh(toy_corpus):
