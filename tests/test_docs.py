@@ -63,6 +63,8 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
         own_files = {values[key].split("/")[0] for key in values.keys() & {"corpus.path", "vectors", "runs", "model"}}
+        if values.get("corpus") == "task" and "task.train" in values:
+            own_files.add(values["task.train"])
         if "+experiment" in values or not own_files or own_files & unmade:  # named data, a GPU or a cluster
             unmade.add(values.get("out"))
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
@@ -74,12 +76,13 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
                 assert re.findall(r"[\w.]+", shown.lower()) == re.findall(r"[\w.]+", value.lower())
             continue
         out = values.get("out", f"example{number}")
-        quick = {"predict": [], "contrast": QUICK[1:]}.get(values.get("job"), QUICK)
+        job = values.get("job", "train" if values.get("task") == "classification" else "search")
+        quick = {"predict": [], "train": [], "contrast": QUICK[1:]}.get(job, QUICK)
         printed = cli(*arguments, f"out={out}", "workers=1", *quick).out
         if "dry_run" in values:
             assert "Estimated time" in printed
         else:
-            assert read_result(Path(out, "0" if "-m" in values else ""))["job"] == values.get("job", "search")
+            assert read_result(Path(out, "0" if "-m" in values else ""))["job"] == job
     names = {}
     for block in examples(page, "python"):
         exec(block.replace('"all"}', '"all", "trials": 2, "confirm_seeds": 0}, workers=1'), names)
