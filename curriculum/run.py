@@ -1,5 +1,7 @@
 """The command line: `python -m curriculum.run key=value …`. It turns Hydra's config into settings, and nothing else."""
 
+import atexit
+import gc
 import io
 import json
 import logging
@@ -26,6 +28,7 @@ from curriculum.overrides import as_typed, nearest_keys, with_parsed_mappings
 from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
 
 
@@ -161,10 +164,22 @@ def _exiting_in_our_words() -> Iterator[None]:
         sys.exit(130)
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """The imported libraries are a million objects, which Python would search for cycles again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
     sys.argv[1:] = _prepared(sys.argv[1:])
-    with _exiting_in_our_words():
+    with _exiting_in_our_words(), _seldom_collecting():
         hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_config)()
 
 

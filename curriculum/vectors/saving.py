@@ -55,7 +55,10 @@ def write_table(
 
 
 def _as_text(rows: NDArray[Any], dtype: Precision) -> Iterable[bytes]:
-    """Arrow finds the shortest digits that give a float32 back, several times faster than Python prints nine."""
+    """Arrow finds the shortest digits that give a float32 back, several times faster than Python prints nine.
+
+    It is handed buffers alone, since converting any Python value would make it import pandas.
+    """
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -67,7 +70,8 @@ def _as_text(rows: NDArray[Any], dtype: Precision) -> Iterable[bytes]:
     lists = pa.ListArray.from_arrays(
         pa.Array.from_buffers(pa.int32(), len(starts), [None, pa.py_buffer(starts)]), numbers.cast(pa.string())
     )
-    return list(pc.binary_join(lists, " ").cast(pa.binary()).to_pylist())
+    space = pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, 1], np.int32)), pa.py_buffer(b" "))[0]
+    return list(pc.binary_join(lists, space).cast(pa.binary()).to_pylist())
 
 
 def subword_file(vectors: Path) -> Path:
