@@ -2,13 +2,19 @@
 
 from statistics import fmean
 
+import numpy as np
 import pytest
 
+from curriculum.features.matrix import Features
 from curriculum.files.runs import read_config, read_result
+from curriculum.learners.custom import Paragraphs
 from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.tuning import word2vec_ranges, word2vec_starts
+from curriculum.plans.curriculum import Curriculum
 from curriculum.search.settings import SearchSettings
 from curriculum.study.confirmation import fresh_seeds
-from experiments import ladders, optimisers, top_tenth, tsvetkov2016, tuned_gensim, wang2016
+from experiments import gensim_learner, ladders, optimisers, top_tenth, tsvetkov2016, wang2016
+from tests.test_run import settings_of
 
 
 def test_the_pairs_read_from_the_store_give_the_reported_curves(job, toy, tmp_path):
@@ -63,26 +69,33 @@ def test_section_5s_correlations_match_worked_examples():
     assert (count, r, low, high) == pytest.approx((4, -0.8, -0.9956, 0.6970), abs=1e-4)  # tanh(atanh(r) ± 1.96)
 
 
-@pytest.mark.parametrize(
-    ("ours", "liked", "expected"),
-    [("affixes", "ngrams", "ngrams"), ("affixes", "none", "none"), ("none", "ngrams", "none")],
-)
-def test_gensim_takes_the_subwords_and_the_halved_rate_that_dev_likes(ours, liked, expected):
-    start = EmbeddingSettings(subwords=ours, positions=True, window=2, lr=0.16)
-    best = tuned_gensim.tuned(start, lambda settings: (settings.subwords == liked) - abs(settings.lr - 0.045))
-    assert best == EmbeddingSettings(subwords=expected, window=2, lr=0.04)
+def test_gensim_is_searched_over_our_own_ranges_from_our_own_starts():
+    ours = EmbeddingSettings(epochs=5)
+    for name, family in (("sentiment", "texts"), ("ner", "tokens")):
+        rival = settings_of("+experiment=gensim", f"rival={name}")
+        ladder = settings_of("+experiment=ladders", f"ladder={name}")
+        assert (rival.corpus, rival.task, rival.search.minutes) == (ladder.corpus, ladder.task, ladder.search.minutes)
+        theirs = {key.split(".")[-1]: values for key, values in rival.search.ranges.items()}
+        for key, span in word2vec_ranges(ours).items():
+            assert theirs[key.split(".")[-1]] == ([span.low, span.high] if hasattr(span, "low") else list(span.values))
+        start = {key.split(".")[-1]: value for key, value in word2vec_starts(ours, family)[0].items()}
+        start["ngrams"] = start.pop("subwords", None) and True
+        assert rival.learner.options == {key: value for key, value in start.items() if value and key != "epochs"}
 
 
-def test_the_ladders_table_and_the_recipe_beside_gensim_have_the_reported_rungs(job, tmp_path, capsys):
+def test_gensim_counts_one_pass_and_so_keeps_our_words(toy_corpus):
+    plan = Curriculum().plan(toy_corpus, Features({}), 0)
+    least = int(np.median(toy_corpus.vocabulary.counts)) + 1
+    vectors = gensim_learner.learn(Paragraphs(plan, 3), 0, dim=8, min_count=least)
+    counts = dict(zip(toy_corpus.vocabulary.words, toy_corpus.vocabulary.counts, strict=True))
+    assert set(vectors.words) == {word for word, count in counts.items() if count >= least} - {"UNK"}
+
+
+def test_the_ladders_table_has_the_reported_steps(job, tmp_path, capsys):
     result = job("search.space=[settings,sampling,order]", "search.confirm_seeds=2", "embedding.epochs=1", out="all/0")
     ladders.main(tmp_path / "all", tmp_path)
     assert " | ".join(f"{score:.1f}" for score in result["rungs"].values()) in capsys.readouterr().out
     assert (tmp_path / "ladders.png").read_bytes().startswith(b"\x89PNG")
-    config = {key: read_config(tmp_path / "all/0")[key] for key in ("corpus", "task")}
-    table = tuned_gensim.compared(config | {"job": "train", "recipe": str(tmp_path / "all/0")}, 2, tmp_path / "gensim")
-    (_, _, ours), (_, _, theirs) = table.rows
-    assert ours == pytest.approx(result["rungs"]["order"]) and ours != theirs
-    assert f"on test: {ours - theirs:+.2f} " in table.markdown()
 
 
 def test_untuned_tenths_score_as_in_table_5(job, tmp_path):

@@ -29,6 +29,8 @@ def test_each_config_file_gives_valid_settings(path):
     group = path.parent.name
     if group == "experiment":
         assert settings_of(f"+experiment={path.stem}") != RunSettings()
+    elif group == "rival":
+        assert settings_of("+experiment=gensim", f"rival={path.stem}").task.name == path.stem
     elif group == "ladder":
         ladder = settings_of("+experiment=ladders", f"ladder={path.stem}")
         assert not ladder.search.order_only and path.stem in (ladder.task.name, ladder.task.dataset)

@@ -27,16 +27,17 @@ class Paragraphs:
     """Each paragraph's tokens, in the plan's order over all its passes. Every iteration gives the same."""
 
     def __init__(self, plan: Plan, passes: int) -> None:
-        self._plan, self._passes = plan, passes
+        self.passes = passes  # a word's count in one pass is about its count in all, divided by this
+        self._plan = plan
         words = plan.corpus.words
         self._words = [word.lower() for word in words] if plan.corpus.normalisation.lowercase else words
 
     def __len__(self) -> int:
-        return int(self._plan.times.sum()) * self._passes
+        return int(self._plan.times.sum()) * self.passes
 
     def __iter__(self) -> Iterator[list[str]]:
         words, tokens, offsets = self._words, self._plan.corpus.tokens, self._plan.corpus.offsets
-        for ids, _ in self._plan.stretches(2**20, self._passes):
+        for ids, _ in self._plan.stretches(2**20, self.passes):
             for start, stop in zip(offsets[ids].tolist(), offsets[ids + 1].tolist(), strict=True):
                 yield [words[token] for token in tokens[start:stop].tolist()]
 
