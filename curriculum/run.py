@@ -60,8 +60,8 @@ def _run_job(config: DictConfig) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     with _console_log():
         try:
-            summary = run_job(**values | {"out": out, "command": command}).summary
-            print(summary if values["dry_run"] else f"{summary}\n\nReport: {out / 'report.html'}", flush=True)
+            page = run_job(**values | {"out": out, "command": command}).page
+            print(page.text(None if values["dry_run"] else out / "report.html"), flush=True)
         except CurriculumError as error:
             if sweeping:  # the sweep goes on, and Hydra keeps only its first error
                 print(f"Job {runtime.job.num} failed: {error}", file=sys.stderr)

@@ -1,6 +1,8 @@
 """The manual's examples run, its links lead somewhere, and it describes every key and feature."""
 
 import functools
+import io
+import json
 import re
 import shlex
 import shutil
@@ -27,9 +29,18 @@ PRODUCED = {  # by the Python examples of a page
     "api.md": lambda names: (
         names["result"].verdict != "unconfirmed" and names["answers"][0]["label"].startswith("topic")
     ),
+    "guide-labels.md": lambda names: (
+        served(names["application"], ["a text"]) == names["model"].predict(["a text"])
+        and names["most_similar"](names["texts"][3])[0] == names["texts"][3]
+    ),
     "guide-device.md": lambda names: names["matrix"].shape == (len(names["words"]), 20),
     "short-vectors.md": lambda names: len(set(names["ranked"]) & set(dict(names["found"][0]))) >= 3,  # that is of int8
 }
+
+
+def served(application, texts):
+    body = json.dumps(texts).encode()
+    return json.loads(application({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": len(body)}, lambda *_: None)[0])
 
 
 def examples(page, language):
@@ -69,7 +80,7 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
             unmade.add(values.get("out"))
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
             found = asdict(settings_of(*first))
-            own_keys = [argument for argument in first if not argument.startswith(("+", "hydra", "ladder="))]
+            own_keys = [argument for argument in first if not argument.startswith(("+", "hydra", "ladder=", "rival="))]
             for key, value in (argument.split("=") for argument in own_keys):
                 setting = functools.reduce(dict.get, key.split("."), found)
                 shown = str(setting.get("name", setting) if isinstance(setting, dict) else setting)

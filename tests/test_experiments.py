@@ -10,10 +10,12 @@ from curriculum.files.runs import read_config, read_result
 from curriculum.learners.custom import Paragraphs
 from curriculum.learners.settings import EmbeddingSettings
 from curriculum.learners.tuning import word2vec_ranges, word2vec_starts
+from curriculum.learners.word2vec import Word2Vec
 from curriculum.plans.curriculum import Curriculum
 from curriculum.search.settings import SearchSettings
 from curriculum.study.confirmation import fresh_seeds
-from experiments import gensim_learner, ladders, optimisers, top_tenth, tsvetkov2016, wang2016
+from curriculum.study.recipe import Recipe
+from experiments import gensim_learner, ladders, optimisers, order_at_convergence, top_tenth, tsvetkov2016, wang2016
 from tests.test_run import settings_of
 
 
@@ -104,3 +106,21 @@ def test_untuned_tenths_score_as_in_table_5(job, tmp_path):
     table = top_tenth.compared(read_config(tmp_path / "run"), found["weights"]["diversity"], once, tmp_path / "again")
     expected = [found["conditions"][name]["test"] for name in ("winner, top 10%", "random 10%")]
     assert [row[-1] for row in table.rows] == pytest.approx(expected)
+
+
+def test_averaged_vectors_are_the_mean_of_the_last_checkpoints(toy_corpus):
+    settings = EmbeddingSettings(dim=8, epochs=2, lr_schedule="constant")
+    plan, seen = Curriculum(tokens=700_000).plan(toy_corpus, Features({}), 0), {}
+    Word2Vec(settings).train(plan, 0, lambda tokens, so_far: seen.update({tokens: so_far().model.matrix.copy()}))
+    halfway = next(matrix for tokens, matrix in seen.items() if tokens >= 1.9 * plan.tokens)
+    last = seen[2 * plan.tokens]
+    assert not np.allclose(halfway, last)
+    averaged = order_at_convergence.Averaged(settings, checkpoints=2).train(plan, 0).model.matrix
+    assert averaged == pytest.approx((halfway + last) / 2)
+
+
+@pytest.mark.parametrize("best", [0.0125, 0.05, 0.2])
+def test_the_rate_is_doubled_or_halved_to_the_one_that_dev_likes(best):
+    start = Recipe(Curriculum(), Word2Vec(EmbeddingSettings(lr=0.05)))
+    found = order_at_convergence.with_best_rate(start, lambda recipe: -abs(recipe.learner.settings.lr - best))
+    assert found.learner.settings.lr == pytest.approx(best)

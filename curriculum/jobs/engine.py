@@ -24,6 +24,7 @@ from curriculum.plans.curriculum import Curriculum
 from curriculum.releases.conventions import conventions_of, reading_options_of
 from curriculum.releases.release_1 import complete_kept_files
 from curriculum.releases.reopening import Reopening, with_stored_backend
+from curriculum.report import next_step
 from curriculum.report.baselines import add_baselines
 from curriculum.report.page import Page
 from curriculum.report.provenance import by_file_name, provenance_tables
@@ -38,6 +39,8 @@ from curriculum.study.folder import RunFolder, refuse_taken
 from curriculum.study.store import Identity, Store
 from curriculum.tasks.baseline_scores import BaselineScores, baseline_scores_of, scores_of_model
 from curriculum.tasks.loading import LoadedTask
+from curriculum.tasks.saved import model_files
+from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.task import HasBaselines
 from curriculum.vectors.model import Model
 from curriculum.vectors.piece_vectors import TOKENIZER_SUFFIX
@@ -88,6 +91,7 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
         result = request.job.run(inputs, store)
         _add_baselines(result, inputs, settings.seed)
         _add_provenance(result, settings, inputs, store, notes)
+        result.page.next_step = _next_step(settings, inputs, workload)
         if settings.out:
             RunFolder(store).publish(lambda staging: result.save(staging, list(warnings), command))
         return result
@@ -201,6 +205,14 @@ def _add_baselines(result: Result, inputs: Inputs, seed: int) -> None:
             if isinstance(inputs.source, TrainingText) and inputs.has_pieces:
                 scores |= _learners_baselines(loaded, inputs, seed)
             add_baselines(result, name, scores, suggests_full=loaded.identity.get("model") != "full")
+
+
+def _next_step(settings: RunSettings, inputs: Inputs, workload: Workload) -> str:
+    if settings.out and set(model_files()) <= set(workload.files):
+        return next_step.after_a_model(settings.out)
+    if inputs.provenance.identity.get("corpus.name") == "sample" and settings.task == TaskSettings():
+        return next_step.after_the_sample()
+    return ""
 
 
 def _add_provenance(

@@ -1,6 +1,5 @@
 """`job=search`: the paper's search for an order, or a search over recipes with its ladder."""
 
-import shlex
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -44,7 +43,6 @@ from curriculum.study.recipe import Recipe
 from curriculum.study.store import Identity, Store
 from curriculum.study.study import Study
 from curriculum.tasks.function import FunctionTask
-from curriculum.tasks.task import Predicts
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,6 @@ class Search(Job):
         result = trial_result(study, ladder.winner, inputs.devices.local)
         result.fields.update(ladder_fields(ladder))
         page = ladder_page(ladder, evaluator, search.scored_by, result.page.blocks)
-        page.next_step = self._next_step(inputs)
         result = replace(result, page=page)
         add_tuning(result, choices, search.spaces, evaluator.metric)
         return _Found(result, ladder.winner.recipe, choices.rungs[choices.control].recipe, ladder.seeds)
@@ -292,15 +289,6 @@ class Search(Job):
             least += seconds_to_confirm(budget, default, search.settings)
         if least > budget.total:
             raise budget.too_small(least)
-
-    def _next_step(self, inputs: Inputs) -> str:
-        if inputs.provenance.identity.get("corpus.name") == "sample":
-            own = "corpus.path=corpus.txt task=sentiment task.train=labels.csv features=relevance search.space=all"
-            return f"Next, try your own text, with a paragraph a line, and your labelled sentences:\n  curriculum {own}"
-        if self.settings.out and any(isinstance(loaded.task, Predicts) for loaded in inputs.tasks.values()):
-            model = shlex.quote(f"model={self.settings.out}")
-            return f"Next, label new text:\n  curriculum job=predict {model} input=new.txt"
-        return ""
 
 
 class _Found(NamedTuple):

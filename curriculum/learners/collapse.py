@@ -23,5 +23,5 @@ def collapse_in(matrix: NDArray[np.float32], counts: NDArray[np.int64], rate: fl
         return None
     return (
         f"Training collapsed at embedding.lr={rate:g}: rare words' vectors are {ratio:.1f} times as long as common "
-        "ones', so they are largely noise. Lower the rate."
+        "ones', so they are largely noise. Lower the learning rate."
     )

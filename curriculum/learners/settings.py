@@ -155,7 +155,7 @@ class EmbeddingSettings(Settings):
     def warn_of_too_few_passes(self, default: int) -> None:
         if self.epochs and 2 * self.epochs <= default:
             log.warning(
-                f"embedding.epochs={self.epochs} is too few passes for a text of this size, so the vectors will be "
+                f"embedding.epochs={self.epochs} is too few for a text of this size, so the vectors will be "
                 f"undertrained. Leave it out to get {default}."
             )
 
@@ -165,6 +165,6 @@ class EmbeddingSettings(Settings):
         if starved := int(np.sum(passes < 0.5)):
             log.warning(
                 f"dimensions={self.dimensions.name} leaves {starved} of {self.dim} dimensions nearly untrained: over "
-                f"{self.epochs} pass(es), each gets less than half the learning of one plain pass. "
+                f"{self.epochs} epoch(s), each gets less than half the learning of one plain epoch. "
                 "Raise embedding.epochs, or use dimensions=pca."
             )

@@ -5,7 +5,7 @@ from curriculum.report.tables import Table, Value
 from curriculum.tasks.baseline_scores import BaselineScores
 
 _NAMES = {"majority": "the commonest answer", "random_vectors": "random vectors", "tfidf": "TF-IDF"}
-_NAMES |= {"teacher": "the teacher", "token_table": "the token table"}
+_NAMES |= {"teacher": "the teacher transformer", "token_table": "its vectors of lone word pieces"}
 
 
 def add_baselines(result: Result, task: str, baselines: BaselineScores, *, suggests_full: bool) -> None:

@@ -73,8 +73,8 @@ def finding_summary(finding: Finding, task: Evaluator) -> list[str]:
         f"Its rank correlation with paragraph length is {finding.length_correlation:+.2f}{sort}."
     )
     lines += (
-        f"A shuffle at embedding.lr={rate:g} does as well as the winner on dev ({dev:.2f}), so the rate alone may "
-        "give what the order gives. search.space=all tunes the control too."
+        f"A shuffle at embedding.lr={rate:g} does as well as the winner on dev ({dev:.2f}), so the learning rate "
+        "alone may give what the order gives. search.space=all tunes both."
         for rate, dev in finding.other_rates.items()
         if dev is not None and dev >= (winner.dev or 0)
     )
@@ -93,7 +93,8 @@ def _confirmation_summary(confirmation: Confirmation) -> list[str]:
     else:
         power += " More search.confirm_seeds would lower it."
     return [
-        f"On {seeds} fresh seeds, the winner's test score minus a shuffle's is {in_words(main)}. {power}",
+        f"On {seeds} fresh seeds, which the search never used, the winner's test score minus a shuffle's is "
+        f"{in_words(main)}. {power}",
         f"The best fixed order on dev is {best} ({confirmation.fixed_dev[best]:.2f}). "
         f"Against it, the winner's test difference is {in_words(fixed)}: {fixed.verdict.replace('_', ' ')}.",
         *few_seeds_caution(seeds),

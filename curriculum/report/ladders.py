@@ -14,14 +14,18 @@ from curriculum.stats.interval import Difference
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.evaluator import Evaluator
 
-_RUNGS = {"settings": "Tuning the learner", "text": "Choosing the text", "order": "Ordering the text"}
-_CONTROLS = {"default": "the default settings", "settings": "tuned settings"}
-_TUNING = {"better": "helps", "worse": "harms", "no_detectable_difference": "makes no detectable difference"}
+_STEPS = {"settings": "Tuning the hyperparameters", "text": "Choosing the text", "order": "Ordering the text"}
+_CONTROLS = {"default": "the default hyperparameters", "settings": "tuned hyperparameters"}
+_AFTER_TUNING_ALONE = {
+    "better": "tuning the hyperparameters helps, and no curriculum added to that",
+    "worse": "the hyperparameters that won on dev are worse on test than the default ones",
+    "no_detectable_difference": "the search found no gain that can be told from noise",
+}
 _VERDICTS = {
-    "better": "the recipe is better than {} on shuffled text",
-    "worse": "the recipe is worse than {} on shuffled text",
-    "no_detectable_difference": "no detectable difference between the recipe and {} on shuffled text",
-    "unconfirmed": "unconfirmed. The recipe has not been tested against {} on shuffled text",
+    "better": "the search's winner is better than {} on shuffled text",
+    "worse": "the search's winner is worse than {} on shuffled text",
+    "no_detectable_difference": "no detectable difference between the search's winner and {} on shuffled text",
+    "unconfirmed": "unconfirmed. The search's winner has not been tested against {} on shuffled text",
 }
 
 
@@ -80,7 +84,7 @@ def ladder_fields(ladder: Ladder) -> dict[str, Any]:
 
 def ladder_page(ladder: Ladder, task: Evaluator, scored_by: str, blocks: Sequence[Table | Plot]) -> Page:
     choices = ladder.choices
-    lead = advice("the recipe in recipe.yaml", "the default recipe", ladder.gains.get("total"))
+    lead = advice("the winner", "the defaults", ladder.gains.get("total"))
     page = Page(f"Verdict: {_headline(ladder)}.", _summary(ladder), verdict=ladder.verdict, advice=lead)
     if ladder.decisive:
         intervals = {
@@ -88,7 +92,7 @@ def ladder_page(ladder: Ladder, task: Evaluator, scored_by: str, blocks: Sequenc
             for name, gain in ladder.gains.items()
         }
         page.blocks.append(ladder_plot(_tests(ladder), intervals, task.metric))
-    page.blocks.append(_rungs_table(ladder, task.metric, scored_by))
+    page.blocks.append(_steps_table(ladder, task.metric, scored_by))
     if choices.top.weights:
         page.blocks.append(weights_plot(choices.top.weights))
     page.blocks += [*blocks, _trials_table(choices)]
@@ -106,9 +110,7 @@ def _only_tuning_is_left(choices: Choices) -> bool:
 
 def _headline(ladder: Ladder) -> str:
     if ladder.decisive and _only_tuning_is_left(ladder.choices):
-        return (
-            f"no curriculum beat shuffled text on dev, and tuning the learner {_TUNING[ladder.gains['total'].verdict]}"
-        )
+        return _AFTER_TUNING_ALONE[ladder.gains["total"].verdict]
     return _VERDICTS[ladder.verdict].format(_CONTROLS[ladder.choices.control])
 
 
@@ -120,24 +122,26 @@ def _summary(ladder: Ladder) -> list[str]:
         remedy = "Set search.confirm_seeds=5" if ladder.test else "Give task.test"
         summary = [f"The best of many trials looks like a win even when nothing helps. {remedy} to find out."]
     if choices.skipped:
-        steps = " or ".join(_RUNGS[name].lower() for name in choices.skipped)
+        steps = " or ".join(_STEPS[name].lower() for name in choices.skipped)
         summary.append(f"There was no time for {steps}. Raise search.minutes, with the same out=, to go on.")
     tuning = choices.histories.get("settings")
     if tuning and (leader := winner_of(tuning)).standing > choices.rungs["settings"].standing:
         lead = (leader.dev or 0) - (choices.rungs["settings"].dev or 0)
         summary.append(
-            f"Other settings scored {lead:.2f} more on dev. That is within the noise, so the recipe keeps the best "
-            "of the settings that the search started from."
+            f"Other hyperparameters scored {lead:.2f} more on dev. That is within the noise, so the winner keeps the "
+            "best of those that the search started from."
         )
-    recipe = _described(choices.top, choices.rungs["default"].recipe) or "the settings as given, on shuffled text"
-    return [*summary, f"The recipe, in recipe.yaml: {recipe}."]
+    changed = _described(choices.top, choices.rungs["default"].recipe)
+    saved = "The winner's recipe, which is all that is needed to train it again, is in recipe.yaml."
+    return [*summary, f"{saved} It changes {changed or 'nothing'}."]
 
 
 def _against_control(ladder: Ladder, decisive: Difference) -> str:
-    choices, seeds = ladder.choices, len(ladder.seeds)
+    choices = ladder.choices
+    said = f"Each step was trained again on {len(ladder.seeds)} fresh seeds, which the search never used."
     if _only_tuning_is_left(choices):
-        return f"Each step was tested on {seeds} fresh seeds."
-    said = f"On {seeds} fresh seeds, its test score minus that of {_CONTROLS[choices.control]} is {in_words(decisive)}."
+        return said
+    said += f" The winner's test score minus that of {_CONTROLS[choices.control]} is {in_words(decisive)}."
     if choices.control != "default":
         said += f" Against the defaults it is {in_words(ladder.gains['total'])}."
     return said
@@ -147,13 +151,13 @@ def _steps(ladder: Ladder) -> str:
     sentences = []
     for name in list(ladder.choices.rungs)[1:]:
         if name in ladder.choices.dropped:
-            sentences.append(f"{_RUNGS[name]} gained nothing on dev, so the recipe leaves it out.")
+            sentences.append(f"{_STEPS[name]} gained nothing on dev, so the winner leaves it out.")
         else:
-            sentences.append(f"{_RUNGS[name]} gives {in_words(ladder.gains[name])}.")
+            sentences.append(f"{_STEPS[name]} gives {in_words(ladder.gains[name])}.")
     return " ".join(sentences)
 
 
-def _rungs_table(ladder: Ladder, metric: str, scored_by: str) -> Table:
+def _steps_table(ladder: Ladder, metric: str, scored_by: str) -> Table:
     rows: list[list[Value]] = []
     for name, rung in ladder.choices.rungs.items():
         if name in ladder.choices.dropped:
@@ -167,8 +171,13 @@ def _rungs_table(ladder: Ladder, metric: str, scored_by: str) -> Table:
         f"Dev is the search's own score ({scored_by}), which flatters its choice. Test is on fresh seeds. The seconds "
         "are those of one training, and the size is that of the vectors as float32 arrays."
     )
-    header = ["rung", "dev", "test", "gain", "low", "high", "seconds", "MB"]
-    return Table(f"Rungs: {metric}", header, rows, note, printed=True)
+    columns = ["dev", "test", "gain", "low", "high", "seconds", "MB"]
+    title = f"Steps from the defaults to the winner: {metric}"
+    if ladder.runs:
+        title += f". Test is the mean of {len(ladder.seeds)} seeds"
+    return Table(
+        title, ["step", *columns], rows, note, printed=True, released_as=(f"Rungs: {metric}", ["rung", *columns])
+    )
 
 
 def _trials_table(choices: Choices) -> Table:

@@ -21,13 +21,15 @@ class Page:
     advice: str = ""  # what to use, how much it gains, and how sure that is
     next_step: str = ""  # a sentence, and a command on a line of its own
 
-    def text(self) -> str:
+    def text(self, report: Path | None = None) -> str:
+        """The closing summary, which may say where the `report` is."""
         paragraphs = [
             textwrap.fill(paragraph, 110, break_on_hyphens=False, break_long_words=False)
             for paragraph in filter(None, [self.advice, *self.summary])
         ]
         tables = [block.text() for block in self.blocks if isinstance(block, Table) and block.printed]
-        return "\n\n".join([self.headline, *paragraphs, *tables, *filter(None, [self.next_step])])
+        ending = [f"Report: {report}" if report else "", self.next_step]
+        return "\n\n".join([self.headline, *paragraphs, *tables, *filter(None, ending)])
 
     def html(
         self, warnings: Sequence[str] = (), command: str = "", *, whole: bool = True, reload_seconds: int = 0

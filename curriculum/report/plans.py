@@ -56,7 +56,7 @@ def plan_blocks(plan: Plan, scores: NDArray[np.float64], curriculum: Curriculum)
             for name, span in corpus.sources.items()
         }
         header = ["source", "tokens", "share (%)", "repeats"]
-        blocks += [Table("Sources in a pass", header, rows, printed=True), shares_plot(tokens)]
+        blocks += [Table("Sources in an epoch", header, rows, printed=True), shares_plot(tokens)]
     if (plan.times != corpus.readable).any():
         ranked = np.lexsort((-scores, -plan.times))
         never = ranked[(plan.times[ranked] == 0) & corpus.readable[ranked]]

@@ -148,7 +148,9 @@ def ladder_plot(
     note = "Each dot on the left is a fresh seed. The steps above the tuned settings read as many tokens as those."
     rows: list[Sequence[Value]] = [(name, "test", score, None, None) for name in tests for score in tests[name]]
     rows += [(name, "gain", *gain) for name, gain in gains.items() if gain]
-    return Plot("The ladder", note, 2.6, draw, "ladder", ["rung", "series", "value", "low", "high"], rows)
+    return Plot(
+        "Where the gain comes from", note, 2.6, draw, "ladder", ["rung", "series", "value", "low", "high"], rows
+    )
 
 
 def differences_plot(

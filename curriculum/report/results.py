@@ -44,8 +44,10 @@ class Result:
         import pandas
 
         tables = sorted((b for b in self.page.blocks if isinstance(b, Table)), key=lambda table: not table.printed)
-        if table := next((table for table in tables if table.title.lower().startswith(title.lower())), None):
-            return pandas.DataFrame(list(table.rows), columns=list(table.header))
+        for table in tables:
+            for its_title, header in filter(None, [table.released_as, (table.title, table.header)]):
+                if its_title.lower().startswith(title.lower()):
+                    return pandas.DataFrame(list(table.rows), columns=list(header))
         raise CurriculumError(f"No table's title starts with {title!r}. They are {[t.title for t in tables]}.")
 
     def save(self, folder: Path, warnings: list[str], command: str) -> None:
@@ -71,7 +73,7 @@ def stored_result(out: Path) -> Result:
     page.verdict = fields.get("verdict", "")
     if gain := fields.get("confirmation"):
         page.advice = (
-            f"The verdict is {page.verdict.replace('_', ' ')}: {gain['mean']:+.2f} against its control "
+            f"The verdict is {page.verdict.replace('_', ' ')}: {gain['mean']:+.2f} against shuffled text "
             f"(95% interval {gain['low']:+.2f} to {gain['high']:+.2f})."
         )
     return Result(fields, page, load_vectors(out / "vectors.txt") if (out / "vectors.txt").exists() else None)
