@@ -1,6 +1,7 @@
 """`embedding.threads`: the gain on this machine's cores, a model of the gain on more, and the scores with many."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from unittest.mock import patch
 
@@ -8,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.bench import Bench
+from benchmarks.measuring import timed
+from curriculum.api import train
+from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
 from curriculum.learners import threaded
 from curriculum.learners.fused import drawn_examples
@@ -44,6 +48,16 @@ def _conflicts(writes: NDArray[np.float64], threads: int, copied: int, dim: int)
     return float((shares * is_cached).sum() * (threads - 1) / threads)
 
 
+def _seconds_side_by_side(corpus: Corpus, settings: EmbeddingSettings) -> float:
+    """The time for two trainings that share nothing, which is the most that this machine's two cores can give."""
+
+    def run() -> None:
+        with ThreadPoolExecutor(2) as executor:
+            list(executor.map(lambda seed: train(corpus, embedding=settings, seed=seed), range(2)))
+
+    return timed(run).wall_seconds
+
+
 def speed(bench: Bench) -> Iterator[Table]:
     corpus = bench.quarter()
     writes, rows = _writes(Curriculum().plan(corpus, Features({}), 0)), list[list[Value]]()
@@ -54,8 +68,10 @@ def speed(bench: Bench) -> Iterator[Table]:
         conflicts = {threads: _conflicts(writes, threads, threaded.COPIED_ROWS, dim) for threads in (2, *_MODELLED)}
         price = max(2 * (shared - two) / one, 0) / (_conflicts(writes, 2, 1, dim) - conflicts[2])
         modelled = [threads / (2 * two / one + price * (conflicts[threads] - conflicts[2])) for threads in _MODELLED]
-        rows.append([dim, one, one / shared, one / two, *modelled])
-    header = ["width", "seconds on one", "two, without copies", "two", *(f"{n}, computed" for n in _MODELLED)]
+        apart = _seconds_side_by_side(corpus, EmbeddingSettings(dim=dim, epochs=3)) / 2
+        rows.append([dim, one, one / shared, one / two, one / apart, *modelled])
+    measured = ["seconds on one", "two, without copies", "two", "two, with a model each"]
+    header = ["width", *measured, *(f"{n}, computed" for n in _MODELLED)]
     note = (
         "The computed gains price each conflict as the two measured ones do. They leave out the limits of the memory's "
         "bandwidth and of Python's lock, so they are upper bounds."

@@ -8,6 +8,7 @@ import pytest
 from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
+from curriculum.config.recipes import shipped
 from curriculum.config.settings import RunSettings
 from curriculum.files.runs import read_result
 from curriculum.overrides import as_typed
@@ -32,7 +33,8 @@ def test_each_config_file_gives_valid_settings(path):
     elif group == "rival":
         assert settings_of("+experiment=gensim", f"rival={path.stem}").task.name == path.stem
     elif group == "ladder":
-        ladder = settings_of("+experiment=ladders", f"ladder={path.stem}")
+        experiment = "ladders" if path.stem in shipped() else "distilled"
+        ladder = settings_of(f"+experiment={experiment}", f"ladder={path.stem}")
         assert not ladder.search.order_only and path.stem in (ladder.task.name, ladder.task.dataset)
     else:
         assert asdict(settings_of(f"{group}={path.stem}", "job=train"))[group]["name"] == path.stem

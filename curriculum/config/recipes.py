@@ -13,6 +13,7 @@ from curriculum.features.settings import FeatureSettings
 from curriculum.files.reading import InputFile
 from curriculum.files.runs import STUDY_FILE, read_config
 from curriculum.files.text import read_lines
+from curriculum.releases.conventions import shipped_recipe_of
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.runtime.progress import log
@@ -67,7 +68,10 @@ def write_recipe(
 
 def with_recipe(values: Mapping[str, Any]) -> RunSettings:
     """A run's values over those of its `recipe`."""
-    recipe = _read(_located(values["recipe"]))
+    path = _located(values["recipe"])
+    if path in shipped().values() and values.get("out") and not values.get("dry_run"):
+        path = shipped_recipe_of(Path(values["out"]).expanduser(), path)
+    recipe = _read(path)
     version = recipe.pop("format")
     vocabulary = VocabularySettings.from_mapping(recipe.pop("corpus", {}))
     if isinstance(corpus := values.get("corpus"), Mapping):

@@ -1,8 +1,11 @@
 """What a study that an earlier release began goes on doing, by the format in which it began."""
 
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from curriculum.files.reading import ReadingOptions
+from curriculum.files.runs import STUDY_FILE
 from curriculum.study.conventions import Conventions
 from curriculum.study.store import Store
 
@@ -25,3 +28,11 @@ def reading_options_of(store: Store) -> ReadingOptions:
     if store.began == 1:
         return replace(release_2, corpus_tables=False, wiki_markup=False, segmented_text=False, own_parser_loop=False)
     return release_2 if store.began == 2 else ReadingOptions()
+
+
+def shipped_recipe_of(out: Path, todays: Path) -> Path:
+    """The file that a shipped recipe's name stands for in a run to `out`."""
+    if not (out / STUDY_FILE).exists():
+        return todays
+    with closing(Store(out)) as store:
+        return Path(__file__).parent / "recipes" / todays.name if store.began <= 2 else todays

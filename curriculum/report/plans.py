@@ -56,7 +56,8 @@ def plan_blocks(plan: Plan, scores: NDArray[np.float64], curriculum: Curriculum)
             for name, span in corpus.sources.items()
         }
         header = ["source", "tokens", "share (%)", "repeats"]
-        blocks += [Table("Sources in an epoch", header, rows, printed=True), shares_plot(tokens)]
+        table = Table("Sources in an epoch", header, rows, printed=True, released_as=("Sources in a pass", header))
+        blocks += [table, shares_plot(tokens)]
     if (plan.times != corpus.readable).any():
         ranked = np.lexsort((-scores, -plan.times))
         never = ranked[(plan.times[ranked] == 0) & corpus.readable[ranked]]

@@ -14,7 +14,8 @@ def run(job, toy):
 
 
 def test_each_ladder_ships_its_winner():
-    assert list(shipped()) == sorted(path.stem for path in CONF.glob("ladder/*.yaml"))
+    sweep = yaml.safe_load((CONF / "experiment/ladders.yaml").read_text())["hydra"]["sweeper"]["params"]["ladder"]
+    assert list(shipped()) == sorted(sweep.split(","))
 
 
 @pytest.mark.parametrize("name", shipped())

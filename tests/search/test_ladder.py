@@ -171,3 +171,12 @@ def test_bad_plans_are_refused_before_any_training(job, tmp_path, overrides, mes
     with pytest.raises(SystemExit, match=message):
         job(*overrides.split())
     assert not (tmp_path / "run").exists()
+
+
+def test_tables_are_found_by_their_released_titles_too(toy):
+    corpus = {"path": f"{toy}/corpus.txt", "tokenizer": "whitespace", "add": ["task"]}
+    search = {"name": "random", "space": ["settings"], "trials": 2, "confirm_seeds": 2}
+    task = {"name": "sentiment", "train": f"{toy}/labels.tsv"}
+    result = curriculum.run_job(corpus=corpus, task=task, search=search, embedding={"dim": 8}, workers=1)
+    assert result.to_frame("Rungs")["rung"].tolist() == result.to_frame("Steps")["step"].tolist()
+    assert result.to_frame("Sources in a pass").equals(result.to_frame("Sources in an epoch"))

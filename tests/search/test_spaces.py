@@ -132,7 +132,7 @@ def test_a_small_space_ends_when_all_of_it_has_been_tried(tried):
 
 def test_of_recipes_that_tie_the_cheaper_wins(tried):
     tried({"space": ["learner"], "ranges": {"embedding.epochs": [40, 5, 20]}, "trials": 27}, score=lambda learner: 1)
-    assert "recipe.yaml: embedding.epochs=5." in " ".join(tried.result.page.summary)
+    assert "It changes embedding.epochs=5." in " ".join(tried.result.page.summary)
 
 
 def test_a_recipe_is_the_first_point_but_not_the_first_step(tried, write):

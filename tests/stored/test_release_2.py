@@ -17,6 +17,8 @@ COMMANDS = {
     "contrast": f"{PAIRS} job=contrast recipes=[shuffled,short_first] search.confirm_seeds=2 embedding.epochs=4 "
     "embedding.checkpoints=2",
     "recipe": f"{LABELS} job=train recipe=ladder",
+    "shipped": f"{LABELS} job=train recipe=sentiment",
+    "shipped-contrast": f"{LABELS} job=contrast recipes=[shuffled,sentiment] search.confirm_seeds=2",
     "killed": f"{PAIRS} features.names=[types,type_token_ratio] search.space=[settings,sampling,order] search=tpe "
     "search.trials=8 search.confirm_seeds=2",
 }
@@ -36,7 +38,7 @@ def without_checksums_of_features(found):
     return {path: value for path, value in found.items() if not str(path[-1]).endswith("(values)")}
 
 
-@pytest.mark.parametrize("name", ["ladder", "contrast", "recipe"])
+@pytest.mark.parametrize("name", ["ladder", "contrast", "recipe", "shipped", "shipped-contrast"])
 def test_a_finished_study_reports_its_stored_result(stored, again, name):
     before, trained = read_result(stored / name), runs(stored / name)
     assert again(name) == before and runs(stored / name) == trained

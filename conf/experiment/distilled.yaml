@@ -1,0 +1,20 @@
+# @package _global_
+# python -m curriculum.run -m +experiment=distilled out=distilled
+# The searches of docs/results.md for a distilled model. Without -m it runs one of them, which ladder=NAME chooses.
+defaults:
+  - /ladder: banking77
+  - override /corpus: enwiki2015
+  - override /features: relevance
+  - override /learner: distil
+
+corpus:
+  max_tokens: 19000000  # the first quarter
+search:
+  space: all
+  minutes: 15
+workers: 1
+
+hydra:
+  sweeper:
+    params:
+      ladder: banking77,sst,stsb

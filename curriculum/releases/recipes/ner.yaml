@@ -1,0 +1,12 @@
+# What recipe=ner meant in release 2. The studies that it began keep it.
+format: 1
+weights:
+  task_relevance: 1.0
+plan:
+  pacing: shuffled
+  sampling: 1.5
+embedding:
+  window: 1
+  sample: 0.002
+  lr: 0.139
+  subwords: affixes
