@@ -1,6 +1,6 @@
 """What the benchmarks of one run share: corpora, vectors, and the gensim pass that is their unit of cost."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,8 @@ from curriculum.tasks.task import Task
 from curriculum.vectors.vectors import Vectors
 
 WHOLE = CorpusSettings(name="enwiki2015")
+_TRIALS = "corpora/clinical-trials/trials.txt.xz"
+_FOR_NETWORKS = EmbeddingSettings(dim=200, subwords="affixes", window=2, sample=1e-3, lr=0.08, epochs=3, negatives=5)
 
 
 @dataclass
@@ -68,6 +70,12 @@ class Bench:
     @cached_property
     def gensim(self) -> Measured[Vectors]:
         return train_gensim(self.corpus, EmbeddingSettings())
+
+    @cached_property
+    def for_networks(self) -> Vectors:
+        """The vectors under the taggers and the parser, from Wikipedia and clinical trials."""
+        corpus = self.prepared(replace(WHOLE, min_count=5, add=(f"{self.workspace.data.given}/{_TRIALS}",)))
+        return train(corpus, embedding=_FOR_NETWORKS)
 
     def fit(self, name: str) -> Measured[Evaluated]:
         """Fitting a task on the fused kernel's vectors and scoring dev, timed once a run."""

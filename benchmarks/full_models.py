@@ -2,19 +2,16 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.bench import WHOLE, Bench
+from benchmarks.bench import Bench
 from benchmarks.measuring import isolated, timed
-from curriculum.api import train
 from curriculum.features.matrix import Features
 from curriculum.jobs.engine import checked_request, load
-from curriculum.learners.settings import EmbeddingSettings
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.tasks.classification.baselines import tfidf_features
@@ -26,16 +23,13 @@ from curriculum.tasks.splits import Splits
 from curriculum.vectors.lookup import numbered
 from curriculum.vectors.vectors import Vectors
 
-_TRIALS = "corpora/clinical-trials/trials.txt.xz"
-_FOR_NETWORKS = EmbeddingSettings(dim=200, subwords="affixes", window=2, sample=1e-3, lr=0.08, epochs=3, negatives=5)
-_NETWORKS = {"CoNLL-2003": ("ner", None), "POS": ("pos", None), "UAS": ("parse", None), "BC5CDR": ("ner", "bc5cdr")}
+NETWORKS = {"CoNLL-2003": ("ner", None), "POS": ("pos", None), "UAS": ("parse", None), "BC5CDR": ("ner", "bc5cdr")}
 _CLASSES = 500
 
 
 def networks(bench: Bench) -> Iterator[Table]:
-    corpus = bench.prepared(replace(WHOLE, min_count=5, add=(f"{bench.workspace.data.given}/{_TRIALS}",)))
-    vectors = train(corpus, embedding=_FOR_NETWORKS)
-    for label, (name, dataset) in _NETWORKS.items():
+    vectors = bench.for_networks
+    for label, (name, dataset) in NETWORKS.items():
         rows: list[list[Value]] = []
         for model in ("mean", "full"):
             evaluator = Evaluator(bench.task(name=name, dataset=dataset, model=model))

@@ -1,4 +1,4 @@
-"""A saved classifier at work, beside model2vec's encoder on the same vectors, each in a new process on one core."""
+"""A saved classifier at work, beside model2vec on the same vectors and the teacher, each in a new process on a core."""
 
 import json
 import os
@@ -11,6 +11,7 @@ from typing import Any
 
 from benchmarks.bench import Bench
 from benchmarks.full_models import classifier_vectors
+from curriculum.learners.distil.teacher import DEFAULT_TEACHER
 from curriculum.report.tables import Table, Value
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.vectors.settings import ExportSettings
@@ -34,16 +35,23 @@ whole = min(seconds(texts) for _ in range(5))
 alone = sorted(seconds([text]) for text in texts)[len(texts) // 2]
 print(json.dumps([first, megabytes, 1000 * alone, round(len(texts) / whole)]))
 """
-_OURS = "import curriculum; model = curriculum.load_model('{}'); answer = model.{}"
-_LOADING = {
-    "model2vec's encoder": "import model2vec; answer = model2vec.StaticModel.from_pretrained('model2vec').encode",
-    "encode": _OURS.format("distil", "vectors.encode"),
-    "full, distilled": _OURS.format("distil", "predict"),
-    "full, word2vec": _OURS.format("cbow", "predict"),
+_OURS = "import curriculum; model = curriculum.load_model('{}'); answer = model."
+_MODELS = {  # the folder of each, and the code that loads it
+    "the teacher": ("teacher", "import sentence_transformers as st; answer = st.SentenceTransformer('{}').encode"),
+    "model2vec": ("model2vec", "import model2vec; answer = model2vec.StaticModel.from_pretrained('{}').encode"),
+    "encode": ("distil", _OURS + "vectors.encode"),
+    "full, distilled": ("distil", _OURS + "predict"),
+    "full, word2vec": ("cbow", _OURS + "predict"),
 }
 
 
+def _megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
 def against_model2vec(bench: Bench) -> Iterator[Table]:
+    from sentence_transformers import SentenceTransformer
+
     task: Any = bench.task(name="classification", dataset="banking77")
     texts, rows = json.dumps([sentence.text for sentence in task.data.test]), list[list[Value]]()
     one_core = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
@@ -52,9 +60,10 @@ def against_model2vec(bench: Bench) -> Iterator[Table]:
             vectors = classifier_vectors(bench, "banking77", learner)
             task.saved_model(Evaluator(task).evaluate(vectors, [], 0).fitted, vectors).save(Path(folder, learner))
         shrunk(vectors, ExportSettings(format="model2vec")).write(Path(folder))
-        for name, loading in _LOADING.items():
-            command = [sys.executable, "-c", _PROGRAM.format(loading=loading)]
+        SentenceTransformer(DEFAULT_TEACHER, device="cpu").save(str(Path(folder, "teacher")))
+        for name, (its_folder, loading) in _MODELS.items():
+            command = [sys.executable, "-c", _PROGRAM.format(loading=loading.format(its_folder))]
             printed = subprocess.check_output(command, cwd=folder, env=one_core, input=texts, text=True)
-            rows.append([name, *json.loads(printed)])
-    header = ["", "seconds to the first answer", "MB", "ms for one text", "texts a second"]
+            rows.append([name, _megabytes(Path(folder, its_folder)), *json.loads(printed)])
+    header = ["", "MB on disk", "seconds to the first answer", "MB in memory", "ms for one text", "texts a second"]
     yield Table("Banking77's test texts", header, rows)

@@ -6,12 +6,13 @@ defaults:
   - override /corpus: enwiki2015
   - override /features: relevance
   - override /learner: distil
+  - override /search: tpe
 
 corpus:
   max_tokens: 19000000  # the first quarter
 search:
   space: all
-  minutes: 15
+  trials: 5
 workers: 1
 
 hydra:
