@@ -19,6 +19,13 @@ from curriculum.vectors.vectors import Vectors
 
 BaselineScores = dict[str, dict[str, float | None]]  # by name and split
 _VERSION = 3
+BASELINE_NAMES = {
+    "majority": "the commonest answer",
+    "random_vectors": "random vectors",
+    "tfidf": "TF-IDF",
+    "teacher": "the teacher transformer",
+    "token_table": "the teacher's vectors of lone word pieces",
+}
 
 
 def baseline_scores_of(
@@ -55,7 +62,7 @@ def _scores(
     """A baseline that fails has no scores. The run's own are worth more than it."""
 
     def write(folder: Path) -> None:
-        log.info(f"Scoring the baseline {name}")
+        log.info(f"Scoring a baseline: {BASELINE_NAMES.get(name, name)}")
         scores = evaluator.evaluate(rival.make(), evaluator.splits, 0, device).scores
         test = scores["test"].value if "test" in scores else None
         write_json(folder / "scores.json", {"dev": scores["dev"].value, "test": test})

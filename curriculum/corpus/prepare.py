@@ -130,7 +130,8 @@ def _prepared(
 def _build(
     folder: Path, files: list[Path], settings: CorpusSettings, options: ReadingOptions, tokeniser: Tokeniser, pool: Pool
 ) -> None:
-    log.info(f"Reading {files[0]}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
+    first = "the task's training text" if settings.is_task else files[0]
+    log.info(f"Reading {first}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
     tokeniser("a")  # an unknown language fails here, before the text is read
     budget = settings.max_tokens or 2**62
     source = paragraphs(files, settings, options)

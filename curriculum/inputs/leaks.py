@@ -32,16 +32,14 @@ def paragraphs_to_withhold(
     found = tuple(sorted({*paragraphs_holding(corpus, held_out), *paragraphs_equal_to(corpus, items)}))
     if not found:
         return ()
-    log.warning(
-        f"Sentences of dev or test occur in {len(found):,} paragraph(s) of the "
-        f"corpus, such as {excerpt(corpus.text(found[0]))}. Training on them can inflate scores."
-    )
-    if not withhold:
-        return ()
-    if len(found) == len(corpus):
+    if withhold and len(found) == len(corpus):
         raise CurriculumError("Every paragraph of the corpus holds dev or test text. Give other text to train on.")
-    log.warning(f"The {len(found):,} paragraph(s) with dev or test text are left out of training.")
-    return found
+    example = excerpt(corpus.text(found[0]))
+    consequence = "They are left out of training." if withhold else "Training on them can inflate scores."
+    log.warning(
+        f"Sentences of dev or test occur in {len(found):,} paragraph(s) of the corpus, such as {example}. {consequence}"
+    )
+    return found if withhold else ()
 
 
 def lines_for_corpus(task: HasText) -> list[str]:

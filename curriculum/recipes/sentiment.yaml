@@ -1,16 +1,15 @@
 # The winner of: curriculum +experiment=ladders ladder=sentiment
-# Skip-gram, which reads more often the paragraphs that are like the task's training text.
-format: 1
+# Wide CBOW on lowercased text, which reads more often the paragraphs that are like the task's training text.
+format: 2
 weights:
-  task_relevance: 0.6008954266749906
-  task_pair_relevance: 0.350899977040989
-  task_closeness: 0.6008954266749906
-  task_divergence: -0.33221782944060113
-  task_rare_words: -0.21059414122090633
+  task_relevance: 1.0
 plan:
   pacing: shuffled
-  sampling: 1.38
-learner:
-  name: skipgram
+  sampling: 1.5
 embedding:
-  lr: 0.0696
+  dim: 600
+  negatives: 5
+  lr: 0.1
+corpus:
+  lowercase: true
+  min_count: 5

@@ -2,10 +2,7 @@
 
 from curriculum.report.results import Result
 from curriculum.report.tables import Table, Value
-from curriculum.tasks.baseline_scores import BaselineScores
-
-_NAMES = {"majority": "the commonest answer", "random_vectors": "random vectors", "tfidf": "TF-IDF"}
-_NAMES |= {"teacher": "the teacher transformer", "token_table": "its vectors of lone word pieces"}
+from curriculum.tasks.baseline_scores import BASELINE_NAMES, BaselineScores
 
 
 def add_baselines(result: Result, task: str, baselines: BaselineScores, *, suggests_full: bool) -> None:
@@ -17,7 +14,7 @@ def add_baselines(result: Result, task: str, baselines: BaselineScores, *, sugge
         compared["baselines"] = baselines
         ours = compared["orders"][compared["best_group"]]
     rows: list[list[Value]] = [["this run", ours["dev"], ours.get("test")]]
-    rows += [[_NAMES.get(name, name), scores["dev"], scores["test"]] for name, scores in baselines.items()]
+    rows += [[BASELINE_NAMES.get(name, name), scores["dev"], scores["test"]] for name, scores in baselines.items()]
     note = "Random vectors have the same words and width, and go through the same task model, on one seed."
     result.page.blocks.append(Table(f"Baselines: {task}", ["", "dev", "test"], rows, note, printed=True))
     split = "dev" if ours.get("test") is None else "test"
@@ -30,8 +27,9 @@ def add_baselines(result: Result, task: str, baselines: BaselineScores, *, sugge
     theirs = rivals[best] or 0
     if theirs < ours[split]:
         return
+    name = BASELINE_NAMES.get(best, best)
     remark = (
-        f"A baseline does as well or better on {task}: {_NAMES.get(best, best)} scores {theirs:.2f} on {split}, "
+        f"A baseline does as well or better on {task}: {name} scores {theirs:.2f} on {split}, "
         f"against {ours[split]:.2f} for this run."
     )
     if best == "tfidf" and suggests_full:

@@ -108,7 +108,7 @@ class Classification(SentenceTask):
         if self._model != "full":
             return []
         share = float(fitted["chosen"][0])
-        said = [f"Dev gave the vectors a share of {share:g} beside the words and characters."]
+        said = [f"The dev set chose to weight the vectors at {share:.0%} of the weight of the words and characters."]
         if not share:
             said = ["The vectors did not help on dev, so the classifier uses words and characters alone."]
         if self.data.dev_was_cut:

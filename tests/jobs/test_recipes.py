@@ -23,7 +23,9 @@ def test_a_name_trains_what_its_file_says_on_any_corpus(run, tmp_path, name):
     recipe, result = yaml.safe_load(shipped()[name].read_text()), run(f"recipe={name.upper()}")
     typed = {f"{group}.{key}": value for group in ("embedding", "plan") for key, value in recipe[group].items()}
     del typed["plan.pacing"]
-    typed.pop("embedding.sample", None)  # the toy's own overrules it
+    typed = {
+        key: value for key, value in typed.items() if key not in ("embedding.sample", "embedding.dim")
+    }  # the toy's
     assert typed and typed.items() <= result["settings"].items() and result.get("weights") == recipe.get("weights")
     run(f"recipe={shipped()[name]}", out="by file")
     assert (tmp_path / "run/vectors.txt").read_bytes() == (tmp_path / "by file/vectors.txt").read_bytes()
@@ -32,7 +34,7 @@ def test_a_name_trains_what_its_file_says_on_any_corpus(run, tmp_path, name):
 def test_a_name_holds_beside_a_folder_of_data_or_a_training_that_has_it(run, write):
     write("text", "sentiment/train.txt")
     first, again = (run("recipe=sentiment", out="sentiment") for _ in range(2))
-    assert first["settings"] == again["settings"] and first["settings"]["learner"] == "skipgram"
+    assert first["settings"] == again["settings"] and first["settings"]["embedding.lr"] == 0.1
 
 
 def test_your_own_search_of_that_name_comes_first_and_must_have_finished(job, run, tmp_path):
