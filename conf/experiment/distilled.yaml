@@ -1,6 +1,6 @@
 # @package _global_
 # python -m curriculum.run -m +experiment=distilled out=distilled
-# The searches of docs/results.md for a distilled model. Without -m it runs one of them, which ladder=NAME chooses.
+# The searches for a distilled model. Without -m it runs one of them, which ladder=NAME chooses.
 defaults:
   - /ladder: banking77
   - override /corpus: enwiki2015

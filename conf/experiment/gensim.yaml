@@ -9,6 +9,8 @@ defaults:
 
 corpus:
   max_tokens: 19000000
+embedding:
+  epochs: 5  # where our own search starts; a custom learner's default is 1
 learner:
   custom: experiments/gensim_learner.py:learn
 search:
