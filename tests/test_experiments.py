@@ -73,14 +73,15 @@ def test_section_5s_correlations_match_worked_examples():
 
 def test_gensim_is_searched_over_our_own_ranges_from_our_own_starts():
     ours = EmbeddingSettings(epochs=5)
-    for name, family in (("sentiment", "texts"), ("ner", "tokens")):
+    for name, family, best_start in (("sentiment", "texts", 1), ("ner", "tokens", 0)):
         rival = settings_of("+experiment=gensim", f"rival={name}")
         ladder = settings_of("+experiment=ladders", f"ladder={name}")
         assert (rival.corpus, rival.task, rival.search.minutes) == (ladder.corpus, ladder.task, ladder.search.minutes)
         theirs = {key.split(".")[-1]: values for key, values in rival.search.ranges.items()}
         for key, span in word2vec_ranges(ours).items():
             assert theirs[key.split(".")[-1]] == ([span.low, span.high] if hasattr(span, "low") else list(span.values))
-        start = {key.split(".")[-1]: value for key, value in word2vec_starts(ours, family)[0].items()}
+        start = {key.split(".")[-1]: value for key, value in word2vec_starts(ours, family)[best_start].items()}
+        assert rival.embedding.epochs == ours.epochs
         start["ngrams"] = start.pop("subwords", None) and True
         assert rival.learner.options == {key: value for key, value in start.items() if value and key != "epochs"}
 

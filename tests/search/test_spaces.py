@@ -60,7 +60,7 @@ def test_the_first_step_is_what_training_gives_and_too_few_passes_are_warned_of(
     assert plain["settings"]["embedding.epochs"] == 20 and "too few passes" not in job.printed.err
     assert job("search.space=[learner]", "search.trials=2")["rungs_dev"]["default"] == plain["dev"]
     job("job=train", "embedding.epochs=3", out="few")
-    assert "embedding.epochs=3 is too few passes" in job.printed.err
+    assert "embedding.epochs=3 is too few for" in job.printed.err
 
 
 @pytest.mark.parametrize(("text", "epochs"), [("format: 1\n", 1), ("", 1), ("format: 2\n", 20)])
