@@ -21,7 +21,7 @@ from curriculum.tasks.task import Task
 from curriculum.vectors.vectors import Vectors
 
 WHOLE = CorpusSettings(name="enwiki2015")
-_TRIALS = "corpora/clinical-trials/trials.txt.xz"
+_CLINICAL_TRIALS = "corpora/clinical-trials/trials.txt.xz"
 _FOR_NETWORKS = EmbeddingSettings(dim=200, subwords="affixes", window=2, sample=1e-3, lr=0.08, epochs=3, negatives=5)
 
 
@@ -74,7 +74,8 @@ class Bench:
     @cached_property
     def for_networks(self) -> Vectors:
         """The vectors under the taggers and the parser, from Wikipedia and clinical trials."""
-        corpus = self.prepared(replace(WHOLE, min_count=5, add=(f"{self.workspace.data.given}/{_TRIALS}",)))
+        clinical_trials = f"{self.workspace.data.given}/{_CLINICAL_TRIALS}"
+        corpus = self.prepared(replace(WHOLE, min_count=5, add=(clinical_trials,)))
         return train(corpus, embedding=_FOR_NETWORKS)
 
     def fit(self, name: str) -> Measured[Evaluated]:

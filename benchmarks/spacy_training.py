@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.cli.init_config import init_config
@@ -81,7 +82,8 @@ def _trained(data: Splits, task: str, vectors: Vectors, folder: Path) -> Languag
 
 def _table(label: str, bench: Bench) -> Iterator[Table]:
     task, dataset = NETWORKS[label]
-    data: Splits = vars(bench.task(name=task, dataset=dataset))["data"]
+    loaded: Any = bench.task(name=task, dataset=dataset)
+    data: Splits = loaded.data
     with tempfile.TemporaryDirectory() as folder:
         run = timed(partial(_trained, data, task, bench.for_networks, Path(folder)))
     pipeline, scores = run.result, []

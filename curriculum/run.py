@@ -169,7 +169,7 @@ def _seldom_collecting() -> Iterator[None]:
     """The imported libraries are a million objects, which Python would search for cycles again and again."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # spares the last collection, as Python exits
     try:
         yield
     finally:
