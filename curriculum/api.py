@@ -202,7 +202,8 @@ def find_curriculum(
         "learner": learner,
     }
     result = run_job("search", **inputs, seed=seed, workers=workers, out=out, skip_taken=True)
-    found, gain = result.fields, result.fields.get("confirmation")
+    found = result.fields
+    gain = result.fields.get("confirmation")
     assert result.vectors is not None
     return SearchResult(
         weights=found["weights"],

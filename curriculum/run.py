@@ -53,7 +53,8 @@ def _run_job(config: DictConfig) -> None:
     values = _without_defaults(
         with_parsed_mappings(values), {override.partition("=")[0].lstrip("+") for override in overrides}
     )
-    named, sweeping = str(values["out"] or _new_folder()), runtime.mode == RunMode.MULTIRUN
+    named = str(values["out"] or _new_folder())
+    sweeping = runtime.mode == RunMode.MULTIRUN
     out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
@@ -109,8 +110,10 @@ class _Console(logging.Handler):
 
 @contextmanager
 def _console_log() -> Iterator[None]:
-    log, console = logging.getLogger("curriculum"), _Console()
-    level, propagate = log.level, log.propagate
+    log = logging.getLogger("curriculum")
+    console = _Console()
+    level = log.level
+    propagate = log.propagate
     log.addHandler(console)
     log.setLevel(logging.INFO)
     log.propagate = False

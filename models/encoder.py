@@ -39,7 +39,9 @@ class WordEncoder(nn.Module):
     def __init__(self, dim: int, shape: EncoderShape, *, dropout: float = 0.0, word_dropout: float = 0.0) -> None:
         """`word_dropout` hides whole word vectors in training, so that the characters learn to stand in for them."""
         super().__init__()
-        self.shape, self._dropout, self._word_dropout = shape, dropout, word_dropout
+        self.shape = shape
+        self._dropout = dropout
+        self._word_dropout = word_dropout
         if shape.filters:
             self.letters = nn.Embedding(_CODES, _CHARACTER_WIDTH)
             self.kinds = nn.Embedding(_OTHER + 1, _CHARACTER_WIDTH)

@@ -17,9 +17,13 @@ from curriculum.vectors.rotation import Rotation, principal_axes
 Matrix = NDArray[np.float32]
 
 # The settings of `prefix_cosine`, chosen on MEN.
-_WORDS, _NEIGHBOURS, _PAIRS = 20_000, 3, 256
+_WORDS = 20_000
+_NEIGHBOURS = 3
+_PAIRS = 256
 _PREFIXES = (5, 10, 20, 50, 75, 150)
-_STEPS, _RATE, _TEMPERATURE = 400, 0.007, 0.2
+_STEPS = 400
+_RATE = 0.007
+_TEMPERATURE = 0.2
 
 
 def pca(matrix: Matrix) -> Rotation:
@@ -34,7 +38,8 @@ def prefix_cosine(matrix: Matrix) -> Rotation:
     Starting from the principal axes, it minimises a contrastive loss on the prefixes' cosines. It sees no ratings, and
     at full width its cosines are PCA's.
     """
-    centre, dim = pca(matrix).centre, matrix.shape[1]
+    centre = pca(matrix).centre
+    dim = matrix.shape[1]
     words = F.normalize(torch.from_numpy(matrix[:_WORDS] - centre))
     start = torch.from_numpy(principal_axes(words.numpy()))
     if len(words) <= _NEIGHBOURS or dim == 1:
@@ -42,7 +47,8 @@ def prefix_cosine(matrix: Matrix) -> Rotation:
     words = words @ start
     neighbours = torch.cat([(block @ words.T).topk(_NEIGHBOURS + 1).indices[:, 1:] for block in words.split(1000)])
     prefixes = [k for k in _PREFIXES if k < dim] or [dim // 2]
-    generator, free = torch.Generator().manual_seed(0), torch.zeros(dim, dim, requires_grad=True)
+    generator = torch.Generator().manual_seed(0)
+    free = torch.zeros(dim, dim, requires_grad=True)
     optimiser = torch.optim.Adam([free])
     with torch.enable_grad():
         for step in range(_STEPS):
@@ -69,7 +75,8 @@ def prefix_neighbours(matrix: Matrix) -> Rotation:
 
 def _orthogonal(free: Tensor) -> Tensor:
     """The Cayley transform of any square matrix's skew part."""
-    skew, identity = free - free.T, torch.eye(len(free))
+    skew = free - free.T
+    identity = torch.eye(len(free))
     return torch.linalg.solve(identity + skew, identity - skew)
 
 

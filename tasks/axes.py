@@ -64,7 +64,8 @@ def _learned(
     Fisher's first few are taken up by the classes that are far apart anyway, and not by those that are confused.
     """
     names, classes = np.unique(labels, return_inverse=True)
-    inputs, targets = torch.tensor(unit_rows(rows), dtype=torch.float32), torch.from_numpy(classes)
+    inputs = torch.tensor(unit_rows(rows), dtype=torch.float32)
+    targets = torch.from_numpy(classes)
     learned = torch.tensor(axes, dtype=torch.float32, requires_grad=True)
     heads = [torch.zeros(k, len(names), requires_grad=True) for k in widths]
     groups = [{"params": [learned], "lr": 0.003, "weight_decay": 0}, {"params": heads, "lr": 0.5, "weight_decay": 0.02}]

@@ -20,7 +20,8 @@ class Majority(Task):
     """The commonest class or tag of train, everywhere."""
 
     def __init__(self, data: Splits, *, spans: bool = False) -> None:
-        self._data, self._spans = data, spans
+        self._data = data
+        self._spans = spans
         self._label = Counter(label for sentence in data.train for label in sentence.labels).most_common(1)[0][0]
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:

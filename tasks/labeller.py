@@ -41,7 +41,10 @@ class Labeller:
     """`weights` are the encoder's and the network's, the vectors' scaling, and any tuned rows with their words."""
 
     def __init__(self, head: Head, shape: EncoderShape, weights: Fitted, vectors: Model, device: str) -> None:
-        self._head, self._weights, self._vectors, self._device = head, weights, vectors, device
+        self._head = head
+        self._weights = weights
+        self._vectors = vectors
+        self._device = device
         with torch.random.fork_rng([]):
             self._encoder = WordEncoder(vectors.dim, shape)
             self._network = head.network(shape.width(vectors.dim))

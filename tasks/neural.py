@@ -86,13 +86,17 @@ class NeuralTask(SentenceTask):
         if patience is None:
             *_, last = fits
             return last
-        best, best_score, best_epoch = Fitted(), -np.inf, 0
+        best = Fitted()
+        best_score = -np.inf
+        best_epoch = 0
         with closing(fits):
             for epoch, fitted in enumerate(fits, 1):
                 if 2 * epoch <= self.epochs:  # the rate is still high, so looking would only cost time
                     continue
                 if (score := self.score(fitted, vectors, "dev", device).value) > best_score:
-                    best, best_score, best_epoch = fitted, score, epoch
+                    best = fitted
+                    best_score = score
+                    best_epoch = epoch
                 if epoch - best_epoch >= patience:
                     break
         return best
@@ -114,7 +118,8 @@ class NeuralTask(SentenceTask):
 
     def _train(self, vectors: Model, epochs: list[Batches], seed: int, device: str) -> Generator[Fitted, None, None]:
         """Yields the moving average of the weights after each epoch."""
-        chosen, steps = self.hyperparameters, sum(map(len, epochs))
+        chosen = self.hyperparameters
+        steps = sum(map(len, epochs))
         keep_freed_memory()
         with seeded_torch(derive_seed(seed, "task"), device), torch.enable_grad():
             model, scaling = self._model(vectors)

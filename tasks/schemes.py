@@ -31,7 +31,8 @@ def to_spans(tags: Sequence[str]) -> list[Span]:
     spans: list[Span] = []
     open_kind = None
     for position, tag in enumerate(tags):
-        prefix, kind = tag[0], tag[2:]
+        prefix = tag[0]
+        kind = tag[2:]
         if prefix in "IMEL" and kind == open_kind:
             spans[-1] = spans[-1]._replace(stop=position + 1)
         elif prefix != "O":

@@ -83,7 +83,8 @@ def read_each(read: Callable[[InputFile], list[Sentence]], files: Sequence[Input
 
 
 def _note_sentences(sentences: Sequence[Sentence]) -> None:
-    words, labels = sentences[0].words, sentences[0].labels
+    words = sentences[0].words
+    labels = sentences[0].labels
     first = " ".join(map("{}/{}".format, words, labels)) if len(labels) > 1 else f"{labels[0]}: {' '.join(words)}"
     note(counts={"items": len(sentences), "tokens": sum(len(sentence.words) for sentence in sentences)})
     note(first=first[:200])

@@ -61,7 +61,8 @@ class TokenAnswerer(Answerer):
 
 def as_conllu(number: int, item: Item, answer: Answer, columns: Mapping[int, Sequence[object]]) -> str:
     """A text's sentences in CoNLL-U. `columns` holds each token's answers, by their column from 0."""
-    text, tokens = whole_text(item.text), answer["tokens"]
+    text = whole_text(item.text)
+    tokens = answer["tokens"]
     places = offsets(text, tokens)
     origin = apart_from(_CONLLU_COMMENTS, item.origin)
     lines = []

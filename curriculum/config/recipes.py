@@ -31,7 +31,8 @@ def write_recipe(
     folder: Path, recipe: Recipe, settings: RunSettings, features: FeatureSettings, *, tuned_epochs: bool
 ) -> None:
     """What the corpus and the machine decided is left as `settings` have it, and so are the passes unless tuned."""
-    given, custom = settings.embedding, settings.learner.custom
+    given = settings.embedding
+    custom = settings.learner.custom
     if tuned_epochs:
         given = replace(given, epochs=recipe.learner.settings.epochs)
     curriculum = recipe.curriculum
@@ -111,7 +112,8 @@ def names_recipe(entry: str) -> bool:
 def _located(name: str | Path) -> Path:
     """A file or a search of that name comes before a shipped recipe, even if the search has not finished."""
     given = Path(name).expanduser()
-    path, packaged = given / FILE if given.is_dir() else given, shipped().get(str(name).lower())
+    path = given / FILE if given.is_dir() else given
+    packaged = shipped().get(str(name).lower())
     if path.is_file():
         if packaged:
             log.warning(

@@ -13,7 +13,8 @@ from curriculum.runtime.progress import log
 def with_earlier_weights(settings: RunSettings) -> RunSettings:
     """The study's `features.` keys are taken where this run leaves them unset. Its other settings are only named."""
     run = Path(settings.weights_from or "").expanduser()
-    weights, recorded = read_weights(run), read_result(run).get("settings", {})
+    weights = read_weights(run)
+    recorded = read_result(run).get("settings", {})
     theirs = {key.removeprefix("features."): value for key, value in recorded.items() if key.startswith("features.")}
     theirs = FeatureSettings(**theirs | read_config(run).get("features", {})).changed()
     taken = {key: value for key, value in theirs.items() if key not in ("name", "names", *settings.features.changed())}

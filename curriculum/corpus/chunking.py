@@ -36,9 +36,12 @@ def read_chunks(
     It stops at the paragraph that brings the chunks up to the `budget` of tokens, since a chunk is at least one token.
     """
     numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    lengths, documents, sizes = [np.zeros(0, np.int64)], array("q"), array("q", [0])
+    lengths = [np.zeros(0, np.int64)]
+    documents = array("q")
+    sizes = array("q", [0])
     running: deque[tuple[Future[Chunked], int]] = deque()  # each batch with its characters, which bound its chunks
-    threads, left = min(workers, _MOST_THREADS), budget
+    threads = min(workers, _MOST_THREADS)
+    left = budget
     with (
         (folder / "chunks.bin").open("wb") as chunk_file,
         (folder / "text.bin").open("wb") as text_file,
@@ -79,7 +82,9 @@ def chunked(texts: list[str], tokeniser: Tokeniser) -> Chunked:
             parts.append(at_spaces(pa.array(list(run), pa.large_string())))
     split = pa.concat_arrays(parts)
     encoded = split.flatten().dictionary_encode()
-    chunks, ids, offsets = encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), split.offsets.to_numpy()
+    chunks = encoded.dictionary.to_pylist()
+    ids = encoded.indices.to_numpy()
+    offsets = split.offsets.to_numpy()
     if "" in chunks:  # Arrow finds one before a leading space and after a trailing one
         empty = chunks.index("")
         del chunks[empty]

@@ -16,7 +16,8 @@ from curriculum.runtime.cache import fingerprint
 
 
 def joined(parts: Sequence[Corpus]) -> Corpus:
-    main, cache = parts[0], parts[0].workspace.cache
+    main = parts[0]
+    cache = parts[0].workspace.cache
     folder = cache.entry("corpus", fingerprint([part.text_key for part in parts]), partial(_join, parts))
 
     firsts = itertools.accumulate(map(len, parts), initial=0)

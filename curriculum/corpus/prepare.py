@@ -66,7 +66,8 @@ def prepare_corpus(
         [Path(as_path(task_lines, TASK))] if source.is_task else corpus_files(source, workspace.data)
         for source in settings.sources
     ]
-    tokeniser, parts = tokeniser_for(settings, workspace), list[Corpus]()
+    tokeniser = tokeniser_for(settings, workspace)
+    parts = list[Corpus]()
     for source, its_files in zip(settings.sources, files, strict=True):
         with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
             its_workspace = replace(workspace, reading=ReadingOptions()) if source.is_task else workspace
@@ -115,7 +116,8 @@ def _prepared(
         fingerprint(_VERSION, checksums, tokeniser, rules, choices),
         lambda target: _build(target, files, settings, options, tokeniser, pool),
     )
-    named, starts = tuple(zip(map(str, files), checksums, strict=True)), ((settings.source_name, 0),)
+    named = tuple(zip(map(str, files), checksums, strict=True))
+    starts = ((settings.source_name, 0),)
     counting = settings.normalisation, settings.min_count or 1
     corpus = Corpus(folder, folder, tokeniser, *counting, settings.preset_epochs, named, workspace, starts)
     if form in ("table", "workbook", "Parquet", "JSON lines", "JSON array"):
@@ -158,7 +160,8 @@ def _tokenise(
             done[position] = tokenised
             bar.update(len(tokenised))
     ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    pieces, lengths = array("i"), array("q")
+    pieces = array("i")
+    lengths = array("q")
     for position in range(len(batches)):
         spaced = done.pop(position)
         pieces.extend(map(ids.__getitem__, " ".join(spaced).split(" ")))

@@ -20,7 +20,8 @@ def sentence_spans(
     text that has capitals. One also starts at each of the `breaks`. None is longer than a network's limit.
     """
     has_capitals = any(not token.islower() and token[:1].isupper() for token in tokens)
-    starts, has_ended = [0], False
+    starts = [0]
+    has_ended = False
     for place, token in enumerate(tokens):
         trails = ends_sentence(token) or (place in attached and _CLOSING.fullmatch(token))
         goes_on = token in (",", ";", ":") or (has_capitals and token[:1].islower())

@@ -38,7 +38,8 @@ class Paragraph(NamedTuple):
 
 def corpus_files(settings: CorpusSettings, data: DataFolder) -> list[Path]:
     if settings.path is not None:
-        files, given = expand(settings.path), Path(settings.path).expanduser()
+        files = expand(settings.path)
+        given = Path(settings.path).expanduser()
         if not given.is_dir() or not (runs := [file.parent for file in files if file.name == "study.sqlite"]):
             return files
         log.warning(f"{runs[0]} is a run's out= folder inside corpus.path, so it is not read as text.")
@@ -175,18 +176,18 @@ def _dump_lines(file: InputFile, lines: Lines, *, translate: bool) -> Lines:
     from gensim.corpora.wikicorpus import filter_wiki
 
     page: list[str] = []
-    start, english = (
-        0,
-        {r"[^\[\]|:\n]{1,30}(?=:[^\[\]|\n]{1,300}\.(?:jpe?g|png|svg|gif|tiff?|og[gva]|webm|pdf)\s*[|\]])": "File"},
-    )
+    start = 0
+    english = {r"[^\[\]|:\n]{1,30}(?=:[^\[\]|\n]{1,300}\.(?:jpe?g|png|svg|gif|tiff?|og[gva]|webm|pdf)\s*[|\]])": "File"}
     for line, text in lines:
         if not start and (space := re.search(r'<namespace key="(6|14)"[^>]*>([^<]+)<', text)):
             english[re.escape(space[2])] = "File" if space[1] == "6" else "Category"
         if "<page>" in text:
-            page, start = [], line
+            page = []
+            start = line
         page.append(text)
         if "</page>" in text:
-            xml, start = "\n".join(page), 0
+            xml = "\n".join(page)
+            start = 0
             body = re.search(r"<text[^>]*(?<!/)>(.*)</text>", xml[max(xml.rfind("<revision>"), 0) :], re.S)
             if body and "<redirect" not in xml and not re.search(r"<ns>(?!0<)", xml):
                 markup = html.unescape(body[1])

@@ -101,7 +101,8 @@ def _rules(language: str, keep_hyphens: bool, whole_characters: bool) -> Callabl
         ) from None
     pipeline.vocab.lex_attr_getters = {}  # computing shapes and flags is most of the cost of a new word
     tokenizer = pipeline.tokenizer
-    infixes, exceptions = getattr(tokenizer, "infix_finditer", None), getattr(tokenizer, "rules", None) or {}
+    infixes = getattr(tokenizer, "infix_finditer", None)
+    exceptions = getattr(tokenizer, "rules", None) or {}
     if keep_hyphens and infixes:
 
         def infixes_but_hyphens(chunk: str) -> Iterator[Any]:

@@ -47,8 +47,10 @@ class KneserNey:
 
     def mean_log_probabilities(self, scratch: Path | None = None) -> Floats:
         """For each sequence: nats a symbol, its end included. Parts need 8 bytes a symbol of disk, under `scratch`."""
-        unigrams, rare = np.zeros(self.end + 2, dtype=np.int64), np.zeros((2, self.order + 1))
-        waiting, parts = [np.arange(self.end + 2)], list[Int64]()
+        unigrams = np.zeros(self.end + 2, dtype=np.int64)
+        rare = np.zeros((2, self.order + 1))
+        waiting = [np.arange(self.end + 2)]
+        parts = list[Int64]()
         while waiting:
             part, trie = waiting.pop(), None  # the last one's memory is freed first
             if trie := self._counted(part, bounded=len(part) > 1):
@@ -114,14 +116,16 @@ def _counted_nodes(trie: Trie) -> Iterator[Int64]:
 def _tally(trie: Trie, unigrams: Int64, rare: Floats) -> None:
     """Adds a part's counts of single symbols, and to `rare` [2, order + 1] its n-grams seen once and twice."""
     for chosen in _counted_nodes(trie):
-        lengths, counts = trie.nodes[chosen, LENGTH], trie.counts[chosen]
+        lengths = trie.nodes[chosen, LENGTH]
+        counts = trie.counts[chosen]
         unigrams[trie.nodes[chosen[lengths == 1], SYMBOL]] += counts[lengths == 1]
         rare += [np.bincount(lengths[counts == times], minlength=rare.shape[1]) for times in (1, 2)]
 
 
 def _log_probabilities(trie: Trie, unigrams: Int64, discounts: Floats) -> Floats:
     """P(w | h) = (c(hw) − D) / c(h·) + γ(h) P(w | h without its first symbol), where γ(h) = D N₁₊(h·) / c(h·)."""
-    totals, followers = np.zeros(trie.size), np.zeros(trie.size, dtype=np.int32)
+    totals = np.zeros(trie.size)
+    followers = np.zeros(trie.size, dtype=np.int32)
     for chosen in _counted_nodes(trie):
         np.add.at(totals, trie.nodes[chosen, PREFIX], trie.counts[chosen].astype(np.float64))
         np.add.at(followers, trie.nodes[chosen, PREFIX], np.int32(1))
@@ -130,7 +134,8 @@ def _log_probabilities(trie: Trie, unigrams: Int64, discounts: Floats) -> Floats
     for length, discount in enumerate(discounts[1:], 1):
         for chosen in _counted_nodes(trie):
             chosen = chosen[trie.nodes[chosen, LENGTH] == length]
-            context, shorter = trie.nodes[chosen, PREFIX], probability[trie.nodes[chosen, SUFFIX]]
+            context = trie.nodes[chosen, PREFIX]
+            shorter = probability[trie.nodes[chosen, SUFFIX]]
             counts = trie.counts[chosen] if length > 1 else unigrams[trie.nodes[chosen, SYMBOL]]
             probability[chosen] = (counts - discount + discount * shorter * followers[context]) / totals[context]
     return np.log(probability, out=probability)

@@ -26,7 +26,8 @@ def _paragraph_means(corpus: Corpus, values: NDArray[np.float64], unknown: float
     or the corpus's mean.
     """
     is_word = np.array([word.isalpha() or any(map(str.isalpha, word)) for word in corpus.words])
-    rated, counts = is_word & ~np.isnan(values), corpus.word_counts
+    rated = is_word & ~np.isnan(values)
+    counts = corpus.word_counts
     facts["coverage"] = 100 * int(counts[rated].sum()) / max(int(counts[is_word].sum()), 1)
     counted = rated if unknown is None else is_word
     if unknown is None:
@@ -67,7 +68,8 @@ def _imageability(resources: Resources) -> Columns:
 
     vocabulary = resources.corpus.vocabulary
     rows, high = _imageability_seeds(resources)
-    values, facts = np.full(len(vocabulary.words), np.nan), {}
+    values = np.full(len(vocabulary.words), np.nan)
+    facts = {}
     if folds := min(int(high.sum()), int((~high).sum()), _FOLDS):  # otherwise nothing is rated, and coverage says so
         vectors = resources.unit_vectors.astype(np.float64)
         model = LogisticRegression(C=10, max_iter=1000)

@@ -58,7 +58,8 @@ def _density(resources: Resources, values: Callable[[NDArray[np.int32], Ids], Fl
 
 
 def _words(resources: Resources) -> Columns:
-    corpus, task = resources.corpus, _task_counts(resources)
+    corpus = resources.corpus
+    task = _task_counts(resources)
     ratios = _log_ratios(task, corpus.vocabulary.counts)
     needed = ((task > 0) & (corpus.vocabulary.counts <= _RARE * corpus.min_count)).astype(np.float64)
     columns = [_density(resources, lambda rows, _: ratios[rows]), _density(resources, lambda rows, _: needed[rows])]
@@ -79,7 +80,8 @@ def _pairs(resources: Resources) -> Columns:
     def counted(rows: NDArray[np.integer], offsets: Ids) -> Ids:
         return np.bincount(_pair_buckets(rows, offsets), minlength=2**_PAIR_BITS + 1)[1:]
 
-    corpus, sentences = resources.corpus, [rows for rows in _task_rows(resources) if len(rows)]
+    corpus = resources.corpus
+    sentences = [rows for rows in _task_rows(resources) if len(rows)]
     task = counted(np.concatenate(sentences), np.cumsum([0, *map(len, sentences)]))
     whole = sum(counted(corpus.vocabulary.rows[tokens], offsets) for tokens, offsets in corpus.blocks())
     ratios = np.concatenate([[0.0], _log_ratios(task, np.asarray(whole))])
@@ -93,7 +95,8 @@ def _closeness(resources: Resources) -> Columns:
     weights = _FREQUENT / (_FREQUENT + p)
     centre = (p * weights) @ resources.unit_vectors / (p @ weights)
     table = ((resources.unit_vectors - centre) * weights[:, None]).astype(np.float32)
-    target, cosines = _task_counts(resources) @ table, []
+    target = _task_counts(resources) @ table
+    cosines = []
     for tokens, offsets in corpus.blocks():
         entries = np.ones(len(tokens), dtype=np.float32), corpus.vocabulary.rows[tokens], offsets
         sums = sparse.csr_array(entries, (len(offsets) - 1, len(p))) @ table
@@ -105,10 +108,12 @@ def _closeness(resources: Resources) -> Columns:
 
 def _divergence(resources: Resources) -> Columns:
     """Jensen-Shannon divergence in nats (Ruder and Plank 2017). The task's words outside a paragraph give q ln 2."""
-    task, found = _task_counts(resources), []
+    task = _task_counts(resources)
+    found = []
     task_shares = task / max(task.sum(), 1)
     for counts in type_counts(resources.corpus):
-        p, q = counts.data / np.repeat(counts.sum(axis=1), np.diff(counts.indptr)), task_shares[counts.indices]
+        p = counts.data / np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
+        q = task_shares[counts.indices]
         terms = rel_entr(p, (p + q) / 2) + rel_entr(q, (p + q) / 2) - q * np.log(2)
         found.append((np.add.reduceat(terms, counts.indptr[:-1]) + np.log(2)) / 2)
     return Columns(np.concatenate(found)[:, None])

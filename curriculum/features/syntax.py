@@ -32,7 +32,8 @@ _PREPOSITION = ("prep", "agent", "dative", "case")
 def syntax_of(doc: Any) -> tuple[float, ...]:
     """The features of `SYNTAX` for one annotated paragraph. A phrase is counted by its head word."""
     tags, relations, heads = doc.to_array(("POS", "DEP", "HEAD")).T
-    strings, kinds = doc.vocab.strings, Counter(zip(tags.tolist(), relations.tolist(), strict=True))
+    strings = doc.vocab.strings
+    kinds = Counter(zip(tags.tolist(), relations.tolist(), strict=True))
     counts = np.array(list(kinds.values())) @ [_counted(strings[tag], strings[relation]) for tag, relation in kinds]
     verbs, nouns, *phrases = counts.tolist()
     return verbs / len(doc), nouns / len(doc), _mean_depth(heads.astype(np.int64)), *phrases
@@ -41,7 +42,8 @@ def syntax_of(doc: Any) -> tuple[float, ...]:
 @cache
 def _counted(tag: str, relation: str) -> tuple[bool, ...]:
     """Whether a word is a verb, a noun, and the head of a noun, verb or prepositional phrase."""
-    verb, relation = tag in ("VERB", "AUX"), relation.split(":")[0]
+    verb = tag in ("VERB", "AUX")
+    relation = relation.split(":")[0]
     return (
         verb,
         tag in ("NOUN", "PROPN"),
@@ -86,7 +88,8 @@ class _Shard:
         return self.corpus.workspace.cache.entry("syntax", self.key, self._build)
 
     def _build(self, folder: Path) -> None:
-        pipeline, corpus = load_pipeline(self.pipeline), _resident(self.corpus)
+        pipeline = load_pipeline(self.pipeline)
+        corpus = _resident(self.corpus)
         paragraphs = range(self.paragraphs.start, self.paragraphs.stop)
         with single_threaded(), forgetting(pipeline):
             docs = annotated(pipeline, map(corpus.paragraph, paragraphs), spacys_loop=self.spacys_loop)
@@ -101,7 +104,9 @@ def _resident(corpus: Corpus) -> Corpus:
 
 def _shards(resources: Resources) -> tuple[list[_Shard], list[_Shard]]:
     """All of them, and those that are not in the cache."""
-    corpus, identity, shards = resources.corpus, _pipeline_identity(resources), []
+    corpus = resources.corpus
+    identity = _pipeline_identity(resources)
+    shards = []
     for run in runs_of(corpus.lengths, SHARD_TOKENS):
         # Keyed by content, so that a corpus shares its shards with any longer one that starts alike.
         tokens = corpus.tokens[corpus.offsets[run.start] : corpus.offsets[run.stop]]
@@ -114,7 +119,9 @@ def _shards(resources: Resources) -> tuple[list[_Shard], list[_Shard]]:
 
 def _seconds(resources: Resources) -> float:
     """From timing a few thousand tokens that are spread over the corpus."""
-    corpus, missing, pipeline = resources.corpus, _shards(resources)[1], load_pipeline(resources.settings.pipeline)
+    corpus = resources.corpus
+    missing = _shards(resources)[1]
+    pipeline = load_pipeline(resources.settings.pipeline)
     sample = [corpus.paragraph(p)[:2000] for p in range(0, len(corpus), max(1, len(corpus.tokens) // 10_000))]
     with single_threaded(), forgetting(pipeline):
         for part in (sample[:1], sample):  # the first warms up

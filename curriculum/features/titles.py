@@ -32,9 +32,11 @@ def title_trie(file: InputFile, symbols: dict[str, int], tokeniser: Tokeniser) -
     def tokenised(chunk: str) -> list[int | None]:
         return [symbols.get(token.lower()) for token in tokeniser.tokens(chunk)]
 
-    trie, titles = Trie(), _titles(file)
+    trie = Trie()
+    titles = _titles(file)
     while batch := list(itertools.islice(titles, _BATCH)):
-        joined, offsets = array("i"), array("q", [0])
+        joined = array("i")
+        offsets = array("q", [0])
         for chunks in batch:
             if ids := _symbols_of(chunks, symbols, tokenised):
                 joined.extend(ids)

@@ -46,7 +46,8 @@ class WordNet:
         self.senses: dict[tuple[str, str], list[Sense]] = {}  # by lemma and part of speech
         for line, text in read_lines(files["index.sense"]):
             if match := _SENSE.fullmatch(text):
-                lemma, part = match[1], _PARTS[match[2]]
+                lemma = match[1]
+                part = _PARTS[match[2]]
                 sense = Sense(lemma, part, int(match[3]), part + match[4], int(match[5]), int(match[6]))
                 self.senses.setdefault((lemma, part), []).append(sense)
             elif text.strip():

@@ -18,7 +18,8 @@ from curriculum.runtime.progress import log
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
 _NO_NAME = re.compile(r"n/?a|nan|-?inf|null|none|[-?]|#\S+|.*\d\W\d+|", re.I)  # a bad value, and so not a header
-_HEADER_ROWS, _SAMPLE = 20, 2000
+_HEADER_ROWS = 20
+_SAMPLE = 2000
 
 
 def number(cell: str) -> float | None:
@@ -72,7 +73,8 @@ class Table:
 
     def numbers(self, column: int) -> list[float | None]:
         """In "1,037" the comma groups digits if other cells have decimal points, and likewise the point in "1.037"."""
-        cells, marks = [row.cell(column) for row in self.rows], self._decimal_marks
+        cells = [row.cell(column) for row in self.rows]
+        marks = self._decimal_marks
         if grouped := [cell for cell in cells if _GROUPED[","].fullmatch(cell) and not marks]:
             problem = f"{excerpt(grouped[0])} in column {self.name(column)}: a decimal or a thousands comma?"
             if any(re.fullmatch(r"\d{3}|.*,.*,.*", cell) for cell in cells):
@@ -139,9 +141,11 @@ def headed(
             log.warning(f"{file}: line {line}, {excerpt(', '.join(cells))}, was taken as a header.")
     if place is None:
         titles = itertools.takewhile(lambda row: _filled(row) == 1 < width, rows[: min(_HEADER_ROWS, len(rows) - 1)])
-        notes, header = list(titles), []
+        notes = list(titles)
+        header = []
     else:
-        notes, header = rows[:place], rows[place].cells
+        notes = rows[:place]
+        header = rows[place].cells
     note(skipped=[f"line {row.line} as a title ({excerpt(' '.join(row.cells))})" for row in notes])
     start = len(notes) + (place is not None)
     data = [row for row in rows[start:] if row.cells != header or width == 1]  # joined files repeat their header
@@ -190,7 +194,8 @@ def _unnamed_header(file: InputFile, rows: list[Row], width: int) -> int | None:
 
 def _unlike(row: Row, below: Table) -> bool | None:
     """Whether a row stands out from the numbers or the repeating values below it. None if nothing tells."""
-    verdict, brief = None, all(len(cell.split()) < 4 for cell in row.cells)
+    verdict = None
+    brief = all(len(cell.split()) < 4 for cell in row.cells)
     for column, cell in enumerate(row.cells[:100]):
         if below.numeric(column):
             if number(cell) is None and not _NO_NAME.fullmatch(cell) and not any(char.isdigit() for char in cell[:1]):

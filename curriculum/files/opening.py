@@ -165,7 +165,10 @@ class _Guarded(io.RawIOBase):
     """A stream that stops at the expansion limit, and names its file when it turns out to be damaged."""
 
     def __init__(self, stream: IO[bytes], path: Path) -> None:
-        self._stream, self._path, self._bytes, self._rows = stream, path, 0, 0
+        self._stream = stream
+        self._path = path
+        self._bytes = 0
+        self._rows = 0
 
     def readable(self) -> bool:
         return True

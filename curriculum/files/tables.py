@@ -113,7 +113,8 @@ def declared_separator(file: InputFile) -> str | None:
 
 
 def _delimited_rows(file: InputFile, mark: str | None) -> Iterator[Row]:
-    head, declared = sample_lines(file), declared_separator(file)
+    head = sample_lines(file)
+    declared = declared_separator(file)
     mark = declared or mark or separator_of(head)
     note(form="a table of one column" if mark == ONE_COLUMN else f"a table with {SEPARATORS[mark]}")
 
@@ -156,7 +157,8 @@ def _quote_of(lines: Sequence[str], mark: str) -> str:
 def _quoted_rows(lines: Iterator[tuple[int, str]], dialect: dict[str, Any]) -> Iterator[tuple[Row, str]]:
     """Each row, and its fault if any. After a fault, reading goes on from the row's second line."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARS))
-    taken, again = list[tuple[int, str]](), deque[tuple[int, str]]()
+    taken = list[tuple[int, str]]()
+    again = deque[tuple[int, str]]()
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(lines, None):

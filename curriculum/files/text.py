@@ -43,7 +43,8 @@ def stream_lines(
 
 def ended_lines(file: InputFile, limit: int = limits.LINE_CHARS, *, lenient: bool = False) -> Iterator[tuple[int, str]]:
     """The same lines with their endings, as the file has them."""
-    (encoding, ending), number = _layout(file), 0
+    encoding, ending = _layout(file)
+    number = 0
     with open_bytes(file.path) as stream:
         text = io.TextIOWrapper(stream, encoding, "replace" if lenient else "surrogateescape", ending)
         try:
@@ -69,7 +70,9 @@ def _layout(file: InputFile) -> tuple[str, str]:
         refuse_other_forms(file.path, head := stream.read(_BLOCK))
         blocks = itertools.chain([head], iter(lambda: stream.read(_BLOCK), b""))
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    wide, as_utf8, encoding = 50 * sample.count(0) > len(sample), sample.decode(errors="surrogateescape"), "utf-8"
+    wide = 50 * sample.count(0) > len(sample)
+    as_utf8 = sample.decode(errors="surrogateescape")
+    encoding = "utf-8"
     if wide or 2 * len(_UNDECODED.findall(as_utf8)) > len(re.findall(r"[^\x00-\x7f]", as_utf8)):
         words = [word for word in re.split(rb"[\s,;]", sample) if not word.isascii()]
         guesses = chardet.detect_all(

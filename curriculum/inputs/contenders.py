@@ -74,7 +74,8 @@ def with_shared_features(contenders: Sequence[Contender]) -> tuple[list[Contende
     shared: dict[str, NDArray[np.float64]] = {}
     renamed = []
     for number, contender in enumerate(contenders, 1):
-        recipe, own = contender.recipe, contender.features
+        recipe = contender.recipe
+        own = contender.features
         if isinstance(own, FeatureRequest):
             own = own.compute(warn=False)
         order = recipe.curriculum.order

@@ -114,7 +114,8 @@ class Inputs:
         return computed
 
     def study(self, store: Store) -> Study:
-        text, evaluators = self.text, self.evaluators
+        text = self.text
+        evaluators = self.evaluators
         learners = [each.recipe.learner for each in text.contenders] or [text.recipe.learner]
         if self.conventions.shares_items and not all(learner.has_own_tokeniser for learner in learners):
             words = blank_vectors(text.corpus)

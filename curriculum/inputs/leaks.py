@@ -19,8 +19,10 @@ from curriculum.tasks.task import HasText
 
 SHORTEST = 8  # tokens; shorter sentences recur by chance
 _FEWEST_BYTES = 14  # so does a sentence that is nearly all punctuation
-_BASE, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(40)
-_PREFIX, _WHOLE = 1, 2
+_BASE = np.uint64(0x9E3779B97F4A7C15)
+_SHIFT = np.uint64(40)
+_PREFIX = 1
+_WHOLE = 2
 
 Hashes = NDArray[np.uint64]
 

@@ -71,12 +71,14 @@ def load_inputs(
 
 def _load_vectors(settings: RunSettings, given: Given, workspace: Workspace, provenance: Provenance) -> Vectors | None:
     if given.vectors is not None:
-        vectors, name = given.vectors, "vectors"
+        vectors = given.vectors
+        name = "vectors"
         checksum = fingerprint(vectors.words, vectors.matrix[:])
     elif settings.vectors:
         file = workspace.file(vector_file(Path(settings.vectors).expanduser()))
         with described("vectors", [file.name]):
-            vectors, name = load_vectors(file.path, encoding=file.encoding), str(file)
+            vectors = load_vectors(file.path, encoding=file.encoding)
+            name = str(file)
         checksum = workspace.checksum(file.path)
     else:
         return None

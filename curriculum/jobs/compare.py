@@ -24,7 +24,8 @@ from curriculum.tasks.task import Predicts
 
 class Compare(Job):
     def needs(self, given: Given) -> Needs:
-        settings, options = self.settings, self.settings.compare
+        settings = self.settings
+        options = self.settings.compare
         if not options.tasks:
             require_task(settings)
         if settings.learner.custom:
@@ -61,7 +62,8 @@ class Compare(Job):
         for name, evaluator in inputs.evaluators.items():
             if "test" not in evaluator.splits:
                 raise CurriculumError(f"job=compare needs test data for task={name}. Give task.test.")
-        comparison, search = self._comparison(inputs), self.settings.search
+        comparison = self._comparison(inputs)
+        search = self.settings.search
         trainings, fits = comparison.workload()
         models = [name for folder in _model_folders(inputs).values() for name in model_files(folder)]
         return Workload(
@@ -86,7 +88,8 @@ class Compare(Job):
         return result
 
     def _comparison(self, inputs: Inputs) -> Comparison:
-        settings, names = self.settings, inputs.text.features.names
+        settings = self.settings
+        names = inputs.text.features.names
         groups = {str(group): list(GROUPS[group]) for group in settings.compare.features or ()}
         if not groups:
             groups["chosen" if settings.features.names else settings.features.name] = names

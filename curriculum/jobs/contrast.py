@@ -70,7 +70,8 @@ class Contrast(Job):
         )
 
     def run(self, inputs: Inputs, store: Store) -> Result:
-        settings, study = self.settings, inputs.study(store)
+        settings = self.settings
+        study = inputs.study(store)
         ((task, evaluator),) = inputs.evaluators.items()
         recipes = {contender.name: contender.recipe for contender in inputs.text.contenders}
         seeds = fresh_seeds(settings.seed, settings.search.confirm_seeds)

@@ -123,11 +123,13 @@ def checked_request(values: Mapping[str, Any]) -> Request:
 def load(request: Request, out: Path, pool: Pool) -> tuple[Request, Inputs]:
     """Loads a request's inputs, in the way in which any study that is in `out` began."""
     settings = request.job.settings
-    conventions, reading = Conventions(), ReadingOptions()
+    conventions = Conventions()
+    reading = ReadingOptions()
     if (out / STUDY_FILE).exists() and not settings.dry_run:
         with closing(Store(out)) as store:
             store.check({"job": settings.job, "seed": settings.seed})  # refuses what it can before any input is read
-            conventions, reading = conventions_of(store), reading_options_of(store)
+            conventions = conventions_of(store)
+            reading = reading_options_of(store)
             settings = replace(settings, embedding=with_stored_backend(settings.embedding, store.identity))
     if not conventions.sized_epochs:
         settings = replace(settings, sized_epochs=False)
@@ -157,7 +159,8 @@ def _dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Resul
         estimate = f"Estimated time: about {in_units(workload.seconds)}. {workload.caveat}"
         said = f"Dry run: the inputs passed their checks.\n{estimate}"
         return Result({"job": settings.job, "trainings": None, "estimated_seconds": workload.seconds}, Page(said))
-    evaluators, caveats = inputs.evaluators, [workload.caveat]
+    evaluators = inputs.evaluators
+    caveats = [workload.caveat]
     shared = alone = 0.0  # the seconds that the workers share, and those before they start
     if isinstance(inputs.source, Vectors):
         shared = seconds_of_fits(workload, evaluators, inputs.vectors, inputs.devices.local)

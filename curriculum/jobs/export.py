@@ -83,7 +83,8 @@ class Export(Job):
     def run(self, inputs: Inputs, store: Store) -> Result:
         if self.settings.vectors:
             return self._export_vectors(inputs.vectors, inputs, store)
-        study, recipe = inputs.study(store), inputs.text.recipe
+        study = inputs.study(store)
+        recipe = inputs.text.recipe
         text = _export_text(study, recipe.curriculum, self.settings.seed)
         if not self._trains:
             return text
@@ -114,7 +115,8 @@ class Export(Job):
         return forms or []
 
     def _export_vectors(self, full: Vectors, inputs: Inputs, store: Store) -> Result:
-        options, device = self.settings.export, inputs.devices.local
+        options = self.settings.export
+        device = inputs.devices.local
         task = inputs.evaluator.task if inputs.evaluator else None
         rotation = self._stored_rotation(full.dim) or rotation_for(self.settings.dimensions.name, full, task)
         with single_threaded():

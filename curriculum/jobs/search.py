@@ -94,7 +94,8 @@ class Search(Job):
 
     def workload(self, inputs: Inputs) -> Workload:
         (evaluator,) = inputs.evaluators.values()
-        options, search = self.settings.search, self._recipe_search(inputs)
+        options = self.settings.search
+        search = self._recipe_search(inputs)
         if self.searches_recipes and search.rung_names == ["default"]:
             raise options.refusal(
                 "space", "you have set all that it would choose. Leave something open, or use job=train"
@@ -118,7 +119,8 @@ class Search(Job):
         return Workload(files, trials + confirmations, fits, options.batch * options.repeats, caveat)
 
     def run(self, inputs: Inputs, store: Store) -> Result:
-        settings, search = self.settings, self._recipe_search(inputs)
+        settings = self.settings
+        search = self._recipe_search(inputs)
         (task,) = inputs.tasks
         budget = self._budget(inputs, store.clock) if settings.search.minutes else None
         with status_line("Searching") as show:
@@ -174,14 +176,16 @@ class Search(Job):
 
     @property
     def _weighs_features(self) -> bool:
-        plan, search = self.settings.plan, self.settings.search
+        plan = self.settings.plan
+        search = self.settings.search
         if plan.sampling or search.searches("sampling") or self.settings.embedding.weighted_loss:
             return True
         return search.searches("order") if plan.pacing == "sorted" else plan.pacing != "shuffled"
 
     def _check_space(self) -> None:
         settings = self.settings
-        space, plan = settings.search.space, settings.plan
+        space = settings.search.space
+        plan = settings.plan
         if "sampling" in space and plan.sampling:
             raise plan.refusal("sampling", "search.space would choose it, so leave out one or the other")
         if "sources" in space and plan.sources:
@@ -209,7 +213,8 @@ class Search(Job):
 
     def _check_start(self, search: RecipeSearch) -> None:
         """Says which part of `recipe=` the search cannot try."""
-        spaces, name = search.spaces, self.settings.recipe
+        spaces = search.spaces
+        name = self.settings.recipe
         if not spaces.start:
             return
         unused = spaces.unused_of_start(searches_curriculum=bool({"text", "order"} & set(search.rung_names)))
@@ -221,7 +226,8 @@ class Search(Job):
             log.warning(f"recipe={name}: the search cannot try its {', '.join(unused)}. See search.space and features.")
 
     def _recipe_search(self, inputs: Inputs) -> RecipeSearch:
-        settings, text = self.settings, inputs.text
+        settings = self.settings
+        text = inputs.text
         closed = {
             "sampling": settings.plan.sampling,
             "sources": settings.plan.sources or len(text.corpus.sources) == 1,
@@ -267,7 +273,8 @@ class Search(Job):
 
     def _check_budget(self, inputs: Inputs, search: RecipeSearch) -> None:
         """Times a sample of the default recipe, and refuses a budget that could not hold the least of searches."""
-        text, default = inputs.text, search.spaces.default
+        text = inputs.text
+        default = search.spaces.default
         out = self.settings.out
         if out and (Path(out).expanduser() / STUDY_FILE).exists() and not self.settings.dry_run:
             return  # its own trials tell the time

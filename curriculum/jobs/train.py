@@ -30,7 +30,9 @@ class Train(Job):
         return Workload([*VECTOR_FILES, *scoring_files(inputs.evaluator)], 1, dict.fromkeys(inputs.tasks, 1))
 
     def run(self, inputs: Inputs, store: Store) -> Result:
-        study, recipe, seed = inputs.study(store), inputs.text.recipe, self.settings.seed
+        study = inputs.study(store)
+        recipe = inputs.text.recipe
+        seed = self.settings.seed
         if (cores := inputs.pool.workers) > 1 and recipe.learner.gains_from_threads(
             study.corpus, recipe.curriculum.tokens
         ):

@@ -115,7 +115,9 @@ class Truncate(Job):
         return truncation_trials(inputs.text.recipe, self.settings.seed, self._methods(inputs), self._widths(inputs))
 
     def _score_trainings(self, inputs: Inputs, store: Store) -> _Scored:
-        study, trials, widths = inputs.study(store), self._trials(inputs), self._widths(inputs)
+        study = inputs.study(store)
+        trials = self._trials(inputs)
+        widths = self._widths(inputs)
         (evaluator,) = study.tasks.values()
         study = replace(study, tasks=truncation_evaluators(evaluator.task, self._methods(inputs), widths))
         details: Details = {method: {} for method in self._methods(inputs)}
@@ -137,8 +139,10 @@ class Truncate(Job):
 
     def _score_file(self, inputs: Inputs, store: Store) -> _Scored:
         (evaluator,) = inputs.evaluators.values()
-        vectors, widths = inputs.vectors, self._widths(inputs)
-        seed, device = self.settings.seed, inputs.devices.local
+        vectors = inputs.vectors
+        widths = self._widths(inputs)
+        seed = self.settings.seed
+        device = inputs.devices.local
         evaluators = truncation_evaluators(evaluator.task, self._methods(inputs), widths)
         outcome = Outcome()
         with timed(outcome.seconds, "evaluate"):
@@ -154,7 +158,9 @@ class Truncate(Job):
     def _add_smallest(self, result: Result, unrotated: Callable[[str], Vectors], inputs: Inputs, store: Store) -> None:
         """Finds the smallest file that keeps enough of the dev score. Words that a file drops count against it."""
         (evaluator,) = inputs.evaluators.values()
-        options, seed, device = self.settings.truncate, self.settings.seed, inputs.devices.local
+        options = self.settings.truncate
+        seed = self.settings.seed
+        device = inputs.devices.local
         keep = options.keep or 1
         plain = unrotated("plain")
         full_scores = evaluator.evaluate(plain, evaluator.splits, seed, device).scores
@@ -178,7 +184,8 @@ class Truncate(Job):
         curve = dict(sorted(({plain.dim: needed} | curves[method]).items()))
         found = smallest(ordered, curve, dev_score, needed)
         if found is None:
-            method, rotation = "plain", None
+            method = "plain"
+            rotation = None
             found = shrunk(plain, ExportSettings(format="array"))
         scores = evaluator.evaluate(found.vectors, evaluator.splits, seed, device).scores
         for label, vectors, looks in (

@@ -44,9 +44,13 @@ class DeviceCorpus:
         def moved(array: NDArray[np.number]) -> Tensor:
             return on_device(array, settings.device)
 
-        self.settings, self.total, self.lengths = settings, plan.tokens * settings.passes, moved(plan.corpus.lengths)
-        self.tokens, self.offsets = moved(plan.corpus.tokens), moved(plan.corpus.offsets)
-        self.rows, self.weights = moved(plan.vocabulary.rows).long(), moved(plan.weights)
+        self.settings = settings
+        self.total = plan.tokens * settings.passes
+        self.lengths = moved(plan.corpus.lengths)
+        self.tokens = moved(plan.corpus.tokens)
+        self.offsets = moved(plan.corpus.offsets)
+        self.rows = moved(plan.vocabulary.rows).long()
+        self.weights = moved(plan.weights)
         self.keep = moved(keep_probabilities(plan.vocabulary.counts, settings.sample)).float()
         self.noise = moved(np.cumsum(noise_probabilities(plan.vocabulary.counts))[:-1].copy())
         self.generator = torch.Generator(settings.device).manual_seed(derive_seed(seed, "draws"))
@@ -55,7 +59,8 @@ class DeviceCorpus:
         self, model: NegativeSampling, order: NDArray[np.int64], tokens: int, read: int
     ) -> Iterator[tuple[Batch, Tensor]]:
         """The batches of a slice of the order, each with its learning rate. `read` tokens came before the slice."""
-        settings, device = self.settings, self.tokens.device
+        settings = self.settings
+        device = self.tokens.device
         paragraphs = torch.as_tensor(order, device=device)
         lengths = self.lengths[paragraphs]
         place = torch.repeat_interleave(lengths, output_size=tokens)  # [T], each token's paragraph within the slice
@@ -66,11 +71,13 @@ class DeviceCorpus:
         positions = torch.nonzero(kept & (company[place] > 1))[:, 0]  # [E]; a lone word has no context
         if not len(positions):
             return
-        words, place = words[positions], place[positions]
+        words = words[positions]
+        place = place[positions]
         context = self._windows(words, place)
         progress = (read + positions).double() / self.total
         rates = (settings.lr * (1 - settings.fall * progress)).float()
-        stages, weights = model.stages(progress, self.generator), self.weights[paragraphs][place]
+        stages = model.stages(progress, self.generator)
+        weights = self.weights[paragraphs][place]
         sharing = 1 if isinstance(model, SkipGram) else SHARING  # its windows share already
         for start in range(0, len(words), settings.batch_size):
             span = slice(start, start + settings.batch_size)
@@ -99,7 +106,8 @@ class DeviceCorpus:
 def train_batched(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each slice."""
     model.to(settings.device)
-    corpus, read = DeviceCorpus(plan, settings, seed), 0
+    corpus = DeviceCorpus(plan, settings, seed)
+    read = 0
     max_uses = MAX_USES if settings.batch_size > 1 else math.inf
     for order, tokens in plan.stretches(max(_SLICE_TOKENS, 8 * settings.batch_size), settings.passes):
         for batch, rate in corpus.batches(model, order, tokens, read):

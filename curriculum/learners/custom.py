@@ -36,7 +36,9 @@ class Paragraphs:
         return int(self._plan.times.sum()) * self.passes
 
     def __iter__(self) -> Iterator[list[str]]:
-        words, tokens, offsets = self._words, self._plan.corpus.tokens, self._plan.corpus.offsets
+        words = self._words
+        tokens = self._plan.corpus.tokens
+        offsets = self._plan.corpus.offsets
         for ids, _ in self._plan.stretches(2**20, self.passes):
             for start, stop in zip(offsets[ids].tolist(), offsets[ids + 1].tolist(), strict=True):
                 yield [words[token] for token in tokens[start:stop].tolist()]
@@ -92,7 +94,8 @@ class CustomLearner(Learner):
         return replace(super().with_values(changed), options={**(self.options or {}), **options} or None)
 
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
-        name, corpus = self.function_name, plan.corpus
+        name = self.function_name
+        corpus = plan.corpus
         try:
             with single_threaded():
                 model = self.learn(Paragraphs(plan, self.settings.passes), seed, **self.options or {})

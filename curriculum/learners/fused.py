@@ -32,7 +32,8 @@ class FusedUpdate:
     """The kernel, bound to a module's own parameters and schedule."""
 
     def __init__(self, model: NegativeSampling, settings: EmbeddingSettings) -> None:
-        schedule, width = model.schedule, model.inputs.stride(0)
+        schedule = model.schedule
+        width = model.inputs.stride(0)
         unused = aligned_rows(0, width)
         rates = unused if (schedule.rates == 1).all() else _aligned(schedule.rates)
         l1 = unused if schedule.l1 is None else _aligned(schedule.l1[None])
@@ -79,7 +80,8 @@ def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:
 
 
 def sampler_for(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings) -> draws.Sampler:
-    vocabulary, odds = plan.vocabulary, model.schedule.odds
+    vocabulary = plan.vocabulary
+    odds = model.schedule.odds
     keep = draws.keep_probabilities(vocabulary.counts, settings.sample) * (2**32 - 1)
     return draws.Sampler(
         tokens=plan.corpus.tokens,
@@ -108,7 +110,8 @@ def drawn_examples(
     """For each slice of each pass: a buffer of examples, how many it holds, and the tokens they came from."""
     sampler = sampler_for(model, plan, settings)
     examples = empty_examples(plan, settings, slice_tokens)
-    state, read = generator(seed, "draws").integers(2**64, size=3, dtype=np.uint64), 0
+    state = generator(seed, "draws").integers(2**64, size=3, dtype=np.uint64)
+    read = 0
     for order, tokens in plan.stretches(slice_tokens, settings.passes):
         yield examples, draws.draw(sampler, order, read, state, examples), tokens
         read += tokens

@@ -87,11 +87,15 @@ class GpuUpdate:
 
     def __init__(self, model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> None:
         """It moves the module's matrices to the device with their padding, so that loads and adds are four wide."""
-        sampler, schedule, group = sampler_for(model, plan, settings), model.schedule, settings.negative_reuse
+        sampler = sampler_for(model, plan, settings)
+        schedule = model.schedule
+        group = settings.negative_reuse
         self._device = torch.empty(0, device=settings.device).device
         inputs, outputs = (padded(matrix).to(self._device) for matrix in (model.inputs, model.outputs))
-        model.inputs.data, model.outputs.data = inputs[:, : schedule.dim], outputs[:, : schedule.dim]
-        width, block = inputs.shape[1], _block(SEGMENT + 12 * settings.window)
+        model.inputs.data = inputs[:, : schedule.dim]
+        model.outputs.data = outputs[:, : schedule.dim]
+        width = inputs.shape[1]
+        block = _block(SEGMENT + 12 * settings.window)
         rates, l1 = (
             F.pad(values, (0, width - schedule.dim)).to(self._device)
             for values in (model.rates, model.rates if model.l1 is None else model.l1)
@@ -141,7 +145,8 @@ class GpuUpdate:
         """Launches the kernel. With `record`, the two tensors hold its draws: see `kept` and `drawn` there."""
         from curriculum.models.word2vec.gpu_kernel import train_segments
 
-        programs, block = len(segments), self.arguments["BLOCK"]
+        programs = len(segments)
+        block = self.arguments["BLOCK"]
         kept = drawn = segments.new_empty((programs, 4, block), dtype=torch.int32)
         if record:
             kept, drawn = kept.fill_(-1), kept.new_full((programs, block, self.arguments["OUT_ROWS"]), -1)

@@ -103,7 +103,8 @@ class _Worker:
         settings: EmbeddingSettings,
         seed: int,
     ) -> None:
-        self._thread, self._shared = thread, shared
+        self._thread = thread
+        self._shared = shared
         self._examples = empty_examples(plan, settings, _LONGEST_SLICE)
         self._state = generator(seed, "draws", thread).integers(2**64, size=3, dtype=np.uint64)
         self._sharing = settings.negative_reuse
@@ -118,7 +119,8 @@ class _Worker:
             update.pieces = update.pieces._replace(table=shared["pieces"].memory, rows=rows)
 
     def train(self, sampler: draws.Sampler, order: NDArray[np.int64], read: int) -> None:
-        examples, places = self._examples, self._places
+        examples = self._examples
+        places = self._places
         count = draws.draw(sampler, order, read, self._state, examples)
         words = examples.words[: count + draws.LOOKAHEAD]
         examples.words[count : count + draws.LOOKAHEAD] = 0
@@ -156,7 +158,8 @@ def _shared_matrices(
 def train_threaded(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
     """Trains `model` in place, yielding the number of tokens after each slice."""
     size = slice_tokens(plan.tokens * settings.passes, settings.threads)
-    sampler, shared = sampler_for(model, plan, settings), _shared_matrices(model, plan, settings, size)
+    sampler = sampler_for(model, plan, settings)
+    shared = _shared_matrices(model, plan, settings, size)
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for thread in range(settings.threads):
         idle.put(_Worker(thread, model, shared, plan, settings, seed))

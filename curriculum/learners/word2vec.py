@@ -95,7 +95,8 @@ class Word2Vec(Learner):
 
     def network(self, plan: Plan, seed: int) -> tuple[NegativeSampling, Subwords | None]:
         """The module before training, and its subwords without their rows."""
-        settings, vocabulary = self.settings, plan.vocabulary
+        settings = self.settings
+        vocabulary = plan.vocabulary
         subwords = pieces = None
         if settings.subwords != "none":
             subwords = Subwords.for_vocabulary(settings.subwords, len(vocabulary.words))
@@ -159,7 +160,8 @@ class Word2Vec(Learner):
         network, _ = self.network(plan, 0)
 
         def seconds_a_token(limit: int) -> float:
-            start, read = time.perf_counter(), 0
+            start = time.perf_counter()
+            read = 0
             for tokens in _backend(self.settings)(network, plan, self.settings, 0):
                 read += tokens
                 if read >= limit:
@@ -172,7 +174,8 @@ class Word2Vec(Learner):
     def _trained(
         self, network: NegativeSampling, plan: Plan, subwords: Subwords | None, inherited: Vectors | None
     ) -> Trained:
-        settings, words = self.settings, plan.vocabulary.words
+        settings = self.settings
+        words = plan.vocabulary.words
         matrix = network.vectors().cpu().contiguous().numpy()
         if not np.abs(matrix).max() < _LARGEST:
             problem = f"Training diverged at embedding.lr={settings.lr}, so no vectors were kept. Lower it."

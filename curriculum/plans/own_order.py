@@ -10,7 +10,8 @@ from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log
 
-_IDS, _SCORES = ("paragraph", "order", "id", "index", "line"), ("score", "scores", "weight")
+_IDS = ("paragraph", "order", "id", "index", "line")
+_SCORES = ("score", "scores", "weight")
 
 
 def read_order(file: InputFile, paragraphs: int) -> NDArray[np.float64]:

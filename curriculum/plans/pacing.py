@@ -14,7 +14,8 @@ Pacing = Literal["shuffled", "last", "root", "linear", "step", "folds", "sorted"
 Ids = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-_FIFTH, _FOLDS = 0.2, 4
+_FIFTH = 0.2
+_FOLDS = 4
 # The share of the readings, best first, that may be drawn from, given the share that is done.
 POOLS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda done: _FIFTH + (1 - _FIFTH) * done,

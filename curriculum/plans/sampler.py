@@ -75,7 +75,8 @@ class PlanSampler(DistributedSampler[int]):
         curriculum = Curriculum(**vars(settings))
         self._plan = (curriculum.control() if shuffled else curriculum).plan_by(documents, scores, seed)
         self._per_epoch = int(self._plan.times.sum())
-        self._epochs, self._start = epochs, start
+        self._epochs = epochs
+        self._start = start
         positions_in_all: Any = range(self._per_epoch * epochs)
         super().__init__(positions_in_all, world_size, rank, shuffle=False, seed=seed, drop_last=True)
 
@@ -90,9 +91,11 @@ class PlanSampler(DistributedSampler[int]):
         return len(self._places)
 
     def __iter__(self) -> Iterator[int]:
-        current, order = -1, np.zeros(0, dtype=np.int64)
+        current = -1
+        order = np.zeros(0, dtype=np.int64)
         for place in self._places:
             epoch, within = divmod(place, self._per_epoch)
             if epoch != current:
-                current, order = epoch, self._plan.order(epoch)
+                current = epoch
+                order = self._plan.order(epoch)
             yield int(order[within])

@@ -14,7 +14,8 @@ _FAINTEST = -200.0  # of the log odds against the best paragraph's, so that a su
 
 def budgets(sizes: Mapping[str, int], shares: Mapping[str, float] | None, tokens: int | None) -> dict[str, int]:
     """The tokens to read from each source. Sources without a share divide what is left by their sizes."""
-    shares, total = dict(shares or {}), tokens or sum(sizes.values())
+    shares = dict(shares or {})
+    total = tokens or sum(sizes.values())
     if rest := sum(size for name, size in sizes.items() if name not in shares):
         left = max(1 - sum(shares.values()), 0)
         shares |= {name: left * size / rest for name, size in sizes.items() if name not in shares}
@@ -47,6 +48,7 @@ def sampled_times(
 def _capped(odds: Floats, lengths: NDArray[np.int64], budget: int, cap: int) -> Floats:
     """min(cap, c × odds), for the c at which the tokens come to the budget."""
     order = np.argsort(-odds)
-    falling, tokens = odds[order], lengths[order]
+    falling = odds[order]
+    tokens = lengths[order]
     scales = (budget - cap * (np.cumsum(tokens) - tokens)) / np.cumsum((falling * tokens)[::-1])[::-1]
     return np.minimum(odds * scales[np.argmax(scales * falling <= cap * (1 + 1e-12))], cap)

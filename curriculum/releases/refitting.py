@@ -12,7 +12,8 @@ from curriculum.tasks.settings import TaskSettings
 
 def without_a_model(run: Path) -> CurriculumError:
     """The error for a finished run that holds no model, with the command that fits one if its task has any."""
-    config, result = read_config(run), read_result(run)
+    config = read_config(run)
+    result = read_result(run)
     task = config.get("task", {"name": result.get("settings", {}).get("task.name"), "train": "YOUR_FILE"})
     if not TASKS.get(str(task.get("name")), NO_TASK).answerer:
         fitting = tasks_where(lambda kind: kind.answerer)

@@ -27,7 +27,8 @@ class Release2Spaces(Spaces):
 
     @cached_property
     def settings(self) -> Space[Recipe] | None:
-        recipe, given = self.default, self.default.learner.settings
+        recipe = self.default
+        given = self.default.learner.settings
         has_chosen = recipe.learner.name != "cbow" or given.subwords != "none" or given.positions
         ranges: Ranges = {}
         changes: list[Point] = [{}]

@@ -152,7 +152,8 @@ def _contrasts(results: Results, title: str, file: str, note: str, *labels: str)
     rows: list[list[Value]] = []
     for task, result in results.items():
         for label in filter(result.conditions.__contains__, labels):
-            other, d = CONTRASTS[label], result.differences.get(label)
+            other = CONTRASTS[label]
+            d = result.differences.get(label)
             interval = (d.mean, d.low, d.high) if d else (None, None, None)
             test, other_test = d.sides if d else (result.conditions[label].test, result.conditions[other].test)
             rows.append([task, label, test, other, other_test, *interval])

@@ -26,7 +26,8 @@ def contrast_result(
         found[name] |= difference_fields(gain) | {"holm_p_value": p, "verdict": corrected_verdict(gain, p)}
 
     challenger = max(gains, key=lambda name: found[name]["dev"])
-    gain, verdict = gains[challenger], found[challenger]["verdict"]
+    gain = gains[challenger]
+    verdict = found[challenger]["verdict"]
     lead = advice(challenger, first, gain)
     if verdict != gain.verdict:
         lead = f"Use either {challenger} or {first}: their difference of {gain.mean:+.2f} fails Holm's correction."

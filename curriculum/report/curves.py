@@ -11,7 +11,8 @@ from curriculum.study.curves import Curve
 def add_curves(result: Result, curves: Mapping[str, Curve], control: str, metric: str) -> None:
     if control not in curves:
         return
-    target, total = curves[control].dev[-1], curves[control].tokens[-1]
+    target = curves[control].dev[-1]
+    total = curves[control].tokens[-1]
     needed = {name: curve.tokens_to(target) for name, curve in curves.items()}
     result.fields["learning_curves"] = {
         name: curve._asdict() | {"tokens_to_match": needed[name]} for name, curve in curves.items()

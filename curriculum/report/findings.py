@@ -55,7 +55,8 @@ def finding_fields(finding: Finding) -> dict[str, Any]:
 
 def finding_summary(finding: Finding, task: Evaluator) -> list[str]:
     """The headline, and then paragraphs."""
-    winner, history = finding.winner, finding.history
+    winner = finding.winner
+    history = finding.history
     failed = sum(candidate.dev is None for candidate in history)
     lines = [_HEADLINES[finding.verdict]]
     if finding.confirmation:
@@ -82,8 +83,10 @@ def finding_summary(finding: Finding, task: Evaluator) -> list[str]:
 
 
 def _confirmation_summary(confirmation: Confirmation) -> list[str]:
-    main, fixed = confirmation.against_shuffles, confirmation.against_best_fixed
-    seeds, best = len(confirmation.seeds), confirmation.best_fixed
+    main = confirmation.against_shuffles
+    fixed = confirmation.against_best_fixed
+    seeds = len(confirmation.seeds)
+    best = confirmation.best_fixed
     power = f"The smallest effect that this study could reliably have detected is {main.detectable:.2f} points."
     if main.limited_by_test_set:
         power += (
@@ -103,7 +106,8 @@ def _confirmation_summary(confirmation: Confirmation) -> list[str]:
 
 def finding_page(finding: Finding, study: Study, task: Evaluator, scores: Sequence[Table | Plot]) -> Page:
     headline, *summary = finding_summary(finding, task)
-    weights, confirmation = finding.winner.weights, finding.confirmation
+    weights = finding.winner.weights
+    confirmation = finding.confirmation
     plan = study.plan(finding.trial)
     summary.append("Weights: " + ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(weights)) + ".")
     band, again = (confirmation.shuffled.dev, confirmation.winner.dev) if confirmation else ([], [])

@@ -8,13 +8,16 @@ from typing import Any
 from curriculum.report.tables import Table, Value
 from curriculum.tasks.confusion import Confusion
 
-_NONE, _SHOWN = "(none)", 20
+_NONE = "(none)"
+_SHOWN = 20
 
 
 def label_fields(confusion: Confusion) -> dict[str, Any]:
     """In percent. Macro-F1 is the mean over the labels that occur or are predicted."""
     counts = confusion.counts
-    true, predicted, rows = Counter[str | None](), Counter[str | None](), dict[str, dict[str, int]]()
+    true = Counter[str | None]()
+    predicted = Counter[str | None]()
+    rows = dict[str, dict[str, int]]()
     for (gold, guess), count in counts.most_common():
         true[gold] += count
         predicted[guess] += count
@@ -48,7 +51,8 @@ def label_tables(by_split: Mapping[str, Mapping[str, Any]]) -> list[Table]:
     worst_first = sorted(fields["labels"].items(), key=lambda label: label[1]["f1"])
     rows: list[list[Value]] = [[name, *scores.values()] for name, scores in worst_first]
     note = "Macro-F1: " + ", ".join(f"{name} {each['macro_f1']:.2f}" for name, each in by_split.items()) + "."
-    confusion, names = fields["confusion"], list(fields["labels"])[:_SHOWN]
+    confusion = fields["confusion"]
+    names = list(fields["labels"])[:_SHOWN]
     if any(_NONE in (gold, *row) for gold, row in confusion.items()):
         names.append(_NONE)
     counts: list[list[Value]] = [[gold, *(confusion.get(gold, {}).get(guess, 0) for guess in names)] for gold in names]

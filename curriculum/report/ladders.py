@@ -163,7 +163,8 @@ def _steps_table(ladder: Ladder, metric: str, scored_by: str) -> Table:
         if name in ladder.choices.dropped:
             rows.append([f"{name} (dropped)", *[None] * 7])
             continue
-        gain, cost = ladder.gains.get(name), ladder.costs[name]
+        gain = ladder.gains.get(name)
+        cost = ladder.costs[name]
         test = ladder.runs[name].mean_test if ladder.runs else None
         interval = (gain.mean, gain.low, gain.high) if gain else (None, None, None)
         rows.append([name, rung.dev, test, *interval, cost.train_seconds, cost.bytes / 1e6 if cost.bytes else None])

@@ -11,7 +11,8 @@ from curriculum.plans.plan import Plan
 from curriculum.report.plots import Plot, shares_plot
 from curriculum.report.tables import Table, Value
 
-_SHOWN, _SHOWN_CHARS = 5, 240
+_SHOWN = 5
+_SHOWN_CHARS = 240
 _STRETCHES = 40
 
 
@@ -41,7 +42,8 @@ def plan_fields(plan: Plan) -> dict[str, Any]:
 
 
 def plan_blocks(plan: Plan, scores: NDArray[np.float64], curriculum: Curriculum) -> list[Table | Plot]:
-    corpus, order = plan.corpus, plan.order(0)
+    corpus = plan.corpus
+    order = plan.order(0)
     blocks: list[Table | Plot] = []
     if "shuffled" not in (curriculum.order, curriculum.pacing):
         blocks.append(Table("First and last paragraphs", ["place", "text"], ends_of(corpus, order)))

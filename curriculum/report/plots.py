@@ -44,7 +44,8 @@ class Plot:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
-        png, pdf = io.BytesIO(), io.BytesIO()
+        png = io.BytesIO()
+        pdf = io.BytesIO()
         with rc_context(_STYLE):
             figure = Figure(figsize=(8, self.height), layout="constrained")
             self.draw(figure)
@@ -58,7 +59,8 @@ class Plot:
 def trials_plot(scores: Sequence[float | None], shuffles: Sequence[float], again: Sequence[float], metric: str) -> Plot:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        numbers, values = np.arange(1, len(scores) + 1), np.array(scores, dtype=float)
+        numbers = np.arange(1, len(scores) + 1)
+        values = np.array(scores, dtype=float)
         if shuffles:
             axes.axhspan(
                 min(shuffles), max(shuffles), color=_MUTED, alpha=0.2, lw=0, label=f"range of {len(shuffles)} shuffles"
@@ -78,7 +80,8 @@ def trials_plot(scores: Sequence[float | None], shuffles: Sequence[float], again
 
 def weights_plot(weights: Mapping[str, float]) -> Plot:
     def draw(figure: Any) -> None:
-        axes, names = figure.subplots(), sorted(weights, key=lambda name: abs(weights[name]))
+        axes = figure.subplots()
+        names = sorted(weights, key=lambda name: abs(weights[name]))
         values = [weights[name] for name in names]
         bars = axes.barh(names, values, color=[_ACCENT if value > 0 else _OPPOSITE for value in values])
         axes.bar_label(bars, fmt="%+.2f", padding=3)
@@ -102,7 +105,8 @@ def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.
 
     stretches = np.array_split(order, min(40, len(order)))
     means = {name: [float(values[stretch].mean()) for stretch in stretches] for name, values in features.items()}
-    places, columns = np.linspace(0, 100, len(stretches)).tolist(), min(5, len(features))
+    places = np.linspace(0, 100, len(stretches)).tolist()
+    columns = min(5, len(features))
     rows = -(-len(features) // columns)
     note = "Each feature's mean, in standard deviations from the corpus's, from the first paragraph to the last."
     numbers = ["% of paragraphs trained", *means], list(zip(places, *means.values(), strict=True))
@@ -113,7 +117,8 @@ def shares_plot(tokens: Mapping[str, Sequence[int]]) -> Plot:
     """From each source's tokens in each stretch of a pass."""
 
     def draw(figure: Any) -> None:
-        axes, counts = figure.subplots(), np.array(list(tokens.values()))
+        axes = figure.subplots()
+        counts = np.array(list(tokens.values()))
         edges = 100 * np.cumsum([0, *counts.sum(axis=0)]) / counts.sum()
         shares = 100 * counts / counts.sum(axis=0)
         areas = axes.stackplot(edges, np.c_[shares, shares[:, -1]], step="post", alpha=0.8)
@@ -227,5 +232,6 @@ def sweeps_plot(dim: int) -> Plot:
         for sweep in (schedules.linear_sweep, schedules.chi2_sweep)
     }
     rows = [(name, done, *at) for name in rates for done, values in rates[name].items() for at in enumerate(values, 1)]
-    note, header = "Learning-rate multipliers, at the paper's settings.", ["schedule", "progress", "dimension", "rate"]
+    note = "Learning-rate multipliers, at the paper's settings."
+    header = ["schedule", "progress", "dimension", "rate"]
     return Plot("Sweeping schedules", note, 2.6, draw, "sweeps", header, rows, beside_report=True)

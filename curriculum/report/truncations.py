@@ -26,7 +26,8 @@ def truncation_result(
 ) -> Result:
     curves = curves_of(details, widths)
     by_set = {name: curves_of(details, widths, name) for name in evaluator.task.dev_sets}
-    best, overall = best_methods(curves), best_overall(curves)
+    best = best_methods(curves)
+    overall = best_overall(curves)
     page = Page(
         "Best on dev: " + ", ".join(f"{method} at k={k}" for k, method in best.items()) + ".",
         [f"The best single set of vectors, by its mean over these k, is {overall}."],

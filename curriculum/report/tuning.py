@@ -49,7 +49,8 @@ def _importances_table(space: Space[Recipe], shares: Mapping[str, float], trials
 
 def _progress_plot(histories: Mapping[str, Sequence[Candidate]], metric: str) -> Plot:
     rows: list[tuple[str, float, float, float]] = []
-    minutes, best = 0.0, -math.inf
+    minutes = 0.0
+    best = -math.inf
     for stage, history in histories.items():
         for candidate in history:
             minutes += candidate.seconds / 60

@@ -35,7 +35,10 @@ class Watch:
         writes_report: bool,
     ) -> None:
         """Without a budget, the time that is left is estimated from `most_trainings`."""
-        self._store, self._scored_by, self._budget, self._show = store, scored_by, budget, show
+        self._store = store
+        self._scored_by = scored_by
+        self._budget = budget
+        self._show = show
         self._writes_report = writes_report
         self._earlier = store.count_trainings()
         self._to_run = max((most_trainings or 0) - self._earlier, 0)

@@ -43,7 +43,8 @@ class Cache:
 
     def entry(self, kind: str, key: str, build: Callable[[Path], None]) -> Path:
         """The folder of an entry, which `build` fills if it is missing or damaged. It appears whole or not at all."""
-        folder, partial = self.root / kind / key, self.root / kind / f"{key}.partial"
+        folder = self.root / kind / key
+        partial = self.root / kind / f"{key}.partial"
         if self.has(kind, key):
             return folder
         folder.parent.mkdir(parents=True, exist_ok=True)

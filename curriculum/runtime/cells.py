@@ -16,7 +16,8 @@ def csv_row(values: Sequence[Any]) -> list[Any]:
 
 def tsv(rows: Iterable[Sequence[Any]]) -> str:
     """A line for each row: tabs and line breaks in a cell become spaces."""
-    stream, breaks = io.StringIO(), re.compile(r"[\t\n-\r\x1c-\x1e\x85\u2028\u2029]")
+    stream = io.StringIO()
+    breaks = re.compile(r"[\t\n-\r\x1c-\x1e\x85\u2028\u2029]")
     flat = ([breaks.sub(" ", cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(map(csv_row, flat))
     return stream.getvalue()

@@ -51,7 +51,10 @@ class Budget:
         """`started` is by `time.perf_counter`, and `spent_before` is what earlier runs of the study took."""
         assert settings.minutes
         self.total = 60 * settings.minutes
-        self._settings, self._corpus, self._workers, self._folds = settings, corpus, workers, folds
+        self._settings = settings
+        self._corpus = corpus
+        self._workers = workers
+        self._folds = folds
         self._seeds = settings.confirm_seeds if confirming else 0
         self._zero = started - spent_before
         self.is_resumed = spent_before > 0
@@ -81,7 +84,8 @@ class Budget:
 
     def predicted(self, recipe: Recipe) -> Timing:
         """A recipe's times, scaled by the learner's cost from those of the measured recipes that are most like it."""
-        cost, values = recipe.learner.cost(self._corpus), recipe.values()
+        cost = recipe.learner.cost(self._corpus)
+        values = recipe.values()
 
         def distance(measured: _Measured) -> float:
             differing = sum(value != values[key] for key, value in measured.values.items())

@@ -113,7 +113,8 @@ def _other_rates(study: Study, search: Search, winner: Recipe) -> dict[float, fl
 
 
 def _confirm(study: Study, search: Search, winner: Recipe) -> Confirmation:
-    task, seeds = search.task, fresh_seeds(search.seed, search.settings.confirm_seeds)
+    task = search.task
+    seeds = fresh_seeds(search.seed, search.settings.confirm_seeds)
     outcomes = study.run(
         [Trial(winner.with_curriculum(order=order), search.seed, (task,), order) for order in FIXED_ORDERS]
     )
@@ -122,7 +123,8 @@ def _confirm(study: Study, search: Search, winner: Recipe) -> Confirmation:
     conditions = {"winner": winner, "shuffled": study.control(winner), best: winner.with_curriculum(order=best)}
     on_task = {(task, label): recipe for label, recipe in conditions.items()}
     runs = replicate(study, on_task, dict.fromkeys(conditions, seeds))
-    won, shuffled = runs[task, "winner"], runs[task, "shuffled"]
+    won = runs[task, "winner"]
+    shuffled = runs[task, "shuffled"]
     return Confirmation(
         seeds=seeds,
         winner=won,

@@ -75,7 +75,8 @@ class _Asker:
 
     def ask(self, store: Store) -> list[_Proposal]:
         """The next round, or nothing at the end. It is stored before it runs, and does not depend on the workers."""
-        search, done = self._search, len(self.history)
+        search = self._search
+        done = len(self.history)
         if done >= search.settings.trials or self._exhausted:
             return []
         points = store.round(search.name, done)

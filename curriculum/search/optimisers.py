@@ -25,7 +25,9 @@ class Optimiser:
     """Takes the space's starts, then draws uniformly until its model has enough to go on. So all kinds begin alike."""
 
     def __init__(self, name: str, space: Space[Any], seed: int) -> None:
-        self._model, self._space, self._seed = MODELS[name], space, seed
+        self._model = MODELS[name]
+        self._space = space
+        self._seed = seed
         self._told = 0
         self._history: list[tuple[Coordinates, float]] = []
 

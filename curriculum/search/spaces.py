@@ -159,7 +159,8 @@ class Spaces:
 
     def filling_boosts(self, sizes: Mapping[str, float], recipe: Recipe) -> dict[str, float]:
         """For each further source that could fill the plan without a repeat, the boost at which it nearly does."""
-        tokens, (main, *further) = recipe.curriculum.tokens, sizes
+        tokens = recipe.curriculum.tokens
+        main, *further = sizes
         large = [name for name in further if tokens and self.corpus.sizes[name] >= tokens and sizes[name]]
         return {name: round(_FILLING * sizes[main] / sizes[name], 2) for name in large}
 

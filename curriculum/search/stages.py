@@ -35,7 +35,8 @@ class RecipeSearch:
 
     def trainings(self, *, confirming: bool) -> tuple[int, int]:
         """At most how many trainings are scored by `scored_by`, and how many by the task itself."""
-        names, trials = self.rung_names, 0
+        names = self.rung_names
+        trials = 0
         if "settings" in names:
             trials += self.settings.trials
         if self._has_curriculum:
@@ -77,7 +78,8 @@ class RecipeSearch:
 
     def _search(self, study: Study) -> dict[str, list[Candidate]]:
         """Tunes the settings, and then the curriculum. Beside that, the control's rate is tuned as hard."""
-        spaces, tuned = self.spaces, self.spaces.default
+        spaces = self.spaces
+        tuned = self.spaces.default
         seen: set[str] | None = set() if study.conventions.wide_search else None
         histories = {}
         if spaces.settings:

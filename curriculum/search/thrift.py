@@ -64,7 +64,8 @@ def _near(point: Point, space: Space[Any], rng: np.random.Generator) -> Point:
     names = list(space.ranges)
     changed = dict(point)
     for number in rng.permutation(len(names))[: 1 + rng.poisson(_CHANGED - 1)]:
-        name, span = names[number], space.ranges[names[number]]
+        name = names[number]
+        span = space.ranges[names[number]]
         if isinstance(span, Choice) and not span.ordered:
             changed[name] = span.value(rng.uniform(-1, 1))
         else:

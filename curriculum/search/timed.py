@@ -34,7 +34,10 @@ class TimedSearch:
         """
         self._trusts_starts = trusts_starts
         self._leads: dict[tuple[str, str], bool] = {}  # by the labels of a trial and a start
-        self._study, self._search, self._budget, self._seen = study, search, budget, seen
+        self._study = study
+        self._search = search
+        self._budget = budget
+        self._seen = seen
         self._asked: list[tuple[Point, list[Trial]]] = []
         self._candidates: dict[int, Candidate] = {}  # by their place among those asked
         self._queue: deque[Trial] = deque()
@@ -57,7 +60,8 @@ class TimedSearch:
         while stored := store.round(log_name, decisions):
             decisions += 1
             self._add(stored[0])
-        replayed, self._queue = list(self._queue), deque()
+        replayed = list(self._queue)
+        self._queue = deque()
         self._study.run(replayed, may_fail=True)
         self._collect()
         if store.round(end_name, 0) is not None:
@@ -125,7 +129,8 @@ class TimedSearch:
         return self._leads[pair]
 
     def _next_point(self, fits: Callable[[Recipe], bool]) -> Point | None:
-        search, budget = self._search, self._budget
+        search = self._search
+        budget = self._budget
         if len(self._asked) >= search.settings.most_trials:
             return None
         points: Iterable[Point] = search.space.starts
@@ -140,7 +145,8 @@ class TimedSearch:
         return None
 
     def _ranked_points(self) -> Iterator[Point]:
-        search, budget = self._search, self._budget
+        search = self._search
+        budget = self._budget
         finished = [candidate for candidate in self.history if candidate.dev is not None]
         worst = min((candidate.dev or 0.0 for candidate in finished), default=0.0)
         evidence = Evidence(

@@ -24,7 +24,9 @@ _FEWEST_TRIALS = 1.5  # for which a stage is begun
 
 class TimedLadder:
     def __init__(self, search: RecipeSearch, study: Study, budget: Budget) -> None:
-        self._search, self._study, self._budget = search, study, budget
+        self._search = search
+        self._study = study
+        self._budget = budget
         self._default = search.spaces.first_step
         self._seen: set[str] = set()
         self._stages: dict[str, TimedSearch] = {}  # by rung, from the bottom
@@ -77,10 +79,13 @@ class TimedLadder:
         return rungs
 
     def _stage(self, name: str) -> TimedSearch:
-        search, spaces, given = self._search, self._search.spaces, self._search.curriculum
+        search = self._search
+        spaces = self._search.spaces
+        given = self._search.curriculum
         if name == "settings":
             assert spaces.settings
-            space, below = spaces.settings, self._default
+            space = spaces.settings
+            below = self._default
         else:
             below = list(self._rungs().values())[-1].recipe
         if name == "text":

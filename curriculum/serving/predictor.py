@@ -88,6 +88,7 @@ def in_batches(items: Iterable[Item], size_of: Callable[[Any], int] = len) -> It
         size += size_of(item) + 20
         if size > _BATCH_CHARACTERS:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch

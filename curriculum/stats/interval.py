@@ -51,8 +51,10 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
     """From the test scores of two conditions on the same two or more seeds."""
     firsts, seconds = ([run.value for run in side] for side in (first, second))
     differences = np.array([a - b for a, b in zip(firsts, seconds, strict=True)])
-    n, mean = len(differences), float(differences.mean())
-    of_seeds, of_items = float(differences.var(ddof=1)) / n, _item_covariance(first, second, seed)
+    n = len(differences)
+    mean = float(differences.mean())
+    of_seeds = float(differences.var(ddof=1)) / n
+    of_items = _item_covariance(first, second, seed)
     error = (of_seeds + of_items) ** 0.5
     t = scipy.stats.t(min((n - 1) * (1 + of_items / of_seeds) ** 2, 1e9) if of_seeds > 1e-30 else 1e9)
     critical, powered = t.ppf([0.975, _POWER]).tolist()
@@ -80,8 +82,10 @@ def _resampled_differences(
     first: Sequence[Scores], second: Sequence[Scores], seed: int, resamples: int
 ) -> NDArray[np.float64]:
     """The difference [seeds, resamples] on each bootstrap sample of the items."""
-    rng, groups = generator(seed, "bootstrap"), first[0].groups
-    count, resampled = int(groups.max()) + 1, []
+    rng = generator(seed, "bootstrap")
+    groups = first[0].groups
+    count = int(groups.max()) + 1
+    resampled = []
     for _ in range(resamples // _AT_A_TIME):
         draws = rng.integers(count, size=(_AT_A_TIME, count)) + count * np.arange(_AT_A_TIME)[:, None]
         times = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)

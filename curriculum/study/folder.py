@@ -24,7 +24,8 @@ def refuse_taken(out: Path, names: Iterable[str], written: Collection[tuple[str,
 
 def _is_taken(out: Path, name: str, written: Collection[tuple[str, str]]) -> bool:
     """Whether someone else's file has this name. One of ours that was edited is theirs."""
-    path, known = out / name, {sha256 for its_name, sha256 in written if its_name == name}
+    path = out / name
+    known = {sha256 for its_name, sha256 in written if its_name == name}
     if not os.path.lexists(path):
         return any((out / parent).is_file() for parent in Path(name).parents)
     return not (known and path.is_file() and (known == {UNVERIFIED} or digest(path) in known))
@@ -49,7 +50,8 @@ class RunFolder:
 
     def publish(self, write: Callable[[Path], None]) -> None:
         """Moves in the files that `write` puts in an empty folder, with the result last."""
-        staging, written = self._out / ".outputs.partial", self._store.written()
+        staging = self._out / ".outputs.partial"
+        written = self._store.written()
         shutil.rmtree(staging, ignore_errors=True)
         try:
             write(staging)
@@ -58,7 +60,8 @@ class RunFolder:
                 if _is_taken(self._out, name, written):
                     log.warning(f"{self._out / name} is not a file that this run wrote, so it was left as it is.")
                     continue
-                target, sha256 = self._out / name, digest(files[name])
+                target = self._out / name
+                sha256 = digest(files[name])
                 if (name, UNVERIFIED) in written and target.exists():
                     found = digest(target)
                     if found != sha256 and (name, found) not in written:

@@ -162,7 +162,8 @@ class Store:
         for task, tokens, dev in select("task, tokens, dev", "checkpoints", "number"):
             outcome.checkpoints.setdefault(task, []).append(Checkpoint(tokens, dev))
         for status, size in select("status, bytes", "statuses"):
-            outcome.status, outcome.bytes = Status(status), size
+            outcome.status = Status(status)
+            outcome.bytes = size
         outcome.error = select("max(error)", "runs")[0][0]
         for train, evaluate in select("train_seconds, evaluate_seconds", "runs")[:1]:
             outcome.seconds = {"train": train, "evaluate": evaluate}

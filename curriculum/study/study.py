@@ -195,7 +195,8 @@ class Study:
 
     def _prepare(self, trial: Trial) -> float:
         """Has all the workers do what a learner will then find in the cache. It returns the seconds."""
-        learner, seconds = trial.recipe.learner, {"train": 0.0}
+        learner = trial.recipe.learner
+        seconds = {"train": 0.0}
         if learner.caches_work:
             with timed(seconds, "train"), suppress(CurriculumError):  # the trial will raise it again, as its own
                 learner.prepare(self.plan(trial), self.pool)

@@ -16,13 +16,17 @@ from curriculum.vectors.subwords import Subwords
 from curriculum.vectors.vectors import Vectors
 
 MAGIC = struct.pack("<i", 793712314)
-_VERSION, _NEGATIVE_SAMPLING, _CBOW = 12, 2, 1
+_VERSION = 12
+_NEGATIVE_SAMPLING = 2
+_CBOW = 1
 _BLOCK = 2**16
 
 
 def save_fasttext(vectors: Vectors, path: Path) -> None:
     """For looking words up, not for training on: the counts, the output matrix and the settings are stand-ins."""
-    pieces, count, dim = vectors.subwords, len(vectors), vectors.dim
+    pieces = vectors.subwords
+    count = len(vectors)
+    dim = vectors.dim
     assert pieces and pieces.kind == "ngrams"
     sums, lengths = pieces.sums(vectors.words)
     settings = dim, 5, 1, 1, 5, 1, _NEGATIVE_SAMPLING, _CBOW, pieces.buckets, pieces.shortest, pieces.longest, 100, 1e-4

@@ -182,12 +182,14 @@ def _read_text(file: InputFile) -> Table:
     head = list(itertools.islice(lines, 2))
     if not head:
         raise CurriculumError(f"{path} is empty. Give a word2vec or GloVe file.")
-    count, dim = None, len(head[0][1]) - 1
+    count = None
+    dim = len(head[0][1]) - 1
     if dim == 1 and all(re.fullmatch(r"[0-9]{1,30}", field) for field in head[0][1]):
         count, dim = _checked_header(path, *map(int, head.pop(0)[1]))
     elif dim > limits.VECTOR_WIDTH:
         _checked_header(path, 1, dim)
-    words, values = [], bytearray()
+    words = []
+    values = bytearray()
     note(form="GloVe text" if count is None else "word2vec text")
     for line, fields, text in itertools.chain(head, lines):
         if len(fields) == dim and text[0] in " \t\f\v":  # the word is a space, or nothing

@@ -22,7 +22,9 @@ _TRIED, _FITTED = 400, 20_000  # words: whose recall is measured; that give the 
 _STRIDE = 16  # a shortlist's cut-off is estimated from one score in this many
 # Costs, in the time of scanning one int8: of a value that is ranked exactly, of one in a batch's matrix product, and
 # of a query's fixed work. They are constants and not timings, so that the same query always gets the same answer.
-_RANKED, _IN_BATCH, _FIXED = 12, 0.6, 2_000_000
+_RANKED = 12
+_IN_BATCH = 0.6
+_FIXED = 2_000_000
 _BATCH = 32
 
 
@@ -41,7 +43,8 @@ class NeighbourSearch:
     """Over a matrix [V, D], which may be mapped. A zero vector has no neighbours, and is nobody's."""
 
     def __init__(self, matrix: Any) -> None:
-        self._matrix, (self._words, self._dim) = matrix, matrix.shape
+        self._matrix = matrix
+        self._words, self._dim = matrix.shape
         self._plans: dict[tuple[int, float], Shortlisting | None] = {}
         self._prefixes: dict[int, tuple[NDArray[np.int8], Matrix, Matrix]] = {}
 
@@ -80,7 +83,8 @@ class NeighbourSearch:
 
     def _measured(self, k: int, recall: float, prefixes: list[int]) -> Iterator[Shortlisting]:
         own = np.random.default_rng(0).permutation(np.flatnonzero(self._inverse_norms > 0))[:_TRIED]
-        queries, cheapest = unit(self._matrix[own]), np.inf
+        queries = unit(self._matrix[own])
+        cheapest = np.inf
         truths = [rows for rows, _ in self.exact(queries, own, k)]
         for prefix in prefixes if len(own) > k + 1 else ():
             if self._cost(prefix, 0) > cheapest:

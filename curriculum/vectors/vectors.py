@@ -205,8 +205,10 @@ class Vectors:
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / "stand-in.txt").write_text("word 0 0 0\n")
             converted = TorchtextVectors("stand-in.txt", cache=folder)
-        converted.itos, converted.stoi = list(self.words), dict(self._index)
-        converted.vectors, converted.dim = torch.tensor(self.matrix[:]), self.dim
+        converted.itos = list(self.words)
+        converted.stoi = dict(self._index)
+        converted.vectors = torch.tensor(self.matrix[:])
+        converted.dim = self.dim
         return converted
 
 

@@ -31,7 +31,8 @@ class Parser(nn.Module):
         self.token = nn.Sequential(nn.Linear(dim, hidden), nn.ReLU())
         self.relation = nn.Embedding(len(kinds), _ACTION_WIDTH)
         self.composition = nn.Linear(2 * hidden + _ACTION_WIDTH, hidden)
-        self.stack, self.buffer = StackLSTM(hidden, hidden), StackLSTM(hidden, hidden)
+        self.stack = StackLSTM(hidden, hidden)
+        self.buffer = StackLSTM(hidden, hidden)
         self.action = nn.Embedding(len(kinds) + 1, _ACTION_WIDTH)  # the last starts every history
         self.history = nn.LSTM(_ACTION_WIDTH, _HISTORY_WIDTH, batch_first=True)
         self.choose = nn.Sequential(
@@ -94,32 +95,42 @@ class Decoding:
     """A batch of parses under way. Every sentence takes the same operations, so a step never waits for the device."""
 
     def __init__(self, parser: Parser, vectors: Tensor, mask: Tensor) -> None:
-        (count, length), tokens = mask.shape, parser.token(vectors)
-        self._parser, self.rows = parser, torch.arange(count, device=mask.device)
-        self._stack, self._buffer = LiveStacks(parser.stack, count, length), LiveStacks(parser.buffer, count, length)
+        count, length = mask.shape
+        tokens = parser.token(vectors)
+        self._parser = parser
+        self.rows = torch.arange(count, device=mask.device)
+        self._stack = LiveStacks(parser.stack, count, length)
+        self._buffer = LiveStacks(parser.buffer, count, length)
         for word in reversed(range(length)):
             self._buffer.push(tokens[:, word], torch.full_like(self.rows, word), mask[:, word])
         self.heads, self.arcs = self.rows.new_full((2, count, length + 1), -1)  # the last column takes idle writes
-        self._action, self._going = torch.full_like(self.rows, len(parser.kinds)), torch.ones_like(mask[:, 0])
+        self._action = torch.full_like(self.rows, len(parser.kinds))
+        self._going = torch.ones_like(mask[:, 0])
         self._memory = tuple(tokens.new_zeros(2, 1, count, _HISTORY_WIDTH))
 
     def step(self) -> None:
-        parser, stack, buffer = self._parser, self._stack, self._buffer
+        parser = self._parser
+        stack = self._stack
+        buffer = self._buffer
         history, self._memory = parser.history(parser.action(self._action)[:, None], self._memory)
-        (top, top_word), (under, under_word), (front, front_word) = stack.entry(0), stack.entry(1), buffer.entry(0)
+        top, top_word = stack.entry(0)
+        under, under_word = stack.entry(1)
+        front, front_word = buffer.entry(0)
         legal = torch.stack(legal_kinds(stack.size, buffer.size, under_word < top_word), dim=1)
         logits = parser.logits(stack.output(), buffer.output(), history[:, 0], legal)
         self._action = action = logits.nan_to_num(0, neginf=-torch.inf).argmax(1)
         chosen = parser.kinds[action]
         shift, swap, left, right, root = ((chosen == kind) & self._going for kind in (SHIFT, SWAP, LEFT, RIGHT, ROOT))
-        reducing, self._going = left | right, self._going & ~root
+        reducing = left | right
+        self._going = self._going & ~root
 
         head, dependent = under_word.where(right, top_word), under_word.where(left, top_word)
         attached = self.rows, dependent.where(reducing | root, self.heads.shape[1] - 1)
         self.heads[attached], self.arcs[attached] = head.where(reducing, -1), action
         node = parser.compose(under.where(right[:, None], top), under.where(left[:, None], top), action)
         node = front.where(shift[:, None], node.where(reducing[:, None], top))
-        stack.size, buffer.size = stack.size - 2 * (reducing | swap), buffer.size - shift.long()
+        stack.size = stack.size - 2 * (reducing | swap)
+        buffer.size = buffer.size - shift.long()
         stack.push(node, front_word.where(shift, head), self._going)
         if not swap.is_cpu or swap.any():  # swaps are rare, and on a CPU looking costs nothing
             buffer.push(under, under_word, swap)
@@ -146,7 +157,8 @@ class _Composed(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, d_nodes: Tensor) -> tuple[Tensor, Tensor, Tensor, None, None]:
-        (nodes, weight, pairs), d_nodes = context.saved_tensors, d_nodes.clone()
+        nodes, weight, pairs = context.saved_tensors
+        d_nodes = d_nodes.clone()
         words = len(nodes) - len(pairs)
         parts = (values.split(context.sizes) for values in (pairs, d_nodes[words:], 1 - nodes[words:] ** 2))
         for pair, d_level, slope in reversed(list(zip(*parts, strict=True))):

@@ -37,7 +37,8 @@ class LiveStacks:
     """
 
     def __init__(self, lstm: StackLSTM, count: int, capacity: int) -> None:
-        self._lstm, like = lstm, lstm.empty
+        self._lstm = lstm
+        like = lstm.empty
         self._h, self._c = like.new_zeros(2, count * (capacity + 2), len(like))
         self._nodes = like.new_zeros(count * (capacity + 2), lstm.cell.input_size)
         self._words = like.new_zeros(count * (capacity + 2), dtype=torch.long)

@@ -28,7 +28,8 @@ def oracle(heads: Sequence[int], relations: Sequence[str]) -> list[Action]:
     def run(swapping: bool) -> list[Action]:
         missing = np.bincount(np.add(heads, 1), minlength=len(heads) + 1)[1:].tolist()
         stack: list[int] = []
-        buffer, actions = list(reversed(range(len(heads)))), []
+        buffer = list(reversed(range(len(heads))))
+        actions = []
         while True:
             if len(stack) > 1:
                 under, top = stack[-2:]
@@ -63,7 +64,9 @@ def _projective_ranks(heads: Sequence[int]) -> list[int]:
     for word, head in enumerate(heads):
         families[head].append(word)
         families[word].append(~word)  # the head itself, among its children
-    ranks, agenda, place = [0] * len(heads), families[-1], 0
+    ranks = [0] * len(heads)
+    agenda = families[-1]
+    place = 0
     while agenda:
         word = agenda.pop()
         if word < 0:
@@ -98,7 +101,8 @@ class _Cells:
 
     def __init__(self) -> None:
         self.cells: list[tuple[int, int, int]] = []
-        self.top, self.size = -1, 0
+        self.top = -1
+        self.size = 0
 
     def push(self, node: int) -> None:
         self.cells.append((node, self.top, self.size))
@@ -111,11 +115,15 @@ class _Cells:
 
 def derive(words: int, actions: Sequence[int], kinds: Sequence[int]) -> Derivation:
     """Follows `actions`, which index `kinds`."""
-    stack, buffer = _Cells(), _Cells()
+    stack = _Cells()
+    buffer = _Cells()
     for word in reversed(range(words)):
         buffer.push(word)
-    head_word, level = list(range(words)), [0] * words
-    compositions, steps, legal = [], [], []
+    head_word = list(range(words))
+    level = [0] * words
+    compositions = []
+    steps = []
+    legal = []
     for action in actions:
         node, below, _ = stack.cells[stack.top] if stack.size else (0, -1, 0)
         legal.append(

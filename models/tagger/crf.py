@@ -50,7 +50,8 @@ class ConstrainedCRF(nn.Module):
         # The forward algorithm on probabilities, rescaled at each token. The scales are constants to autograd, since
         # they cancel. Doubles keep a tag alive even when its emission is hundreds of nats below the best.
         peaks = emissions.detach().amax(2, keepdim=True)
-        odds, moves = (emissions - peaks).double().exp().unbind(1), self.transitions.double().exp()
+        odds = (emissions - peaks).double().exp().unbind(1)
+        moves = self.transitions.double().exp()
         alphas: list[Tensor] = []
         scales = []
         for position, token in enumerate(odds):
@@ -69,8 +70,10 @@ class ConstrainedCRF(nn.Module):
 
     def best_tags(self, emissions: Tensor, mask: Tensor) -> list[list[int]]:
         """By Viterbi's algorithm. All sentences are traced back together."""
-        scores, pointers = self.start_transitions + emissions[:, 0], []
-        stay, moves = torch.arange(self.num_tags, device=mask.device), self.transitions.T.contiguous()
+        scores = self.start_transitions + emissions[:, 0]
+        pointers = []
+        stay = torch.arange(self.num_tags, device=mask.device)
+        moves = self.transitions.T.contiguous()
         for token, present in zip(emissions.unbind(1)[1:], mask[..., None].unbind(1)[1:], strict=True):
             best, pointer = (scores[:, None] + moves).max(2)
             scores = (best + token).where(present, scores)
@@ -87,7 +90,8 @@ class _JoinedLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, *arguments: Any) -> Tensor:
-        (tags, lengths), stops = arguments[4:], arguments[5].cumsum()
+        tags, lengths = arguments[4:]
+        stops = arguments[5].cumsum()
         scores = [each.detach().numpy().astype(np.float64) for each in arguments[:4]]
         scores[0] -= scores[0].max(axis=1, keepdims=True)
         log_total, counts = _expected_counts(*map(np.exp, scores), lengths)

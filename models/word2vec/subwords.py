@@ -70,7 +70,8 @@ class SubwordTable(nn.Module):
         starts = lengths.cumsum(0) - lengths
         owners = torch.repeat_interleave(lengths)
         places = torch.arange(len(owners), device=words.device) + (self.offsets[words] - starts)[owners]
-        rows, gains = self.members[places], self.gains[places]
+        rows = self.members[places]
+        gains = self.gains[places]
         before = F.embedding_bag(rows, self.rows, starts)
         inputs[words] = before
         yield

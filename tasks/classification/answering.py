@@ -23,7 +23,8 @@ class ClassAnswerer(Answerer):
         raw = [text if isinstance(text, str) else as_text(text) for text in texts]
         sentences = [tuple(tokenise(text)) for text in texts] if self.needs_tokens else []
         probabilities = self._classifier.probabilities(numbered(sentences, raw))
-        labels, answers = self.labels, list[Answer]()
+        labels = self.labels
+        answers = list[Answer]()
         for text, best, row in zip(raw, probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True):
             if text.strip():
                 answers.append({"label": labels[best], "probabilities": dict(zip(labels, row, strict=True))})

@@ -36,19 +36,22 @@ class TfIdf(Task):
         self._data = data
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
-        data, features = self._data, tfidf_features()
+        data = self._data
+        features = tfidf_features()
         rows = features.fit_transform(_texts(data.train))
         gigabytes = 16 * rows.shape[1] * len(set(_labels(data.train))) / 1e9  # doubles, which LIBLINEAR copies
         if gigabytes > _MOST_GIGABYTES:
             raise CurriculumError(f"its weights would take {gigabytes:.1f} GB")
         dev_rows = features.transform(_texts(data.dev))
-        best, dev = None, np.zeros(0, bool)
+        best = None
+        dev = np.zeros(0, bool)
         for inverse_penalty in _INVERSE_PENALTIES:
             model = _fitted(rows, data.train, inverse_penalty)
             correct = model.predict(dev_rows) == _labels(data.dev)
             if best and correct.sum() <= dev.sum():
                 break
-            best, dev = model, correct
+            best = model
+            dev = correct
         assert best
         if data.dev_was_cut:
             both = [*data.train, *data.dev]

@@ -18,7 +18,8 @@ Array = NDArray[np.floating]
 
 class Classifier:
     def __init__(self, fitted: Arrays, vectors: Model) -> None:
-        self._fitted, self._vectors = fitted, vectors
+        self._fitted = fitted
+        self._vectors = vectors
         self._is_full = "terms" in fitted
         self._uses_vectors = bool(fitted["weights"].any())
         # Whether it reads the words of `texts`, and not only their raw text.
@@ -44,7 +45,8 @@ class Classifier:
 
     def _term_logits(self, texts: Numbered) -> Array:
         """A term's row holds its share of each logit, and then the square of its features' length."""
-        known, runs = self._numbers["terms"], self._numbers["runs"]
+        known = self._numbers["terms"]
+        runs = self._numbers["runs"]
         rows = np.array([known.get(term, -1) for term in texts.types], dtype=np.int64)
         table = self._fitted["term_rows"][rows]
         if len(new := np.flatnonzero(rows < 0)):

@@ -33,7 +33,8 @@ _LEANING_POWER = 0.75
 _SHARES = (0.0, 0.2, 0.35, 0.6, 1.0)  # the length of the vector, against that of the sparse features
 _INVERSE_PENALTY = 0.5
 _OTHER_PENALTIES = (0.2, 0.08), (1.25, 3.0)  # each way, for as long as dev gains
-_FIRST_EPOCHS, _FURTHER_EPOCHS = 12, 5
+_FIRST_EPOCHS = 12
+_FURTHER_EPOCHS = 5
 
 
 class Examples(NamedTuple):
@@ -72,7 +73,8 @@ class Features:
             present, train.labels
         ) ** _LEANING_POWER
         scales[len(texts.types) :] *= _RUN_WEIGHT
-        names, terms = [*texts.types, *runs.types], int(kept.searchsorted(len(texts.types)))
+        names = [*texts.types, *runs.types]
+        terms = int(kept.searchsorted(len(texts.types)))
         centre = train.vectors.mean(axis=0)
         return cls(
             terms={names[feature]: number for number, feature in enumerate(kept[:terms])},
@@ -96,7 +98,8 @@ class Features:
     def of_texts(self, examples: Examples) -> tuple[sparse.csr_array, Matrix]:
         """Their sparse features [N, G] and their dense ones [N, D]."""
         texts = numbered(examples.terms)
-        has_term, (rows, squares) = _counts(texts), self.of_terms(texts.types)
+        has_term = _counts(texts)
+        rows, squares = self.of_terms(texts.types)
         lengths = np.sqrt(np.maximum(has_term @ squares, 1e-12))
         return sparse.diags_array(1 / lengths) @ has_term @ rows, (examples.vectors - self.centre) / self.spread
 
@@ -129,7 +132,8 @@ def fit_full(train: Examples, dev: Examples, classes: int, *, learns_dev: bool) 
     With `learns_dev`, the model then learns from dev too. `dev_guesses` are always those of a model that did not.
     """
     features = Features.of(train, classes)
-    svm, dev_features = Svm(*features.of_texts(train), train.labels, classes), features.of_texts(dev)
+    svm = Svm(*features.of_texts(train), train.labels, classes)
+    dev_features = features.of_texts(dev)
     choices: list[Choice] = []
     with progress_bar("Fitting the classifier", None, " fits") as bar:
 
@@ -170,7 +174,8 @@ def calibration(scores: NDArray[np.floating], labels: Ids) -> tuple[float, float
     known = np.flatnonzero(labels >= 0)
     if not len(known):
         return 0.0, 1.0
-    scores, doubt = scores[known].astype(np.float64), 1 / (len(known) + 2)
+    scores = scores[known].astype(np.float64)
+    doubt = 1 / (len(known) + 2)
 
     def loss(log_factor: float) -> float:
         logs = log_softmax(np.exp(log_factor) * scores, axis=1)

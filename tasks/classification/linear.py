@@ -20,13 +20,16 @@ Array = NDArray[np.float64]
 Ids = NDArray[np.int64]
 Labelled = tuple[Numbered, Ids]
 _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 1.0, 10.0)
-_NGRAM_PENALTIES, _VECTOR_SHARES = (3.0, 30.0, 300.0), (0.1, 0.3)
+_NGRAM_PENALTIES = (3.0, 30.0, 300.0)
+_VECTOR_SHARES = (0.1, 0.3)
 
 
 def fit_means(vectors: Model, train: Labelled, dev: Labelled) -> Fitted:
     """L2 logistic regression on standardised mean vectors, with the penalty that is best on dev."""
-    means, dev_means = mean_vectors(vectors, train[0]), mean_vectors(vectors, dev[0])
-    centre, spread = means.mean(axis=0), _spread(means, vectors)
+    means = mean_vectors(vectors, train[0])
+    dev_means = mean_vectors(vectors, dev[0])
+    centre = means.mean(axis=0)
+    spread = _spread(means, vectors)
     candidates = []
     for model in regressions((means - centre) / spread, train[1], _INVERSE_PENALTIES):
         weights = model.coef_ / spread
@@ -49,10 +52,13 @@ def fit_ngrams(vectors: Model, train: Labelled, dev: Labelled) -> Fitted:
     ngrams = np.unique(found[1])
     present = presence(found, ngrams)
     scales = leanings(present, train[1])
-    means, rows = mean_vectors(vectors, train[0]), scaled_rows(present, scales)
-    centre, spread = means.mean(axis=0), _spread(means, vectors) * vectors.dim**0.5
+    means = mean_vectors(vectors, train[0])
+    rows = scaled_rows(present, scales)
+    centre = means.mean(axis=0)
+    spread = _spread(means, vectors) * vectors.dim**0.5
     dev_parts = scaled_rows(presence(ngrams_of(dev[0], words), ngrams), scales), mean_vectors(vectors, dev[0]) - centre
-    best_likelihood, best = -np.inf, Fitted()
+    best_likelihood = -np.inf
+    best = Fitted()
     scored = dev[1] >= 0
     for share in _VECTOR_SHARES:
         joined = sparse.hstack([rows, (means - centre) * share / spread], format="csr")

@@ -50,7 +50,8 @@ def _held(found: tuple[Ids, Ids, int], ngrams: Ids) -> tuple[Ids, Ids]:
 
 def leanings(present: sparse.csr_array, labels: Ids) -> Array:
     """[G]: the largest log ratio, over the classes, of an n-gram's smoothed share inside and outside the class."""
-    total, largest = present.sum(axis=0), np.zeros(present.shape[1])
+    total = present.sum(axis=0)
+    largest = np.zeros(present.shape[1])
     for label in np.unique(labels):
         inside = present[labels == label].sum(axis=0) + 1
         outside = total - inside + 2

@@ -24,7 +24,8 @@ class Svm:
     def __init__(self, rows: sparse.csr_array, dense: Matrix, labels: NDArray[np.int64], classes: int) -> None:
         """`rows` are [N, G], `dense` is [N, D], and `labels` are numbered from 0."""
         columns = 1 if classes == 2 else classes
-        self._rows, self._dense = rows, np.ascontiguousarray(dense, np.float32)
+        self._rows = rows
+        self._dense = np.ascontiguousarray(dense, np.float32)
         self._positive = labels - 1 if classes == 2 else labels  # each text's own column
         self._duals = np.zeros((len(labels), columns), np.float32)
         self._dense_sums = np.zeros((dense.shape[1] + 1, columns), np.float32)  # the last row is the bias's

@@ -87,7 +87,8 @@ class Parsing(NeuralTask):
         return list(zip(self.data[split][sentence].heads, self.data[split][sentence].labels, strict=True))
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        items, labelled = [], 0
+        items = []
+        labelled = 0
         for sentence, arcs in enumerate(self.answers(fitted, vectors, split, device)):
             pairs = list(zip(arcs, self.gold(split, sentence), strict=True))
             items.append((sum(arc[0] == gold[0] for arc, gold in pairs), len(arcs)))

@@ -29,7 +29,8 @@ def looks_like_tree(lines: Sequence[str]) -> bool:
 
 def read_trees(file: InputFile) -> Iterator[Tree]:
     """Trees may span lines. The parser does not recurse, so depth costs no stack."""
-    tree, depth = Tree(0, [], []), 0
+    tree = Tree(0, [], [])
+    depth = 0
     for line, text in read_lines(file):
         if not depth and text.startswith("*x*"):  # the Penn Treebank's copyright banner
             continue

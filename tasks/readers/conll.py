@@ -12,7 +12,9 @@ from curriculum.tasks.readers.tokens import WORD_NAMES, Columns, Token, read_col
 from curriculum.tasks.schemes import is_entity_tag, mixes_schemes
 from curriculum.tasks.settings import TaskSettings
 
-_UPOS, _XPOS, _HEAD = 3, 4, 6
+_UPOS = 3
+_XPOS = 4
+_HEAD = 6
 _ENTITY_NAMES = ("ner_tags", "ner", "ner_tag", "entity", "entities")
 _POS_NAMES = ("pos", "pos_tags", "pos_tag")
 _CHUNK = re.compile(r"O|.-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
@@ -141,7 +143,8 @@ def arc_columns(columns: Columns, settings: TaskSettings) -> tuple[int, range]:
 
     The file is CoNLL-U or CoNLL-X, or has the columns word, tag, head and optionally relation, or columns so named.
     """
-    numbered, named = columns.counts(0), find_columns(columns.header, ["head", "heads"])
+    numbered = columns.counts(0)
+    named = find_columns(columns.header, ["head", "heads"])
     if not (named or (columns.width >= 8 if numbered else columns.width in (3, 4))):
         problem = f"found {columns.width} columns. Give CoNLL-U, or the columns word, tag, head and relation."
         raise at_line(columns.file, columns.sentences[0][0].line, problem)
@@ -152,7 +155,9 @@ def arc_columns(columns: Columns, settings: TaskSettings) -> tuple[int, range]:
 
 def read_dependencies(file: InputFile, settings: TaskSettings) -> list[Sentence]:
     word, answers = arc_columns(columns := read_columns(file, settings), settings)
-    head, labelled, numbered = answers.start, len(answers) > 1, columns.counts(0)
+    head = answers.start
+    labelled = len(answers) > 1
+    numbered = columns.counts(0)
     columns.table.note({"word": word, "head": head} | ({"relation": head + 1} if labelled else {}))
 
     def parse(tokens: list[Token]) -> tuple[list[str], list[int]] | None:
@@ -176,7 +181,8 @@ def _fault(tokens: list[Token], head: int, *, numbered: bool) -> tuple[int, str]
                 line,
                 f"the head {excerpt(cells[head])} is out of range. It must be a number from 0 to {len(tokens)}.",
             )
-    heads, reached_from = [int(token.cells[head]) - 1 for token in tokens], [-1] * len(tokens)
+    heads = [int(token.cells[head]) - 1 for token in tokens]
+    reached_from = [-1] * len(tokens)
     for start in range(len(heads)):
         word = start
         while word >= 0 and reached_from[word] < 0:

@@ -89,7 +89,8 @@ def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
     labels = {label for _, _, label, _ in records}
     faults = {label: fault_of(label, labels) for label in labels}
     tokens_of = cache(tokeniser.task_tokens)
-    sentences, lines = [], []
+    sentences = []
+    lines = []
     for file, line, label, text in records:
         chunks = tokeniser.chunks(text)
         if not label or not chunks:

@@ -85,7 +85,8 @@ def stream_tagged(file: InputFile, settings: TaskSettings, tags: Collection[str]
         yield from (Tagged(sentence, "IOB2") for sentence in tagged_trees(file))
         return
     blocks = column_blocks(file, settings, _BLOCK)
-    first, scheme = next(blocks), detect_scheme([])
+    first = next(blocks)
+    scheme = detect_scheme([])
     if settings.name == "parse":
         word, answers = conll.arc_columns(first, settings)
     else:

@@ -23,7 +23,8 @@ WORD_NAMES = ("word", "token", "form", "tokens", "words")
 _SENTENCE_NAMES = ("sentence id", "sent id", "sentence idx", "sentence no", "sentence number", "sent", "sid")
 _OTHER_NAMES = ("tag", "tags", "label", "labels", "ner", "ner tag", "ner tags", "entity", "pos", "upos", "xpos", "head")
 _HEADED = (*_OTHER_NAMES, "pos tag", "pos tags")
-_CONLLU_WIDTH, _HEAD = 10, 20_000
+_CONLLU_WIDTH = 10
+_HEAD = 20_000
 _NESTED = re.compile(r'\{".*\}$|\[(".*"|\d+, .*|[\[{].+)\]$')
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
 
@@ -69,7 +70,8 @@ class Columns:
         """Sentences whose labels and heads `parse` reads from the columns `answers`, unless it skips them."""
         sentences = []
         for tokens, document in zip(self.sentences, self.documents, strict=True):
-            frame, after = [], ""
+            frame = []
+            after = ""
             for _, cells, before in tokens:
                 cells = [self._written(cell) for cell in cells]
                 frame.append(after + before + "".join(cell + self.separator for cell in cells[: answers.start]))
@@ -125,7 +127,8 @@ def column_blocks(file: InputFile, settings: TaskSettings, size: int | None) -> 
 def _as_lines(file: InputFile) -> Iterator[tuple[int, str]]:
     """A table's rows with tabs between their cells. Where cells hold lists, each row is a sentence."""
     rows = (row for row in stream_rows(file) if row.cells)
-    head, previous = list(itertools.islice(rows, 100)), 0
+    head = list(itertools.islice(rows, 100))
+    previous = 0
     listed = sorted({column for row in head for column, cell in enumerate(row.cells) if _items(cell)})
     margin = min((next(column for column, cell in enumerate(row.cells) if cell) for row in head), default=0)
     for row in itertools.chain(head, rows):
@@ -179,7 +182,10 @@ def _below_header(
         has_given_names = given and len(cells) > 1 and all(find_columns(cells, [name]) for name in given)
         if text.strip() and (not line or has_usual_names or has_given_names):
             note(skipped=[f"line {n} as a title ({excerpt(title)})" for n, title in lines[:index] if title.strip()])
-            columns.header, columns.width, lines, before = cells, len(cells), lines[index + 1 :], text + "\n"
+            columns.header = cells
+            columns.width = len(cells)
+            lines = lines[index + 1 :]
+            before = text + "\n"
             break
     rows = [split(text) for _, text in lines[:2000]]
     if named := find_columns(columns.header, [*_SENTENCE_NAMES, "sentence"]):
@@ -195,7 +201,8 @@ def _sentences(
     columns: Columns, lines: Iterable[tuple[int, str]], split: Callable[[str], list[str]], before: str
 ) -> Iterator[tuple[list[Token], str | None]]:
     tokens: list[Token] = []
-    document, current = None, ""
+    document = None
+    current = ""
     for line, whole in itertools.chain(lines, [(-1, "")]):
         cells = split(text := whole.strip(" \t"))
         if len(cells) == columns.width - 1 and any(cells) and whole[0] in " \t" and columns.separator in whole[:2]:

@@ -28,7 +28,8 @@ class Neighbours(Task):
     metric = f"recall of the {_NEIGHBOURS} nearest"
 
     def __init__(self, split_seed: int, full: Vectors | None = None) -> None:
-        self._seed, self._full = split_seed, full
+        self._seed = split_seed
+        self._full = full
         self._truths: dict[Split, tuple[list[str], list[set[str]]]] = {}
 
     def relative_to(self, full: Model) -> Task:

@@ -49,7 +49,8 @@ class Similarity(Task):
             warn_if_small(split, len(self._pairs(split)), "pairs")
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        pairs, sets = self._pairs(split), self.sets[split]
+        pairs = self._pairs(split)
+        sets = self.sets[split]
         rows, known, scored = self._embedded(vectors, [side for pair in pairs for side in pair[:2]], split)
         both = rows.reshape(len(pairs), 2, -1).astype(np.float64)
         both /= np.maximum(np.linalg.norm(both, axis=2, keepdims=True), 1e-300)

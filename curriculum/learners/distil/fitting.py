@@ -14,8 +14,10 @@ from curriculum.vectors.rotation import principal_axes
 Matrix = NDArray[np.float32]
 # The frequency at which a piece has half the weight (Arora et al. 2017). A fit starts better from nearly even weights,
 # since a domain's frequent words matter most.
-_TABLE_SMOOTHING, _PRIOR_SMOOTHING = 1e-3, 0.03
-_ROUNDS, _STEPS = 3, 4
+_TABLE_SMOOTHING = 1e-3
+_PRIOR_SMOOTHING = 0.03
+_ROUNDS = 3
+_STEPS = 4
 _WHITENING = 0.25  # each axis is divided by this power of its variance; 0.5 would make them all equal
 
 
@@ -48,7 +50,8 @@ def fitted(table: Matrix, counts: sparse.csr_array, targets: Matrix, weights: Ma
     A cosine ignores the length of a sum. So each round first scales every text's sum to unit length, as it then is.
     """
     used = np.flatnonzero((counts.sum(axis=0) > 0) & table.any(axis=1))
-    counts, prior = counts[:, used], table[used]
+    counts = counts[:, used]
+    prior = table[used]
     roots = np.sqrt(weights / weights.mean())
     rows = prior
     for _ in range(_ROUNDS):

@@ -95,7 +95,8 @@ class Distil(Learner):
 
     def estimate_seconds(self, plan: Plan) -> float:
         """As if the teacher had yet to read all of the plan. The token table counts only if it is not in the cache."""
-        teacher, texts = self._teacher, self._reading(plan).texts
+        teacher = self._teacher
+        texts = self._reading(plan).texts
         seconds = teacher.seconds_a_piece(texts[:: len(texts) // _TIMED_TEXTS + 1])
         unread = teacher.pieces_in(texts) + teacher.pieces_in(teacher.unread(self._piece_texts))
         return seconds * (unread + _FIT_SHARE * plan.tokens)

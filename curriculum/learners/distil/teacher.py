@@ -120,7 +120,8 @@ class Teacher:
         """Its texts come with their lengths, in rising order, so that a batch needs hardly any padding."""
         network = _network(self.name, self.revision, own_device(self.device))
         batch_tokens = _BATCH_TOKENS.get(self.device, _GPU_BATCH_TOKENS)
-        texts, found = [], []
+        texts = []
+        found = []
         with single_threaded():
             for length, same in itertools.groupby(shard, lambda each: each[1]):
                 batch = [text for text, _ in same]
