@@ -28,6 +28,7 @@ from curriculum.overrides import as_typed, nearest_keys, with_parsed_mappings
 from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
+_SWEEP_FLAGS = ("-m", "--multirun")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
 
@@ -131,9 +132,11 @@ def _new_folder() -> str:
 
 def _prepared(arguments: list[str]) -> list[str]:
     """Names the new folder once for a whole sweep, and quotes paths that Hydra's grammar would refuse."""
+    sweeping = any(argument in _SWEEP_FLAGS for argument in arguments)
+    arguments = [argument for argument in arguments if argument not in _SWEEP_FLAGS]
+    if sweeping:  # Hydra refuses a flag between two overrides
+        arguments.insert(0, "--multirun")
     overrides = [place for place, argument in enumerate(arguments) if "=" in argument and not argument.startswith("-")]
-    arguments = list(arguments)
-    sweeping = bool({"-m", "--multirun"} & set(arguments))
     for place in overrides:
         arguments[place] = as_typed(arguments[place], sweeping=sweeping)
     if not any(arguments[place].lstrip("+").startswith("out=") for place in overrides) and sweeping:

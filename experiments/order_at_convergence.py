@@ -63,7 +63,9 @@ class Averaged(Word2Vec):
         return replace(last, model=replace(last.model, matrix=np.mean(matrices, axis=0)))
 
 
-def climbed(recipe: Recipe, dev: Callable[[Recipe], float], key: str, factor: float, most: float = np.inf) -> Recipe:
+def scaled_while_dev_gains(
+    recipe: Recipe, dev: Callable[[Recipe], float], key: str, factor: float, most: float = np.inf
+) -> Recipe:
     """Multiplies a setting by the factor for as long as dev gains."""
     while (value := getattr(recipe.learner.settings, key) * factor) <= most:
         further = recipe.with_settings(**{key: value})
@@ -74,8 +76,8 @@ def climbed(recipe: Recipe, dev: Callable[[Recipe], float], key: str, factor: fl
 
 
 def with_best_rate(recipe: Recipe, dev: Callable[[Recipe], float]) -> Recipe:
-    higher = climbed(recipe, dev, "lr", 2)
-    return climbed(recipe, dev, "lr", 0.5) if higher is recipe else higher
+    higher = scaled_while_dev_gains(recipe, dev, "lr", 2)
+    return scaled_while_dev_gains(recipe, dev, "lr", 0.5) if higher is recipe else higher
 
 
 def compared(config: Mapping[str, Any], order: Baseline | Mapping[str, float], count: int, out: Path) -> Table:
@@ -89,7 +91,7 @@ def compared(config: Mapping[str, Any], order: Baseline | Mapping[str, float], c
             (outcome,) = study.run([Trial(recipe, 0, (scored_by,), label)], may_fail=True)
             return outcome.scores[scored_by, "dev"].value if outcome.status == Status.SOUND else -np.inf
 
-        falling = climbed(default.control(), dev, "epochs", 2, _MOST_EPOCHS)
+        falling = scaled_while_dev_gains(default.control(), dev, "epochs", 2, _MOST_EPOCHS)
         settings = falling.learner.settings
         constant = replace(settings, lr_schedule="constant", lr=settings.lr / 2)
         averaged = replace(falling, learner=Averaged(constant, checkpoints=_CHECKPOINTS))

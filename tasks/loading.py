@@ -1,6 +1,8 @@
 """From settings to a task with its data read and checked."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
@@ -22,6 +24,11 @@ class LoadedTask:
     @property
     def task(self) -> Task:
         return self.evaluator.task
+
+    def cut_to(self, dims: Sequence[int]) -> Self:
+        """The same task, scored as if `task.dims` had these widths."""
+        evaluator = replace(self.evaluator, dims=dims)
+        return replace(self, evaluator=evaluator, identity=self.identity | {"dims": tuple(dims)})
 
 
 def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> LoadedTask:

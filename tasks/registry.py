@@ -21,9 +21,8 @@ class TaskKind:
     training_text: bool = False  # whether it always has some, which can be folded
     default_folds: int = 0  # in a search over recipes; worth it only where a fit is cheap
     on_gpu: bool = False
-    family: Literal["words", "texts", "tokens"] | None = (
-        None  # what it scores. A search starts from what won on its kin
-    )
+    # What it scores. A search starts from the hyperparameters that won on other tasks of the family.
+    family: Literal["words", "texts", "tokens"] | None = None
     answerer: str | None = None  # the class that answers from its saved model
 
 

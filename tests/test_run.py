@@ -106,6 +106,11 @@ def test_a_sweep_writes_a_folder_for_each_job_and_report_ranks_them(job, toy_arg
     assert [(run["dev"], run["seed"]) for run in ranked] == sorted(zip(scores, (0, 1), strict=True), reverse=True)
 
 
+def test_the_flag_for_a_sweep_may_stand_between_overrides(cli, toy_arguments, tmp_path):
+    cli(*toy_arguments, "job=train", "-m", "seed=3,4", "out=sweep")
+    assert [read_result(tmp_path / "sweep" / number)["seed"] for number in "01"] == [3, 4]
+
+
 def test_the_slurm_config_composes(cli):
     assert "SlurmLauncher" in cli("hydra/launcher=slurm", "hydra.launcher.partition=cpu", "--cfg", "hydra").out
     assert "gpus_per_node: 1" in cli("hydra/launcher=slurm_gpu", "--cfg", "hydra").out

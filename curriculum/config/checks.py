@@ -63,7 +63,7 @@ def _check_learner(run: RunSettings, needs: Needs) -> None:
     if run.vectors and not needs.corpus and run.dimensions.name in SCHEDULES:
         raise CurriculumError(
             f"dimensions={run.dimensions.name} acts during training, so it cannot be applied to vectors=. Use "
-            "dimensions=pca, prefix_cosine or prefix_neighbours."
+            "dimensions=pca, prefix_cosine, prefix_neighbours or prefix_task."
         )
     if not run.learner.changed():
         return

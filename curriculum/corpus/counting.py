@@ -19,8 +19,10 @@ def counted(corpus: Corpus) -> Corpus:
     """The corpus with the vocabulary that its normalisation and `min_count` give."""
 
     def count(target: Path) -> None:
-        spared = _common_in_small_sources(corpus)
-        Vocabulary.count(corpus.words, corpus.word_counts, corpus.normalisation, corpus.min_count, spared).save(target)
+        always_kept = _common_in_small_sources(corpus)
+        Vocabulary.count(corpus.words, corpus.word_counts, corpus.normalisation, corpus.min_count, always_kept).save(
+            target
+        )
 
     key = fingerprint(corpus.text_key, corpus.normalisation, corpus.min_count)
     return replace(corpus, vocabulary_folder=corpus.workspace.cache.entry("vocabulary", key, count))
@@ -41,7 +43,7 @@ def _common_in_small_sources(corpus: Corpus) -> set[str]:
         corpus.tokens[corpus.offsets[span.start] : corpus.offsets[span.stop]] for span in corpus.sources.values()
     ]
     largest = max(map(len, sources))
-    spared = set()
+    always_kept = set()
     for tokens in sources:
         needed = max(_FEWEST, math.ceil(corpus.min_count * len(tokens) / largest))
         if needed >= corpus.min_count:
@@ -50,5 +52,5 @@ def _common_in_small_sources(corpus: Corpus) -> set[str]:
         totals: Counter[str] = Counter()
         for word in np.flatnonzero(counts).tolist():
             totals[corpus.normalisation(corpus.words[word])] += int(counts[word])
-        spared |= {form for form, count in totals.items() if count >= needed}
-    return spared
+        always_kept |= {form for form, count in totals.items() if count >= needed}
+    return always_kept

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from curriculum.corpus.plain_english import plain_tokens
 from curriculum.files.text import split_words
-from curriculum.runtime.cache import LATER_FIELD
+from curriculum.runtime.cache import ADDED_FIELD
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 
@@ -32,7 +32,7 @@ class Tokeniser:
     language: str | None
     keep_hyphens: bool = True
     # Whether an emoji sequence is one token, and a combining mark counts as a letter beside a hyphen.
-    whole_characters: bool = field(default=False, metadata=LATER_FIELD)
+    whole_characters: bool = field(default=False, metadata=ADDED_FIELD)
 
     def chunks(self, text: str) -> list[str]:
         """At least one chunk, unless the text is blank: a line of no-break spaces stays a paragraph."""

@@ -26,14 +26,14 @@ class Vocabulary:
         counts: NDArray[np.int64],
         normalise: Normalisation,
         min_count: int,
-        spared: Container[str] = (),
+        always_kept: Container[str] = (),
     ) -> Self:
-        """Normalises the surface words. Those seen fewer than `min_count` times become `UNK`, unless spared."""
+        """Normalises the surface words. Those seen fewer than `min_count` times become `UNK`, unless `always_kept`."""
         forms = [normalise(word) for word in surface]
         totals: Counter[str] = Counter()
         for form, count in zip(forms, counts.tolist(), strict=True):
             totals[form] += count
-        kept = Counter({form: count for form, count in totals.items() if count >= min_count or form in spared})
+        kept = Counter({form: count for form, count in totals.items() if count >= min_count or form in always_kept})
         del kept[UNKNOWN]
         if not kept:
             raise CurriculumError(

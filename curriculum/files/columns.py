@@ -65,11 +65,9 @@ class Table:
         return Counter(row.cell(column) for row in self.rows)
 
     def name(self, column: int) -> str:
-        return (
-            f"{column + 1} ({self.header[column]})"
-            if self.header[column:][:1] and self.header[column]
-            else str(column + 1)
-        )
+        if column < len(self.header) and self.header[column]:
+            return f"{column + 1} ({self.header[column]})"
+        return str(column + 1)
 
     def numbers(self, column: int) -> list[float | None]:
         """In "1,037" the comma groups digits if other cells have decimal points, and likewise the point in "1.037"."""

@@ -77,7 +77,10 @@ def _record_rows(file: InputFile) -> Iterator[Row]:
         names = list(dict.fromkeys(name for record in found for name in record))[:_COLUMNS]
     yield Row(0, names)
     for line, value in records(file, form_of(file)):
-        values = map(value.get, names) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        if isinstance(value, dict):
+            values = [value.get(name) for name in names]
+        else:
+            values = value if isinstance(value, list) else [value]
         yield Row(line, list(map(cell_text, values)))
 
 
@@ -193,23 +196,24 @@ def _workbook_rows(file: InputFile) -> list[Row]:
         raise
     except Exception as error:  # openpyxl lets any error of its XML and zip readers through
         raise CurriculumError(f"{file} is not a readable workbook ({error}). Save it again, or as CSV.") from None
-    shown = {
-        sheet.title: tables[sheet.title] for sheet in sheets if sheet.sheet_state == "visible" and sheet.title in tables
-    }
-    longest = max(shown.values(), key=len, default=[Row(0, [])])
-    first, *others = [
-        name
-        for name, rows in shown.items()
-        if rows[0].cells == longest[0].cells and (rows is longest or sum(map(bool, rows[0].cells)) > 1)
-    ] or [""]
+    visible = [sheet.title for sheet in sheets if sheet.sheet_state == "visible" and sheet.title in tables]
+    first, *others = _sheets_to_read({name: tables[name] for name in visible}) or [""]
     note(form=f"a workbook, sheet {' and '.join([first, *others])}")
-    if left := [
-        f"{excerpt(name)} ({len(rows):,} rows)" for name, rows in tables.items() if name not in (first, *others)
-    ]:
+    unread = [f"{excerpt(name)} ({len(rows):,} rows)" for name, rows in tables.items() if name not in (first, *others)]
+    if unread:
         log.warning(
-            f"{file}: the sheet {excerpt(first)} was read, and not {', '.join(left)}. To read another, save it alone."
+            f"{file}: the sheet {excerpt(first)} was read, and not {', '.join(unread)}. To read another, save it alone."
         )
     return [*tables.get(first, []), *(row for name in others for row in tables[name][1:])]
+
+
+def _sheets_to_read(sheets: dict[str, list[Row]]) -> list[str]:
+    if not sheets:
+        return []
+    longest = max(sheets.values(), key=len)
+    header = longest[0].cells
+    is_a_title = sum(map(bool, header)) <= 1  # unrelated sheets may share one
+    return [name for name, rows in sheets.items() if rows is longest or (rows[0].cells == header and not is_a_title)]
 
 
 def _sheet_rows(file: InputFile, sheet: Any) -> Iterator[Row]:

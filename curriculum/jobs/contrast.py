@@ -11,6 +11,7 @@ from curriculum.config.settings import Given, RunSettings
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
+from curriculum.learners.fixed import Fixed
 from curriculum.plans.orders import Baseline
 from curriculum.report.contrasts import contrast_result
 from curriculum.report.curves import add_curves
@@ -84,6 +85,12 @@ class Contrast(Job):
         add_curves(result, learning_curves(study, task, recipes, seeds), first, evaluator.metric)
         add_calibration(result, peeked=store.peeked)
         return result
+
+    def scored_dim(self, inputs: Inputs, result: Result) -> int:
+        found = result.fields["contrasts"]
+        best = max(inputs.text.contenders, key=lambda contender: found[contender.name]["dev"])
+        learner = best.recipe.learner
+        return learner.vectors.dim if isinstance(learner, Fixed) else learner.settings.dim
 
 
 def _with_recipe_file(name: str, given: Given) -> tuple[RunSettings, Needs]:

@@ -42,7 +42,6 @@ from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.saved import model_files
 from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.task import HasBaselines
-from curriculum.vectors.model import Model
 from curriculum.vectors.piece_vectors import TOKENIZER_SUFFIX
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
@@ -89,7 +88,7 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
         RunFolder(store).begin(request.config)
 
         result = request.job.run(inputs, store)
-        _add_baselines(result, inputs, settings.seed)
+        _add_baselines(result, request.job, inputs)
         _add_provenance(result, settings, inputs, store, notes)
         result.page.next_step = _next_step(settings, inputs, workload)
         if settings.out:
@@ -174,6 +173,8 @@ def _dry_run(settings: RunSettings, inputs: Inputs, workload: Workload) -> Resul
             training = seconds_of_a_training(text.corpus, text.recipe)
             if training is None:
                 caveats.append("That leaves out your own learner's time.")
+            if text.recipe.learner.caches_work and workload.trainings > 1:
+                caveats.append("That is an upper bound, since trainings that read the same sentences share that work.")
             fits = seconds_of_fits(workload, evaluators, random_vectors(text.corpus, inputs.dim), inputs.devices.local)
             shared = workload.trainings * (training or 0) + fits
     workers = workload.busy_workers(inputs.pool.workers)
@@ -197,17 +198,20 @@ def _learners_baselines(loaded: LoadedTask, inputs: Inputs, seed: int) -> Baseli
     }
 
 
-def _add_baselines(result: Result, inputs: Inputs, seed: int) -> None:
+def _add_baselines(result: Result, job: Job, inputs: Inputs) -> None:
     if result.fields.get("dev") is None:
         return
     for name, loaded in inputs.tasks.items():
-        if isinstance(loaded.task, HasBaselines):
-            words = inputs.source if isinstance(inputs.source, Vectors) else blank_vectors(inputs.text.corpus)
-            dim = result.vectors.dim if isinstance(result.vectors, Model) else inputs.dim
-            scores = baseline_scores_of(loaded, words, dim, inputs.workspace, inputs.devices.local)
-            if isinstance(inputs.source, TrainingText) and inputs.has_pieces:
-                scores |= _learners_baselines(loaded, inputs, seed)
-            add_baselines(result, name, scores, suggests_full=loaded.identity.get("model") != "full")
+        if not isinstance(loaded.task, HasBaselines):
+            continue
+        if prefixes := job.scored_prefixes(inputs):
+            loaded = loaded.cut_to(prefixes)
+        words = inputs.source if isinstance(inputs.source, Vectors) else blank_vectors(inputs.text.corpus)
+        dim = job.scored_dim(inputs, result)
+        scores = baseline_scores_of(loaded, words, dim, inputs.workspace, inputs.devices.local)
+        if isinstance(inputs.source, TrainingText) and inputs.has_pieces:
+            scores |= _learners_baselines(loaded, inputs, job.settings.seed)
+        add_baselines(result, name, scores, suggests_full=loaded.identity.get("model") != "full")
 
 
 def _next_step(settings: RunSettings, inputs: Inputs, workload: Workload) -> str:

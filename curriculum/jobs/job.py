@@ -1,7 +1,7 @@
 """What a job is, and the jobs that there are."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -16,6 +16,7 @@ from curriculum.runtime.references import resolve
 from curriculum.runtime.settings import Settings
 from curriculum.study.estimate import Workload
 from curriculum.study.store import Identity, Store
+from curriculum.vectors.model import Model
 
 JOBS = {
     "search": "jobs.search:Search",
@@ -61,6 +62,14 @@ class Job(ABC):
 
     @abstractmethod
     def run(self, inputs: Inputs, store: Store) -> Result: ...
+
+    def scored_dim(self, inputs: Inputs, result: Result) -> int:
+        """The width of the vectors whose score the result reports. The baseline of random vectors gets the same."""
+        return result.vectors.dim if isinstance(result.vectors, Model) else inputs.dim
+
+    def scored_prefixes(self, inputs: Inputs) -> Sequence[int]:
+        """The widths that this job cuts vectors to, if it reports a mean over them. The baselines are cut alike."""
+        return ()
 
 
 def job_class(name: str) -> type[Job]:

@@ -112,7 +112,7 @@ class Search(Job):
             trials, confirmations = trainings_in(options, confirming=confirming)
         fits = Counter({search.scored_by: trials}) + Counter({evaluator.name: confirmations})
         caveat = ""
-        if search.spaces.settings:
+        if search.spaces.settings and not search.spaces.default.learner.caches_work:
             caveat = (
                 "That is at the default settings. Others can take many times as long, which search.minutes prevents."
             )

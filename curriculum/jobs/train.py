@@ -33,9 +33,8 @@ class Train(Job):
         study = inputs.study(store)
         recipe = inputs.text.recipe
         seed = self.settings.seed
-        if (cores := inputs.pool.workers) > 1 and recipe.learner.gains_from_threads(
-            study.corpus, recipe.curriculum.tokens
-        ):
+        cores = inputs.pool.workers
+        if cores > 1 and recipe.learner.gains_from_threads(study.corpus, recipe.curriculum.tokens):
             log.info(
                 f"This training may take over a minute on one core. embedding.threads={cores} is faster, though it "
                 "does not repeat exactly."

@@ -1,6 +1,6 @@
 """`job=truncate`: scores of the first k dimensions, by method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -94,6 +94,9 @@ class Truncate(Job):
         if not self.settings.vectors:
             inputs.study(store).discard(self._trials(inputs))
         return result
+
+    def scored_prefixes(self, inputs: Inputs) -> Sequence[int]:
+        return self._widths(inputs)
 
     def _methods(self, inputs: Inputs) -> list[str]:
         (evaluator,) = inputs.evaluators.values()

@@ -15,9 +15,9 @@ _ALWAYS_WITHHELD_IN_RELEASE_2 = ("search", "compare", "contrast")
 
 
 def conventions_of(store: Store) -> Conventions:
-    if store.began == 1:
+    if store.first_format == 1:
         return _RELEASE_1
-    if store.began == 2:
+    if store.first_format == 2:
         # Its keys left the withheld paragraphs out. That is sound only in the jobs that always withheld them.
         return replace(_RELEASE_2, withheld_in_keys=store.identity.get("job") not in _ALWAYS_WITHHELD_IN_RELEASE_2)
     return Conventions()
@@ -25,9 +25,9 @@ def conventions_of(store: Store) -> Conventions:
 
 def reading_options_of(store: Store) -> ReadingOptions:
     release_2 = ReadingOptions(whole_characters=False, one_column_corpus=False, named_splits=False)
-    if store.began == 1:
+    if store.first_format == 1:
         return replace(release_2, corpus_tables=False, wiki_markup=False, segmented_text=False, own_parser_loop=False)
-    return release_2 if store.began == 2 else ReadingOptions()
+    return release_2 if store.first_format == 2 else ReadingOptions()
 
 
 def shipped_recipe_of(out: Path, todays: Path) -> Path:
@@ -35,4 +35,4 @@ def shipped_recipe_of(out: Path, todays: Path) -> Path:
     if not (out / STUDY_FILE).exists():
         return todays
     with closing(Store(out)) as store:
-        return Path(__file__).parent / "recipes" / todays.name if store.began <= 2 else todays
+        return Path(__file__).parent / "recipes" / todays.name if store.first_format <= 2 else todays

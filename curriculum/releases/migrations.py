@@ -42,7 +42,7 @@ def migrate(store: Store) -> None:
 
 def _withheld_under_a_plain_key(store: Store) -> bool:
     """A run of `recipe=` shared its key with the run that withheld nothing, so its stored model may be either's."""
-    if store.began != 2 or not read_config(store.folder).get("recipe"):
+    if store.first_format != 2 or not read_config(store.folder).get("recipe"):
         return False
     if not (store.folder / RESULT_FILE).exists():
         return True

@@ -17,7 +17,7 @@ from curriculum.vectors.vectors import corpus_vectors
 
 def unrecorded_files(store: Store, outputs: Sequence[str]) -> list[str]:
     """Those of a job's outputs that the study must have written itself."""
-    if store.began != 1 or store.written():
+    if store.first_format != 1 or store.written():
         return []
     if (store.folder / RESULT_FILE).exists():
         return list(outputs)
@@ -27,7 +27,7 @@ def unrecorded_files(store: Store, outputs: Sequence[str]) -> list[str]:
 def finished_without_a_result(store: Store) -> bool:
     """Whether a search has all its scores. One that was run from Python wrote no result.json."""
     identity = store.identity
-    if store.began != 1 or identity.get("job") != "search":
+    if store.first_format != 1 or identity.get("job") != "search":
         return False
     looks = len(store.test_looks())
     if looks:  # one for the winner, and one for each of three conditions on each fresh seed
@@ -38,7 +38,7 @@ def finished_without_a_result(store: Store) -> bool:
 
 def complete_kept_files(store: Store, corpus: Corpus, tasks: Mapping[str, Evaluator]) -> None:
     """Adds the words to each kept matrix, and the scaling of its inputs to each kept tagger or parser."""
-    if store.began != 1:
+    if store.first_format != 1:
         return
     for file in (store.folder / KEPT_FOLDER).glob("*.vectors.npz"):
         kept = KeptFiles(file.parent, file.name.partition(".")[0])

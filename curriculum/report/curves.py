@@ -22,9 +22,9 @@ def add_curves(result: Result, curves: Mapping[str, Curve], control: str, metric
         for name, tokens in needed.items()
     ]
     note = (
-        "Read between checkpoints, on dev and without an interval. A dash is never. Compare with the row "
-        f"of {control}, which may reach its own final score early. The rate falls over the whole training, so a "
-        "checkpoint is not what a shorter training would give."
+        "The tokens are interpolated between checkpoints, on dev, and have no interval. A dash means that the score "
+        f"was never reached. Compare with the row of {control}, which may reach its own final score early. The "
+        "learning rate falls over the whole training, so a checkpoint is not what a shorter training would give."
     )
     header = ["recipe", "final dev", "tokens", "% of the control's"]
     table = Table(f"Tokens needed to reach the final score of {control}", header, rows, note, printed=True)

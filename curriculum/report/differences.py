@@ -33,7 +33,7 @@ def advice(ours: str, theirs: str, difference: Difference | None) -> str:
     size = f"{abs(difference.mean):.2f} points on test"
     low, high = sorted(map(abs, (difference.low, difference.high)))
     if difference.verdict == "no_detectable_difference":
-        return f"Use either {ours} or {theirs}: the first gains {in_words(difference)}, which may be noise."
+        return f"Use either {ours} or {theirs}: {ours} gains {in_words(difference)}, which may be noise."
     better, worse = (ours, theirs) if difference.verdict == "better" else (theirs, ours)
     return f"Use {better}: it beats {worse} by {size}, and with 95% confidence by {low:.2f} to {high:.2f}."
 

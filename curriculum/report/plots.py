@@ -150,7 +150,7 @@ def ladder_plot(
         intervals.set_yticks(range(len(gains)), list(gains))
         intervals.set(xlabel="gain, with its 95% interval", ylim=(len(gains) - 0.5, -0.5))
 
-    note = "Each dot on the left is a fresh seed. The steps above the tuned settings read as many tokens as those."
+    note = "Each dot on the left is a fresh seed. Every step after the default reads equally many tokens."
     rows: list[Sequence[Value]] = [(name, "test", score, None, None) for name in tests for score in tests[name]]
     rows += [(name, "gain", *gain) for name, gain in gains.items() if gain]
     return Plot(

@@ -30,7 +30,7 @@ def truncation_result(
     overall = best_overall(curves)
     page = Page(
         "Best on dev: " + ", ".join(f"{method} at k={k}" for k, method in best.items()) + ".",
-        [f"The best single set of vectors, by its mean over these k, is {overall}."],
+        [f"The best single set of vectors, by its mean over these k, is {overall}. That mean is this run's score."],
         _blocks(curves, f"dev {evaluator.metric}", "truncate"),
     )
     for number, (name, its_curves) in enumerate(by_set.items(), 1):

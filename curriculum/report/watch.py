@@ -15,7 +15,7 @@ from curriculum.search.budget import Budget
 from curriculum.study.estimate import in_units
 from curriculum.study.folder import RunFolder
 from curriculum.study.store import Store
-from curriculum.study.study import news_of
+from curriculum.study.study import trial_summary
 from curriculum.study.trial import Outcome, Trial
 
 _REWRITE_SECONDS = 5
@@ -51,19 +51,14 @@ class Watch:
         if self._budget:
             self._store.set_clock(self._budget.spent)
         scores = next((scores for (_, split), scores in outcome.scores.items() if split == "dev"), None)
-        self._rows.append(
-            [
-                trial.label,
-                scores.value if scores else None,
-                sum(outcome.seconds.get(s, 0) for s in ("train", "evaluate")),
-            ]
-        )
+        seconds = outcome.seconds.get("train", 0) + outcome.seconds.get("evaluate", 0)
+        self._rows.append([trial.label, scores.value if scores else None, seconds])
         competes = self._scored_by in trial.tasks and not trial.test and outcome.status == Status.SOUND
         if scores and competes and (self._best is None or scores.value > self._best[1]):
             self._best = trial.label, scores.value
         # A log file gets a line for each of a fixed number of trials.
         quiet = self._budget or sys.stderr.isatty()
-        log.log(logging.DEBUG if quiet else logging.INFO, news_of(trial, outcome))
+        log.log(logging.DEBUG if quiet else logging.INFO, trial_summary(trial, outcome))
         self._show(self._status(confirming=trial.test))
         if self._writes_report and time.perf_counter() - self._written > _REWRITE_SECONDS:
             self._write_report(confirming=trial.test)

@@ -17,7 +17,7 @@ from curriculum.runtime.atomic import write_json
 from curriculum.runtime.locks import has_locks, locked
 
 _MANIFEST = "manifest.json"
-LATER_FIELD = {"later": True}  # metadata of a field that stored keys lack. At its default it adds nothing to a key
+ADDED_FIELD = {"added": True}  # metadata of a field that stored keys lack. At its default it adds nothing to a key
 
 
 def fingerprint(*parts: object) -> str:
@@ -31,7 +31,7 @@ def _as_json(value: Any) -> object:
     return {
         field.name: getattr(value, field.name)
         for field in dataclasses.fields(value)
-        if not (field.metadata.get("later") and getattr(value, field.name) == field.default)
+        if not (field.metadata.get("added") and getattr(value, field.name) == field.default)
     }
 
 

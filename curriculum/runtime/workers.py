@@ -118,7 +118,7 @@ class Pool:
         `supply` gives None when it has nothing for now. That is the end, once nothing is running either. `queued` more
         items are taken ahead, so that no worker waits for the next to be made.
         """
-        if self._is_alone:
+        if self._runs_in_process:
             yield from ((tag, work(item)) for tag, item in iter(supply, None))
             return
         running: dict[Future[Result], tuple[Tag, Item]] = {}
@@ -160,14 +160,14 @@ class Pool:
         """How many pieces of work can run at once."""
         if self._cluster:
             return len(self._cluster.nthreads()) or self.workers
-        return 1 if self._is_alone else self.workers
+        return 1 if self._runs_in_process else self.workers
 
     @property
     def is_remote(self) -> bool:
         return self._cluster is not None
 
     @property
-    def _is_alone(self) -> bool:
+    def _runs_in_process(self) -> bool:
         return not self._cluster and (self.workers == 1 or multiprocessing.current_process().daemon)
 
     def _submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:

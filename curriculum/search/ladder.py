@@ -39,7 +39,7 @@ class Choices:
         return [name for below, name in itertools.pairwise(self.rungs) if self.rungs[name] is self.rungs[below]]
 
 
-def climbed(rungs: dict[str, Candidate], name: str, candidate: Candidate | None) -> bool:
+def add_rung(rungs: dict[str, Candidate], name: str, candidate: Candidate | None) -> bool:
     """Adds a rung: the candidate if it beats the rung below on dev, and otherwise that one again."""
     below = list(rungs.values())[-1]
     rungs[name] = candidate if candidate and candidate.standing > below.standing else below

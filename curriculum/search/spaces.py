@@ -142,6 +142,14 @@ class Spaces:
                 built = built.with_curriculum(sources=shares)
             return built.control() if built.curriculum.pacing == "shuffled" else built
 
+        changes = self._curriculum_starts(parts, weight_names, boosts, filling)
+        starts = [{name: ranges[name].nearest((first | change)[name]) for name in ranges} for change in changes]
+        return Space(ranges, build, starts)
+
+    def _curriculum_starts(
+        self, parts: Collection[str], weight_names: Sequence[str], boosts: Sequence[str], filling: Point
+    ) -> list[Point]:
+        """The first curricula to try, each as its changes to an even, shuffled reading."""
         changes: list[Point] = [{}]
         if boosts:
             changes += [dict.fromkeys(boosts, 4.0), filling or dict.fromkeys(boosts, 10.0)]
@@ -150,12 +158,12 @@ class Spaces:
         if "sampling" in parts:
             changes += [{"sampling": 1.5}, {"sampling": 1.5} | dict.fromkeys(weight_names[:3], 1.0)]
         if "order" in parts:
-            changes.append(changes[min(1, len(changes) - 1)] | {"pacing": "last"})
+            choice_of_text = changes[1] if len(changes) > 1 else {}
+            changes.append(choice_of_text | {"pacing": "last"})
         if self.start and (given := _weights_of(self.start, self.features)):
             plan = {"sampling": self.start.curriculum.sampling, "pacing": self.start.curriculum.pacing}
             changes.insert(0, plan | {f"weight {name}": weight for name, weight in given.items()})
-        starts = [{name: ranges[name].nearest((first | change)[name]) for name in ranges} for change in changes]
-        return Space(ranges, build, starts)
+        return changes
 
     def filling_boosts(self, sizes: Mapping[str, float], recipe: Recipe) -> dict[str, float]:
         """For each further source that could fill the plan without a repeat, the boost at which it nearly does."""
@@ -168,15 +176,17 @@ class Spaces:
         return Choice(get_args(Pacing))
 
     def edges(self, winner: Recipe) -> dict[str, Any]:
-        """The settings in which a recipe lies at an end of its range, where a wider range might hold a better one."""
+        """The settings that the search moved to an end of their range, beyond which a better value might lie."""
         found = {}
         for key, span in self.settings.ranges.items() if self.settings else ():
             value = self._value(winner, key)
+            if value in (self._value(self.default, key), _NATURAL_ENDS.get(key, 0)):
+                continue
             if isinstance(span, Range):
                 at_edge = abs(span.coordinate(value)) > 0.96
             else:
                 at_edge = span.ordered and value in (span.values[0], span.values[-1])
-            if at_edge and value != _NATURAL_ENDS.get(key, 0):
+            if at_edge:
                 found[key] = value
         return found
 

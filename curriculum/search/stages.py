@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.ranges import Space
-from curriculum.search.ladder import Choices, climbed
+from curriculum.search.ladder import Choices, add_rung
 from curriculum.search.loop import Candidate, Search, repeats_of, search_together, train_and_score, winner_of
 from curriculum.search.settings import SearchSettings
 from curriculum.search.spaces import Spaces
@@ -59,17 +59,17 @@ class RecipeSearch:
         names = self.rung_names
         rungs = {"default": self.scored(study, self.spaces.first_step, "default")}
         if "settings" in names:
-            climbed(rungs, "settings", winner_of([*histories["settings"], *histories.get("rate", [])]))
+            add_rung(rungs, "settings", winner_of([*histories["settings"], *histories.get("rate", [])]))
         if not self._has_curriculum:
             return Choices(histories, rungs)
         best = winner_of(histories["curriculum"]).recipe if histories["curriculum"] else self.spaces.default
         if "text" in names:
             text = self.scored(study, best.control(), "text") if best.curriculum.chooses_text else None
-            if not climbed(rungs, "text", text):
+            if not add_rung(rungs, "text", text):
                 best = replace(best, curriculum=best.curriculum.even())
         if "order" in names:
             ordered = self.scored(study, best, "order") if best.curriculum.pacing != "shuffled" else None
-            climbed(rungs, "order", ordered)
+            add_rung(rungs, "order", ordered)
         return Choices(histories, rungs)
 
     @property
@@ -87,9 +87,9 @@ class RecipeSearch:
             tuned = winner_of(histories["settings"]).recipe.control()
         if self._has_curriculum:
             parts = [*spaces.parts, "rate"] if spaces.tunes_rate else spaces.parts
-            later = {"curriculum": spaces.curriculum(replace(tuned, curriculum=self.curriculum), parts)}
+            stages = {"curriculum": spaces.curriculum(replace(tuned, curriculum=self.curriculum), parts)}
             if spaces.tunes_rate:
-                later["rate"] = spaces.rate(tuned)
-            searches = [self.stage(name, space, tuned) for name, space in later.items()]
-            histories |= dict(zip(later, search_together(study, searches, seen), strict=True))
+                stages["rate"] = spaces.rate(tuned)
+            searches = [self.stage(name, space, tuned) for name, space in stages.items()]
+            histories |= dict(zip(stages, search_together(study, searches, seen), strict=True))
         return histories

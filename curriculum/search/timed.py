@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from curriculum.runtime.ranges import Point
 from curriculum.runtime.seeds import derive_seed, generator
+from curriculum.search.acquisition import Evidence, ranked_points
 from curriculum.search.budget import Budget, Timing
 from curriculum.search.loop import Candidate, Search, candidate_of, repeats_of, winner_of
 from curriculum.search.optimisers import uniform_point
-from curriculum.search.thrift import Evidence, ranked_points
 from curriculum.stats.interval import leads_detectably
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
@@ -155,7 +155,7 @@ class TimedSearch:
             scored=[(each.point, worst if each.collapsed or each.dev is None else each.dev) for each in self.history],
             running=[point for place, (point, _) in enumerate(self._asked) if place not in self._candidates],
             seconds=lambda point: budget.trial_seconds(search.space.build(point)),
-            thrift=max(budget.left / budget.total, 0),  # cheap trials first, and then the best (Lee et al. 2020)
+            cost_exponent=max(budget.left / budget.total, 0),  # cheap trials first, and then the best (Lee et al. 2020)
         )
         yield from ranked_points(
             search.settings.name, evidence, derive_seed(search.seed, search.name, len(self._asked))

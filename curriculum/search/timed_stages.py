@@ -10,7 +10,7 @@ from functools import partial
 
 from curriculum.runtime.errors import CurriculumError
 from curriculum.search.budget import Budget, Timing
-from curriculum.search.ladder import Choices, climbed
+from curriculum.search.ladder import Choices, add_rung
 from curriculum.search.loop import Candidate
 from curriculum.search.stages import RecipeSearch
 from curriculum.search.timed import TimedSearch
@@ -52,7 +52,7 @@ class TimedLadder:
             self._stages[name].run("second turn", partial(self._fits, name, leaves_time=False))
         rungs = self._rungs()
         if len(rungs) == 1:  # a ladder needs a step, if only a dropped one
-            climbed(rungs, names[0], None)
+            add_rung(rungs, names[0], None)
         return Choices({name: stage.history for name, stage in self._stages.items()}, rungs, skipped)
 
     def _refuse_too_small_a_budget(self) -> None:
@@ -75,7 +75,7 @@ class TimedLadder:
     def _rungs(self) -> dict[str, Candidate]:
         rungs = {"default": self._score_default()}
         for name, stage in self._stages.items():
-            climbed(rungs, name, stage.best)
+            add_rung(rungs, name, stage.best)
         return rungs
 
     def _stage(self, name: str) -> TimedSearch:
@@ -106,14 +106,7 @@ class TimedLadder:
         budget = self._budget
         if not budget.has_timings or recipe == self._default:
             return True
-        below = [self._default]
-        standing = None
-        for lower, stage in self._stages.items():
-            if lower == name:
-                break
-            if stage.best and stage.best.recipe != below[-1] and (standing is None or stage.best.standing > standing):
-                below.append(stage.best.recipe)
-                standing = stage.best.standing
+        below = self._recipes_below(name)
         best = self._stages[name].best
         tops = [recipe, best.recipe] if best else [recipe]
         trial = budget.trial_seconds(recipe)
@@ -124,8 +117,20 @@ class TimedLadder:
             return True
         closing = budget.closing_seconds([*below, best.recipe, best.recipe])
         each = budget.trial_seconds(best.recipe)
-        next_stage_is_too_dear = closing + _FEWEST_TRIALS * each > budget.left
-        return next_stage_is_too_dear or trial + closing + self._kept_for_next_stage(closing, each) <= budget.left
+        next_stage_cannot_fit = closing + _FEWEST_TRIALS * each > budget.left
+        return next_stage_cannot_fit or trial + closing + self._kept_for_next_stage(closing, each) <= budget.left
+
+    def _recipes_below(self, name: str) -> list[Recipe]:
+        """The distinct recipes of the rungs under this one, each of which will have to be confirmed."""
+        below = [self._default]
+        standing = None
+        for lower, stage in self._stages.items():
+            if lower == name:
+                break
+            if stage.best and stage.best.recipe != below[-1] and (standing is None or stage.best.standing > standing):
+                below.append(stage.best.recipe)
+                standing = stage.best.standing
+        return below
 
     def _kept_for_next_stage(self, closing: float, each: float) -> float:
         """A few trials, or a third of the time for searching if that is more."""

@@ -37,7 +37,7 @@ class Store:
         self.database.close()
 
     @property
-    def began(self) -> int:
+    def first_format(self) -> int:
         """The format in which the study began."""
         if "began" not in self.database.tables():
             return self.database.format

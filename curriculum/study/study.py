@@ -209,7 +209,7 @@ class Study:
         if self.watch:
             self.watch(trial, outcome)
         else:
-            log.info(news_of(trial, outcome))
+            log.info(trial_summary(trial, outcome))
 
     def _work(self, trial: Trial) -> Work:
         evaluators = {name: self._parcels[name] for name in trial.tasks}
@@ -217,7 +217,7 @@ class Study:
         return Work(trial, self.plan(trial), evaluators, self._kept(trial), self.device, reuses_model=finished_before)
 
 
-def news_of(trial: Trial, outcome: Outcome) -> str:
+def trial_summary(trial: Trial, outcome: Outcome) -> str:
     """A finished trial, in a line."""
     if outcome.error:
         return f"{trial.label}: failed: {outcome.error}"

@@ -121,10 +121,11 @@ class Vectors:
         if not (isinstance(k, int | np.integer) and k >= 1 and 0 < recall <= 1):
             raise CurriculumError(f"nearest(k={k}, recall={recall}): give a whole k from 1, and a recall in (0, 1].")
         rows = self.rows(words := list(words))
-        if phrase := next(
-            (word for word, row in zip(words, rows, strict=True) if row < 0 and " " in word.strip()), None
-        ):
-            log.warning(f"nearest takes words, and {excerpt(phrase)} is several. For texts, compare rows of encode.")
+        phrases = [word for word, row in zip(words, rows, strict=True) if row < 0 and " " in word.strip()]
+        if phrases:
+            log.warning(
+                f"nearest takes words, and {excerpt(phrases[0])} is several. For texts, compare rows of encode."
+            )
         if not self.composes and (rows < 0).any():
             raise CurriculumError(f"{words[rows.argmin()]!r} has no vector. Check for it with `word in vectors`.")
         found = self._search.find(self.embed(words), rows, min(int(k), len(self)), recall)

@@ -69,9 +69,8 @@ class Features:
         present = sparse.hstack([has_term, (has_term @ _counts(runs)).sign()], format="csr")
         frequencies = np.bincount(present.indices, minlength=present.shape[1])
         kept = np.sort(np.argsort(-frequencies, kind="stable")[: _MOST_WEIGHTS // classes])
-        scales = (1 + np.log((1 + len(train.terms)) / (1 + frequencies))) * leanings(
-            present, train.labels
-        ) ** _LEANING_POWER
+        idf = 1 + np.log((1 + len(train.terms)) / (1 + frequencies))
+        scales = idf * leanings(present, train.labels) ** _LEANING_POWER
         scales[len(texts.types) :] *= _RUN_WEIGHT
         names = [*texts.types, *runs.types]
         terms = int(kept.searchsorted(len(texts.types)))

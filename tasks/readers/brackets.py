@@ -1,11 +1,13 @@
 """Bracketed trees: the Penn Treebank's tags, and the Stanford Sentiment Treebank's labels."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from curriculum.files.reading import InputFile
-from curriculum.files.text import read_lines
+from curriculum.files.tables import form_of
+from curriculum.files.text import read_lines, stream_lines
 from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line, excerpt
 from curriculum.runtime.notes import note
@@ -19,6 +21,15 @@ class Tree(NamedTuple):
     line: int
     tokens: list[str]
     leaves: list[int]  # the places in `tokens` of the words; each one's tag stands just before it
+
+
+def holds_trees(file: InputFile) -> bool:
+    if file.suffix == ".mrg":
+        return True
+    if form_of(file) != "text":
+        return False
+    filled = (text for _, text in stream_lines(file) if text.strip())
+    return looks_like_tree(list(itertools.islice(filled, 3)))
 
 
 def looks_like_tree(lines: Sequence[str]) -> bool:

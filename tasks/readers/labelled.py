@@ -122,9 +122,8 @@ def _records(file: InputFile, head: list[str], settings: TaskSettings) -> Iterab
     prose = sum(bool(_OPENERS.fullmatch(first.lower())) for first in firsts) > len(firsts) / 4
     if not (delimited or prose) and _repeat(firsts):
         note(form="a label and then its text")
-        if all(first.istitle() for first in firsts) and sum(
-            line.partition(" ")[2][:1].islower() for line in head
-        ) > 0.8 * len(head):
+        lowercase_seconds = sum(line.partition(" ")[2][:1].islower() for line in head)
+        if all(first.istitle() for first in firsts) and lowercase_seconds > 0.8 * len(head):
             log.warning(
                 f"{file} reads like prose, but its first words, such as {excerpt(firsts[0])}, were taken as labels."
             )

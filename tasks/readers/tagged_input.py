@@ -11,7 +11,7 @@ from curriculum.files.reading import InputFile
 from curriculum.files.tables import form_of, separator_of, stream_rows
 from curriculum.files.text import split_words, stream_lines
 from curriculum.tasks.readers import conll
-from curriculum.tasks.readers.brackets import looks_like_tree, tagged_trees
+from curriculum.tasks.readers.brackets import holds_trees, tagged_trees
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import column_blocks
 from curriculum.tasks.schemes import Scheme, are_universal, detect_scheme, is_entity_tag
@@ -28,7 +28,7 @@ class Tagged(NamedTuple):
 
 def is_tagged(file: InputFile, task: str, tags: Collection[str]) -> bool:
     """Whether a file plainly is CoNLL-U, trees, lists of tokens and tags, or a token and its answer a row."""
-    if task == "pos" and _holds_trees(file):
+    if task == "pos" and holds_trees(file):
         return True
     if form_of(file) != "text":
         rows = [row.cells for row in itertools.islice(stream_rows(file), 1, _HEAD) if row.cells]
@@ -60,12 +60,11 @@ def _holds_answers(column: list[str], task: str, tags: Collection[str]) -> bool:
         return _mostly(list(map(test, column[len(column) > 2 :])), 0.8)  # the first may be a header
 
     if task == "ner":
-        return mostly(lambda cell: is_entity_tag(conll.cased(cell))) and any(
-            cell in "Oo" or "-" in cell for cell in column
-        )
+        has_a_full_tag = any(cell in "Oo" or "-" in cell for cell in column)
+        return has_a_full_tag and mostly(lambda cell: is_entity_tag(conll.cased(cell)))
     if task == "pos":
         return mostly(tags.__contains__) and any(cell.isalnum() and cell in tags for cell in column)
-    return mostly(str.isdigit) and "0" in column[1:] + column[:1] and column != list(map(str, range(len(column))))
+    return mostly(str.isdigit) and "0" in column and column != list(map(str, range(len(column))))
 
 
 def _mostly(answers: Sequence[object], share: float = 0.9) -> bool:
@@ -76,12 +75,8 @@ def _first_lines(file: InputFile) -> list[str]:
     return [text for _, text in itertools.islice(stream_lines(file), _HEAD) if text.strip()]
 
 
-def _holds_trees(file: InputFile) -> bool:
-    return file.suffix == ".mrg" or (form_of(file) == "text" and looks_like_tree(_first_lines(file)))
-
-
 def stream_tagged(file: InputFile, settings: TaskSettings, tags: Collection[str]) -> Iterator[Tagged]:
-    if settings.name == "pos" and _holds_trees(file):
+    if settings.name == "pos" and holds_trees(file):
         yield from (Tagged(sentence, "IOB2") for sentence in tagged_trees(file))
         return
     blocks = column_blocks(file, settings, _BLOCK)

@@ -7,8 +7,6 @@ from typing import Any, ClassVar
 
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.reading import InputFile
-from curriculum.files.tables import form_of
-from curriculum.files.text import first_lines
 from curriculum.files.workspace import Workspace
 from curriculum.models.encoder import EncoderShape
 from curriculum.runtime.notes import unnoted
@@ -16,7 +14,7 @@ from curriculum.runtime.progress import log
 from curriculum.stats.scores import Scores
 from curriculum.tasks.locating import Files, split_files
 from curriculum.tasks.neural import Hyperparameters
-from curriculum.tasks.readers.brackets import looks_like_tree, read_tagged_trees
+from curriculum.tasks.readers.brackets import holds_trees, read_tagged_trees
 from curriculum.tasks.readers.conll import has_xpos, read_tags
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.settings import TaskSettings
@@ -45,20 +43,16 @@ def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> 
     files = split_files(settings, workspace)
     first = workspace.file(files["train"][0], skip_bad_rows=settings.skip_bad_rows)
     with unnoted():
-        lacks_xpos = settings.tags == "auto" and not _holds_trees(first) and not has_xpos(first, settings)
+        lacks_xpos = settings.tags == "auto" and not holds_trees(first) and not has_xpos(first, settings)
     if lacks_xpos:
         log.info(f"{first} has no XPOS tags, so its UPOS tags are used.")
         settings = replace(settings, tags="upos")
 
     def read(file: InputFile) -> list[Sentence]:
-        return read_tagged_trees(file) if _holds_trees(file) else read_tags(file, settings)
+        return read_tagged_trees(file) if holds_trees(file) else read_tags(file, settings)
 
     splits = read_splits(files, partial(read_each, read), settings, tokeniser, workspace)
     return PartOfSpeech(splits, settings.epochs, settings.fine_tune, settings.chosen_model), files
-
-
-def _holds_trees(file: InputFile) -> bool:
-    return file.suffix == ".mrg" or (form_of(file) == "text" and looks_like_tree(first_lines(file, 3)))
 
 
 class PartOfSpeech(Tagging):

@@ -107,3 +107,18 @@ def test_baselines_and_scores_by_label_agree_with_scikit_learn(run, toy, tmp_pat
     majority, random, tfidf = (fields["baselines"][name]["test"] for name in ("majority", "random_vectors", "tfidf"))
     assert majority in 100 * found["label"].value_counts(normalize=True).to_numpy() and majority < random < tfidf
     assert "TF-IDF scores" in " ".join(result.summary.split()) and "<table" in result._repr_html_()
+
+
+def test_random_vectors_have_the_width_of_the_best_recipe(run, write):
+    wide = write("embedding: {dim: 24, epochs: 10}\n", "wide.yaml")
+    narrow = write("embedding: {dim: 1, epochs: 1}\n", "narrow.yaml")
+    contrasted = run("contrast", recipes=[narrow, wide], embedding={"sample": 0}).fields
+    assert contrasted["dev"] == contrasted["contrasts"][str(wide)]["dev"]
+    alone = run("train", "alone", embedding={"dim": 24}).fields
+    assert contrasted["baselines"]["random_vectors"] == alone["baselines"]["random_vectors"]
+
+
+def test_a_truncation_cuts_its_random_vectors_too(run, toy):
+    truncated = run("truncate", truncate={"k": [2, 4], "methods": []}).fields["baselines"]
+    cut = run("train", "cut", task={"dev": toy / "dev.tsv", "test": toy / "test.tsv", "dims": [2, 4]})
+    assert truncated == cut.fields["baselines"] != run("train", "whole").fields["baselines"]

@@ -311,3 +311,10 @@ def test_remembered_words_give_the_tokenisers_own_pieces(teacher, texts):
     ids, offsets = pieces.split(texts)
     expected = [pieces.tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
     assert pieces._splits_at_spaces and [ids[a:b].tolist() for a, b in itertools.pairwise(offsets)] == expected
+
+
+def test_a_dry_run_says_that_a_searchs_trainings_share_the_teachers_work(distil, monkeypatch):
+    monkeypatch.setattr(Teacher, "seconds_a_piece", lambda teacher, sample: 1.0)
+    searched = distil("search", dry_run=True).page.headline
+    assert "upper bound" in searched and "many times as long" not in searched
+    assert "upper bound" not in distil(dry_run=True).page.headline

@@ -15,7 +15,7 @@ from curriculum.learners.word2vec import Word2Vec
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Range, Space
 from curriculum.runtime.workers import Pool
-from curriculum.search.thrift import RANKINGS, Evidence, ranked_points
+from curriculum.search.acquisition import RANKINGS, Evidence, ranked_points
 from curriculum.stats.scores import Scores
 from curriculum.tasks.similarity.words import Similarity
 from curriculum.vectors.vectors import corpus_vectors
@@ -181,9 +181,9 @@ def test_expected_improvement_for_the_time_prefers_the_cheaper_of_equal_promises
     space = Space({"gain": Range(), "price": Range()}, dict)
     points = [{"gain": gain, "price": price} for gain in (-0.8, -0.3, 0.2) for price in (-0.5, 0.5)]
 
-    def first(thrift):
+    def first(cost_exponent):
         evidence = Evidence(
-            space, [(point, point["gain"]) for point in points], [], lambda p: 100 ** p["price"], thrift
+            space, [(point, point["gain"]) for point in points], [], lambda p: 100 ** p["price"], cost_exponent
         )
         return list(itertools.islice(ranked_points("botorch", evidence, 0), 10))
 

@@ -125,6 +125,13 @@ def test_ranges_narrow_widen_and_add_and_an_edge_is_pointed_out(tried):
     assert next(iter(tried.result.fields["importances"])) == "embedding.lr"
 
 
+def test_a_default_at_the_end_of_its_range_is_not_called_an_edge(tried):
+    ranges = {"embedding.dim": [100, 200, 300], "embedding.lr": [0.05, 0.07, 0.09]}
+    tried({"ranges": ranges, "trials": 25}, score=lambda learner: learner.settings.lr - learner.settings.dim)
+    edges = tried.result.fields["edges"]
+    assert edges["embedding.lr"] == 0.09 and "embedding.dim" not in edges
+
+
 def test_a_small_space_ends_when_all_of_it_has_been_tried(tried):
     rows = tried({"space": ["learner"], "trials": 20})
     assert len(rows) == 9 == len(tried.result.fields["trials"])  # skip-gram has no position weights

@@ -34,7 +34,7 @@ class Evidence:
     scored: Sequence[tuple[Point, float]]
     running: Sequence[Point]
     seconds: Callable[[Point], float]  # how long a point's trial would take
-    thrift: float  # the power of the time by which a gain is divided
+    cost_exponent: float  # the power of the time by which a gain is divided
 
 
 def ranked_points(optimiser: str, evidence: Evidence, seed: int) -> Iterator[Point]:
@@ -56,7 +56,10 @@ def _by_expected_improvement(evidence: Evidence, rng: np.random.Generator) -> li
     if len({score for _, score in evidence.scored}) < _FEWEST_FOR_A_MODEL:
         return candidates
     log_seconds = np.log([evidence.seconds(point) for point in candidates])
-    worth = _log_expected_improvements(evidence, candidates, int(rng.integers(2**31))) - evidence.thrift * log_seconds
+    worth = (
+        _log_expected_improvements(evidence, candidates, int(rng.integers(2**31)))
+        - evidence.cost_exponent * log_seconds
+    )
     return [candidates[number] for number in np.argsort(-worth, kind="stable")]
 
 
@@ -116,7 +119,7 @@ def _by_parzen(evidence: Evidence, rng: np.random.Generator) -> list[Point]:
         return []
     history = [(space.coordinates(point), score) for point, score in evidence.scored]
     drawn = [space.point(each) for each in tree_parzen(history, space.categories, _TPE_DRAWS, int(rng.integers(2**31)))]
-    return sorted(drawn, key=lambda point: rng.exponential() * evidence.seconds(point) ** evidence.thrift)
+    return sorted(drawn, key=lambda point: rng.exponential() * evidence.seconds(point) ** evidence.cost_exponent)
 
 
 RANKINGS: dict[str, Callable[[Evidence, np.random.Generator], list[Point]]] = {
