@@ -1,12 +1,14 @@
 # The winner of: curriculum +experiment=ladders ladder=pos
-# CBOW with affixes, position weights and the narrowest window, on shuffled text.
-format: 1
+# CBOW with affixes, position weights and a narrow window, which keeps rare words and reads shuffled text.
+format: 2
 order: shuffled
 plan:
   pacing: shuffled
 embedding:
-  window: 1
+  window: 2
   sample: 0.002
-  lr: 0.162
+  lr: 0.18
   subwords: affixes
   positions: true
+corpus:
+  min_count: 2
