@@ -5,6 +5,7 @@
 RUNS holds the finished ladders.
 """
 
+import math
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,8 +16,9 @@ from curriculum.report.plots import Plot
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.runtime.atomic import write_bytes
 
-STEPS = {"settings": "tuned learner", "text": "chosen text", "order": "order", "total": "in all"}
+STEPS = {"settings": "tuned hyperparameters", "text": "chosen text", "order": "order", "total": "in all"}
 _RUNGS = ("default", "settings", "text", "order")
+_COLUMNS = 3
 
 Ladders = Mapping[str, Mapping[str, Any]]  # results, by task
 
@@ -55,9 +57,13 @@ def gains_table(ladders: Ladders) -> Table:
 
 
 def gains_plot(ladders: Ladders) -> Plot:
+    rows = math.ceil(len(ladders) / _COLUMNS)
+
     def draw(figure: Any) -> None:
-        grid = figure.subplots(1, len(ladders), sharex=True, sharey=True, squeeze=False)[0]
-        for axes, (name, ladder) in zip(grid, ladders.items(), strict=True):
+        grid = figure.subplots(rows, _COLUMNS, sharex=True, sharey=True).ravel()
+        for axes in grid[len(ladders) :]:
+            axes.set_visible(False)
+        for axes, (name, ladder) in zip(grid, ladders.items(), strict=False):
             axes.axvline(0, color="grey", lw=0.8)
             for row, step in enumerate(STEPS):
                 if absence := _absence(ladder, step):
@@ -70,7 +76,7 @@ def gains_plot(ladders: Ladders) -> Plot:
             axes.set_yticks(range(len(STEPS)), STEPS.values())
         figure.supxlabel("points gained on test, with the 95% interval", fontsize=9)
 
-    return Plot("Gains", "", 2.1, draw, "ladders", [], [])
+    return Plot("Gains", "", 0.3 + 1.7 * rows, draw, "ladders", [], [])
 
 
 def main(runs: Path, pictures: Path) -> None:

@@ -1,14 +1,16 @@
 # The winner of: curriculum +experiment=ladders ladder=bc5cdr
-# Like ner, with a higher rate and more negatives. It was found on Wikipedia with clinical trials added.
-format: 1
+# The hyperparameters of ner. Every paragraph is read once in an epoch, and the fifth that scores best comes last.
+format: 2
 weights:
-  task_relevance: 1.0
+  task_relevance: 0.6368838713515244
+  task_pair_relevance: -0.44206494905495586
+  task_closeness: -0.5905512905012679
+  task_divergence: -0.22406849068224952
+  task_rare_words: 0.0
 plan:
-  pacing: shuffled
-  sampling: 1.5
+  pacing: last
 embedding:
   window: 1
-  negatives: 15
-  sample: 0.002
-  lr: 0.18
+  sample: 0.001
+  lr: 0.1
   subwords: affixes

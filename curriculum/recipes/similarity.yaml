@@ -1,12 +1,15 @@
 # The winner of: curriculum +experiment=ladders ladder=similarity
-# Skip-gram with a wide window and strong subsampling, on shuffled text.
-format: 1
+# Skip-gram with strong subsampling, for nine epochs of shuffled text.
+format: 2
 order: shuffled
 plan:
   pacing: shuffled
 learner:
   name: skipgram
 embedding:
-  window: 9
-  sample: 3.08e-05
-  lr: 0.154
+  window: 6
+  sample: 1.0e-05
+  lr: 0.0745
+  epochs: 9
+corpus:
+  min_count: 5
