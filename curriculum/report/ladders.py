@@ -85,6 +85,8 @@ def ladder_fields(ladder: Ladder) -> dict[str, Any]:
 def ladder_page(ladder: Ladder, task: Evaluator, scored_by: str, blocks: Sequence[Table | Plot]) -> Page:
     choices = ladder.choices
     lead = advice("the winner", "the defaults", ladder.gains.get("total"))
+    if choices.top is choices.rungs["default"]:
+        lead = "Use the defaults: nothing that the search tried was chosen over them on dev."
     page = Page(f"Verdict: {_headline(ladder)}.", _summary(ladder), verdict=ladder.verdict, advice=lead)
     if ladder.decisive:
         intervals = {

@@ -132,6 +132,13 @@ def test_a_default_at_the_end_of_its_range_is_not_called_an_edge(tried):
     assert edges["embedding.lr"] == 0.09 and "embedding.dim" not in edges
 
 
+def test_a_search_in_which_the_defaults_win_says_to_use_them(tried):
+    tried({"trials": 3}, score=lambda learner: learner.settings.lr == 0.05 and learner.settings.dim == 100)
+    assert tried.result.page.advice.startswith("Use the defaults")
+    tried({"trials": 3})
+    assert "the winner" in tried.result.page.advice
+
+
 def test_a_small_space_ends_when_all_of_it_has_been_tried(tried):
     rows = tried({"space": ["learner"], "trials": 20})
     assert len(rows) == 9 == len(tried.result.fields["trials"])  # skip-gram has no position weights
