@@ -111,9 +111,7 @@ def noise_feature(bench: Bench) -> Iterator[Table]:
         found.append(
             run_job(corpus=corpus, features=features, seed=seed, data_dir=bench.workspace.data.given, **given).fields
         )
-    verdicts, with_a_dev_gain = (
-        Counter(each["verdict"] for each in found),
-        sum(len(each["dropped"]) < 2 for each in found),
-    )
+    verdicts = Counter(each["verdict"] for each in found)
+    with_a_dev_gain = sum(len(each["dropped"]) < 2 for each in found)
     row: list[Value] = [len(found), with_a_dev_gain, verdicts["better"], verdicts["worse"]]
     yield Table("Searches over a feature of pure noise", ["searches", "with a gain on dev", "better", "worse"], [row])

@@ -20,9 +20,10 @@ def counted(corpus: Corpus) -> Corpus:
 
     def count(target: Path) -> None:
         always_kept = _common_in_small_sources(corpus)
-        Vocabulary.count(corpus.words, corpus.word_counts, corpus.normalisation, corpus.min_count, always_kept).save(
-            target
+        vocabulary = Vocabulary.count(
+            corpus.words, corpus.word_counts, corpus.normalisation, corpus.min_count, always_kept
         )
+        vocabulary.save(target)
 
     key = fingerprint(corpus.text_key, corpus.normalisation, corpus.min_count)
     return replace(corpus, vocabulary_folder=corpus.workspace.cache.entry("vocabulary", key, count))

@@ -90,7 +90,9 @@ class Contrast(Job):
         found = result.fields["contrasts"]
         best = max(inputs.text.contenders, key=lambda contender: found[contender.name]["dev"])
         learner = best.recipe.learner
-        return learner.vectors.dim if isinstance(learner, Fixed) else learner.settings.dim
+        if isinstance(learner, Fixed):  # its settings keep the default width, since stored keys depend on them
+            return learner.vectors.dim
+        return learner.settings.dim
 
 
 def _with_recipe_file(name: str, given: Given) -> tuple[RunSettings, Needs]:

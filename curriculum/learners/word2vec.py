@@ -181,8 +181,8 @@ class Word2Vec(Learner):
             problem = f"Training diverged at embedding.lr={settings.lr}, so no vectors were kept. Lower it."
             return Trained(None, Status.DIVERGED, problem)
         collapse = None
-        has_short_rare_words = self.name == "cbow" and not subwords and inherited is None  # when it is sound
-        if has_short_rare_words:
+        # The check expects rare words to have short vectors, which holds only for plain CBOW from a random start.
+        if self.name == "cbow" and not subwords and inherited is None:
             collapse = collapse_in(matrix, plan.vocabulary.counts, settings.lr)
         if subwords and network.subwords:
             subwords = replace(subwords, matrix=network.subwords.rows.cpu().numpy()[len(words) :])

@@ -56,10 +56,8 @@ def _by_expected_improvement(evidence: Evidence, rng: np.random.Generator) -> li
     if len({score for _, score in evidence.scored}) < _FEWEST_FOR_A_MODEL:
         return candidates
     log_seconds = np.log([evidence.seconds(point) for point in candidates])
-    worth = (
-        _log_expected_improvements(evidence, candidates, int(rng.integers(2**31)))
-        - evidence.cost_exponent * log_seconds
-    )
+    log_gains = _log_expected_improvements(evidence, candidates, int(rng.integers(2**31)))
+    worth = log_gains - evidence.cost_exponent * log_seconds
     return [candidates[number] for number in np.argsort(-worth, kind="stable")]
 
 
