@@ -1,7 +1,8 @@
 """spaCy's own training, on the splits and the vectors of the benchmark `networks`.
 
-It takes the config that `spacy init config` writes for a CPU, with static vectors switched on. spaCy gets the gold
-tokens and sentences, as our networks do, and our vector for every word of the task, including those made of subwords.
+It takes either config that `spacy init config` writes for a CPU: the small one for efficiency, with static vectors
+switched on, or the large one for accuracy. spaCy gets the gold tokens and sentences, as our networks do, and our vector
+for every word of the task, including those made of subwords.
 """
 
 import contextlib
@@ -59,14 +60,14 @@ def score(predicted: Sequence[Doc], gold: Sequence[Doc], task: str) -> float:
     return 200 * len(found & wanted) / (len(found) + len(wanted))
 
 
-def _trained(data: Splits, task: str, vectors: Vectors, folder: Path) -> Language:
+def _trained(data: Splits, task: str, vectors: Vectors, optimize: str, folder: Path) -> Language:
     blank = spacy.blank("en")
     words = sorted({word for sentence in (*data.train, *data.dev, *data.test) for word in sentence.words})
     blank.vocab.vectors = spacy.vectors.Vectors(strings=blank.vocab.strings, data=vectors.embed(words), keys=words)
     blank.to_disk(folder / "vectors")
     for split, sentences in (("train", data.train), ("dev", data.dev)):
         DocBin(docs=[labelled(blank, sentence, task) for sentence in sentences]).to_disk(folder / f"{split}.spacy")
-    init_config(lang="en", pipeline=[_COMPONENTS[task]], optimize="efficiency").to_disk(folder / "config.cfg")
+    init_config(lang="en", pipeline=[_COMPONENTS[task]], optimize=optimize).to_disk(folder / "config.cfg")
     overrides = {
         "paths.train": str(folder / "train.spacy"),
         "paths.dev": str(folder / "dev.spacy"),
@@ -80,20 +81,25 @@ def _trained(data: Splits, task: str, vectors: Vectors, folder: Path) -> Languag
     return spacy.load(folder / "model-best")
 
 
-def _table(label: str, bench: Bench) -> Iterator[Table]:
+def _table(label: str, optimize: str, bench: Bench) -> Iterator[Table]:
     task, dataset = NETWORKS[label]
     loaded: Any = bench.task(name=task, dataset=dataset)
     data: Splits = loaded.data
     with tempfile.TemporaryDirectory() as folder:
-        run = timed(partial(_trained, data, task, bench.for_networks, Path(folder)))
+        run = timed(partial(_trained, data, task, bench.for_networks, optimize, Path(folder)))
     pipeline, scores = run.result, []
     for sentences in (data.dev, data.test):
         predicted = list(pipeline.pipe(unlabelled(pipeline, sentence) for sentence in sentences))
         scores.append(score(predicted, [labelled(pipeline, sentence, task) for sentence in sentences], task))
-    yield Table(label, ["", "dev", "test", "CPU seconds"], [["spaCy", *scores, run.seconds]])
+    yield Table(label, ["", "dev", "test", "CPU seconds"], [[f"spaCy for {optimize}", *scores, run.seconds]])
 
 
-conll = partial(_table, "CoNLL-2003")
-bc5cdr = partial(_table, "BC5CDR")
-pos = partial(_table, "POS")
-parse = partial(_table, "UAS")
+conll = partial(_table, "CoNLL-2003", "efficiency")
+bc5cdr = partial(_table, "BC5CDR", "efficiency")
+pos = partial(_table, "POS", "efficiency")
+parse = partial(_table, "UAS", "efficiency")
+
+large_conll = partial(_table, "CoNLL-2003", "accuracy")
+large_bc5cdr = partial(_table, "BC5CDR", "accuracy")
+large_pos = partial(_table, "POS", "accuracy")
+large_parse = partial(_table, "UAS", "accuracy")
