@@ -19,6 +19,7 @@ _HEADLINES = {
     "no_detectable_difference": "Verdict: no detectable difference between the learned order and shuffling.",
     "unconfirmed": "Verdict: unconfirmed. The winner has not been tested against shuffling.",
 }
+_ACRONYMS = {"las": "LAS"}
 _LENGTH_SORT = 0.9
 
 
@@ -141,5 +142,7 @@ def by_size(weights: Mapping[str, float]) -> list[tuple[str, float]]:
 def scores_table(scores: Mapping[str, Scores], task: Evaluator) -> Table:
     names = dict.fromkeys(name for split in scores.values() for name in split.details)
     rows: list[list[Value]] = [[task.metric, *(split.value for split in scores.values())]]
-    rows += [[name.replace("_", " "), *(split.details.get(name) for split in scores.values())] for name in names]
+    for name in names:
+        label = _ACRONYMS.get(name, name.replace("_", " "))
+        rows.append([label, *(split.details.get(name) for split in scores.values())])
     return Table(f"Scores and coverage (%): {task.name}", ["", *scores], rows, printed=True)
