@@ -1,0 +1,34 @@
+# Apply it with: curriculum job=train recipe=THIS_FILE corpus.path=TEXT. Keys given there overrule these.
+format: 2
+order: shuffled
+plan:
+  pacing: shuffled
+  sampling: 0.0
+  tokens: null
+  sources: null
+learner:
+  name: cbow
+dimensions:
+  name: plain
+  beta: null
+  gamma: null
+  outputs: true
+embedding:
+  weighted_loss: false
+  dim: 4
+  window: 5
+  negatives: 5
+  negative_reuse: 4
+  sample: 0.0
+  lr: 0.1
+  lr_schedule: linear
+  epochs: null
+  backend: auto
+  threads: 1
+  batch_size: 1024
+  subwords: none
+  positions: false
+  init: null
+features: {}
+corpus:
+  lowercase: true
