@@ -12,7 +12,7 @@ from curriculum.corpus.prepare import prepare_corpus
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import corpus_files
 from curriculum.files.workspace import Workspace
-from curriculum.learners.settings import Architecture, EmbeddingSettings
+from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
 from curriculum.runtime.workers import Pool
 from curriculum.tasks.evaluator import Evaluated, Evaluator
 from curriculum.tasks.loading import load_task

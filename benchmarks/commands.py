@@ -18,7 +18,7 @@ from benchmarks.peers import train_gensim
 from curriculum.corpus.sources import corpus_files
 from curriculum.files.opening import open_bytes
 from curriculum.files.runs import read_result
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.report.tables import Table, Value
 from curriculum.vectors.loading import load_vectors
 

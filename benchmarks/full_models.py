@@ -1,9 +1,7 @@
 """`task.model=full` on each labelled task: its test scores, and how a classifier's fit scales."""
 
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -48,8 +46,8 @@ def classifier_vectors(bench: Bench, dataset: str, learner: str) -> Vectors:
     task = {"name": "classification", "dataset": dataset}
     places: dict[str, Any] = {"data_dir": bench.workspace.data.given, "cache_dir": bench.workspace.cache.root}
     request = checked_request({"job": "train", "learner": learner, "corpus": corpus, "task": task, **places})
-    with Pool(1) as pool, tempfile.TemporaryDirectory() as out:
-        text = load(request, Path(out), pool)[1].text
+    with Pool(1) as pool:
+        text = load(request, pool).text
     vectors: Vectors = text.recipe.learner.train(text.recipe.curriculum.plan(text.corpus, Features({}), 0), 0).model
     return vectors
 

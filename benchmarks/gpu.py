@@ -7,6 +7,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,9 +16,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from curriculum.learners.batched import train_batched
-from curriculum.learners.fused import train_fused
-from curriculum.learners.gpu import side_by_side, train_on_gpu
+from curriculum.learners.word2vec.batched import train_batched
+from curriculum.learners.word2vec.fused import train_fused
+from curriculum.learners.word2vec.gpu import side_by_side, train_on_gpu
 from curriculum.models.word2vec.cbow import CBOW
 
 _WARM_UP = 3  # stretches, which compile the kernel
@@ -25,7 +26,7 @@ _WARM_UP = 3  # stretches, which compile the kernel
 
 def write_tokens(path: Path, corpus: Any, task: Any) -> None:
     """A corpus as word numbers, a similarity task's dev pairs, and the default settings."""
-    from curriculum.learners.settings import EmbeddingSettings
+    from curriculum.learners.word2vec.settings import EmbeddingSettings
     from curriculum.vectors.vectors import blank_vectors
 
     words, settings = blank_vectors(corpus), EmbeddingSettings()
@@ -38,7 +39,7 @@ def write_tokens(path: Path, corpus: Any, task: Any) -> None:
             offsets=corpus.offsets,
             pairs=[(words.row(first), words.row(second)) for first, second, _ in pairs],
             ratings=[pair.rating for pair in pairs],
-            settings=json.dumps(vars(settings) | derived | {"dimensions": None}),
+            settings=json.dumps(asdict(settings) | derived),
         )
 
 

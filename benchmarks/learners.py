@@ -9,7 +9,7 @@ from benchmarks.measuring import isolated
 from benchmarks.peers import train_gensim
 from curriculum.api import train
 from curriculum.corpus.corpus import Corpus
-from curriculum.learners.settings import Architecture, EmbeddingSettings
+from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
 from curriculum.report.tables import Table, Value
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.bench import Bench
 from curriculum.features.matrix import Features
-from curriculum.learners.fused import FusedUpdate, drawn_examples
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec.fused import FusedUpdate, drawn_examples
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models.word2vec.cbow import CBOW
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.plan import Plan

@@ -84,7 +84,7 @@ def search(bench: Bench) -> Iterator[Table]:
             ("nearest", vectors, megabytes),
             ("nearest, mapped int8", load_vectors(Path(folder, "vectors.npz"), mmap=True), 0),
         ):
-            build, plan = timed(partial(each.nearest, words[0])).seconds, each._search.plan(10, 0.97)
+            build, plan = timed(partial(each.nearest, words[0])).seconds, each._neighbours._search.plan(10, 0.97)
             assert plan
             measure(
                 f"{name} (prefix {plan.prefix}, shortlist {plan.shortlist})",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from benchmarks.measuring import Measured, timed
 from curriculum.corpus.corpus import Corpus
-from curriculum.learners.settings import Architecture, EmbeddingSettings
+from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
 from curriculum.plans.orders import baseline_scores, sort_by
 from curriculum.vectors.fasttext import from_keyed_vectors
 from curriculum.vectors.subwords import Subwords

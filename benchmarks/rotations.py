@@ -6,7 +6,7 @@ from statistics import fmean
 from benchmarks.bench import Bench
 from curriculum.api import train
 from curriculum.learners.rotating import rotated
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models.rotations import ROTATIONS
 from curriculum.report.tables import Table, Value
 

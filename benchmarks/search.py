@@ -13,8 +13,8 @@ from benchmarks.bench import Bench
 from benchmarks.measuring import timed
 from curriculum.api import compute_features, find_curriculum
 from curriculum.features.matrix import Features
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.pacing import Pacing
 from curriculum.report.tables import Table, Value
@@ -70,7 +70,7 @@ def _overhead(bench: Bench, features: Features, task: Task) -> list[float]:
             store.add(training_key(trial.recipe, trial.seed), trial.label, outcome)
 
         def mean_seconds(part: Callable[[], object]) -> float:
-            return fmean(timed(part).seconds for _ in range(SearchSettings().trials))
+            return fmean(timed(part).seconds for _ in range(10))
 
         return [mean_seconds(part) for part in (lambda: planned().order(0), hand_over, keep)]
 

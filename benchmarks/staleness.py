@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from benchmarks.bench import Bench
 from curriculum.features.matrix import Features
-from curriculum.learners import gpu
-from curriculum.learners.fused import drawn_examples
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec import gpu
+from curriculum.learners.word2vec.fused import drawn_examples
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models.word2vec.draws import Examples
 from curriculum.plans.curriculum import Curriculum
 from curriculum.report.tables import Table, Value

@@ -13,9 +13,9 @@ from benchmarks.measuring import timed
 from curriculum.api import train
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
-from curriculum.learners import threaded
-from curriculum.learners.fused import drawn_examples
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec import threaded
+from curriculum.learners.word2vec.fused import drawn_examples
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models.word2vec.cbow import CBOW
 from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.plan import Plan

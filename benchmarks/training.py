@@ -11,7 +11,8 @@ from benchmarks.measuring import isolated, timed
 from curriculum.api import load_corpus, train
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.sources import corpus_files
-from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
+from curriculum.learners.settings import SCHEDULES, DimensionSettings
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.report.tables import Table, Value
 
 

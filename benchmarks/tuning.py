@@ -14,8 +14,8 @@ from benchmarks.bench import Bench
 from curriculum.api import train
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.jobs.engine import run_job
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.tuning import word2vec_ranges
+from curriculum.learners.settings import RANGE
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.ranges import Space
 from curriculum.search.optimisers import uniform_point
@@ -47,7 +47,7 @@ def against_random(bench: Bench) -> Iterator[Table]:
 
 def cheap_trials(bench: Bench) -> Iterator[Table]:
     corpus, task = bench.prepared(_TEXT), bench.task(**_TASK)
-    usual = word2vec_ranges(EmbeddingSettings())
+    usual = EmbeddingSettings().ranges(RANGE)
     space = Space({name: usual[f"embedding.{name}"] for name in ("lr", "window", "sample")}, dict)
     points = [uniform_point(space, np.random.default_rng(number)) for number in range(_POINTS)]
 

@@ -2,13 +2,14 @@
 # docs/configuration.md describes every key.
 defaults:
   - _self_
-  - corpus: sample
-  - features: diversity
-  - task: similarity
-  - search: botorch
-  - learner: cbow
-  - dimensions: plain
-  - executor: local
+  - optional marks: defaults
+  - corpus: null
+  - features: null
+  - task: null
+  - search: null
+  - learner: null
+  - dimensions: null
+  - executor: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -32,6 +33,7 @@ cache_dir: null
 dry_run: false
 
 corpus:
+  name: sample
   path: null
   add: []
   tokenizer: null
@@ -45,6 +47,7 @@ corpus:
   paragraph_words: 1000
 
 features:
+  name: diversity
   names: null
   custom: []
   table: null
@@ -58,6 +61,7 @@ features:
   wordnet: null
 
 task:
+  name: similarity
   dataset: null
   train: null
   dev: null
@@ -82,6 +86,7 @@ plan:
   pacing: sorted
 
 search:
+  name: botorch
   trials: 10
   batch: 2
   repeats: 1
@@ -91,12 +96,15 @@ search:
   ranges: null
 
 learner:
+  name: cbow
   custom: null
   options: null
   teacher: null
+  prompt: null
   ridge: null
 
 dimensions:
+  name: plain
   beta: null
   gamma: null
   outputs: true
@@ -116,6 +124,7 @@ embedding:
   batch_size: 1024
   subwords: none
   positions: false
+  add_outputs: false
   init: null
   checkpoints: 0
 
@@ -139,6 +148,7 @@ export:
   rotation: null
 
 executor:
+  name: local
   address: null
 
 hydra:

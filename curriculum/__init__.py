@@ -6,16 +6,20 @@ The names here are the public API. Each is imported on first use, so importing t
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from curriculum.runtime.version import VERSION
+
 if TYPE_CHECKING:
     from curriculum.api import Evaluation, SearchResult, compute_features, evaluate, find_curriculum, load_corpus, train
     from curriculum.corpus.corpus import Corpus
     from curriculum.features.matrix import Features
     from curriculum.jobs.engine import run_job
-    from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
+    from curriculum.learners.settings import DimensionSettings
+    from curriculum.learners.word2vec.settings import EmbeddingSettings
     from curriculum.models.word2vec.cbow import CBOW
     from curriculum.models.word2vec.sampling import Batch
     from curriculum.plans.sampler import PlanSampler
-    from curriculum.report.results import Result
+    from curriculum.results.loading import load_result
+    from curriculum.results.result import Result
     from curriculum.runtime.errors import CurriculumError
     from curriculum.search.settings import SearchSettings
     from curriculum.serving.loading import load_model
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
     from curriculum.vectors.loading import load_vectors
     from curriculum.vectors.vectors import Vectors, save_vectors
 
+__version__ = VERSION
 __all__ = [
     "CBOW",
     "Batch",
@@ -43,6 +48,7 @@ __all__ = [
     "find_curriculum",
     "load_corpus",
     "load_model",
+    "load_result",
     "load_vectors",
     "run_job",
     "save_vectors",
@@ -54,9 +60,10 @@ _HOMES = {  # the rest are in `api`
     "Batch": "models.word2vec.sampling",
     "CurriculumError": "runtime.errors",
     "PlanSampler": "plans.sampler",
-    "Result": "report.results",
+    "Result": "results.result",
     "DimensionSettings": "learners.settings",
     "Vectors": "vectors.vectors",
+    "load_result": "results.loading",
     "load_model": "serving.loading",
     "load_vectors": "vectors.loading",
     "save_vectors": "vectors.vectors",

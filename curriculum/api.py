@@ -3,10 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
+from curriculum.config.checks import check
+from curriculum.config.merging import given_in, merged
+from curriculum.config.needs import of_one_recipe
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.prepare import prepare_corpus
 from curriculum.corpus.settings import CorpusSettings
@@ -14,26 +17,22 @@ from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
 from curriculum.features.own import FeatureFunction
 from curriculum.features.settings import FeatureSettings
-from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
+from curriculum.inputs.recipes import recipe_of
 from curriculum.jobs.engine import run_job
 from curriculum.learners.learner import Status
-from curriculum.learners.registry import LEARNERS
-from curriculum.learners.settings import Architecture, EmbeddingSettings, LearnerSettings
-from curriculum.plans.curriculum import Curriculum
+from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
 from curriculum.plans.orders import Baseline, given_scores
-from curriculum.report.page import Page
-from curriculum.report.results import Result
-from curriculum.runtime.devices import check_device
+from curriculum.results.result import Result
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
-from curriculum.runtime.references import resolve
+from curriculum.runtime.settings import keyed_values
 from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 from curriculum.search.settings import SearchSettings
 from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.loading import load_task
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import TaskSettings, task_settings
 from curriculum.tasks.task import HasText
 from curriculum.vectors.vectors import Vectors
 
@@ -45,21 +44,18 @@ ScoreFunction = Callable[[Vectors], ArrayLike]
 class _Reported:
     """Shows its job's report in a notebook."""
 
-    _result: ClassVar[Result | None] = None
+    _result: ClassVar[Result] = Result({})
 
     def _reporting(self, result: Result) -> Self:
-        object.__setattr__(self, "_result", replace(result, vectors=None, writers=[]))
+        object.__setattr__(self, "_result", Result(result.fields))
         return self
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_result"}  # plots do not pickle
-
-    def _repr_html_(self) -> str | None:
-        return self._result._repr_html_() if self._result else None
+    def _repr_html_(self) -> str:
+        return self._result._repr_html_()
 
     def to_frame(self, title: str = "") -> Any:
         """As `Result.to_frame`."""
-        return (self._result or Result({}, Page(""))).to_frame(title)
+        return self._result.to_frame(title)
 
 
 @dataclass(frozen=True)
@@ -99,7 +95,7 @@ def load_corpus(
     settings = CorpusSettings(path=None if path is None else as_path(path, "texts"), **options)
     workspace = Workspace.at(data_dir, cache_dir)
     with Pool(workers) as pool:
-        corpus = prepare_corpus(settings, replace(workspace, reading=ReadingOptions(encoding)), pool)
+        corpus = prepare_corpus(settings, replace(workspace, encoding=encoding), pool)
     return replace(corpus, workspace=workspace)  # the encoding was that of the text alone
 
 
@@ -119,7 +115,7 @@ def compute_features(
         raise CurriculumError("task= is for the relevance features alone. Name one of them, or leave it out.")
     text: list[Sequence[str]] = []
     if task:
-        loaded = load_task(TaskSettings.from_mapping(task), corpus.tokeniser, corpus.workspace)
+        loaded = load_task(task_settings(keyed_values("task", task)), corpus.tokeniser, corpus.workspace)
         text = loaded.task.training_text() if isinstance(loaded.task, HasText) else []
     with Pool(workers) as pool:
         return FeatureRequest(corpus, settings, pool, functions, text).compute()
@@ -134,21 +130,19 @@ def train(
     seed: int = 0,
 ) -> Vectors:
     """Trains in a baseline order, or from the highest to the lowest of a score for each paragraph."""
-    embedding = embedding or EmbeddingSettings()
-    check_device(embedding.device)
-    embedding.warn_of_idle_settings(embedding.device)
-    embedding.warn_of_too_few_passes(corpus.epochs)
-    embedding = embedding.resolved(corpus.epochs)
-    if embedding.checkpoints:
-        raise embedding.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")
-    if embedding.dimensions.name == PREFIX_TASK:
-        raise embedding.dimensions.refusal("name", "train() has no task. Use run_job('train', task=…)")
-    if learner not in get_args(Architecture) and not resolve(LEARNERS[LearnerSettings(name=learner).name]).has_order:
+    given = given_in({"job": "train", "task": "none", "corpus": corpus, "embedding": embedding, "learner": learner})
+    settings, given = merged(given, {}, follows_recipe=False)
+    if settings.training.checkpoints:
+        raise settings.training.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")
+    if settings.dimensions.name == PREFIX_TASK:
+        raise settings.dimensions.refusal("name", "train() has no task. Use run_job('train', task=…)")
+    if not settings.learner_class.has_order:
         raise CurriculumError(f"train() follows an order, and {learner} has none. Use run_job('train', learner=…).")
-    embedding.warn_of_untrained_dimensions()
-    plan = Curriculum(weighted=embedding.weighted_loss).plan_by(corpus, given_scores(order, corpus.lengths, seed), seed)
-    choice = LearnerSettings(name=learner)
-    built = resolve(LEARNERS[choice.name]).from_settings(choice, embedding, corpus.workspace)
+    check(settings, of_one_recipe(settings), given.keys)
+    recipe = recipe_of(settings, given, corpus, corpus.workspace)
+    plan = recipe.curriculum.plan_by(corpus, given_scores(order, corpus.lengths, seed), seed)
+    built = recipe.learner
+    built.settings.warn(corpus.epochs)
     built.check(corpus)
     trained = built.train(plan, seed)
     if trained.status == Status.DIVERGED:
@@ -203,8 +197,8 @@ def find_curriculum(
     }
     result = run_job("search", **inputs, seed=seed, workers=workers, out=out, skip_taken=True)
     found = result.fields
+    page = result.page
     gain = result.fields.get("confirmation")
-    assert result.vectors is not None
     return SearchResult(
         weights=found["weights"],
         dev=found["dev"],
@@ -213,5 +207,5 @@ def find_curriculum(
         interval=(gain["low"], gain["high"]) if gain else None,
         trials=[(trial["weights"], trial["dev"]) for trial in found["trials"]],
         vectors=result.vectors,
-        summary="\n".join([result.page.headline, *result.page.summary]),
+        summary="\n".join([page.headline, page.advice, *page.summary]),
     )._reporting(result)

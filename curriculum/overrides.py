@@ -10,18 +10,21 @@ from importlib import resources
 from typing import Any
 
 import yaml
+from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
 
 from curriculum.runtime.errors import CurriculumError
 
 _NAMES = re.compile(  # keys whose values are paths or the names of columns
     r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
-    r"|learner\.(custom|teacher)|corpus\.(path|text_field)|task\.(train|\w+_column)"
-    r"|features\.(table|aoa|concreteness|mrc|titles|wordnet)"
+    r"|learner\.(custom|teacher|prompt)|corpus\.(path|text_field)|task\.(train|\w+_column)"
+    r"|features\.(table|aoa|concreteness|mrc|titles|wordnet|pipeline)"
 )
 _LISTS_OF_NAMES = re.compile(r"corpus\.add|recipes|task\.(dev|test)|features\.(names|custom)")
+_DEFAULTS = "_defaults"  # the config's own copy of them
 _NUMBERS_BY_NAME = ("plan.sources", "weights")
 _SWEEP_FUNCTION = re.compile(r"(choice|range|glob|sort|shuffle)\(.*\)")
 
@@ -43,19 +46,59 @@ def as_typed(argument: str, *, sweeping: bool) -> str:
     return argument
 
 
-def with_parsed_mappings(values: dict[str, Any]) -> dict[str, Any]:
-    """Hydra's dicts cannot have quoted keys, so `as_typed` passes those that hold names as strings."""
-    plan = values["plan"] | {"sources": _mapping("plan.sources", values["plan"]["sources"])}
-    return values | {"plan": plan, "weights": _mapping("weights", values["weights"])}
+def mark_defaults() -> None:
+    """Has the config point at its defaults, so that a key which anything sets can be told, even at its default."""
+    defaults = {key: value for key, value in _config().items() if key not in ("defaults", "hydra")}
+    marks = _marks(defaults, _DEFAULTS) | {_DEFAULTS: defaults}
+    ConfigStore.instance().store(group="marks", name="defaults", node=marks, package="_global_")
+
+
+def given_values(config: DictConfig, overrides: Sequence[str]) -> dict[str, Any]:
+    """The values that the command line or a config file has set."""
+    typed = {override.partition("=")[0].lstrip("+") for override in overrides}
+    written: Any = OmegaConf.to_container(config)
+    resolved: Any = OmegaConf.to_container(config, resolve=True)
+
+    def is_given(key: str, value: object) -> bool:
+        return key in typed if value is None else value != _mark(f"{_DEFAULTS}.{key}")
+
+    values = {}
+    for name, value in written.items():
+        if isinstance(written[_DEFAULTS].get(name), dict) and isinstance(value, dict):
+            values[name] = {key: resolved[name][key] for key in value if is_given(f"{name}.{key}", value[key])}
+        elif name != _DEFAULTS and is_given(name, value):
+            values[name] = resolved[name]
+    # Hydra's dicts cannot have quoted keys, so `as_typed` passes those that hold names as strings.
+    for group, name, key in ((values, "weights", "weights"), (values["plan"], "sources", "plan.sources")):
+        if name in group:
+            group[name] = _mapping(key, group[name])
+    return values
 
 
 def nearest_keys(typed: str, groups: Sequence[str]) -> list[str]:
     """A key that is spelt much alike, or else the keys of that name in any group, or else the nearest at all."""
-    config = yaml.safe_load(resources.files("curriculum.conf").joinpath("config.yaml").read_bytes())
+    config = _config()
     keys = [*groups, *config]
     keys += [f"{name}.{key}" for name, group in config.items() if isinstance(group, dict) for key in group]
     in_a_group = [key for key in keys if key.endswith(f".{typed.rpartition('.')[2]}")]
     return difflib.get_close_matches(typed, keys, 1, 0.8) or in_a_group or difflib.get_close_matches(typed, keys, 1)
+
+
+def _config() -> dict[str, Any]:
+    return dict(yaml.safe_load(resources.files("curriculum.conf").joinpath("config.yaml").read_bytes()))
+
+
+def _marks(defaults: dict[str, Any], place: str) -> dict[str, Any]:
+    """A null needs none, since it says nothing. Hydra also merges a dict into it, which it cannot into a mark."""
+    present = {key: value for key, value in defaults.items() if value is not None}
+    return {
+        key: _marks(value, f"{place}.{key}") if isinstance(value, dict) else _mark(f"{place}.{key}")
+        for key, value in present.items()
+    }
+
+
+def _mark(key: str) -> str:
+    return f"${{{key}}}"
 
 
 def _mapping(key: str, value: Any) -> Any:

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import json
 import logging
 import os
 import re
@@ -13,22 +12,21 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from curriculum.overrides import as_typed, nearest_keys, with_parsed_mappings
+from curriculum.overrides import as_typed, given_values, mark_defaults, nearest_keys
 from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
 _SWEEP_FLAGS = ("-m", "--multirun")
+_SHOWING_FLAGS = ("-h", "--help", "-c", "--cfg", "-i", "--info")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _LISTS = "To run each, use -m {0}=a,b; job=compare takes compare.tasks=[…] and compare.features=[…]."
 
@@ -44,26 +42,26 @@ def run_config(config: DictConfig) -> None:
 
 def _run_job(config: DictConfig) -> None:
     from curriculum.jobs.engine import run_job
+    from curriculum.report.next_step import next_step
 
     runtime = HydraConfig.get()
     overrides = list(runtime.overrides.task)
     for key, _, value in (override.partition("=") for override in overrides):
         if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
             raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
-    values: Any = OmegaConf.to_container(config, resolve=True)
-    values = _without_defaults(
-        with_parsed_mappings(values), {override.partition("=")[0].lstrip("+") for override in overrides}
-    )
-    named = str(values["out"] or _new_folder())
+    values = given_values(config, overrides)
+    named = str(values.get("out") or _new_folder())
     sweeping = runtime.mode == RunMode.MULTIRUN
     out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
+    values |= {"out": out, "command": command}
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
         sys.stdout.reconfigure(errors="backslashreplace")
     with _console_log():
         try:
-            page = run_job(**values | {"out": out, "command": command}).page
-            print(page.text(None if values["dry_run"] else out / "report.html"), flush=True)
+            result = run_job(**values)
+            endings = [] if values.get("dry_run") else [f"Report: {out / 'report.html'}", next_step(result.fields, out)]
+            print(result.page.text(*endings), flush=True)
         except CurriculumError as error:
             if sweeping:  # the sweep goes on, and Hydra keeps only its first error
                 print(f"Job {runtime.job.num} failed: {error}", file=sys.stderr)
@@ -71,24 +69,6 @@ def _run_job(config: DictConfig) -> None:
         except KeyboardInterrupt:
             print(f"\nInterrupted. To resume, run the same command with out={named}", file=sys.stderr)
             raise
-
-
-def _without_defaults(values: dict[str, Any], typed: set[str]) -> dict[str, Any]:
-    """A recipe or a search overrules the config's defaults, but not a key that was typed, even at its default."""
-    from curriculum.config.recipes import GROUPS
-    from curriculum.config.settings import RunSettings
-
-    defaults = json.loads(json.dumps(asdict(RunSettings())))
-    for group in (*GROUPS, "search"):
-        values[group] = {
-            key: value
-            for key, value in values[group].items()
-            if f"{group}.{key}".removesuffix(".name") in typed or value != defaults[group].get(key)
-        }
-    for key in ("job", "order"):
-        if key not in typed and values[key] == defaults[key]:
-            values[key] = None
-    return values
 
 
 class _Console(logging.Handler):
@@ -185,6 +165,8 @@ def _seldom_collecting() -> Iterator[None]:
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
     sys.argv[1:] = _prepared(sys.argv[1:])
+    if not any(argument.partition("=")[0] in _SHOWING_FLAGS for argument in sys.argv[1:]):  # those show plain values
+        mark_defaults()
     with _exiting_in_our_words(), _seldom_collecting():
         hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_config)()
 

@@ -16,7 +16,7 @@ import numpy as np
 from curriculum.files.runs import RESULT_FILE, read_config, read_result
 from curriculum.plans.curriculum import Order
 from curriculum.report.tables import Table, Value, signed_interval
-from curriculum.search.finding import FIXED_ORDERS
+from curriculum.search.ladder import FIXED_ORDERS
 from curriculum.stats.interval import paired_difference
 from curriculum.stats.scores import Scores
 from curriculum.study.confirmation import fresh_seeds

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from curriculum.learners.learner import Progress, Status, Trained, ignore_progress
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.plans.orders import Baseline
 from curriculum.plans.plan import Plan
 from curriculum.report.tables import Table, Value, signed_interval
@@ -44,7 +44,10 @@ _TAIL = 0.2  # of the last epoch, which `plan.pacing=last` ends with the best fi
 class Averaged(Word2Vec):
     """The mean of several checkpoints from the end of the last epoch."""
 
-    checkpoints: int = 0  # it has no useful default, so that it is part of a training's key
+    checkpoints: int = _CHECKPOINTS
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"averaged checkpoints": self.checkpoints}
 
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
         end = plan.tokens * self.settings.passes

@@ -5,9 +5,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from curriculum.inputs.identity import default_identity
 from curriculum.jobs.engine import bind, checked_request, load
-from curriculum.releases.reopening import Reopening
+from curriculum.jobs.reopening import Reopening
 from curriculum.runtime.workers import Pool
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
@@ -17,9 +16,9 @@ from curriculum.study.study import Study
 @contextmanager
 def study_of(config: Mapping[str, Any], out: Path) -> Iterator[tuple[Study, Recipe]]:
     """With the recipe that a job of this config would begin from. `out` may be resumed."""
-    request = checked_request(config)
+    request = checked_request({**config, "out": out})
     with Pool(request.job.settings.workers) as pool:
-        _, inputs = load(request, out, pool)
+        inputs = load(request, pool)
         with closing(Store(out)) as store:
-            inputs = bind(Reopening.of(store, inputs.provenance.identity, default_identity()), inputs, [])
+            inputs = bind(Reopening.of(store, inputs.provenance.identity), request, inputs, [])
             yield inputs.study(store), inputs.text.recipe

@@ -12,8 +12,8 @@ from typing import Any
 from scipy.stats import pearsonr
 
 from curriculum.files.runs import read_result
-from curriculum.report.findings import by_size
 from curriculum.report.plots import Plot, differences_plot
+from curriculum.report.searches import by_size
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.search.comparison import CONTRASTS
 from curriculum.stats.interval import Difference, holm, paired_difference

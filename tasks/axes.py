@@ -4,6 +4,7 @@ Shapes: N examples, D dimensions, C classes.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,7 +19,6 @@ from curriculum.runtime.workers import single_threaded
 from curriculum.tasks.task import Examples, HasExamples, Task
 from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.rotation import Rotation, principal_axes
-from curriculum.vectors.vectors import Vectors
 
 PREFIX_TASK = "prefix_task"
 AFTER_TRAINING = (*ROTATIONS, PREFIX_TASK)
@@ -29,8 +29,8 @@ _LEARNED_WIDTHS = (8, 16, 32, 64)
 _STEPS, _BATCH = 200, 512  # these and the rates below were chosen by cross-validation over Banking77's train and dev
 
 
-def rotation_for(method: str, vectors: Vectors, task: Task | None) -> Rotation | None:
-    """None unless `method` is one that orders dimensions after training."""
+def rotation_for(method: str, vectors: Any, task: Task | None) -> Rotation | None:
+    """None unless `method` is one that orders dimensions after training. Only `prefix_task` takes any model."""
     if method != PREFIX_TASK:
         return rotation_by(method, vectors)
     assert isinstance(task, HasExamples)

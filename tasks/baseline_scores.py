@@ -8,6 +8,7 @@ import numpy as np
 
 from curriculum.files.workspace import Workspace
 from curriculum.learners.learner import Rival
+from curriculum.report.baselines import BASELINE_NAMES
 from curriculum.runtime.atomic import write_json
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.progress import log
@@ -19,13 +20,6 @@ from curriculum.vectors.vectors import Vectors
 
 BaselineScores = dict[str, dict[str, float | None]]  # by name and split
 _VERSION = 3
-BASELINE_NAMES = {
-    "majority": "the commonest answer",
-    "random_vectors": "random vectors",
-    "tfidf": "TF-IDF",
-    "teacher": "the teacher transformer",
-    "token_table": "the teacher's vectors of lone word pieces",
-}
 
 
 def baseline_scores_of(
@@ -67,7 +61,7 @@ def _scores(
         test = scores["test"].value if "test" in scores else None
         write_json(folder / "scores.json", {"dev": scores["dev"].value, "test": test})
 
-    key = fingerprint(_VERSION, loaded.identity, loaded.tokeniser, workspace.reading, device, name, rival.key)
+    key = fingerprint(_VERSION, loaded.identity, loaded.tokeniser, workspace.encoding, device, name, rival.key)
     try:
         return dict(json.loads((workspace.cache.entry("baselines", key, write) / "scores.json").read_bytes()))
     except Exception as error:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.workers import single_threaded
 from curriculum.stats.scores import Scores
 from curriculum.tasks.axes import PREFIX_TASK, rotation_for
@@ -25,7 +24,6 @@ from curriculum.tasks.task import (
 )
 from curriculum.vectors.model import Model
 from curriculum.vectors.rotation import Rotation
-from curriculum.vectors.vectors import Vectors
 
 
 class Evaluated(NamedTuple):
@@ -132,8 +130,6 @@ class Evaluator:
     def _fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         fitted: Fitted = {}
         if self.rotation:
-            if not isinstance(vectors, Vectors):
-                raise CurriculumError(f"dimensions={self.rotation} cannot turn this learner's model. Leave it out.")
             rotation = rotation_for(self.rotation, vectors, self.task)
             assert rotation is not None
             fitted |= rotation._asdict()

@@ -1,7 +1,7 @@
 """From settings to a task with its data read and checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from curriculum.corpus.tokeniser import Tokeniser
@@ -10,7 +10,7 @@ from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.references import resolve
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.locating import SPLITS
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import ScoringSettings
 from curriculum.tasks.task import Task
 
 
@@ -31,11 +31,11 @@ class LoadedTask:
         return replace(self, evaluator=evaluator, identity=self.identity | {"dims": tuple(dims)})
 
 
-def load_task(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> LoadedTask:
+def load_task(settings: ScoringSettings, tokeniser: Tokeniser, workspace: Workspace) -> LoadedTask:
     """`tokeniser` splits the text of labelled sentences, as it split the corpus."""
     task, files = resolve(settings.kind.load)(settings, tokeniser, workspace)
     checksums = {str(path): workspace.checksum(path) for paths in files.values() for path in paths}
     contents = {split: fingerprint([checksums[str(path)] for path in files.get(split, [])]) for split in SPLITS}
-    identity = vars(settings) | contents | {"dataset": None, "version": settings.kind.version}
-    del identity["device"]
+    identity = asdict(settings) | contents | {"dataset": None, "version": settings.kind.version}
+    identity.pop("device", None)
     return LoadedTask(Evaluator(task, settings.dims), checksums, identity, tokeniser)

@@ -11,7 +11,7 @@ from curriculum.files.opening import expand, plain_suffix
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import FileSettings
 
 Files = dict[str, list[Path]]  # by split
 _IN_GENSIM = {"simlex999": "simlex999.txt", "wordsim353": "wordsim353.tsv"}
@@ -32,11 +32,11 @@ def pair_file(name: str, data: DataFolder) -> Path:
     return data_files(name)[0] if len(data_files(name)) == 1 else Path(name)
 
 
-def split_files(settings: TaskSettings, workspace: Workspace) -> Files:
+def split_files(settings: FileSettings, workspace: Workspace) -> Files:
     data = workspace.data
     given = {split: data_files(name) for split in SPLITS if (name := getattr(settings, split))}
     dataset = settings.dataset or settings.kind.datasets[0]
-    if "train" in given and workspace.reading.named_splits and (named := _by_name(given["train"])):
+    if "train" in given and (named := _by_name(given["train"])):
         return given | {split: files for split, files in named.items() if split == "train" or split not in given}
     if "train" in given:
         return _by_section(given["train"]) if len(given) == 1 else given

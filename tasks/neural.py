@@ -166,7 +166,7 @@ class NeuralTask(SentenceTask):
         words = [word for sentence in self.data.train for word in sentence.words]
         hyphenated = sum("-" in word[1:-1] for word in words)
         split_hyphens = words.count("-") > 2 * hyphenated  # raw text is to be split at hyphens if train was
-        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": split_hyphens, "splits_sentences": True}
+        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": split_hyphens}
         facts["encoder"] = asdict(self.hyperparameters.encoder)
         return self._saved(vectors, self._weights(fitted), facts)
 

@@ -1,11 +1,8 @@
 """The built-in tasks, by the name that `task=` gives."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal
-
-_FILE_KEYS = frozenset({"train", "dev", "test", "text_column", "label_column", "skip_bad_rows"})
-_NETWORK_KEYS = _FILE_KEYS | {"folds", "epochs", "fine_tune", "model"}
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +11,7 @@ class TaskKind:
 
     load: str  # a function of the settings, the tokeniser and the workspace, which gives the task and its files
     version: int = 1  # raise it when the same vectors, data and seed would give another score
-    keys: frozenset[str] = _FILE_KEYS  # those under `task.` that it takes, beside the ones that every task takes
+    settings: str = "tasks.settings:FileSettings"  # the dataclass of its own keys
     datasets: tuple[str, ...] = ()  # the first is the default, unless the task has another
     models: tuple[str, ...] = ("mean",)  # the values of `task.model`, its default first
     several_sets: bool = False  # whether dev and test may be lists
@@ -23,13 +20,14 @@ class TaskKind:
     on_gpu: bool = False
     # What it scores. A search starts from the hyperparameters that won on other tasks of the family.
     family: Literal["words", "texts", "tokens"] | None = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # of other keys, with this task
     answerer: str | None = None  # the class that answers from its saved model
 
 
 _SENTIMENT = TaskKind(
     load="tasks.classification.task:load",
     version=2,
-    keys=_FILE_KEYS | {"folds", "model"},
+    settings="tasks.settings:LabelSettings",
     datasets=("sst", "banking77"),
     models=("mean", "ngrams", "full"),
     training_text=True,
@@ -38,13 +36,19 @@ _SENTIMENT = TaskKind(
     answerer="tasks.classification.answering:ClassAnswerer",
 )
 _NETWORK = TaskKind(
-    load="", version=2, keys=_NETWORK_KEYS, models=("mean", "full"), training_text=True, on_gpu=True, family="tokens"
+    load="",
+    version=2,
+    settings="tasks.settings:NetworkSettings",
+    models=("mean", "full"),
+    training_text=True,
+    on_gpu=True,
+    family="tokens",
 )
 
 TASKS = {
     "similarity": TaskKind(load="tasks.similarity.pairs:load", datasets=("stsb",), several_sets=True, family="words"),
     "sentiment": _SENTIMENT,
-    "classification": replace(_SENTIMENT, models=("full", "mean", "ngrams")),
+    "classification": replace(_SENTIMENT, models=("full", "mean", "ngrams"), defaults={"job": "train"}),
     "ner": replace(
         _NETWORK,
         load="tasks.tagging.entities:load",
@@ -63,7 +67,7 @@ TASKS = {
         datasets=("ewt",),
         answerer="tasks.parsing.answering:ArcAnswerer",
     ),
-    "neighbours": TaskKind(load="tasks.similarity.neighbours:load", keys=frozenset()),
+    "neighbours": TaskKind(load="tasks.similarity.neighbours:load", settings="tasks.settings:ScoringSettings"),
 }
 NO_TASK = TaskKind(load="")
 

@@ -3,12 +3,10 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError
@@ -36,12 +34,6 @@ class SentenceTask(Task):
         self.ids = {split: [next(sentences) for _ in splits[split]] for split in ("train", "dev", "test")}
         dev, test = (sorted(tuple(sentence.words) for sentence in split) for split in (splits.dev, splits.test))
         self.dev_is_test = dev == test
-
-    def known(self, vectors: Model, words: Sequence[str]) -> NDArray[np.bool_]:
-        """Which words were trained. One that is only composed from subwords was not."""
-        if isinstance(vectors, Vectors) and vectors.subwords:
-            vectors = replace(vectors, subwords=None)
-        return np.array([form in vectors for form in spellings(vectors, words)], dtype=bool)
 
     def training_text(self) -> list[Sequence[str]]:
         return [sentence.words for sentence in self.data.train]
@@ -80,7 +72,7 @@ class SentenceTask(Task):
     ) -> Scores:
         """One row of `items` for each sentence of the split."""
         types, tokens = np.unique(np.concatenate(self.ids[split]), return_inverse=True)
-        details["coverage"] = 100 * float(self.known(vectors, [self.types[n] for n in types])[tokens].mean())
+        details["coverage"] = 100 * float(vectors.covers([self.types[n] for n in types])[tokens].mean())
         groups = groups_of([sentence.document for sentence in self.data[split]])
         return Scores(reducer, np.array([items], dtype=np.float64), groups, details)
 

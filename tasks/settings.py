@@ -1,13 +1,15 @@
 """The settings under `task.`."""
 
 import os
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from curriculum.runtime.devices import Device
-from curriculum.runtime.settings import Count, Seed, Settings
+from curriculum.runtime.references import resolve
+from curriculum.runtime.settings import Count, Seed, Settings, refuse_others_keys
 from curriculum.runtime.spilling import as_path
 from curriculum.tasks.registry import NO_TASK, TASKS, TaskKind, tasks_where
 
@@ -15,26 +17,41 @@ Column = Count | str | None  # a position from 1, a name in the header, or None 
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskSettings(Settings):
-    """Which task scores the vectors, and on which data. In Python, a split may be a list of rows or a data frame."""
+class ScoringSettings(Settings):
+    """Parent of each task's own settings. A task takes the keys that it has fields for, and no others."""
 
     prefix = "task."
+
     name: str = "similarity"
+    split_seed: Seed = 0
+    dims: tuple[Count, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.name not in (*TASKS, "none"):
+            raise self.refusal("name", f"the tasks are {', '.join(TASKS)} and none")
+        object.__setattr__(self, "dims", tuple(sorted(set(self.dims))))
+
+    @property
+    def kind(self) -> TaskKind:
+        return TASKS.get(self.name, NO_TASK)
+
+    def get(self, name: str) -> Any:
+        """A setting that only some tasks have, or None."""
+        return getattr(self, name, None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileSettings(ScoringSettings):
+    """Those of a task that reads data. In Python, a split may be a list of rows or a data frame."""
+
     dataset: str | None = None
     train: str | None = None
     dev: str | tuple[str, ...] | None = None
     test: str | tuple[str, ...] | None = None
     text_column: Column = None
     label_column: Column = None
-    tags: Literal["auto", "xpos", "upos"] = "auto"
-    split_seed: Seed = 0
-    epochs: Count | None = None
-    fine_tune: bool = False
-    dims: tuple[Count, ...] = ()
     skip_bad_rows: bool = False
-    folds: Annotated[int, Field(ge=0, le=100)] | None = None
-    model: Literal["mean", "ngrams", "full"] | None = None  # None becomes the task's own default
-    device: Device | None = None  # None: the run's
 
     def __post_init__(self) -> None:
         for split in ("train", "dev", "test"):
@@ -43,30 +60,28 @@ class TaskSettings(Settings):
             if hasattr(data, "__len__") and not names:
                 object.__setattr__(self, split, as_path(data, split))
         super().__post_init__()
-        if self.name not in (*TASKS, "none"):
-            raise self.refusal("name", f"the tasks are {', '.join(TASKS)} and none")
         if self.dataset and self.dataset not in self.kind.datasets:
             known = ", ".join(self.kind.datasets) or "none"
             raise self.refusal(
                 "dataset", f"the named sets of task={self.name} are: {known}. Give files with task.train="
             )
-        if self.folds == 1:
-            raise self.refusal("folds", "give 2 or more, or 0 to score trials on dev")
-        if self.folds and not self.kind.training_text:
-            raise self.refusal("folds", f"task={self.name} has no training text to fold, so leave it out")
-        object.__setattr__(self, "model", self.chosen_model)
-        self._refuse_other_tasks_keys()
-        if self.model not in self.kind.models:
-            raise self.refusal("model", f"the models of task={self.name} are {' and '.join(self.kind.models)}")
         for split in ("dev", "test"):
             if isinstance(getattr(self, split), tuple) and not self.kind.several_sets:
                 takers = tasks_where(lambda kind: kind.several_sets)
                 raise self.refusal(split, f"only task={takers} takes a list, so give one file, folder or glob")
-        object.__setattr__(self, "dims", tuple(sorted(set(self.dims))))
 
-    @property
-    def kind(self) -> TaskKind:
-        return TASKS.get(self.name, NO_TASK)
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(FileSettings):
+    """Those of a task that fits a model."""
+
+    model: Literal["mean", "ngrams", "full"] | None = None  # None becomes the task's own default
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "model", self.chosen_model)
+        if self.model not in self.kind.models:
+            raise self.refusal("model", f"the models of task={self.name} are {' and '.join(self.kind.models)}")
 
     @property
     def chosen_model(self) -> str:
@@ -74,17 +89,55 @@ class TaskSettings(Settings):
 
     def changed(self) -> dict[str, Any]:
         """A task's own default model is no change."""
-        return {
-            name: value for name, value in super().changed().items() if (name, value) != ("model", self.kind.models[0])
-        }
+        changed = super().changed()
+        if self.model == self.kind.models[0]:
+            changed.pop("model", None)
+        return changed
 
-    def _refuse_other_tasks_keys(self) -> None:
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            default = self.kind.models[0] if setting.name == "model" else setting.default
-            takers = [name for name, kind in TASKS.items() if setting.name in kind.keys]
-            if value and value != default and takers and setting.name not in self.kind.keys:
-                raise self.refusal(setting.name, f"it applies only to task={', '.join(takers)}, so leave it out")
+
+@dataclass(frozen=True, kw_only=True)
+class LabelSettings(ModelSettings):
+    """Those of a task that learns from labelled sentences."""
+
+    folds: Annotated[int, Field(ge=0, le=100)] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.folds == 1:
+            raise self.refusal("folds", "give 2 or more, or 0 to score trials on dev")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(LabelSettings):
+    """Those of the taggers and the parser."""
+
+    tags: Literal["auto", "xpos", "upos"] = "auto"
+    epochs: Count | None = None
+    fine_tune: bool = False
+    device: Device | None = None  # None: the run's
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSettings(NetworkSettings):
+    """Which task scores the vectors, and on which data. It has the keys of every task, for callers in Python."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.own()
+
+    def own(self) -> ScoringSettings:
+        return task_settings(self.given())
+
+
+def task_settings(values: Mapping[str, Any]) -> ScoringSettings:
+    """The settings of the task that `task.name` names, from keys under `task.`."""
+    name = ScoringSettings(name=values.get("task.name", ScoringSettings.name)).name
+    kind = TASKS.get(name, NO_TASK)
+    own: type[ScoringSettings] = resolve(kind.settings)
+    if values.get("task.model") == kind.models[0]:
+        values = {key: value for key, value in values.items() if key != "task.model"}
+    refuse_others_keys(values, own, {name: resolve(other.settings) for name, other in TASKS.items()}, "task")
+    return own.from_keys(values)
 
 
 def written_suffix(suffix: str) -> str:

@@ -17,7 +17,7 @@ from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
 from curriculum.tasks.locating import Files
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.settings import Column, TaskSettings, written_suffix
+from curriculum.tasks.settings import Column, FileSettings, written_suffix
 
 SMALL = 200  # items; an accuracy on fewer has a 95% interval wider than ±6 points
 _BULK = 0.1
@@ -44,7 +44,7 @@ class Splits:
 def read_splits(
     files: Files,
     read: Callable[[list[InputFile]], list[Sentence]],
-    settings: TaskSettings,
+    settings: FileSettings,
     tokeniser: Tokeniser,
     workspace: Workspace,
     kind_of_label: Callable[[str], str] = str,

@@ -27,8 +27,6 @@ class TokenAnswerer(Answerer):
 
     def __init__(self, head: Head, saved: SavedModel, device: str) -> None:
         self._labeller = saved_labeller(head, saved, device)
-        # A model of an earlier release took each text as one sentence, and goes on doing so where it can.
-        self._splits_every_text = saved.facts.get("splits_sentences", False)
 
     @abstractmethod
     def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Any]) -> Answer:
@@ -50,8 +48,7 @@ class TokenAnswerer(Answerer):
         return answers
 
     def _spans(self, text: Text, tokens: Sequence[str]) -> list[tuple[int, int]]:
-        is_one_sentence = not (isinstance(text, str) and self._splits_every_text)
-        if is_one_sentence and len(tokens) <= limits.SENTENCE_TOKENS:
+        if not isinstance(text, str) and len(tokens) <= limits.SENTENCE_TOKENS:
             return [(0, len(tokens))] if tokens else []
         whole = whole_text(text)
         gaps = [whole[end:start] for (_, end), (start, _) in itertools.pairwise(offsets(whole, tokens))]

@@ -24,6 +24,7 @@ from curriculum.jobs.job import JOBS
 from curriculum.learners.registry import LEARNERS
 from curriculum.plans.plan import Plan
 from curriculum.report.plots import Plot
+from curriculum.search.ladder import Ladder, Lead
 from curriculum.tasks.registry import TASKS, TaskKind
 from curriculum.vectors.registry import MODELS
 
@@ -209,6 +210,12 @@ def job(cli, toy_arguments, tmp_path):
         return read_result(tmp_path / out)
 
     return job
+
+
+@pytest.fixture
+def adopting(monkeypatch):
+    """Any lead on dev is adopted, though the toy language's are all noise."""
+    monkeypatch.setattr(Ladder, "_lead", lambda *arguments: Lead(1.0, 0.0))
 
 
 def plan_of(corpus, order, weights):

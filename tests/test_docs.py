@@ -1,12 +1,10 @@
 """The manual's examples run, its links lead somewhere, and it describes every key and feature."""
 
-import functools
 import io
 import json
 import re
 import shlex
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -79,11 +77,10 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
         if "+experiment" in values or not own_files or own_files & unmade:  # named data, a GPU or a cluster
             unmade.add(values.get("out"))
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
-            found = asdict(settings_of(*first))
+            found = settings_of(*first).by_key()
             own_keys = [argument for argument in first if not argument.startswith(("+", "hydra", "ladder=", "rival="))]
             for key, value in (argument.split("=") for argument in own_keys):
-                setting = functools.reduce(dict.get, key.split("."), found)
-                shown = str(setting.get("name", setting) if isinstance(setting, dict) else setting)
+                shown = str(found.get(key, found.get(f"{key}.name")))
                 assert re.findall(r"[\w.]+", shown.lower()) == re.findall(r"[\w.]+", value.lower())
             continue
         out = values.get("out", f"example{number}")
@@ -131,7 +128,7 @@ def test_every_key_and_feature_is_described():
     keys = [
         key
         for name, value in config.items()
-        for key in ([f"{name}.{inner}" for inner in value] if isinstance(value, dict) else [name])
+        for key in ([f"{name}.{inner}" for inner in value if inner != "name"] if isinstance(value, dict) else [name])
     ]
     for names, page in ((keys, "configuration"), ((*GROUPS["all"], *GROUPS["relevance"]), "method")):
         assert [name for name in names if f"`{name}`" not in (ROOT / f"docs/{page}.md").read_text()] == []

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from curriculum.features.matrix import Features
-from curriculum.files.runs import read_config, read_result
+from curriculum.files.runs import read_result
 from curriculum.learners.custom import Paragraphs
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.tuning import word2vec_ranges, word2vec_starts
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.settings import RANGE
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
+from curriculum.learners.word2vec.tuning import word2vec_starts
 from curriculum.plans.curriculum import Curriculum
-from curriculum.search.settings import SearchSettings
 from curriculum.study.confirmation import fresh_seeds
 from curriculum.study.recipe import Recipe
-from experiments import gensim_learner, ladders, optimisers, order_at_convergence, top_tenth, tsvetkov2016, wang2016
+from experiments import gensim_learner, ladders, optimisers, order_at_convergence, tsvetkov2016, wang2016
 from tests.test_run import settings_of
 
 
@@ -78,12 +78,14 @@ def test_gensim_is_searched_over_our_own_ranges_from_our_own_starts():
         ladder = settings_of("+experiment=ladders", f"ladder={name}")
         assert (rival.corpus, rival.task, rival.search.minutes) == (ladder.corpus, ladder.task, ladder.search.minutes)
         theirs = {key.split(".")[-1]: values for key, values in rival.search.ranges.items()}
-        for key, span in word2vec_ranges(ours).items():
+        for key, span in ours.ranges(RANGE).items():
+            if key == "embedding.add_outputs":  # our own addition
+                continue
             assert theirs[key.split(".")[-1]] == ([span.low, span.high] if hasattr(span, "low") else list(span.values))
         start = {key.split(".")[-1]: value for key, value in word2vec_starts(ours, family)[best_start].items()}
-        assert rival.embedding.epochs == ours.epochs
+        assert rival.training.epochs == ours.epochs
         start["ngrams"] = start.pop("subwords", None) and True
-        assert rival.learner.options == {key: value for key, value in start.items() if value and key != "epochs"}
+        assert rival.training.options == {key: value for key, value in start.items() if value and key != "epochs"}
 
 
 def test_gensim_counts_one_pass_and_so_keeps_our_words(toy_corpus):
@@ -99,14 +101,6 @@ def test_the_ladders_table_has_the_reported_steps(job, tmp_path, capsys):
     ladders.main(tmp_path / "all", tmp_path)
     assert " | ".join(f"{score:.1f}" for score in result["rungs"].values()) in capsys.readouterr().out
     assert (tmp_path / "ladders.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_untuned_tenths_score_as_in_table_5(job, tmp_path):
-    found = job("job=compare", "compare.shuffles=1", "corpus.min_count=1", "search.confirm_seeds=2")["tasks"]
-    found, once = found["similarity"], SearchSettings(trials=1, confirm_seeds=2)
-    table = top_tenth.compared(read_config(tmp_path / "run"), found["weights"]["diversity"], once, tmp_path / "again")
-    expected = [found["conditions"][name]["test"] for name in ("winner, top 10%", "random 10%")]
-    assert [row[-1] for row in table.rows] == pytest.approx(expected)
 
 
 def test_averaged_vectors_are_the_mean_of_the_last_checkpoints(toy_corpus):

@@ -1,28 +1,42 @@
 import os
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
+from curriculum.config.merging import given_in, merged
 from curriculum.config.recipes import shipped
-from curriculum.config.settings import RunSettings
+from curriculum.config.settings import RunSettings, learner_class
 from curriculum.files.runs import read_result
-from curriculum.overrides import as_typed
+from curriculum.learners.registry import LEARNERS
+from curriculum.overrides import as_typed, given_values, mark_defaults
+from curriculum.tasks.settings import TaskSettings
 
 CONF = Path(__file__).parents[1] / "conf"
 
 
 def settings_of(*overrides):
+    mark_defaults()
     with initialize_config_module("curriculum.conf", version_base="1.3"):
-        return RunSettings.from_mapping(OmegaConf.to_container(compose("config", list(overrides)), resolve=True))
+        values = given_values(compose("config", list(overrides)), overrides)
+    return merged(given_in(values), {}, follows_recipe=False)[0]
 
 
-def test_the_yaml_defaults_are_the_apis():
-    assert settings_of() == RunSettings()
+def test_the_yaml_has_every_key_at_its_default():
+    config = OmegaConf.to_container(OmegaConf.load(CONF / "config.yaml"))
+    del config["defaults"], config["hydra"]
+    shown = given_in(config).values | {name: None for name, value in config.items() if value is None}
+    assert merged(given_in(config), {}, follows_recipe=False)[0] == settings_of() == RunSettings()
+    own = [learner_class(name).settings_class for name in (*LEARNERS, "custom")] + [TaskSettings]
+    assert shown.keys() == RunSettings().by_key().keys() | {key for each in own for key in each.field_names()}
+
+
+def test_a_config_file_that_sets_a_key_to_its_default_has_set_it():
+    assert settings_of("learner=distil").training.dim == 256
+    assert settings_of("+experiment=first_run", "learner=distil").training.dim == 100
 
 
 @pytest.mark.parametrize("path", sorted(CONF.glob("*/*.yaml")), ids=lambda path: f"{path.parent.name}={path.stem}")
@@ -37,7 +51,7 @@ def test_each_config_file_gives_valid_settings(path):
         ladder = settings_of(f"+experiment={experiment}", f"ladder={path.stem}")
         assert not ladder.search.order_only and path.stem in (ladder.task.name, ladder.task.dataset)
     else:
-        assert asdict(settings_of(f"{group}={path.stem}", "job=train"))[group]["name"] == path.stem
+        assert settings_of(f"{group}={path.stem}", "job=train").by_key()[f"{group}.name"] == path.stem
 
 
 @pytest.mark.parametrize(

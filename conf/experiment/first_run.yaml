@@ -10,5 +10,5 @@ features:
 search:
   space: [settings, order]
   trials: 4
-  ranges:
-    embedding.dim: [100]
+embedding:
+  dim: 100

@@ -1,21 +1,25 @@
 """Settings that are sound alone, but would have no effect together. A job's own rules are in its file."""
 
+from collections.abc import Collection
 from typing import get_args
 
 from curriculum.config.needs import Devices, Needs
 from curriculum.config.settings import RunSettings
-from curriculum.learners.settings import SCHEDULES
+from curriculum.learners.settings import ROTATED
 from curriculum.plans.orders import Baseline
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.tasks.axes import PREFIX_TASK
-from curriculum.tasks.registry import tasks_where
+
+_VARIANTS = ("embedding.subwords", "embedding.positions", "embedding.init")
 
 
-def check(run: RunSettings, needs: Needs) -> None:
+def check(run: RunSettings, needs: Needs, given: Collection[str]) -> None:
+    """`given` are the keys that the user set."""
     _check_plan(run, needs)
     _check_learner(run, needs)
+    _check_idle(run, needs, given)
     _check_order(run)
     _check_checkpoints(run)
     _check_devices(run, needs)
@@ -23,14 +27,11 @@ def check(run: RunSettings, needs: Needs) -> None:
 
 def _check_devices(run: RunSettings, needs: Needs) -> None:
     devices = Devices.of(run, needs)
-    if devices.tasks == "mps" or (run.device == "mps" and not run.learner_class.gains_from_gpu):
+    if devices.tasks == "mps" or (run.device == "mps" and not run.learner_class.has_teacher):
         raise CurriculumError("mps is for the teacher of learner=distil alone. For the rest, use cpu or cuda.")
     if not run.executor.address:  # a cluster's workers check their own
         check_device(run.device)
-        check_device(run.task.device or "cpu", "task.device")
-    if run.task.device not in (None, devices.tasks):
-        takers = tasks_where(lambda kind: kind.on_gpu)
-        raise run.task.refusal("device", f"only task={takers} run on a GPU, so leave it out")
+        check_device(run.task.get("device") or "cpu", "task.device")
     if run.device != "cpu" and not devices.uses_gpu:
         log.warning(
             f"Nothing runs on device={run.device}. To train vectors there, set embedding.backend=triton or torch."
@@ -56,34 +57,34 @@ def _check_plan(run: RunSettings, needs: Needs) -> None:
 
 
 def _check_learner(run: RunSettings, needs: Needs) -> None:
-    if (run.chooses_learner or run.embedding.init) and not (needs.trains or run.recipe):
+    method = run.dimensions.name
+    changed = run.changed_keys()
+    chooses_learner = any(key.startswith("learner.") or key in _VARIANTS for key in changed)
+    if chooses_learner and not (needs.trains or run.recipe):
         raise CurriculumError(
             f"job={run.job} trains nothing here, so the learner's settings would do nothing. Leave them out."
         )
-    if run.vectors and not needs.corpus and run.dimensions.name in SCHEDULES:
+    if run.vectors and not needs.corpus and method not in ("plain", *ROTATED):
         raise CurriculumError(
-            f"dimensions={run.dimensions.name} acts during training, so it cannot be applied to vectors=. Use "
+            f"dimensions={method} acts during training, so it cannot be applied to vectors=. Use "
             "dimensions=pca, prefix_cosine, prefix_neighbours or prefix_task."
         )
-    if not run.learner.changed():
-        return
-    uses = run.learner_class.uses | {"device"}
-    reason = f"learner={run.learner.name} does not use it, so leave it out"
-    if run.learner.custom:
-        reason = "it is for the built-in learners. Set it inside your function"
-    for name in sorted(run.embedding.changed().keys() - uses):
-        raise run.embedding.refusal(name, reason)
-    if "dimensions" not in uses and run.dimensions.name != PREFIX_TASK:
-        for name in run.dimensions.changed():
-            raise run.dimensions.refusal(name, reason)
-    if run.dimensions.name in SCHEDULES and not run.learner_class.takes_schedules:
-        raise run.dimensions.refusal("name", "it acts during word2vec's training. Use a rotation, such as prefix_task")
+    methods = run.learner_class.methods
+    if needs.corpus and method not in ("plain", *methods):
+        raise run.dimensions.refusal("name", f"learner={run.learner} takes only {', '.join(methods)}")
+
+
+def _check_idle(run: RunSettings, needs: Needs, given: Collection[str]) -> None:
+    names = {name for key, name in run.training.field_names().items() if key in given}
+    for name, reason in run.training.idle_fields().items():
+        if needs.trains and name in names & run.training.changed().keys():
+            raise run.training.refusal(name, f"{reason}. Leave it out")
 
 
 def _check_order(run: RunSettings) -> None:
     if run.learner_class.has_order:
         return
-    reason = f"learner={run.learner.name} fits all its text at once, so there is no order"
+    reason = f"learner={run.learner} fits all its text at once, so there is no order"
     if run.plan.pacing not in ("sorted", "shuffled"):
         raise run.plan.refusal("pacing", f"{reason}. Leave it out")
     if run.job == "search" and "order" in run.search.space:
@@ -91,7 +92,7 @@ def _check_order(run: RunSettings) -> None:
     has_scores = (
         run.weights or run.order != "shuffled" or set(run.recipes or ()) & set(get_args(Baseline)) - {"shuffled"}
     )
-    if has_scores and not (run.plan.sampling or run.embedding.weighted_loss):
+    if has_scores and not (run.plan.sampling or run.training.weighted_loss):
         raise CurriculumError(
             f"{reason}. Paragraph scores act only through plan.sampling or embedding.weighted_loss, so set one of "
             "those, or leave the scores out."
@@ -99,12 +100,12 @@ def _check_order(run: RunSettings) -> None:
 
 
 def _check_checkpoints(run: RunSettings) -> None:
-    if not run.embedding.checkpoints:
+    if not run.training.checkpoints:
         return
     if run.task.name == "none":
-        raise run.embedding.refusal("checkpoints", "curves need a task, so name one")
+        raise run.training.refusal("checkpoints", "curves need a task, so name one")
     if not run.search.confirm_seeds:
-        raise run.embedding.refusal("checkpoints", "curves come from the fresh seeds, so set search.confirm_seeds")
+        raise run.training.refusal("checkpoints", "curves come from the fresh seeds, so set search.confirm_seeds")
 
 
 def check_neighbours(run: RunSettings, needs: Needs) -> None:
@@ -117,7 +118,7 @@ def check_neighbours(run: RunSettings, needs: Needs) -> None:
             f"task=neighbours needs the unrotated vectors, which job={run.job} does not keep with "
             f"dimensions={method}. Use job=truncate or job=export."
         )
-    if not run.task.dims and method in ("plain", "prefix_neighbours", *SCHEDULES):
+    if not run.task.dims and method not in ("pca", "prefix_cosine", PREFIX_TASK):
         raise CurriculumError(
             "task=neighbours would compare the full vectors with themselves. Give the widths to cut them to in "
             "task.dims, or use job=truncate or job=export."

@@ -10,7 +10,7 @@ from curriculum.config.settings import RunSettings
 from curriculum.features.settings import FeatureSettings
 from curriculum.runtime.devices import gpus_in
 from curriculum.runtime.errors import CurriculumError
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import ScoringSettings
 
 _WORKERS_A_GPU = 2
 
@@ -19,7 +19,7 @@ _WORKERS_A_GPU = 2
 class Needs:
     corpus: bool = False  # with one, `vectors=` is a rival; without, it is what the job works on
     trains: bool = False
-    tasks: tuple[TaskSettings, ...] = ()
+    tasks: tuple[ScoringSettings, ...] = ()
     features: FeatureSettings | None = None
     folds: int = 0  # that score its trials in the task's place
     withholds: bool = False  # whether paragraphs with dev or test text are left out of training
@@ -46,7 +46,7 @@ def of_one_recipe(settings: RunSettings, *, trains: bool = True) -> Needs:
     )
 
 
-def chosen_task(settings: RunSettings) -> tuple[TaskSettings, ...]:
+def chosen_task(settings: RunSettings) -> tuple[ScoringSettings, ...]:
     return () if settings.task.name == "none" else (settings.task,)
 
 
@@ -63,11 +63,11 @@ class Devices(NamedTuple):
     @classmethod
     def of(cls, settings: RunSettings, needs: Needs) -> "Devices":
         """The tagger and the parser gain little from a GPU, so beside a teacher they leave it to the teacher."""
-        learner = settings.training(1).device if needs.trains else "cpu"
-        has_teacher = learner != "cpu" and settings.learner_class.gains_from_gpu
+        learner = settings.training.resolved(1).device if needs.trains else "cpu"
+        has_teacher = learner != "cpu" and settings.learner_class.has_teacher
         tasks = "cpu"
         if needs.runs_a_model or any(task.kind.on_gpu for task in needs.tasks):
-            tasks = settings.task.device or ("cpu" if has_teacher else settings.device)
+            tasks = settings.task.get("device") or ("cpu" if has_teacher else settings.device)
         return cls(tasks, "cpu" if settings.executor.address else tasks, learner)
 
     @property
@@ -78,7 +78,7 @@ class Devices(NamedTuple):
 def workers_for(settings: RunSettings, needs: Needs) -> int | None:
     """Each worker that touches a GPU takes some hundred megabytes of it, so by default only a few do."""
     devices = Devices.of(settings, needs)
-    learner = "cpu" if settings.learner_class.gains_from_gpu else devices.learner  # a teacher reads in this process
+    learner = "cpu" if settings.learner_class.has_teacher else devices.learner  # a teacher reads in this process
     if settings.workers or settings.executor.address or devices.tasks == learner == "cpu":
         return settings.workers
     return min(_WORKERS_A_GPU * gpus_in(devices.tasks, learner), loky.cpu_count())

@@ -1,99 +1,70 @@
 """`recipe.yaml`: a search's winner as the command line's own keys, to read, edit and apply to another corpus."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from curriculum.config.settings import RunSettings
-from curriculum.corpus.settings import VocabularySettings
+from curriculum.config.settings import RunSettings, nested
 from curriculum.features.settings import FeatureSettings
 from curriculum.files.reading import InputFile
 from curriculum.files.runs import STUDY_FILE, read_config
 from curriculum.files.text import read_lines
-from curriculum.releases.conventions import shipped_recipe_of
+from curriculum.releases.recipes import upgraded_recipe
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.runtime.progress import log
-from curriculum.runtime.settings import Settings
+from curriculum.runtime.settings import keyed_values
 from curriculum.study.recipe import Recipe
 
-FORMAT = 2  # in format 1, unset passes were the corpus's preset, and did not follow its size
+FORMAT = 3
 FILE = "recipe.yaml"
-GROUPS = ("learner", "embedding", "dimensions", "plan", "features")
-_ORDERS = ("order", "weights", "weights_from")
+VOCABULARY = "vocabulary"  # the group, among a run's keys, of a recipe's `corpus.lowercase` and `corpus.min_count`
+_GROUPS = ("learner", "embedding", "dimensions", "plan", "features", "corpus")
 _HEADING = "# Apply it with: curriculum job=train recipe=THIS_FILE corpus.path=TEXT. Keys given there overrule these.\n"
 
 
-def write_recipe(
-    folder: Path, recipe: Recipe, settings: RunSettings, features: FeatureSettings, *, tuned_epochs: bool
-) -> None:
-    """What the corpus and the machine decided is left as `settings` have it, and so are the passes unless tuned."""
-    given = settings.embedding
-    custom = settings.learner.custom
-    if tuned_epochs:
-        given = replace(given, epochs=recipe.learner.settings.epochs)
-    curriculum = recipe.curriculum
-    groups: dict[str, dict[str, Any]] = {
-        group: {} for group in ("plan", "learner", "dimensions", "embedding", "features")
-    }
-    for key, value in recipe.values().items():
-        group, _, name = key.partition(".")
-        if name and group in ("plan", "dimensions", "embedding"):
-            groups[group][name] = value
-    del groups["embedding"]["device"]
-    groups["embedding"] |= {name: getattr(given, name) for name in ("epochs", "backend", "batch_size", "init")}
-    groups["plan"]["tokens"] = settings.plan.tokens
-    groups["learner"] = {"name": recipe.learner.name}
-    for setting in recipe.settings():
-        if setting.key in ("learner.teacher", "learner.ridge"):
-            groups["learner"][setting.key.removeprefix("learner.")] = setting.value
-    if custom:
-        groups |= {"learner": {"custom": custom}, "embedding": {"epochs": given.epochs}, "dimensions": {}}
-    if options := recipe.values().get("learner.options"):
-        groups["learner"]["options"] = dict(options)
-    if vocabulary := recipe.vocabulary.changed():
-        groups["corpus"] = vocabulary
-    if not curriculum.sampling:
-        del groups["plan"]["max_repeats"]
-    if isinstance(curriculum.order, str):
-        scoring: dict[str, Any] = {"order": curriculum.order}
+def write_recipe(path: Path, recipe: Recipe, given: Recipe, settings: RunSettings, features: FeatureSettings) -> None:
+    """`given` is the recipe that the settings describe. Where the two agree, the file has the settings' own value, so
+    that whatever the corpus or the machine decided is decided again."""
+    as_given = settings.training.by_key() | settings.plan.by_key()
+    ours, theirs = (each.learner.settings.by_key() | each.curriculum.values() for each in (recipe, given))
+    values = {key: value if ours[key] == theirs[key] else ours[key] for key, value in as_given.items()}
+    del values["device"]
+    if "embedding.dim" in values:  # a narrow teacher may have lowered the default
+        values["embedding.dim"] = ours["embedding.dim"]
+    values.pop("embedding.checkpoints", None)
+    if not recipe.curriculum.sampling:
+        del values["plan.max_repeats"]
+    if not settings.has_own_learner:
+        values["learner.name"] = recipe.learner.name
+    values |= {f"corpus.{name}": value for name, value in recipe.vocabulary.changed().items()}
+    order = recipe.curriculum.order
+    if isinstance(order, str):
+        scoring: dict[str, Any] = {"order": order}
     else:
-        scoring = {"weights": dict(curriculum.order)}
-        groups["features"] = {key: value for key, value in features.changed().items() if key not in ("name", "names")}
-    values = {"format": FORMAT if settings.sized_epochs else 1, **scoring, **groups}
-    write_text(folder / FILE, _HEADING + yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
+        scoring = {"weights": dict(order)}
+        values |= {f"features.{name}": value for name, value in features.changed().items() if "name" not in name}
+    content = {"format": FORMAT, **scoring, **nested(values)}
+    write_text(path, _HEADING + yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
 
 
-def with_recipe(values: Mapping[str, Any]) -> RunSettings:
-    """A run's values over those of its `recipe`."""
-    path = _located(values["recipe"])
-    if path in shipped().values() and values.get("out") and not values.get("dry_run"):
-        path = shipped_recipe_of(Path(values["out"]).expanduser(), path)
-    recipe = _read(path)
-    version = recipe.pop("format")
-    vocabulary = VocabularySettings.from_mapping(recipe.pop("corpus", {}))
-    if isinstance(corpus := values.get("corpus"), Mapping):
-        vocabulary = replace(vocabulary, **{key: None for key in vocabulary.changed() if corpus.get(key) is not None})
-    if any(values.get(key) for key in _ORDERS):
-        recipe = {key: value for key, value in recipe.items() if key not in _ORDERS}
-    merged = recipe | {key: value for key, value in values.items() if value is not None}
-    for group in GROUPS:
-        own = values.get(group) or {}
-        if isinstance(own, Settings):
-            own = own.changed()
-        if isinstance(own, str):
-            own = {"name": own}
-        if not isinstance(own, Mapping):
-            continue  # it is refused with the other settings
-        own = {key: value for key, value in own.items() if not isinstance(value, Settings) and key != "device"}
-        theirs = recipe.get(group, {})
-        if group != "features" and "name" in own and own["name"] != theirs.get("name"):
-            theirs = {}  # another method has other options
-        merged[group] = theirs | own
-    return replace(RunSettings.from_mapping(merged), vocabulary=vocabulary, sized_epochs=version > 1)
+def read_recipe(path: Path, *, on_sample: bool) -> dict[str, Any]:
+    """Its values by key. `on_sample` says whether it is to be applied to the built-in sample."""
+    recipe = upgraded_recipe(_read(path), on_sample=on_sample)
+    values: dict[str, Any] = {key: recipe[key] for key in ("order", "weights") if key in recipe}
+    for group in _GROUPS:
+        values |= keyed_values(group, recipe.get(group, {}))
+    # The features keep the corpus's own words, as they did in the search.
+    renamed = {f"corpus.{name}": f"{VOCABULARY}.{name}" for name in ("lowercase", "min_count")}
+    for key in values.keys() - {*renamed, "corpus.digits"}:
+        if key.startswith("corpus."):
+            raise CurriculumError(f"{path}: {key} is not part of a recipe. Give it on the command line.")
+    return {renamed.get(key, key): value for key, value in values.items()}
+
+
+def is_shipped(path: Path) -> bool:
+    return path in shipped().values()
 
 
 def shipped() -> dict[str, Path]:
@@ -109,7 +80,7 @@ def names_recipe(entry: str) -> bool:
     )
 
 
-def _located(name: str | Path) -> Path:
+def located(name: str | Path) -> Path:
     """A file or a search of that name comes before a shipped recipe, even if the search has not finished."""
     given = Path(name).expanduser()
     path = given / FILE if given.is_dir() else given
@@ -122,9 +93,9 @@ def _located(name: str | Path) -> Path:
         return path
     if packaged and not ((given / STUDY_FILE).exists() and read_config(given).get("job") == "search"):
         return packaged
-    older = " For a search that has none, use weights_from=." if given.is_dir() else ""
+    older = " For a run that has none, use weights_from=." if given.is_dir() else ""
     raise CurriculumError(
-        f"recipe={given}: there is no {path}. Name a recipe's file, a finished search's folder, or one of "
+        f"recipe={given}: there is no {path}. Name a recipe's file, a finished run's folder, or one of "
         f"{', '.join(shipped())}.{older}"
     )
 
@@ -136,13 +107,12 @@ def _read(path: Path) -> dict[str, Any]:
         raise CurriculumError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from None
     if not isinstance(recipe, dict) or not recipe:
         raise CurriculumError(f"{path} is not a recipe. Name the recipe.yaml of a search.")
-    if recipe.setdefault("format", 1) not in (1, FORMAT):
+    if recipe.setdefault("format", 1) not in range(1, FORMAT + 1):
         raise newer_format(path, recipe["format"], FORMAT)
-    groups = (*GROUPS, "corpus")
-    if unknown := [key for key in recipe if key not in (*groups, "format", "order", "weights")]:
+    if unknown := [key for key in recipe if key not in (*_GROUPS, "format", "order", "weights")]:
         raise CurriculumError(
-            f"{path}: {unknown[0]} is not part of a recipe. It may hold order, weights, {', '.join(groups)}."
+            f"{path}: {unknown[0]} is not part of a recipe. It may hold order, weights, {', '.join(_GROUPS)}."
         )
-    if odd := [group for group in groups if not isinstance(recipe.get(group) or {}, dict)]:
+    if odd := [group for group in _GROUPS if not isinstance(recipe.get(group) or {}, dict)]:
         raise CurriculumError(f"{path}: {odd[0]} is a group of settings. Indent its keys below it.")
     return {key: value for key, value in recipe.items() if value is not None}

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
-from typing import Annotated, Any, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import yaml
 from pydantic import Field
@@ -15,32 +15,24 @@ from curriculum.features.settings import FeatureSettings
 from curriculum.learners.custom import CustomLearner
 from curriculum.learners.learner import Learner
 from curriculum.learners.registry import LEARNERS
-from curriculum.learners.settings import DimensionSettings, EmbeddingSettings, LearnerSettings
+from curriculum.learners.settings import DimensionSettings, LearnerSettings
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.plans.orders import Baseline
 from curriculum.plans.settings import PlanSettings
 from curriculum.runtime.devices import Device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.references import resolve
-from curriculum.runtime.settings import Seed, Settings
+from curriculum.runtime.settings import Seed, Settings, refusal
 from curriculum.runtime.workers import ExecutorSettings
 from curriculum.search.comparison import CompareSettings
 from curriculum.search.settings import SearchSettings
 from curriculum.study.truncation import TruncateSettings
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import FileSettings, ScoringSettings
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.vectors import Vectors
 
 GIVEN = "<given in Python>"
-
-
-def keys_set_in(values: Mapping[str, Any], group: str) -> set[str]:
-    """The keys of one group that a call's values hold."""
-    own = values.get(group) or {}
-    if isinstance(own, Settings):
-        own = own.changed()
-    if isinstance(own, str):
-        own = {"name": own}
-    return {key for key, value in own.items() if value is not None}
+CUSTOM = "custom"  # the name of a user's own learner
 
 
 @dataclass(frozen=True)
@@ -53,31 +45,21 @@ class Given:
     task: Callable[[Any], Any] | None = None
     test: Callable[[Any], Any] | None = None
     learner: Callable[..., Any] | None = None
-    values: Mapping[str, Any] = field(default_factory=dict)  # the settings as they came, before any recipe or default
-
-    @property
-    def set_keys(self) -> set[str]:
-        """The keys of the learner and the vocabulary that the user has set, even if to their defaults."""
-        groups = ("learner", "embedding", "corpus")
-        keys = {f"{group}.{key}".removesuffix(".name") for group in groups for key in keys_set_in(self.values, group)}
-        if self.corpus:  # it was loaded with the vocabulary that they wanted
-            keys |= {"corpus.lowercase", "corpus.min_count"}
-        return keys
+    values: Mapping[str, Any] = field(default_factory=dict)  # by key, before any recipe or default
+    keys: frozenset[str] = frozenset()  # those that the user has set, even to their defaults, or in their own recipe
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(Settings):
-    set_elsewhere = ("vocabulary", "sized_epochs")
-
     job: str = "search"
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     features: FeatureSettings = field(default_factory=FeatureSettings)
-    task: TaskSettings = field(default_factory=TaskSettings)
+    task: ScoringSettings = field(default_factory=FileSettings)
     plan: PlanSettings = field(default_factory=PlanSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
-    learner: LearnerSettings = field(default_factory=LearnerSettings)
+    learner: str = field(default="cbow", metadata={"key": "learner.name"})
+    training: LearnerSettings = field(default_factory=EmbeddingSettings)  # the learner's own
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
-    embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
     truncate: TruncateSettings = field(default_factory=TruncateSettings)
     export: ExportSettings = field(default_factory=ExportSettings)
@@ -99,9 +81,7 @@ class RunSettings(Settings):
     data_dir: str | None = None
     cache_dir: str | None = None
     dry_run: bool = False
-    # These two come from a recipe file.
-    vocabulary: VocabularySettings = field(default_factory=VocabularySettings)
-    sized_epochs: bool = True  # whether unset passes follow the size of the text
+    vocabulary: VocabularySettings = field(default_factory=VocabularySettings)  # a recipe file's `corpus`
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -109,39 +89,47 @@ class RunSettings(Settings):
             raise CurriculumError("order=, weights= and weights_from= each set the order. Give only one of them.")
         if self.weights:
             check_weights(self.weights, list(self.weights))
-        self.training(1)
-
-    @classmethod
-    def from_mapping(cls, values: Any) -> Self:
-        """Keys that are unset take the learner's own defaults."""
-        run = super().from_mapping(values)
-        learner = run.learner_class
-        unset = {key: value for key, value in learner.defaults.items() if key not in keys_set_in(values, "embedding")}
-        search = run.search
-        if run.job == "search" and not learner.has_order and "space" not in keys_set_in(values, "search"):
-            search = replace(search, space="all")
-        if search.minutes and "trials" in keys_set_in(values, "search") - search.changed().keys():
-            search = replace(search, has_set_trials=True)
-        return replace(run, embedding=replace(run.embedding, **unset), search=search)
+        self.training.resolved(1)
 
     @property
-    def chooses_learner(self) -> bool:
-        """Whether any key is set that `search.space=learner` would choose."""
-        return bool(self.learner.changed()) or self.embedding.subwords != "none" or self.embedding.positions
+    def learner_class(self) -> type[Learner[Any]]:
+        return learner_class(self.learner)
 
     @property
-    def learner_class(self) -> type[Learner]:
-        return CustomLearner if self.learner.custom else resolve(LEARNERS[self.learner.name])
+    def has_own_learner(self) -> bool:
+        return self.learner == CUSTOM
 
-    def training(self, epochs: int) -> EmbeddingSettings:
-        """The embedding's settings as they will be run, given the corpus's default number of passes."""
-        resolved = replace(self.embedding, device=self.device, dimensions=self.dimensions).resolved(epochs)
-        uses = self.learner_class.uses
-        return replace(resolved, device=self.device) if "device" in uses and "backend" not in uses else resolved
+    def groups(self) -> list[Settings]:
+        """The vocabulary has no keys of its own."""
+        return [group for group in super().groups() if group is not self.vocabulary]
+
+    def changed_keys(self) -> dict[str, Any]:
+        """The values that are not at their defaults, by key."""
+        changed: dict[str, Any] = {}
+        for group in (self, *self.groups()):
+            names = group.changed()
+            changed |= {key: names[name] for key, name in group.field_names().items() if name in names}
+        return changed
 
     def as_yaml(self, given: Given) -> str:
-        values = asdict(self) | ({"features": asdict(given.features.settings)} if given.features else {})
-        del values["vocabulary"], values["sized_epochs"], values["search"]["has_set_trials"]
-        del values["embedding"]["device"], values["embedding"]["dimensions"]
-        values |= {name: {"name": GIVEN} for name in ("corpus", "task") if getattr(given, name)}
-        return yaml.safe_dump(json.loads(json.dumps(values)), sort_keys=False, allow_unicode=True)
+        values = self.by_key() | (given.features.settings.by_key() if given.features else {})
+        groups = nested(values) | {name: {"name": GIVEN} for name in ("corpus", "task") if getattr(given, name)}
+        return yaml.safe_dump(groups, sort_keys=False, allow_unicode=True)
+
+
+def learner_class(name: str) -> type[Learner[Any]]:
+    if name == CUSTOM:
+        return CustomLearner
+    if name not in LEARNERS:
+        raise refusal("learner.name", name, f"the learners are {', '.join(LEARNERS)}")
+    found: type[Learner[Any]] = resolve(LEARNERS[name])
+    return found
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Values by key as groups of plain JSON values, which is how a YAML file has them."""
+    groups: dict[str, Any] = {}
+    for key, value in json.loads(json.dumps(dict(values))).items():
+        group, _, name = key.partition(".")
+        groups[group] = groups.get(group, {}) | {name: value} if name else value
+    return groups

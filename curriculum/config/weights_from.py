@@ -1,6 +1,6 @@
 """`weights_from=`: an earlier study's weights, with the features that they weigh."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from curriculum.config.settings import RunSettings
@@ -25,13 +25,13 @@ def with_earlier_weights(settings: RunSettings) -> RunSettings:
         )
     if taken:
         log.info(f"From weights_from={run}: " + " ".join(f"features.{key}={value}" for key, value in taken.items()))
-    ours = {f"embedding.{key}": value for key, value in asdict(settings.training(1)).items()}
-    if settings.embedding.epochs is None:  # they follow each corpus's size
-        del ours["embedding.epochs"]
+    ours = settings.training.resolved(1).in_key()
+    if settings.training.by_key().get("embedding.epochs") is None:  # they follow each corpus's size
+        ours.pop("embedding.epochs", None)
     ours |= {
         f"corpus.{key}": getattr(settings.corpus, key) for key in ("tokenizer", "lowercase", "digits", "min_count")
     }
-    if read_result(run).get("rungs_dev"):
+    if recorded.get("search.space", ["order"]) != ["order"]:
         log.warning(f"weights_from={run} takes only the weights of that search's recipe. recipe={run} takes all of it.")
     if others := [f"{key}={recorded[key]}" for key, value in ours.items() if recorded.get(key, value) != value]:
         log.warning(f"weights_from={run} learned its weights with {' '.join(others)}. Give those too for its vectors.")

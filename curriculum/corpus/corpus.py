@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.normalisation import Normalisation
-from curriculum.corpus.settings import TASK, CorpusSettings
+from curriculum.corpus.settings import TASK
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
 from curriculum.files.workspace import Workspace
@@ -28,13 +28,12 @@ class Corpus:
     tokeniser: Tokeniser
     normalisation: Normalisation
     min_count: int
-    preset_epochs: int  # the paper's one pass, or more for the built-in sample. Features are trained for this many
+    is_sample: bool  # whether it is the built-in one, which is too small to learn from in one pass
     checksums: tuple[tuple[str, str], ...]  # (file name, SHA-256)
     workspace: Workspace
     starts: tuple[tuple[str, int], ...] = (("corpus", 0),)  # each source's name and first paragraph
     withheld: tuple[int, ...] = ()  # paragraphs that no plan reads
     has_task_text: bool = False  # as its source `task`
-    settings: CorpusSettings | None = None  # that it was read with
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

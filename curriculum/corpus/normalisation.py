@@ -2,10 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
-
-from curriculum.runtime.cache import ADDED_FIELD
 
 UNKNOWN = "UNK"
 _DIGIT = re.compile(r"\d")
@@ -17,7 +15,7 @@ class Normalisation:
 
     lowercase: bool = False
     digits: Literal["fold", "keep"] = "fold"
-    dotless_i: bool = field(default=False, metadata=ADDED_FIELD)  # as in Turkish, where I lowercases to ı and İ to i
+    dotless_i: bool = False  # as in Turkish, where I lowercases to ı and İ to i
 
     def __call__(self, word: str) -> str:
         word = unicodedata.normalize("NFC", word)

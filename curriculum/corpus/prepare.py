@@ -31,7 +31,6 @@ from curriculum.corpus.tokeniser import (
     warn_if_unsplit,
 )
 from curriculum.corpus.vocabulary import write_words
-from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
@@ -70,11 +69,9 @@ def prepare_corpus(
     parts = list[Corpus]()
     for source, its_files in zip(settings.sources, files, strict=True):
         with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
-            its_workspace = replace(workspace, reading=ReadingOptions()) if source.is_task else workspace
+            its_workspace = replace(workspace, encoding=None) if source.is_task else workspace
             parts.append(replace(_prepared(source, its_files, tokeniser, its_workspace, pool), workspace=workspace))
-    corpus = replace(joined(parts) if settings.add else parts[0], has_task_text=settings.reads_task, settings=settings)
-    if not workspace.reading.whole_characters:
-        corpus = replace(corpus, normalisation=replace(corpus.normalisation, dotless_i=False))
+    corpus = replace(joined(parts) if settings.add else parts[0], has_task_text=settings.reads_task)
     if not needs_words:
         corpus = replace(corpus, min_count=min(corpus.min_count, int(corpus.word_counts.max())))
     return counted(corpus)
@@ -83,12 +80,9 @@ def prepare_corpus(
 def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:
     """Text that is segmented already must not be split again."""
     tokeniser = settings.tokeniser
-    if not workspace.reading.whole_characters:
-        tokeniser = replace(tokeniser, whole_characters=False)
-    may_be_segmented = tokeniser.language in UNSPACED_LANGUAGES and workspace.reading.segmented_text
-    if settings.is_task or not may_be_segmented:
+    if settings.is_task or tokeniser.language not in UNSPACED_LANGUAGES:
         return tokeniser
-    found = paragraphs(corpus_files(settings, workspace.data), settings, workspace.reading)
+    found = paragraphs(corpus_files(settings, workspace.data), settings, workspace.encoding)
     if spacing(paragraph.text for paragraph in itertools.islice(found, _LOOKED_AT)) == "segmented":
         return Tokeniser(None, tokeniser.keep_hyphens)
     return tokeniser
@@ -100,28 +94,20 @@ def _prepared(
     """One source, still without a vocabulary."""
     checksums = [workspace.checksum(file) for file in files]
     rules = version("spacy") if tokeniser.language else None
-    options = workspace.reading
-    form = form_of_corpus(workspace.file(files[0]), settings.text_field, options)
+    form = form_of_corpus(workspace.file(files[0]), settings.text_field)
     note(form=form)
-    # Stored studies know their corpus by this key, so the usual options and forms add nothing to it.
-    choices = [settings.max_tokens, settings.text_field, settings.paragraph_words]
-    if options.encoding:
-        choices.append(options.encoding)
-    is_cleaned_wiki = form in ("WikiExtractor output", "MediaWiki dump, not English") and options.wiki_markup
-    is_table = form in ("table", "workbook", "Parquet", "JSON array") and options.corpus_tables
-    if is_cleaned_wiki or is_table:
-        choices.append(form)
+    choices = [settings.max_tokens, settings.text_field, settings.paragraph_words, workspace.encoding, form]
     folder = workspace.cache.entry(
         "corpus",
         fingerprint(_VERSION, checksums, tokeniser, rules, choices),
-        lambda target: _build(target, files, settings, options, tokeniser, pool),
+        lambda target: _build(target, files, settings, workspace.encoding, tokeniser, pool),
     )
     named = tuple(zip(map(str, files), checksums, strict=True))
     starts = ((settings.source_name, 0),)
     counting = settings.normalisation, settings.min_count or 1
-    corpus = Corpus(folder, folder, tokeniser, *counting, settings.preset_epochs, named, workspace, starts)
+    corpus = Corpus(folder, folder, tokeniser, *counting, settings.is_sample, named, workspace, starts)
     if form in ("table", "workbook", "Parquet", "JSON lines", "JSON array"):
-        next(paragraphs(files, settings, options))  # notes the columns, also when the tokens were cached
+        next(paragraphs(files, settings, workspace.encoding))  # notes the columns, also when the tokens were cached
     note(counts={"paragraphs": len(corpus), "tokens": len(corpus.tokens)}, first=corpus.text(0)[:200])
     warn_if_unsplit(files[0], map(corpus.text, range(min(len(corpus), _LOOKED_AT))), tokeniser)
     if np.median(corpus.lengths) == 1 and corpus.lengths.mean() < 2:
@@ -130,13 +116,13 @@ def _prepared(
 
 
 def _build(
-    folder: Path, files: list[Path], settings: CorpusSettings, options: ReadingOptions, tokeniser: Tokeniser, pool: Pool
+    folder: Path, files: list[Path], settings: CorpusSettings, encoding: str | None, tokeniser: Tokeniser, pool: Pool
 ) -> None:
     first = "the task's training text" if settings.is_task else files[0]
     log.info(f"Reading {first}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
     tokeniser("a")  # an unknown language fails here, before the text is read
     budget = settings.max_tokens or 2**62
-    source = paragraphs(files, settings, options)
+    source = paragraphs(files, settings, encoding)
     chunks, chunk_lengths, text_offsets = read_chunks(folder, source, tokeniser, budget, pool.workers)
     if not chunks:
         raise CurriculumError(f"{settings.path or files[0]} is empty. Give text with one paragraph a line.")

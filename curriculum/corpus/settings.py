@@ -75,11 +75,6 @@ class CorpusSettings(Settings):
         return any(source.is_task for source in self.sources)
 
     @property
-    def preset_epochs(self) -> int:
-        """The paper's one pass, except on a sample too small to learn from in one."""
-        return 20 if self.is_sample else 1
-
-    @property
     def tokeniser(self) -> Tokeniser:
         if self.tokenizer != "spacy":
             return Tokeniser(None, self.hyphens == "keep")

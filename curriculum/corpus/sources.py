@@ -13,7 +13,7 @@ from curriculum.files import catalogue
 from curriculum.files.columns import find_columns
 from curriculum.files.download import DataFolder, download, gensim_file
 from curriculum.files.opening import expand
-from curriculum.files.reading import InputFile, ReadingOptions
+from curriculum.files.reading import InputFile
 from curriculum.files.records import cell_text, records
 from curriculum.files.tables import ONE_COLUMN, form_of, read_rows
 from curriculum.files.text import stream_lines
@@ -53,10 +53,10 @@ def corpus_files(settings: CorpusSettings, data: DataFolder) -> list[Path]:
     return [data.find(catalogue.TEXT8) if settings.name == "text8" else gensim_file(_SAMPLE)]
 
 
-def paragraphs(paths: list[Path], settings: CorpusSettings, options: ReadingOptions) -> Iterator[Paragraph]:
+def paragraphs(paths: list[Path], settings: CorpusSettings, encoding: str | None) -> Iterator[Paragraph]:
     """Each line that is not blank. A corpus's only line, and any very long one, is cut into several."""
-    files = (InputFile(path, options.encoding) for path in paths)
-    found = ((file, line, text) for file in files for line, text in _file_lines(file, settings.text_field, options))
+    files = (InputFile(path, encoding) for path in paths)
+    found = ((file, line, text) for file in files for line, text in _file_lines(file, settings.text_field))
     lines = (
         Paragraph(*piece, document)
         for document, (_, pieces) in enumerate(itertools.groupby(found, lambda piece: piece[:2]))
@@ -79,10 +79,8 @@ def paragraphs(paths: list[Path], settings: CorpusSettings, options: ReadingOpti
         )
 
 
-def form_of_corpus(file: InputFile, text_field: str, options: ReadingOptions) -> str:
+def form_of_corpus(file: InputFile, text_field: str) -> str:
     form = form_of(file, limits.CORPUS_LINE_CHARS)
-    if form == "JSON array" and not options.corpus_tables:
-        return "text"
     if form != "text":
         return form
     filled = (text.lstrip() for _, text in stream_lines(file, limits.CORPUS_LINE_CHARS) if text.strip())
@@ -95,10 +93,10 @@ def form_of_corpus(file: InputFile, text_field: str, options: ReadingOptions) ->
             if re.search(r'xml:lang="(?!en")', "".join(head[:2])) is None
             else "MediaWiki dump, not English"
         )
-    if file.suffix in (".csv", ".tsv") and options.corpus_tables:
+    if file.suffix in (".csv", ".tsv"):
         if any(find_columns(re.split(r"[\t;|,]", text), [text_field]) for text in head):
             return "table"
-        if options.one_column_corpus and text_field == "text" and text_separator(file, TEXT_NAMES) == ONE_COLUMN:
+        if text_field == "text" and text_separator(file, TEXT_NAMES) == ONE_COLUMN:
             return "table"
         problem = f"{file} has no column named {text_field!r}; it starts with {excerpt(head[0])}. Set corpus.text_field"
         if text_field != "text":
@@ -107,15 +105,15 @@ def form_of_corpus(file: InputFile, text_field: str, options: ReadingOptions) ->
     return "text"
 
 
-def _file_lines(file: InputFile, text_field: str, options: ReadingOptions) -> Lines:
-    form = form_of_corpus(file, text_field, options)
+def _file_lines(file: InputFile, text_field: str) -> Lines:
+    form = form_of_corpus(file, text_field)
     lines = stream_lines(file, limits.CORPUS_LINE_CHARS)
     if form == "text":
         return lines
     if form == "WikiExtractor output":
-        return ((line, _unescaped(text) if options.wiki_markup else text) for line, text in _extracted_lines(lines))
+        return ((line, _unescaped(text)) for line, text in _extracted_lines(lines))
     if form.startswith("MediaWiki"):
-        return _dump_lines(file, lines, translate="not English" in form and options.wiki_markup)
+        return _dump_lines(file, lines, translate="not English" in form)
     texts = _column(file, text_field) if form in ("table", "workbook") else _field(file, form, text_field)
     return ((line, piece) for line, text in texts for piece in re.split(r"\r?\n", text))
 

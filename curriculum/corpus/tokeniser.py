@@ -4,13 +4,12 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
 from curriculum.corpus.plain_english import plain_tokens
 from curriculum.files.text import split_words
-from curriculum.runtime.cache import ADDED_FIELD
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 
@@ -31,8 +30,9 @@ class Tokeniser:
 
     language: str | None
     keep_hyphens: bool = True
-    # Whether an emoji sequence is one token, and a combining mark counts as a letter beside a hyphen.
-    whole_characters: bool = field(default=False, metadata=ADDED_FIELD)
+    # Whether an emoji sequence is one token, and a combining mark counts as a letter beside a hyphen. Stored
+    # vectors record it, since their words were split that way.
+    whole_characters: bool = False
 
     def chunks(self, text: str) -> list[str]:
         """At least one chunk, unless the text is blank: a line of no-break spaces stays a paragraph."""

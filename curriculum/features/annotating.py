@@ -70,7 +70,7 @@ def _largest(values: NDArray[np.float32]) -> NDArray[np.float32]:
     return best.reshape(values.shape[:2])
 
 
-def annotated(pipeline: Any, paragraphs: Iterable[list[str]], *, spacys_loop: bool = False) -> list[Any]:
+def annotated(pipeline: Any, paragraphs: Iterable[list[str]]) -> list[Any]:
     """Each paragraph's words as a spaCy document, with parts of speech and a parse."""
     from spacy.pipeline import AttributeRuler, DependencyParser
     from spacy.tokens import Doc
@@ -81,7 +81,7 @@ def annotated(pipeline: Any, paragraphs: Iterable[list[str]], *, spacys_loop: bo
         last = name == pipeline.pipe_names[-1]
         if last and isinstance(part, AttributeRuler) and (rules := TagRules.of(part)):
             rules.apply(docs)
-        elif type(part) is DependencyParser and part.cfg["beam_width"] == 1 and not spacys_loop:
+        elif type(part) is DependencyParser and part.cfg["beam_width"] == 1:
             by_length = sorted(docs, key=len)
             for first in range(0, len(docs), _BATCH):
                 _parse(part, by_length[first : first + _BATCH])

@@ -60,7 +60,7 @@ class FeatureRequest:
                 corpus.text_key,
                 family.depends(resources),
                 [list(lexicons[name].values()) for name in family.lexicons],
-                *filter(None, [family.lexicons and corpus.workspace.reading.encoding]),
+                *filter(None, [family.lexicons and corpus.workspace.encoding]),
             )
             for family in families
         }

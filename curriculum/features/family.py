@@ -15,8 +15,8 @@ from curriculum.features.settings import FeatureSettings
 from curriculum.features.wordnet import WordNet, wordnet_files
 from curriculum.files.catalogue import LEXICONS
 from curriculum.files.reading import InputFile
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.notes import described
@@ -62,8 +62,13 @@ class Resources:
         return WordNet(self.lexicon("wordnet"))
 
     @property
+    def _epochs(self) -> int:
+        """The paper's one pass, except on the sample."""
+        return 20 if self.corpus.is_sample else 1
+
+    @property
     def vectors_key(self) -> str:
-        return fingerprint(self.corpus.key, self.corpus.preset_epochs, Word2Vec.version)
+        return fingerprint(self.corpus.key, self._epochs, Word2Vec.version)
 
     @cached_property
     def unit_vectors(self) -> NDArray[np.float32]:
@@ -72,7 +77,7 @@ class Resources:
 
         def build(folder: Path) -> None:
             plan = Curriculum().plan(self.corpus, Features({}), 0)
-            learner = Word2Vec(EmbeddingSettings().resolved(self.corpus.preset_epochs))
+            learner = Word2Vec(EmbeddingSettings().resolved(self._epochs))
             matrix = learner.train(plan, 0).model.matrix
             np.save(folder / "matrix.npy", matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
 

@@ -68,7 +68,7 @@ def _mean_depth(to_head: NDArray[np.int64]) -> float:
 def _pipeline_identity(resources: Resources) -> object:
     files = [file for file in expand(str(pipeline_folder(resources.settings.pipeline))) if file.suffix != ".pyc"]
     return (
-        _VERSION if resources.corpus.workspace.reading.own_parser_loop else 1,
+        _VERSION,
         importlib.metadata.version("spacy"),
         [resources.corpus.workspace.checksum(file) for file in files],
     )
@@ -82,7 +82,6 @@ class _Shard:
     pipeline: str
     key: str
     paragraphs: slice
-    spacys_loop: bool
 
     def annotate(self) -> Path:
         return self.corpus.workspace.cache.entry("syntax", self.key, self._build)
@@ -92,7 +91,7 @@ class _Shard:
         corpus = _resident(self.corpus)
         paragraphs = range(self.paragraphs.start, self.paragraphs.stop)
         with single_threaded(), forgetting(pipeline):
-            docs = annotated(pipeline, map(corpus.paragraph, paragraphs), spacys_loop=self.spacys_loop)
+            docs = annotated(pipeline, map(corpus.paragraph, paragraphs))
             np.save(folder / "values.npy", np.array([syntax_of(doc) for doc in docs]))
 
 
@@ -111,9 +110,7 @@ def _shards(resources: Resources) -> tuple[list[_Shard], list[_Shard]]:
         # Keyed by content, so that a corpus shares its shards with any longer one that starts alike.
         tokens = corpus.tokens[corpus.offsets[run.start] : corpus.offsets[run.stop]]
         key = fingerprint(identity, tokens, corpus.lengths[run], [corpus.words[token] for token in np.unique(tokens)])
-        shards.append(
-            _Shard(corpus, resources.settings.pipeline, key, run, not corpus.workspace.reading.own_parser_loop)
-        )
+        shards.append(_Shard(corpus, resources.settings.pipeline, key, run))
     return shards, [shard for shard in shards if not corpus.workspace.cache.has("syntax", shard.key)]
 
 

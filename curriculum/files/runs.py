@@ -10,7 +10,7 @@ from curriculum.files.reading import InputFile
 from curriculum.files.text import read_lines
 from curriculum.runtime.errors import CurriculumError, newer_format
 
-RESULT_FORMAT = 1
+RESULT_FORMAT = 2
 RESULT_FILE = "result.json"
 CONFIG_FILE = "config.yaml"
 STUDY_FILE = "study.sqlite"

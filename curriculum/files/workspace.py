@@ -1,7 +1,7 @@
 """Where data is found, how it is read, and where costly results are kept."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +9,7 @@ from platformdirs import user_cache_dir
 
 from curriculum.files.download import DataFolder
 from curriculum.files.opening import stored_file
-from curriculum.files.reading import InputFile, ReadingOptions
+from curriculum.files.reading import InputFile, check_encoding
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.cache import Cache, digest, fingerprint
 from curriculum.runtime.errors import CurriculumError
@@ -19,7 +19,10 @@ from curriculum.runtime.errors import CurriculumError
 class Workspace:
     cache: Cache
     data: DataFolder
-    reading: ReadingOptions = field(default_factory=ReadingOptions)
+    encoding: str | None = None  # of the inputs that are not UTF-8
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
 
     @classmethod
     def at(cls, data_dir: str | os.PathLike[str] | None, cache_dir: str | os.PathLike[str] | None) -> Self:
@@ -44,7 +47,7 @@ class Workspace:
 
     def file(self, path: str | Path, *, skip_bad_rows: bool = False) -> InputFile:
         """A file that is to be read with this run's options."""
-        return InputFile(Path(path).expanduser(), self.reading.encoding, skip_bad_rows)
+        return InputFile(Path(path).expanduser(), self.encoding, skip_bad_rows)
 
     def checksum(self, path: Path) -> str:
         """The SHA-256 of a stored file, with a member's name added. It is remembered by the file's size and times."""

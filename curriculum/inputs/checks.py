@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from curriculum.config.needs import Needs
-from curriculum.config.settings import Given, RunSettings, keys_set_in
+from curriculum.config.settings import Given, RunSettings
 from curriculum.features.compute import check_names
 from curriculum.features.relevance import NEEDS_TEXT
 from curriculum.features.settings import FeatureSettings
@@ -13,7 +13,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.loading import LoadedTask
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import ScoringSettings
 from curriculum.tasks.task import has_training_text
 
 _UNKNOWN_SIZE = 2**62
@@ -58,11 +58,12 @@ def _check_features(features: FeatureSettings, needs: Needs, given: Given) -> No
 def _check_corpus(settings: RunSettings, needs: Needs, given: Given) -> None:
     corpus = settings.corpus
     if settings.learner_class.has_own_tokeniser and not (needs.features or needs.recipe_files):
-        for key in sorted(keys_set_in(given.values, "corpus") & {"lowercase", "min_count"}):
-            raise corpus.refusal(key, f"learner={settings.learner.name} has its own words, so leave it out")
+        for key in ("lowercase", "min_count"):
+            if given.values.get(f"corpus.{key}") is not None:
+                raise corpus.refusal(key, f"learner={settings.learner} has its own words, so leave it out")
     if corpus.reads_task and len(needs.tasks) > 1:
         raise CurriculumError("The source task is the training text of one task. Run each alone.")
-    has_own_text = any(task.train and _may_have_training_text(task) for task in needs.tasks)
+    has_own_text = any(task.get("train") and _may_have_training_text(task) for task in needs.tasks)
     if has_own_text and corpus.is_sample and not corpus.add:
         log.warning(
             "This run reads the small sample of Wikipedia. To learn from your task's own text, give corpus=task or "
@@ -70,6 +71,6 @@ def _check_corpus(settings: RunSettings, needs: Needs, given: Given) -> None:
         )
 
 
-def _may_have_training_text(task: TaskSettings) -> bool:
+def _may_have_training_text(task: ScoringSettings) -> bool:
     """Pairs of sentences have some if train stands beside dev."""
-    return bool(task.kind.training_text or task.dataset or (task.train and task.dev))
+    return bool(task.kind.training_text or task.get("dataset") or (task.get("train") and task.get("dev")))

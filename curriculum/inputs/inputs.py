@@ -13,13 +13,12 @@ from curriculum.files.workspace import Workspace
 from curriculum.inputs.contenders import Contender, with_shared_features
 from curriculum.runtime.progress import timed
 from curriculum.runtime.workers import Pool
-from curriculum.study.conventions import Conventions
+from curriculum.study.identity import Identity
 from curriculum.study.recipe import Recipe
-from curriculum.study.store import Identity, Store
+from curriculum.study.store import Store
 from curriculum.study.study import Folds, Study
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import LoadedTask
-from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
 
@@ -65,7 +64,6 @@ class Inputs:
     workspace: Workspace
     pool: Pool
     devices: Devices
-    conventions: Conventions
     tasks: Mapping[str, LoadedTask]
     source: TrainingText | Vectors | None
     provenance: Provenance
@@ -81,20 +79,25 @@ class Inputs:
         return self.source
 
     @property
+    def words(self) -> Vectors:
+        """The given vectors, or blank ones for the corpus's words."""
+        return blank_vectors(self.source.corpus) if isinstance(self.source, TrainingText) else self.vectors
+
+    @property
     def features(self) -> Features:
         assert isinstance(self.text.features, Features)
         return self.text.features
 
     @property
     def dim(self) -> int:
-        return self.source.dim if isinstance(self.source, Vectors) else self.text.recipe.learner.settings.dim
+        return self.source.recipe.learner.settings.dim if isinstance(self.source, TrainingText) else self.vectors.dim
 
     @property
     def has_pieces(self) -> bool:
         """Whether the job's vectors are those of word pieces."""
         if isinstance(self.source, TrainingText):
             return self.source.recipe.learner.has_own_tokeniser
-        return isinstance(self.source, PieceVectors)
+        return self.source is not None and self.source.reads_raw_text
 
     @property
     def evaluators(self) -> dict[str, Evaluator]:
@@ -117,7 +120,7 @@ class Inputs:
         text = self.text
         evaluators = self.evaluators
         learners = [each.recipe.learner for each in text.contenders] or [text.recipe.learner]
-        if self.conventions.shares_items and not all(learner.has_own_tokeniser for learner in learners):
+        if not all(learner.has_own_tokeniser for learner in learners):
             words = blank_vectors(text.corpus)
             evaluators = {name: evaluator.on_vocabulary(words) for name, evaluator in evaluators.items()}
         return Study(
@@ -128,5 +131,5 @@ class Inputs:
             pool=self.pool,
             device=self.devices.tasks,
             folds=text.folds,
-            conventions=self.conventions,
+            seconds=self.provenance.seconds,
         )

@@ -12,7 +12,6 @@ from curriculum.corpus.prepare import prepare_corpus, tokeniser_for
 from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
 from curriculum.features.settings import GROUPS
-from curriculum.files.reading import ReadingOptions
 from curriculum.files.workspace import Workspace
 from curriculum.inputs import identity
 from curriculum.inputs.checks import check_before_reading, check_sources, check_task_text
@@ -27,10 +26,9 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described
 from curriculum.runtime.progress import log, timed
 from curriculum.runtime.workers import Pool
-from curriculum.study.conventions import Conventions
+from curriculum.study.identity import GIVEN_KEYS, WITHHELD
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
-from curriculum.study.store import WITHHELD
 from curriculum.study.study import Folds
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.function import FunctionTask
@@ -39,19 +37,24 @@ from curriculum.tasks.task import ChecksWords, HasFolds, HasShortItems, HasText
 from curriculum.vectors.loading import load_vectors, vector_file
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
+_PLACES = {
+    "job",
+    "out",
+    "workers",
+    "data_dir",
+    "cache_dir",
+    "executor.name",
+    "executor.address",
+}  # no result follows these
 
-def load_inputs(
-    settings: RunSettings, needs: Needs, given: Given, pool: Pool, reading: ReadingOptions, conventions: Conventions
-) -> Inputs:
+
+def load_inputs(settings: RunSettings, needs: Needs, given: Given, pool: Pool) -> Inputs:
     workspace = given.corpus.workspace if given.corpus else Workspace.at(settings.data_dir, settings.cache_dir)
-    workspace = replace(workspace, reading=reading)
-    if given.corpus and given.corpus.settings and not reading.whole_characters:
-        # It was loaded before anyone knew of the stored study, whose own way of reading may give other tokens.
-        workspace = replace(workspace, reading=replace(reading, encoding=given.corpus.workspace.reading.encoding))
-        given = replace(given, corpus=prepare_corpus(given.corpus.settings, workspace, pool))
+    workspace = replace(workspace, encoding=settings.encoding)
     if needs.corpus:
         check_before_reading(settings, needs, given, workspace)
     provenance = Provenance({"job": settings.job, "seed": settings.seed, "encoding": settings.encoding})
+    provenance.identity[GIVEN_KEYS] = sorted(given.keys - _PLACES)
     provenance.started = time.perf_counter()
     with timed(provenance.seconds, "prepare"):
         vectors = _load_vectors(settings, given, workspace, provenance)
@@ -59,7 +62,7 @@ def load_inputs(
         tasks = _load_tasks(settings, needs, given, subject, workspace)
         check_task_text(settings, needs, tasks)
         corpus = _load_corpus(settings, given, workspace, pool, provenance, tasks) if needs.corpus else None
-    inputs = Inputs(workspace, pool, Devices.of(settings, needs), conventions, tasks, subject, provenance)
+    inputs = Inputs(workspace, pool, Devices.of(settings, needs), tasks, subject, provenance)
     if corpus:
         inputs = replace(inputs, source=_training_text(settings, needs, given, corpus, vectors, inputs))
     for loaded in tasks.values():
@@ -97,7 +100,7 @@ def _load_tasks(
         return {FunctionTask.name: LoadedTask(Evaluator(FunctionTask(given.task, given.test)), {}, {"name": names})}
     if not needs.tasks:
         return {}
-    dim = settings.export.dim or (vectors.dim if vectors else settings.embedding.dim)
+    dim = settings.export.dim or (vectors.dim if vectors else settings.training.dim)
     if max(settings.task.dims, default=0) > dim:
         raise settings.task.refusal("dims", f"the vectors have only {dim} dimensions")
     tokenised = given.corpus or vectors
@@ -149,18 +152,16 @@ def _training_text(
             provenance.identity |= identity.of_feature_settings(settings.features)
         held_out = [sentence for task in with_text for sentence in task.held_out_text()]
         items = [item for task in with_text if isinstance(task, HasShortItems) for item in task.held_out_items()]
-        withholds = (needs.withholds and inputs.conventions.withholds) or corpus.has_task_text
+        withholds = needs.withholds or corpus.has_task_text
         withheld = paragraphs_to_withhold(corpus, held_out, items, withhold=withholds)
         contenders = load_contenders(settings, needs, given, corpus, inputs.pool, task_text)
     if rival:
         contenders.append(Contender(str(settings.vectors), Recipe(Curriculum(), Fixed.of(rival))))
     recipe = recipe_of(settings, given, corpus, inputs.workspace)
     if needs.trains:
-        settings.embedding.warn_of_idle_settings(settings.device)
-        recipe.learner.settings.warn_of_untrained_dimensions()
         recipe.learner.check(corpus)
-        if "epochs" in recipe.learner.uses and not settings.learner.custom:
-            settings.embedding.warn_of_too_few_passes(corpus.epochs)
+        recipe.learner.settings.warn(corpus.epochs)
+
     start = None
     if settings.recipe and settings.recipe in needs.recipe_files:
         start = recipe_of(needs.recipe_files[settings.recipe][0], given, corpus, inputs.workspace)
@@ -170,6 +171,8 @@ def _training_text(
     provenance.identity[WITHHELD] = len(withheld)
     if features.names:
         provenance.identity["features"] = features.names
+    if settings.recipes:
+        provenance.identity["recipes"] = [Path(name).name for name in settings.recipes]
     for number, contender in enumerate(contenders, 1):
         provenance.identity[f"recipe {number}"] = training_key(contender.recipe, 0)
 
@@ -179,7 +182,7 @@ def _training_text(
         features,
         contenders=contenders,
         start=start,
-        set_keys=given.set_keys,
+        set_keys={key.removesuffix(".name") for key in given.keys},
     )
     return _with_folds(text, needs.folds, inputs) if needs.folds else text
 

@@ -1,6 +1,7 @@
 """`job=compare`: the tables of Tsvetkov et al. 2016."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, require_task
@@ -9,16 +10,20 @@ from curriculum.features.settings import BUILT_IN, GROUPS
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
-from curriculum.report.comparisons import comparison_fields, comparison_files, comparison_page
-from curriculum.report.provenance import add_calibration
-from curriculum.report.results import Result
+from curriculum.plans.orders import sort_by
+from curriculum.report.tables import table_files
+from curriculum.results.plans import ends_of
+from curriculum.results.result import Result
+from curriculum.results.searches import trial_fields
 from curriculum.runtime.errors import CurriculumError
-from curriculum.search.comparison import Comparison
+from curriculum.search.comparison import CONTRASTS, Comparison, TaskComparison
 from curriculum.search.loop import winner_of
 from curriculum.study.estimate import Workload
-from curriculum.study.store import Identity, Store
+from curriculum.study.identity import Identity
+from curriculum.study.store import Store
+from curriculum.study.study import Study
 from curriculum.tasks.saved import MODEL_FOLDER, model_files
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import task_settings
 from curriculum.tasks.task import Predicts
 
 
@@ -28,10 +33,10 @@ class Compare(Job):
         options = self.settings.compare
         if not options.tasks:
             require_task(settings)
-        if settings.learner.custom:
-            raise settings.learner.refusal("custom", "its settings are its own, which job=compare would change")
+        if settings.has_own_learner:
+            raise settings.training.refusal("custom", "its settings are its own, which job=compare would change")
         if not settings.learner_class.has_order:
-            raise settings.learner.refusal("name", "it has no order, which job=compare compares. Use job=contrast")
+            raise settings.refusal("learner", "it has no order, which job=compare compares. Use job=contrast")
         seeds = settings.search.confirm_seeds
         if (options.contrast_seeds or 0) > seeds:
             raise options.refusal("contrast_seeds", f"it cannot exceed search.confirm_seeds={seeds}, so raise that")
@@ -44,7 +49,9 @@ class Compare(Job):
         needs = Needs(
             corpus=True,
             trains=True,
-            tasks=tuple(settings.task if name == settings.task.name else TaskSettings(name=name) for name in names),
+            tasks=tuple(
+                settings.task if name == settings.task.name else task_settings({"task.name": name}) for name in names
+            ),
             features=replace(settings.features, names=options.features) if options.features else settings.features,
             withholds=True,
             chooses_on_dev=True,
@@ -53,7 +60,7 @@ class Compare(Job):
         return needs
 
     def identity(self, inputs: Inputs) -> Identity:
-        described = identity.of_group(self.settings.search) | identity.of_group(self.settings.compare)
+        described = self.settings.search.by_key() | self.settings.compare.by_key()
         for name, loaded in inputs.tasks.items():
             described |= identity.prefixed(f"task ({name}).", loaded.identity)
         return described
@@ -67,7 +74,7 @@ class Compare(Job):
         trainings, fits = comparison.workload()
         models = [name for folder in _model_folders(inputs).values() for name in model_files(folder)]
         return Workload(
-            files=[*comparison_files(comparison), *models],
+            files=[*_files(comparison), *models],
             trainings=trainings,
             fits=dict.fromkeys(inputs.tasks, fits),
             at_once=len(inputs.tasks) * len(comparison.groups) * search.batch * search.repeats,
@@ -77,14 +84,16 @@ class Compare(Job):
         study = inputs.study(store)
         results = self._comparison(inputs).run(study)
         first = next(iter(results.values()))
-        fields = asdict(first.orders[first.best_group]) | {"tasks": comparison_fields(results)}
-        result = Result(fields, comparison_page(results, study, self.settings.seed))
+        fields = asdict(first.orders[first.best_group]) | {
+            "tasks": {task: _fields(found, study, self.settings.seed) for task, found in results.items()}
+        }
+        result = Result(fields)
         for task, folder in _model_folders(inputs).items():
             winner = winner_of(results[task].trials[results[task].best_group]).trial
             if study.is_kept(winner):
                 model, fitted = study.fitted(winner, task)
                 result.add_model(study.tasks[task].saved_model(fitted, model), folder)
-        add_calibration(result, peeked=store.peeked)
+        result.fields["calibrated"] = not store.peeked
         return result
 
     def _comparison(self, inputs: Inputs) -> Comparison:
@@ -106,4 +115,27 @@ def _model_folders(inputs: Inputs) -> dict[str, str]:
         name: f"{MODEL_FOLDER}-{name}" if number else MODEL_FOLDER
         for number, (name, loaded) in enumerate(inputs.tasks.items())
         if isinstance(loaded.task, Predicts)
+    }
+
+
+def _files(comparison: Comparison) -> list[str]:
+    tables = ["table2", "table3", "table4", "table5", "fixed_orders", "weights", "paragraphs"]
+    if comparison.settings.controls:
+        tables.append("controls")
+    if not comparison.search.confirm_seeds:
+        return table_files(*tables)
+    return [*table_files(*tables, "winners"), "differences.png"]
+
+
+def _fields(found: TaskComparison, study: Study, seed: int) -> dict[str, Any]:
+    verdict = "unconfirmed"
+    if found.holm_p_value is not None:
+        verdict = found.differences["winner"].corrected_verdict(found.holm_p_value)
+    order = sort_by(study.features.scores(found.weights[found.best_group]), seed)
+    return asdict(replace(found, trials={})) | {
+        "trials": {group: trial_fields(history) for group, history in found.trials.items()},
+        "differences": {label: difference.fields() for label, difference in found.differences.items()},
+        "controls": CONTRASTS,
+        "verdict": verdict,
+        "ends": ends_of(study.corpus, order, 3),
     }

@@ -1,30 +1,29 @@
 """`job=contrast`: any recipes on the same fresh seeds, each against the first."""
 
 from collections.abc import Sequence
-from typing import ClassVar, get_args
+from statistics import fmean
+from typing import Any, ClassVar, get_args
 
 from curriculum.config.checks import check, check_neighbours
+from curriculum.config.merging import as_one_training
 from curriculum.config.needs import Needs, chosen_task, require_task
-from curriculum.config.parsing import as_one_training
 from curriculum.config.recipes import names_recipe
 from curriculum.config.settings import Given, RunSettings
-from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
-from curriculum.learners.fixed import Fixed
 from curriculum.plans.orders import Baseline
-from curriculum.report.contrasts import contrast_result
-from curriculum.report.curves import add_curves
-from curriculum.report.provenance import add_calibration
-from curriculum.report.results import Result
 from curriculum.report.tables import table_files
+from curriculum.results.curves import curve_fields
+from curriculum.results.result import Result
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
+from curriculum.stats.interval import holm
 from curriculum.study.confirmation import contrast, fresh_seeds, replicate
 from curriculum.study.curves import learning_curves
 from curriculum.study.estimate import Workload
+from curriculum.study.identity import Identity
 from curriculum.study.recipe import Recipe
-from curriculum.study.store import Identity, Store
+from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
 
@@ -57,7 +56,7 @@ class Contrast(Job):
         return needs
 
     def identity(self, inputs: Inputs) -> Identity:
-        return identity.of_group(self.settings.search) | super().identity(inputs)
+        return self.settings.search.by_key() | super().identity(inputs)
 
     def workload(self, inputs: Inputs) -> Workload:
         ((task, evaluator),) = inputs.evaluators.items()
@@ -67,7 +66,7 @@ class Contrast(Job):
         return Workload(
             files=[*table_files("contrast"), "differences.png"],
             trainings=seeds * len(self.settings.recipes or ()),
-            fits={task: seeds * len(inputs.text.contenders) * max(self.settings.embedding.checkpoints, 1)},
+            fits={task: seeds * len(inputs.text.contenders) * max(self.settings.training.checkpoints, 1)},
         )
 
     def run(self, inputs: Inputs, store: Store) -> Result:
@@ -81,24 +80,38 @@ class Contrast(Job):
         runs = {name: run for (_, name), run in replicate(study, conditions, dict.fromkeys(recipes, seeds)).items()}
         first, *others = recipes
         gains = {name: contrast(runs[name], runs[first], settings.seed) for name in others}
-        result = contrast_result(runs, gains, seeds, evaluator)
-        add_curves(result, learning_curves(study, task, recipes, seeds), first, evaluator.metric)
-        add_calibration(result, peeked=store.peeked)
-        return result
+        found: dict[str, dict[str, Any]] = {
+            name: {"dev": fmean(run.dev), "test": run.mean_test} for name, run in runs.items()
+        }
+        for (name, gain), p in zip(gains.items(), holm([gain.p_value for gain in gains.values()]), strict=True):
+            found[name] |= gain.fields() | {"holm_p_value": p, "verdict": gain.corrected_verdict(p)}
+        best = max(found.values(), key=lambda each: each["dev"])
+        fields = {
+            "dev": best["dev"],
+            "test": best["test"],
+            "metric": evaluator.metric,
+            "seeds": seeds,
+            "contrasts": found,
+        }
+        curves = curve_fields(learning_curves(study, task, recipes, seeds), first)
+        return Result(fields | curves | {"calibrated": not store.peeked})
+
+    def known_trials(self, inputs: Inputs) -> list[list[Trial]]:
+        (seed,) = fresh_seeds(self.settings.seed, 1)
+        return [
+            [Trial(each.recipe, seed, tuple(inputs.tasks), each.name, test=True)] for each in inputs.text.contenders
+        ]
 
     def scored_dim(self, inputs: Inputs, result: Result) -> int:
         found = result.fields["contrasts"]
         best = max(inputs.text.contenders, key=lambda contender: found[contender.name]["dev"])
-        learner = best.recipe.learner
-        if isinstance(learner, Fixed):  # its settings keep the default width, since stored keys depend on them
-            return learner.vectors.dim
-        return learner.settings.dim
+        return int(best.recipe.learner.settings.dim)
 
 
 def _with_recipe_file(name: str, given: Given) -> tuple[RunSettings, Needs]:
     """The checked settings and needs of one recipe of the contrast."""
     settings, needs = as_one_training(name, given)
-    check(settings, needs)
+    check(settings, needs, given.keys)
     check_neighbours(settings, needs)
     return settings, needs
 

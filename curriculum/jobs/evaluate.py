@@ -8,10 +8,11 @@ from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
 from curriculum.learners.rotating import rotated
-from curriculum.report.results import Result
-from curriculum.report.scores import scored_result, scoring_files
+from curriculum.results.result import Result
+from curriculum.results.scores import scored_result, scoring_files
 from curriculum.study.estimate import Workload
-from curriculum.study.store import Identity, Store
+from curriculum.study.identity import Identity
+from curriculum.study.store import Store
 from curriculum.study.study import evaluate_untrained
 
 
@@ -37,5 +38,6 @@ class Evaluate(Job):
         evaluator = evaluator.for_method(self.settings.dimensions.name)
         vectors = rotated(inputs.vectors, self.settings.dimensions.name)
         evaluated = evaluate_untrained(store, evaluator, vectors, self.settings.seed, inputs.devices.local)
-        done = f"Scored {len(vectors):,} vectors of {vectors.dim} dimensions"
-        return scored_result(done, vectors, evaluator, evaluated, inputs.devices.local)
+        result = scored_result(vectors, evaluator, evaluated, inputs.devices.local)
+        result.fields["vectors"] = {"file": None, "words": len(vectors), "dim": vectors.dim}
+        return result

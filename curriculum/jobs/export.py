@@ -5,23 +5,22 @@ from pathlib import Path
 from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe
 from curriculum.config.settings import Given
 from curriculum.corpus.normalisation import Normalisation
-from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
 from curriculum.learners.settings import DimensionSettings
 from curriculum.plans.curriculum import Curriculum
-from curriculum.report.page import Page
-from curriculum.report.plans import order_fields, plan_blocks, plan_fields
-from curriculum.report.results import Result
-from curriculum.report.scores import scored_result, scoring_files
 from curriculum.report.tables import write_csv
+from curriculum.results.plans import order_fields, plan_fields
+from curriculum.results.result import Result
+from curriculum.results.scores import scored_result, scoring_files
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.runtime.workers import single_threaded
 from curriculum.study.estimate import Workload
-from curriculum.study.store import Identity, Store
+from curriculum.study.identity import Identity
+from curriculum.study.store import Store
 from curriculum.study.study import Study, evaluate_untrained
 from curriculum.study.trial import Trial
 from curriculum.tasks.axes import AFTER_TRAINING, rotation_for
@@ -30,7 +29,7 @@ from curriculum.vectors.forms import FORMS_FILE, other_forms, read_forms
 from curriculum.vectors.loading import vector_file
 from curriculum.vectors.model2vec import NEEDS_PIECES
 from curriculum.vectors.rotation import ROTATION_FILE, Rotation, read_rotation
-from curriculum.vectors.shrinking import EXPORT_FILES, exported_files, shrunk
+from curriculum.vectors.shrinking import exported_files, shrunk
 from curriculum.vectors.vectors import Vectors
 
 
@@ -51,13 +50,11 @@ class Export(Job):
         if settings.vectors:
             return of_given_vectors(settings)
         if settings.dimensions.changed() and not self._trains:
-            log.warning(
-                f"dimensions={method} has no effect, since only text is exported. Give vectors= or export.dim too."
-            )
+            raise settings.dimensions.refusal("name", "only text is exported here. Give vectors= or export.dim too")
         return of_one_recipe(settings, trains=self._trains)
 
     def identity(self, inputs: Inputs) -> Identity:
-        described = identity.of_group(self.settings.export) | super().identity(inputs)
+        described = self.settings.export.by_key() | super().identity(inputs)
         if stored := self._stored_rotation(inputs.dim):
             described["export.rotation"] = fingerprint(*stored)
         if self.settings.vectors:
@@ -92,7 +89,6 @@ class Export(Job):
             recipe = recipe.with_settings(dimensions=DimensionSettings())
         vectors, _ = study.fitted(Trial(recipe, self.settings.seed, (), "training"), None)
         result = self._export_vectors(vectors, inputs, store)
-        result.page.summary.append(text.page.headline)
         result.fields.update(text.fields)
         result.writers.extend(text.writers)
         return result
@@ -121,32 +117,26 @@ class Export(Job):
         rotation = self._stored_rotation(full.dim) or rotation_for(self.settings.dimensions.name, full, task)
         with single_threaded():
             made = shrunk(full.mapped(rotation.apply) if rotation else full, options, self._forms(full, inputs))
-        kind = "rotated vectors" if rotation else "vectors"
-        done = f"Wrote {len(made.vectors):,} {kind} of {made.vectors.dim} dimensions to {EXPORT_FILES[options.format]}"
-        if made.vectors.subwords:
-            done += " with their subwords"
-        done += f", size {made.size:,} bytes"
         if inputs.evaluator:
             evaluator = inputs.evaluator.relative_to(full)
             evaluated = evaluate_untrained(store, evaluator, made.vectors, self.settings.seed, device)
-            result = scored_result(done, made.vectors, evaluator, evaluated, device)
+            result = scored_result(made.vectors, evaluator, evaluated, device)
         else:
-            result = Result({}, Page(f"{done}."), made.vectors)
-        result.fields["export"] = made.fields
+            result = Result({}, lambda: made.vectors)
+        result.fields["export"] = made.fields | {"rotated": bool(rotation), "subwords": bool(made.vectors.subwords)}
+        result.fields["vectors"] = {name: made.fields[name] for name in ("file", "words", "dim")}
         result.writers.append(made.write)
         if rotation:
             result.writers.append(rotation.save)
         if options.format == "spacy":
-            result.page.summary.append(spacy_pipeline.LOST)
+            result.remark(spacy_pipeline.LOST)
         elif example := _with_folded_digits(made.vectors):
             log.warning(
                 f"Each digit is stored as DG, as in {example}, so other programs find no word with digits. "
                 "Fold them before a lookup, train with corpus.digits=keep, or use export.format=spacy."
             )
         if options.dtype != "float32" and options.format == "text":
-            result.page.summary.append(
-                f"Text only rounds the values to {options.dtype}. export.format=array is far smaller."
-            )
+            result.remark(f"Text only rounds the values to {options.dtype}. export.format=array is far smaller.")
         return result
 
 
@@ -167,6 +157,6 @@ def _export_text(study: Study, curriculum: Curriculum, seed: int) -> Result:
         rows = zip((ids + 1).tolist(), scores[ids].tolist(), strict=True)
         write_csv(folder / "scores.csv", ["paragraph", "score"], rows)
 
-    headline = f"Wrote {len(ids):,} paragraphs in training order to corpus.txt, and their scores to scores.csv."
-    page = Page(headline, blocks=plan_blocks(plan, scores, curriculum))
-    return Result(order_fields(curriculum) | plan_fields(plan), page, writers=[write])
+    return Result(
+        {"paragraphs": len(ids)} | order_fields(curriculum) | plan_fields(plan, scores, curriculum), writers=[write]
+    )

@@ -1,7 +1,7 @@
 """What a job is, and the jobs that there are."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,14 +9,14 @@ from curriculum.config.needs import Needs
 from curriculum.config.settings import Given, RunSettings
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
-from curriculum.report.results import Result
+from curriculum.results.result import Result
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.progress import log
 from curriculum.runtime.references import resolve
-from curriculum.runtime.settings import Settings
+from curriculum.runtime.settings import refusal
 from curriculum.study.estimate import Workload
-from curriculum.study.store import Identity, Store
-from curriculum.vectors.model import Model
+from curriculum.study.identity import Identity
+from curriculum.study.store import Store
+from curriculum.study.trial import Trial
 
 JOBS = {
     "search": "jobs.search:Search",
@@ -41,7 +41,6 @@ class Job(ABC):
     keys: ClassVar[frozenset[str]] = frozenset()
     required: ClassVar[Mapping[str, str]] = {}  # keys that must be set, each with an example of its value
     follows_recipe: ClassVar[bool] = True  # whether `recipe=`, if it takes that, gives the run its settings
-    replays_for_python: ClassVar[bool] = False  # whether a finished study is read from its store, given a loaded corpus
 
     settings: RunSettings
 
@@ -63,9 +62,13 @@ class Job(ABC):
     @abstractmethod
     def run(self, inputs: Inputs, store: Store) -> Result: ...
 
+    def known_trials(self, inputs: Inputs) -> list[list[Trial]]:
+        """For each recipe that it is sure to train, trials of it that the store may hold, the most telling first."""
+        return []
+
     def scored_dim(self, inputs: Inputs, result: Result) -> int:
         """The width of the vectors whose score the result reports. The baseline of random vectors gets the same."""
-        return result.vectors.dim if isinstance(result.vectors, Model) else inputs.dim
+        return int(result.fields.get("vectors", {}).get("dim", inputs.dim))
 
     def scored_prefixes(self, inputs: Inputs) -> Sequence[int]:
         """The widths that this job cuts vectors to, if it reports a mean over them. The baselines are cut alike."""
@@ -82,27 +85,19 @@ def job_class(name: str) -> type[Job]:
 def check_keys(job: Job) -> None:
     """Refuses a key that only other jobs take, and the lack of one that this job needs."""
     settings = job.settings
-    for group, name in _changed_keys(settings):
-        key = group.prefix + name
-        if _takes(type(job), key):
-            continue
-        takers = [other for other in JOBS if _takes(job_class(other), key)]
-        if takers and group is settings.export and name != "rotation":  # releases have let these pass
-            log.warning(f"{key} has no effect on job={settings.job}. It is for job={' or '.join(takers)}.")
-        elif takers:
-            raise group.refusal(name, f"job={settings.job} does not use it. Set job= to {' or '.join(takers)}")
+    for key, value in settings.changed_keys().items():
+        if (value or isinstance(value, bool)) and not is_taken_by(type(job), key):
+            takers = [other for other in JOBS if _claims(job_class(other), key)]
+            raise refusal(key, value, f"job={settings.job} does not use it. Set job= to {' or '.join(takers)}")
     for key, example in job.required.items():
         if not getattr(settings, key):
             raise CurriculumError(f"job={settings.job} needs {key}={example}.")
 
 
-def _takes(job: type[Job], key: str) -> bool:
+def is_taken_by(job: type[Job], key: str) -> bool:
+    """Every job takes a key that none claims."""
+    return _claims(job, key) or not any(_claims(job_class(other), key) for other in JOBS)
+
+
+def _claims(job: type[Job], key: str) -> bool:
     return key in job.keys or key.partition(".")[0] in job.keys
-
-
-def _changed_keys(settings: Settings) -> Iterator[tuple[Settings, str]]:
-    for name, value in settings.changed().items():
-        if isinstance(value, Settings):
-            yield from _changed_keys(value)
-        elif value or isinstance(value, bool):
-            yield settings, name

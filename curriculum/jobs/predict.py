@@ -10,24 +10,24 @@ from curriculum.files.opening import expand
 from curriculum.files.reading import InputFile
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
-from curriculum.report.page import Page
-from curriculum.report.results import Result
+from curriculum.results.result import Result
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.cache import digest, fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note
 from curriculum.runtime.progress import progress_bar
-from curriculum.runtime.settings import Settings
+from curriculum.runtime.settings import refusal
 from curriculum.serving.files import Output, predictions_for
 from curriculum.serving.loading import load_model, model_folder
 from curriculum.study.estimate import Workload
 from curriculum.study.folder import RunFolder
-from curriculum.study.store import Identity, Store
+from curriculum.study.identity import Identity
+from curriculum.study.store import Store
 from curriculum.tasks.registry import TASKS
 from curriculum.tasks.saved import MODEL_FILE
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import FileSettings
 
-_TASK_KEYS = ("name", "text_column", "label_column", "device")  # all else comes from the model
+_TASK_KEYS = ("task.name", "task.text_column", "task.label_column", "task.device")  # all else comes from the model
 
 
 class Predict(Job):
@@ -36,11 +36,9 @@ class Predict(Job):
 
     def needs(self, given: Given) -> Needs:
         settings = self.settings
-        groups = [group for group in vars(settings).values() if isinstance(group, Settings)]
-        for group in groups:
-            for name in group.changed():
-                if group is not settings.executor and not (group is settings.task and name in _TASK_KEYS):
-                    raise group.refusal(name, "job=predict takes all that it needs from model=, so leave it out")
+        for key, value in settings.changed_keys().items():
+            if "." in key and not key.startswith("executor.") and key not in _TASK_KEYS:
+                raise refusal(key, value, "job=predict takes all that it needs from model=, so leave it out")
         if not settings.out:
             raise CurriculumError(
                 "job=predict writes a file, so give out=. For a list, use load_model(RUN).predict(texts)."
@@ -76,14 +74,14 @@ class Predict(Job):
             RunFolder(store).publish(write)
             note(counts={"items": count})
         fields = {"predictions": {"file": output.name, "items": count, "seconds": time.perf_counter() - start}}
-        return Result(fields, Page(f"Wrote the predictions for {count:,} item(s) to {output.name}."))
+        return Result(fields)
 
     def _files(self, inputs: Inputs) -> list[InputFile]:
         return [inputs.workspace.file(path) for path in expand(self.settings.input or "")]
 
     def _output(self, inputs: Inputs) -> Output:
         model = load_model(self.settings.model or "", device=inputs.devices.local)
-        task = self.settings.task
-        if task.name != TaskSettings.name and task.kind.answerer != TASKS[model.task].answerer:
+        task = FileSettings.from_keys(self.settings.task.by_key())
+        if task.name != FileSettings.name and task.kind.answerer != TASKS[model.task].answerer:
             raise CurriculumError(f"task={task.name}: model={self.settings.model} is for {model.task}. Leave it out.")
         return predictions_for(model, self._files(inputs), task)

@@ -9,17 +9,14 @@ from curriculum.config.settings import Given
 from curriculum.files.runs import RESULT_FILE, STUDY_FILE, read_result
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
-from curriculum.report.page import Page
-from curriculum.report.plots import Plot
-from curriculum.report.results import Result
-from curriculum.report.tables import Table, Value, table_files
+from curriculum.report.tables import table_files
+from curriculum.results.result import Result
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.stats.interval import mean_interval
 from curriculum.study.estimate import Workload
-from curriculum.study.store import WITHHELD, Store
-
-_NUMBERS = ("seeds", "dev", "dev_low", "dev_high", "test", "test_low", "test_high")
+from curriculum.study.identity import WITHHELD
+from curriculum.study.store import Store
 
 
 class Report(Job):
@@ -44,19 +41,7 @@ class Report(Job):
         entries = sorted((_entry(name, result, varied) for name, result in runs.items()), key=_best_dev_first)
         groups = _groups(entries, [key for key in varied if key != "seed"])
         top = groups[0]
-        note = (
-            "Choose by dev. Choosing by test would make the test score too hopeful. An interval (95%) counts the noise "
-            "of seeds, and not that of the items. For a verdict, use job=contrast."
-        )
-        blocks: list[Table | Plot] = [
-            Table("Settings, best mean on dev first", list(top), _rows(groups), note, printed=True, file="groups"),
-            Table(
-                "Single runs", list(entries[0]), _rows(entries), "Their order is partly the luck of seeds.", file="runs"
-            ),
-        ]
-        seeds = f"a mean of {top['seeds']} seeds" if top["seeds"] > 1 else "one seed, so it may be luck"
-        page = Page(f"Joined {len(runs)} run(s). The best on dev is {top['runs']} ({seeds}).", blocks=blocks)
-        return Result({"dev": top["dev"], "test": top["test"], "runs": entries, "groups": groups}, page)
+        return Result({"dev": top["dev"], "test": top["test"], "runs": entries, "groups": groups})
 
     @property
     def _folder(self) -> Path:
@@ -82,12 +67,6 @@ def _entry(name: str, result: dict[str, Any], varied: list[str]) -> dict[str, An
 
 def _best_dev_first(entry: dict[str, Any]) -> tuple[bool, float]:
     return entry["dev"] is None, -(entry["dev"] or 0)
-
-
-def _rows(entries: list[dict[str, Any]]) -> list[list[Value]]:
-    return [
-        [value if value is None or key in _NUMBERS else str(value) for key, value in entry.items()] for entry in entries
-    ]
 
 
 def _groups(entries: list[dict[str, Any]], keys: list[str]) -> list[dict[str, Any]]:

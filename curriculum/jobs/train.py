@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, of_one_recipe
+from curriculum.config.recipes import FILE, write_recipe
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
-from curriculum.report.curves import add_curves
-from curriculum.report.plans import order_fields
-from curriculum.report.results import Result
-from curriculum.report.scores import VECTOR_FILES, scoring_files, trial_result
+from curriculum.results.curves import curve_fields
+from curriculum.results.plans import order_fields
+from curriculum.results.result import Result
+from curriculum.results.scores import VECTOR_FILES, scoring_files, trial_result
 from curriculum.runtime.progress import log
 from curriculum.study.curves import learning_curves
 from curriculum.study.estimate import Workload
@@ -45,6 +46,12 @@ class Train(Job):
         if inputs.evaluator:
             recipes = {"this run": recipe, "shuffled": replace(recipe, curriculum=recipe.curriculum.even().control())}
             curves = learning_curves(study, inputs.evaluator.name, recipes, [seed])
-            add_curves(result, curves, "shuffled", inputs.evaluator.metric)
+            result.fields.update(curve_fields(curves, "shuffled"))
         result.fields.update(order_fields(recipe.curriculum))
+        result.writers.append(
+            lambda folder: write_recipe(folder / FILE, recipe, recipe, self.settings, inputs.features.settings)
+        )
         return result
+
+    def known_trials(self, inputs: Inputs) -> list[list[Trial]]:
+        return [[Trial(inputs.text.recipe, self.settings.seed, tuple(inputs.tasks), "training", test=True)]]

@@ -2,26 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
 from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe, require_task
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
-from curriculum.learners.settings import SCHEDULES
-from curriculum.report.results import Result
-from curriculum.report.truncations import add_smallest, truncation_files, truncation_result
+from curriculum.learners.settings import ROTATED
+from curriculum.report.truncations import truncation_files
+from curriculum.results.result import Result
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.progress import timed
 from curriculum.runtime.workers import single_threaded
 from curriculum.stats.scores import Scores
 from curriculum.study.estimate import Workload
+from curriculum.study.identity import Identity
 from curriculum.study.keys import training_key
-from curriculum.study.store import Identity, Store
+from curriculum.study.store import Store
 from curriculum.study.trial import Outcome, Trial
 from curriculum.study.truncation import (
     DIRECT,
     Details,
+    best_methods,
     best_overall,
     curves_of,
     narrowest_method,
@@ -53,8 +56,8 @@ class Truncate(Job):
         require_task(settings)
         if settings.task.dims:
             raise settings.task.refusal("dims", "job=truncate takes its widths from truncate.k")
-        if settings.learner.custom:
-            raise settings.learner.refusal("custom", "its settings are its own, which job=truncate would change")
+        if settings.has_own_learner:
+            raise settings.training.refusal("custom", "its settings are its own, which job=truncate would change")
         for name in settings.export.changed():
             raise settings.export.refusal(
                 name, "job=truncate tries the widths in truncate.k. To write a file, use job=export"
@@ -71,10 +74,8 @@ class Truncate(Job):
         (evaluator,) = inputs.evaluators.values()
         trials = [] if self.settings.vectors else self._trials(inputs)
         for trial in trials:
-            embedding = trial.recipe.learner.settings
-            if embedding.dimensions != self.settings.dimensions:  # that one has had its warning
-                embedding.warn_of_untrained_dimensions()
-        files = truncation_files(self._methods(inputs), evaluator.task.dev_sets)
+            trial.recipe.learner.settings.warn(inputs.text.corpus.epochs)
+        files = truncation_files(self._methods(inputs), len(evaluator.task.dev_sets))
         if isinstance(evaluator.task, Predicts):
             files += model_files()
         if self.settings.truncate.keep:
@@ -85,10 +86,22 @@ class Truncate(Job):
     def run(self, inputs: Inputs, store: Store) -> Result:
         (evaluator,) = inputs.evaluators.values()
         scored = self._score_file(inputs, store) if self.settings.vectors else self._score_trainings(inputs, store)
-        result = truncation_result(scored.details, self._widths(inputs), scored.test, evaluator, inputs.dim)
+        widths = self._widths(inputs)
+        curves = curves_of(scored.details, widths)
+        overall = best_overall(curves)
+        fields = {
+            "dev": fmean(curves[overall].values()),
+            "test": scored.test.value if scored.test else None,
+            "metric": evaluator.metric,
+            "curves": curves,
+            "curves_by_set": {name: curves_of(scored.details, widths, name) for name in evaluator.task.dev_sets},
+            "best": best_methods(curves),
+            "best_overall": overall,
+        }
+        result = Result(fields)
         result.add_model(scored.model)
-        if self.settings.embedding.init and DIRECT in self._methods(inputs):
-            result.page.summary.append(f"{DIRECT} continues from the first k dimensions of embedding.init.")
+        if "embedding.init" in self.settings.changed_keys() and DIRECT in self._methods(inputs):
+            result.remark(f"{DIRECT} continues from the first k dimensions of embedding.init.")
         if self.settings.truncate.keep:
             self._add_smallest(result, scored.unrotated, inputs, store)
         if not self.settings.vectors:
@@ -102,11 +115,10 @@ class Truncate(Job):
         (evaluator,) = inputs.evaluators.values()
         settings = self.settings
         trains = not settings.vectors
-        can_be_turned = not trains or "dimensions" in settings.learner_class.uses
         chosen = settings.truncate.chosen(
             training=trains,
-            schedules=trains and settings.learner_class.takes_schedules,
-            task_text=has_training_text(evaluator.task) and can_be_turned and inputs.conventions.tries_prefix_task,
+            methods=settings.learner_class.methods if trains else ROTATED,
+            task_text=has_training_text(evaluator.task),
             neighbours=settings.task.name == "neighbours",
         )
         return list(dict.fromkeys([*chosen, settings.dimensions.name]))
@@ -175,7 +187,7 @@ class Truncate(Job):
 
         curves = result.fields["curves"]
         method = narrowest_method(curves, needed, plain.dim)
-        full = unrotated(method) if method in SCHEDULES else plain
+        full = unrotated(method) if method not in ROTATED else plain
         rotation = rotation_for(method, full, evaluator.task)
         with single_threaded():
             ordered = full.mapped(rotation.apply) if rotation else full
@@ -197,6 +209,9 @@ class Truncate(Job):
         ):
             outcome = Outcome({(evaluator.name, split): each for split, each in looks.items()})
             store.add(fingerprint(label, vectors.matrix[:]), label, outcome)
-        add_smallest(result, found, method, keep, scores, full_scores)
+        kept, full_values = ({str(split): each.value for split, each in its.items()} for its in (scores, full_scores))
+        result.fields["smallest"] = found.fields | {"method": method, "keep": keep, **kept, "full": full_values}
+        result.fields["vectors"] = {"file": found.fields["file"]}
+        result.writers.append(found.write)
         if rotation:
             result.writers.append(rotation.save)

@@ -11,11 +11,12 @@ import numpy as np
 
 from curriculum.corpus.normalisation import Normalisation
 from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
-from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
+from curriculum.learners.settings import FIXED, OUTSIDE_KEY, LearnerSettings
 from curriculum.plans.plan import Plan
 from curriculum.runtime.errors import CurriculumError, OwnCodeError
 from curriculum.runtime.own_code import checksum_of, import_function
 from curriculum.runtime.ranges import Point
+from curriculum.runtime.settings import Count
 from curriculum.runtime.workers import single_threaded
 from curriculum.vectors.fasttext import from_keyed_vectors
 from curriculum.vectors.vectors import Vectors
@@ -45,60 +46,71 @@ class Paragraphs:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CustomLearner(Learner):
-    uses = frozenset({"epochs"})
+class CustomSettings(LearnerSettings):
+    custom: str = field(default="", metadata={"key": "learner.custom", OUTSIDE_KEY: "the code stands for its place"})
+    options: dict[str, Any] | None = field(default=None, metadata={"key": "learner.options", FIXED: True})
+    epochs: Count | None = None  # None reads the text once, whatever its size
+
+    @property
+    def passes(self) -> int:
+        return self.epochs or 1
+
+    def resolved(self, epochs: int) -> Self:
+        return replace(self, epochs=self.passes, options=self.options or None, device="cpu")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomLearner(Learner[CustomSettings]):
+    settings_class = CustomSettings
 
     learn: Callable[..., Any] = field(compare=False)
-    function_name: str = field(compare=False)
-    checksum: str | None = field(default=None, metadata={"key": "learner.custom (code)"})
-    options: Mapping[str, Any] | None = None
-    any_model: bool = field(default=False, compare=False)  # with the user's own score, it need not give vectors
+    checksum: str
+    any_model: bool = False  # with the user's own score, it need not give vectors
 
     @classmethod
-    def of(
-        cls,
-        choice: LearnerSettings,
-        embedding: EmbeddingSettings,
-        function: Callable[..., Any] | None,
-        *,
-        any_model: bool,
-    ) -> Self:
+    def of(cls, settings: CustomSettings, function: Callable[..., Any] | None, *, any_model: bool) -> Self:
         """From a function that was given in Python, or else from the one that `learner.custom` names."""
-        assert choice.custom
-        learn = function or import_function(choice.custom, "learner.custom")[1]
-        name = choice.custom.rpartition(":")[2]
-        checksum = f"{name} {checksum_of(learn, whole_file=not function)}"
-        options = choice.options or None
-        return cls(embedding, learn=learn, function_name=name, checksum=checksum, options=options, any_model=any_model)
+        learn = function or import_function(settings.custom, "learner.custom")[1]
+        return cls(settings, "custom", learn=learn, checksum=checksum_of(learn), any_model=any_model)
 
     def __post_init__(self) -> None:
         try:
-            json.dumps(self.options)
-            inspect.signature(self.learn).bind("paragraphs", "seed", **self.options or {})
+            json.dumps(self._options)
+            inspect.signature(self.learn).bind("paragraphs", "seed", **self._options)
         except TypeError as error:
             raise CurriculumError(
-                f"learner.options={self.options or {}}: {self.function_name}(paragraphs, seed) cannot take them "
+                f"learner.options={self._options}: {self._function_name}(paragraphs, seed) cannot take them "
                 f"({error}). Give a plain value for each keyword that it needs, and no others."
             ) from None
 
-    def value(self, key: str) -> Any:
-        if not key.startswith(_OPTION):
-            return super().value(key)
+    @property
+    def _options(self) -> dict[str, Any]:
+        return self.settings.options or {}
+
+    @property
+    def _function_name(self) -> str:
+        return self.settings.custom.rpartition(":")[2]
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"learner.custom (code)": f"{self._function_name} {self.checksum}"}
+
+    def searchable(self) -> dict[str, Any]:
         parameters = inspect.signature(self.learn).parameters
         defaults = {name: each.default for name, each in parameters.items() if each.default is not each.empty}
-        return (defaults | dict(self.options or {}))[key.removeprefix(_OPTION)]
+        return super().searchable() | {_OPTION + name: value for name, value in (defaults | self._options).items()}
 
     def with_values(self, values: Point) -> Self:
-        changed = {key: value for key, value in values.items() if value != self.value(key)}
+        present = self.searchable()
+        changed = {key: value for key, value in values.items() if value != present[key]}
         options = {key.removeprefix(_OPTION): changed.pop(key) for key in list(changed) if key.startswith(_OPTION)}
-        return replace(super().with_values(changed), options={**(self.options or {}), **options} or None)
+        return super().with_values(changed).with_settings(options=(self._options | options) or None)
 
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
-        name = self.function_name
+        name = self._function_name
         corpus = plan.corpus
         try:
             with single_threaded():
-                model = self.learn(Paragraphs(plan, self.settings.passes), seed, **self.options or {})
+                model = self.learn(Paragraphs(plan, self.settings.passes), seed, **self._options)
         except MemoryError:
             raise
         except Exception as error:

@@ -1,21 +1,21 @@
 """What a study asks of a learner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.files.workspace import Workspace
-from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
+from curriculum.learners.settings import RANGE, VARIANTS, LearnerSettings
 from curriculum.plans.plan import Plan
+from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Point, Ranges
 from curriculum.runtime.workers import Pool
 from curriculum.vectors.model import Model
 
-_SEARCHABLE = {each.name for each in fields(EmbeddingSettings) if "outside_key" not in each.metadata}
-_SEARCHABLE -= {"backend", "device", "dimensions", "threads"}
+Own = TypeVar("Own", bound=LearnerSettings)
 
 
 class Status(StrEnum):
@@ -48,49 +48,47 @@ def ignore_progress(tokens: int, so_far: Callable[[], Trained]) -> None:
 
 
 @dataclass(frozen=True)
-class Learner(ABC):
-    """A way to train a model, which depends on the plan, the seed and this object's fields, and on nothing else.
+class Learner(ABC, Generic[Own]):
+    """A way to train a model, which depends on the plan, the seed and `values`, and on nothing else."""
 
-    Every field is part of a training's key, as `learner.FIELD` or under the key in its metadata, unless it is at its
-    default or has `compare=False`.
-    """
-
-    version: ClassVar[int] = 1  # raise it when the same inputs would give another model
-    uses: ClassVar[frozenset[str]] = frozenset({"dim", "epochs", "weighted_loss"})  # of the keys under `embedding.`
-    trains_corpus_words: ClassVar[bool] = False  # whether a search may vary the case and `min_count` of its words
+    settings_class: ClassVar[type[LearnerSettings]]
+    version: ClassVar[int] = 1  # raise it when the same inputs would give another model, or a setting is added
+    methods: ClassVar[tuple[str, ...]] = ("prefix_task",)  # the values of `dimensions=` that it takes, beside plain
     has_order: ClassVar[bool] = True  # whether the order of the plan matters to it
     has_own_tokeniser: ClassVar[bool] = False  # if so, the corpus's vocabulary does not limit its words
-    takes_schedules: ClassVar[bool] = False  # those of Wang et al.
-    gains_from_gpu: ClassVar[bool] = False  # if so, it runs on `device`, whichever kind that is, and tasks do not
-    caches_work: ClassVar[bool] = False  # if so, a quick training does not show that the next will be quick
-    defaults: ClassVar[Mapping[str, Any]] = {}  # for keys under `embedding.`, where they differ from word2vec's
+    has_teacher: ClassVar[bool] = False  # which reads in the main process, and has the GPU to itself
 
-    settings: EmbeddingSettings
-    name: str = field(default="cbow", metadata={"key": "learner"})
+    settings: Own
+    name: str = "cbow"
 
     @classmethod
-    def from_settings(cls, choice: LearnerSettings, embedding: EmbeddingSettings, workspace: Workspace) -> Self:
-        return cls(embedding, choice.name)
+    def build(cls, name: str, settings: Own, workspace: Workspace) -> Self:
+        """Finds whatever the settings name, such as a file or a teacher."""
+        return cls(settings, name)
 
     @abstractmethod
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained: ...
 
-    def check(self, corpus: Corpus) -> None:  # noqa: B027
+    def check(self, corpus: Corpus) -> None:
         """Raises before any long work what `train` would raise later."""
 
     def default_tokens(self, corpus: Corpus) -> int | None:
         """An unset `plan.tokens`. None reads the whole text."""
         return None
 
-    def prepare(self, plan: Plan, pool: Pool) -> None:  # noqa: B027
+    def prepare(self, plan: Plan, pool: Pool) -> None:
         """Does, on all the workers, a part of `train` that it will then find in the cache."""
+
+    def seconds_to_prepare(self, plans: Sequence[Plan]) -> list[float]:
+        """How long `prepare` would take for each of these plans in turn."""
+        return [0.0] * len(plans)
 
     def baselines(self, plan: Plan, pool: Pool) -> dict[str, Rival]:
         """Models to show beside its own, by name."""
         return {}
 
     def estimate_seconds(self, plan: Plan) -> float | None:
-        """How long a training takes on this machine, or None if that cannot be told without running it."""
+        """How long a prepared training takes on this machine, or None if that cannot be told without running it."""
         return None
 
     def cost(self, corpus: Corpus) -> float:
@@ -101,31 +99,34 @@ class Learner(ABC):
         """Whether a training on so many tokens a pass is long enough for `embedding.threads` to be suggested."""
         return False
 
-    def ranges(self) -> Ranges:
+    def ranges(self, corpus: Corpus) -> Ranges:
         """What `search.space=settings` varies, by key."""
-        return {}
+        return self.settings.ranges(RANGE)
 
     def variants(self) -> Ranges:
         """What `search.space=learner` chooses among, by key."""
-        return {}
+        return self.settings.ranges(VARIANTS)
 
     def starts(self, family: str | None) -> list[Point]:
         """Values that won on other tasks, the likeliest for this family of tasks first."""
         return []
 
-    def value(self, key: str) -> Any:
-        """The present value of a key that can be searched. An unknown one raises `KeyError`."""
-        if key == "learner":
-            return self.name
-        name = key.removeprefix("embedding.")
-        if name == key or name not in self.uses & _SEARCHABLE:
-            raise KeyError(key)
-        return getattr(self.settings, name)
+    def values(self) -> dict[str, Any]:
+        """All that decides its model, by key. A training's key is a hash of these."""
+        return {"learner": self.name, **self.settings.in_key()}
+
+    def searchable(self) -> dict[str, Any]:
+        """The present values of the keys that a search may vary."""
+        values = {key: getattr(self.settings, name) for key, name in self.settings.searchable().items()}
+        return {"learner": self.name, **values}
 
     def with_values(self, values: Point) -> Self:
         """The learner with other values for keys that can be searched."""
-        embedding = {key.removeprefix("embedding."): value for key, value in values.items() if key != "learner"}
-        return replace(self, settings=replace(self.settings, **embedding), name=values.get("learner", self.name))
+        names = self.settings.searchable()
+        changes = {names[key]: value for key, value in values.items() if key != "learner"}
+        if values.get("learner", self.name) != self.name:
+            raise CurriculumError(f"learner={values['learner']}: a search can choose only between cbow and skipgram.")
+        return self.with_settings(**changes)
 
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))

@@ -1,7 +1,7 @@
 """The built-in learners, by the name that `learner=` gives."""
 
 LEARNERS = {
-    "cbow": "learners.word2vec:Word2Vec",
-    "skipgram": "learners.word2vec:Word2Vec",
+    "cbow": "learners.word2vec.learner:Word2Vec",
+    "skipgram": "learners.word2vec.learner:Word2Vec",
     "distil": "learners.distil.learner:Distil",
 }

@@ -4,7 +4,6 @@ import numpy as np
 
 from curriculum.models.rotations import ROTATIONS
 from curriculum.runtime.workers import single_threaded
-from curriculum.vectors.model import SplitsIntoPieces
 from curriculum.vectors.rotation import Rotation
 from curriculum.vectors.vectors import Vectors
 
@@ -15,7 +14,7 @@ def rotation_by(method: str, vectors: Vectors) -> Rotation | None:
         return None
     with single_threaded():
         rotation = ROTATIONS[method](vectors.matrix[:])
-    if isinstance(vectors, SplitsIntoPieces):  # a row's length is its weight, which centring would change
+    if vectors.reads_raw_text:  # a row's length is its weight, which centring would change
         return rotation._replace(centre=np.zeros_like(rotation.centre))
     return rotation
 

@@ -1,25 +1,20 @@
-"""The settings under `learner.`, `embedding.` and `dimensions.`."""
+"""What every learner's settings have, and the settings under `dimensions.`."""
 
-import importlib.util
 import inspect
-import os
-import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import Field
 
-from curriculum.learners.registry import LEARNERS
 from curriculum.models.word2vec import schedules
 from curriculum.runtime.devices import Device
-from curriculum.runtime.progress import log
-from curriculum.runtime.settings import Count, Settings
+from curriculum.runtime.ranges import Ranges
+from curriculum.runtime.settings import Settings
 
 Scheduled = Literal["nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep"]
 Method = Literal["plain", Scheduled, "pca", "prefix_cosine", "prefix_neighbours", "prefix_task"]
-Architecture = Literal["cbow", "skipgram"]
+Checkpoints = Annotated[int, Field(ge=0, le=1000)]
 Width = Annotated[int, Field(ge=1, le=2048)]
 
 SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
@@ -29,35 +24,15 @@ SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
     "linear_sweep": schedules.linear_sweep,
     "chi2_sweep": schedules.chi2_sweep,
 }
+ROTATED = ("pca", "prefix_cosine", "prefix_neighbours", "prefix_task")
 
-
-def _has_c_compiler() -> bool:
-    return bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
-
-
-@dataclass(frozen=True, kw_only=True)
-class LearnerSettings(Settings):
-    """A built-in learner, or in its place a user's own function."""
-
-    prefix = "learner."
-
-    name: str = "cbow"
-    custom: str | None = None
-    options: dict[str, Any] | None = None  # keywords for `custom`
-    teacher: str | None = None  # this and `ridge` are for `distil`
-    ridge: Annotated[float, Field(gt=0, le=1e6)] | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.name not in LEARNERS:
-            raise self.refusal("name", f"the learners are {', '.join(LEARNERS)}")
-        if self.options and not self.custom:
-            raise self.refusal("options", "they are keywords for your own learner, so give learner.custom")
-        for name in ("teacher", "ridge"):
-            if getattr(self, name) is not None and self.name != "distil":
-                raise self.refusal(name, "it is for learner=distil, so give that too")
-        if self.custom and self.name != "cbow":
-            raise self.refusal("custom", f"it takes the place of learner={self.name}, so give only one of them")
+# The metadata of a learner's field may have these.
+RANGE = "range"  # what `search.space=settings` tries, or a function of the settings that gives it
+VARIANTS = "variants"  # the same for `search.space=learner`
+FIXED = "fixed"  # no search may vary it
+OUTSIDE_KEY = "outside_key"  # why it is no part of a training's key
+OF_THE_PLAN = {OUTSIDE_KEY: "the curriculum carries it"}  # for `weighted_loss`, if a learner follows a plan's weights
+OBSERVES = {OUTSIDE_KEY: "it only observes"}  # for `checkpoints`, if a learner reports its progress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,86 +60,48 @@ class DimensionSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EmbeddingSettings(Settings):
-    """How the built-in learners train. The defaults are those of Tsvetkov et al.
-
-    A new field needs a default that leaves the vectors as they were. It then enters a training's key by itself.
-    """
+class LearnerSettings(Settings):
+    """Parent of each learner's own settings. A learner takes the keys that it has fields for, and no others."""
 
     prefix = "embedding."
-    set_elsewhere = ("device", "dimensions")
-    dim: Width = 100
-    window: Annotated[int, Field(ge=1, le=100)] = 5
-    negatives: Annotated[int, Field(ge=1, le=100)] = 10
-    negative_reuse: Annotated[int, Field(ge=1, le=100)] = 4
-    sample: Annotated[float, Field(ge=0, le=1)] = 1e-4
-    lr: Annotated[float, Field(gt=0)] = 0.05
-    lr_schedule: Literal["linear", "constant"] = "linear"
-    epochs: Count | None = None  # None: the corpus's default
-    weighted_loss: bool = field(default=False, metadata={"outside_key": "the curriculum carries it"})
-    backend: Literal["auto", "fused", "torch", "triton"] = "auto"
-    threads: Annotated[int, Field(ge=1, le=256)] = 1
-    batch_size: Annotated[int, Field(ge=1, le=2**20)] = 1024
-    device: Device = "cpu"
+
+    device: Device = field(default="cpu", metadata={"key": "device", FIXED: True})
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
-    subwords: Literal["none", "affixes", "ngrams"] = "none"
-    positions: bool = False
-    init: str | None = field(default=None, metadata={"outside_key": "the learner carries the file's checksum"})
-    checkpoints: Annotated[int, Field(ge=0, le=1000)] = field(default=0, metadata={"outside_key": "it only observes"})
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.backend == "triton" and not importlib.util.find_spec("triton"):
-            raise self.refusal("backend", "it needs Triton. Install it with `pip install triton`")
-
-    def resolved(self, epochs: int) -> Self:
-        """The settings as they will be run and recorded, with nothing left to choose."""
-        if self.backend == "triton" and self.device == "cpu" and os.environ.get("TRITON_INTERPRET") != "1":
-            raise self.refusal("backend", "it needs a GPU, so give device=cuda")
-        if self.backend == "triton" and self.device != "cpu" and not _has_c_compiler():
-            raise self.refusal("backend", "Triton needs a C compiler. Install gcc or clang, or name one in CC")
-        backend = self.backend
-        if backend == "auto":  # no GPU backend has been measured to beat the CPU kernel
-            backend = "fused" if self.batch_size == EmbeddingSettings.batch_size else "torch"
-        if self.threads > 1 and backend != "fused":
-            raise self.refusal("threads", f"they are for the CPU kernel, and embedding.backend is {backend}")
-        return replace(
-            self,
-            epochs=self.epochs or epochs,
-            backend=backend,
-            batch_size=self.batch_size if backend == "torch" else 1,
-            device="cpu" if backend == "fused" else self.device,
-        )
-
-    def warn_of_idle_settings(self, device: str) -> None:
-        """Warns of a setting that the backend does not take."""
-        backend = replace(self, device=device).resolved(1).backend
-        idle = "negative_reuse" if backend == "torch" else "batch_size"
-        if idle in self.changed():
-            log.warning(f"embedding.{idle} has no effect, since embedding.backend is {backend}.")
+    # What holds for a learner that has no such field.
+    dim = 100
+    weighted_loss = False
+    checkpoints = 0
 
     @property
     def passes(self) -> int:
-        return self.epochs or 1
+        return 1
 
-    @property
-    def fall(self) -> float:
-        """The share of the learning rate that is gone by the end. As in word2vec, a little is always left."""
-        return 1 - 1e-4 if self.lr_schedule == "linear" else 0.0
+    def resolved(self, epochs: int) -> Self:
+        """The settings as they will be run and recorded, given the number of epochs that suits the text's size."""
+        return self
 
-    def warn_of_too_few_passes(self, default: int) -> None:
-        if self.epochs and 2 * self.epochs <= default:
-            log.warning(
-                f"embedding.epochs={self.epochs} is too few for a text of this size, so the vectors will be "
-                f"undertrained. Leave it out to get {default}."
-            )
+    def idle_fields(self) -> dict[str, str]:
+        """Those that the other values leave without any effect, each with the reason."""
+        return {}
 
-    def warn_of_untrained_dimensions(self) -> None:
-        """Warns of dimensions whose rate, summed over all passes, is under half of one plain pass's."""
-        passes = self.dimensions.schedule(self.dim).share_of_rate() * self.passes
-        if starved := int(np.sum(passes < 0.5)):
-            log.warning(
-                f"dimensions={self.dimensions.name} leaves {starved} of {self.dim} dimensions nearly untrained: over "
-                f"{self.epochs} epoch(s), each gets less than half the learning of one plain epoch. "
-                "Raise embedding.epochs, or use dimensions=pca."
-            )
+    def warn(self, epochs: int) -> None:
+        """Warns of values that will give poor vectors on a text whose size suits so many epochs."""
+
+    def ranges(self, kind: str) -> Ranges:
+        """The `RANGE` or the `VARIANTS` of each field that has them, by key."""
+        metadata = {each.name: each.metadata for each in fields(self)}
+        found = {key: metadata[name].get(kind) for key, name in self.searchable().items()}
+        found = {key: span(self) if callable(span) else span for key, span in found.items()}
+        return {key: span for key, span in found.items() if span}
+
+    def searchable(self) -> dict[str, str]:
+        """The names of the fields that a search may vary, by key."""
+        closed = {each.name for each in fields(self) if each.metadata.keys() & {FIXED, OUTSIDE_KEY}}
+        return {key: name for key, name in self.field_names().items() if name not in closed}
+
+    def in_key(self) -> dict[str, Any]:
+        """The values that decide the model, by key."""
+        outside = {each.name for each in fields(self) if OUTSIDE_KEY in each.metadata} | self.idle_fields().keys()
+        names = self.field_names()
+        return {key: value for key, value in self.by_key().items() if names.get(key) not in outside}

@@ -1,9 +1,9 @@
 """A curriculum: which paragraphs are read, how often, and when."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,15 +26,20 @@ class Scorer(Protocol):
 @dataclass(frozen=True)
 class Curriculum:
     # What scores the paragraphs, and whether those scores weight the loss.
-    order: Order = field(default="shuffled", metadata={"key": "order"})
-    weighted: bool = field(default=False, metadata={"key": "embedding.weighted_loss"})
+    order: Order = "shuffled"
+    weighted: bool = False
     # Below 1, only the best-scoring share of the tokens is read, over a vocabulary of its own.
-    share: float = field(default=1.0, metadata={"key": "share"})
+    share: float = 1.0
     pacing: Pacing = "sorted"  # this and the rest are the keys under `plan.`
     sampling: float = 0.0
     max_repeats: int = 8
     tokens: int | None = None
     sources: Mapping[str, float] | None = None
+
+    def values(self) -> dict[str, Any]:
+        """Its fields, by key."""
+        own_keys = {"order": "order", "weighted": "embedding.weighted_loss", "share": "share"}
+        return {own_keys.get(name, f"plan.{name}"): value for name, value in vars(self).items()}
 
     def scores(self, corpus: Corpus, features: Scorer, seed: int) -> NDArray[np.float64]:
         if isinstance(self.order, str):

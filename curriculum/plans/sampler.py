@@ -1,7 +1,7 @@
 """A plan for any PyTorch loop, over the user's own documents."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,7 @@ class PlanSampler(DistributedSampler[int]):
         totals = np.bincount(positions, given_scores(order, corpus.lengths, seed) * corpus.lengths)
         scores = totals / np.maximum(lengths, 1)
         documents: Any = _Documents(lengths, lengths > 0, sources, corpus.sizes, corpus.default_shares)
-        curriculum = Curriculum(**vars(settings))
+        curriculum = Curriculum(**asdict(settings))
         self._plan = (curriculum.control() if shuffled else curriculum).plan_by(documents, scores, seed)
         self._per_epoch = int(self._plan.times.sum())
         self._epochs = epochs

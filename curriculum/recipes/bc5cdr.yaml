@@ -1,6 +1,6 @@
 # The winner of: curriculum +experiment=ladders ladder=bc5cdr
 # The hyperparameters of ner. Every paragraph is read once in an epoch, and the fifth that scores best comes last.
-format: 2
+format: 3
 weights:
   task_relevance: 0.6368838713515244
   task_pair_relevance: -0.44206494905495586

@@ -1,6 +1,6 @@
 # The winner of: curriculum +experiment=ladders ladder=ner
 # CBOW with affixes and the narrowest window, which reads more often the paragraphs with the task's words.
-format: 2
+format: 3
 weights:
   task_relevance: 0.604582724567608
   task_pair_relevance: -0.2001446233837254

@@ -1,6 +1,6 @@
 # The winner of: curriculum +experiment=ladders ladder=parse
 # CBOW with affixes, position weights and a narrow window, which reads more often the paragraphs that are like the task's.
-format: 2
+format: 3
 weights:
   task_relevance: 0.5773502691896258
   task_pair_relevance: 0.5773502691896258

@@ -1,6 +1,6 @@
 # The winner of: curriculum +experiment=ladders ladder=pos
 # CBOW with affixes, position weights and a narrow window, which keeps rare words and reads shuffled text.
-format: 2
+format: 3
 order: shuffled
 plan:
   pacing: shuffled

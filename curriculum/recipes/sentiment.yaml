@@ -1,6 +1,6 @@
 # The winner of: curriculum +experiment=ladders ladder=sentiment
 # Wide CBOW on lowercased text, which reads more often the paragraphs that are like the task's training text.
-format: 2
+format: 3
 weights:
   task_relevance: 1.0
 plan:

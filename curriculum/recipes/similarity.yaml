@@ -1,6 +1,6 @@
 # The winner of: curriculum +experiment=ladders ladder=similarity
 # Skip-gram with strong subsampling, for nine epochs of shuffled text.
-format: 2
+format: 3
 order: shuffled
 plan:
   pacing: shuffled

@@ -1,37 +1,46 @@
 """Whether a score is any good: the same task without vectors, and with random ones."""
 
-from curriculum.report.results import Result
+from curriculum.report.page import Fields, Page
+from curriculum.report.scores import task_of
 from curriculum.report.tables import Table, Value
-from curriculum.tasks.baseline_scores import BASELINE_NAMES, BaselineScores
+
+BASELINE_NAMES = {
+    "majority": "the commonest answer",
+    "random_vectors": "random vectors",
+    "tfidf": "TF-IDF",
+    "teacher": "the teacher transformer",
+    "token_table": "the teacher's vectors of lone word pieces",
+}
 
 
-def add_baselines(result: Result, task: str, baselines: BaselineScores, *, suggests_full: bool) -> None:
-    """The field `baselines` is that of the first task. In a comparison, each task has its own too."""
-    result.fields.setdefault("baselines", baselines)
-    ours = result.fields
-    if "tasks" in result.fields:
-        compared = result.fields["tasks"][task]
-        compared["baselines"] = baselines
-        ours = compared["orders"][compared["best_group"]]
+def add_baselines(page: Page, fields: Fields) -> None:
+    """In a comparison, each task has its own."""
+    settings = fields.get("settings", {})
+    for task, compared in fields.get("tasks", {}).items():
+        if "baselines" in compared:
+            ours = compared["orders"][compared["best_group"]]
+            _add(page, task, ours, compared["baselines"], settings.get(f"task ({task}).model"))
+    if "baselines" in fields and "tasks" not in fields:
+        _add(page, task_of(fields), fields, fields["baselines"], settings.get("task.model"))
+
+
+def _add(page: Page, task: str, ours: Fields, baselines: Fields, model: str | None) -> None:
     rows: list[list[Value]] = [["this run", ours["dev"], ours.get("test")]]
     rows += [[BASELINE_NAMES.get(name, name), scores["dev"], scores["test"]] for name, scores in baselines.items()]
     note = "Random vectors have the same words and width, and go through the same task model, on one seed."
-    result.page.blocks.append(Table(f"Baselines: {task}", ["", "dev", "test"], rows, note, printed=True))
+    note = note if "random_vectors" in baselines else ""
+    page.blocks.append(Table(f"Baselines: {task}", ["", "dev", "test"], rows, note, printed=True))
     split = "dev" if ours.get("test") is None else "test"
     rivals = {
         name: scores[split] for name, scores in baselines.items() if name != "teacher" and scores[split] is not None
     }
-    if not rivals:
+    best = max(rivals, key=rivals.__getitem__, default=None)
+    if best is None or rivals[best] < ours[split]:
         return
-    best = max(rivals, key=lambda name: rivals[name] or 0)
-    theirs = rivals[best] or 0
-    if theirs < ours[split]:
-        return
-    name = BASELINE_NAMES.get(best, best)
     remark = (
-        f"A baseline does as well or better on {task}: {name} scores {theirs:.2f} on {split}, "
-        f"against {ours[split]:.2f} for this run."
+        f"A baseline does as well or better on {task}: {BASELINE_NAMES.get(best, best)} scores {rivals[best]:.2f} on "
+        f"{split}, against {ours[split]:.2f} for this run."
     )
-    if best == "tfidf" and suggests_full:
+    if best in ("tfidf", "bm25") and model != "full":
         remark += " task.model=full joins the two."
-    result.page.summary.append(remark)
+    page.summary.append(remark)

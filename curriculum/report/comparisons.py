@@ -1,161 +1,102 @@
-"""The tables and the plot of `job=compare`."""
+"""The page of `job=compare`: the tables of Tsvetkov et al. 2016, and a plot of the differences."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
-
-from curriculum.plans.orders import sort_by
-from curriculum.report.differences import corrected_verdict, difference_fields, few_seeds_caution, in_words
-from curriculum.report.findings import by_size, trial_fields
-from curriculum.report.page import Page
-from curriculum.report.plans import ends_of
+from curriculum.report.differences import few_seeds_caution, in_words, interval_of
+from curriculum.report.page import Block, Fields, Page
 from curriculum.report.plots import Plot, differences_plot
-from curriculum.report.tables import Table, Value, table_files
-from curriculum.search.comparison import CONTRASTS, Comparison, TaskComparison
-from curriculum.study.study import Study
+from curriculum.report.searches import weights_in_words
+from curriculum.report.tables import Table, Value
 
-Results = Mapping[str, TaskComparison]
 _NO_WINNER = "Shuffle the text: no learned order was shown to beat that, on any of these tasks."
 
 
-def holm_verdict(result: TaskComparison) -> str:
-    if result.holm_p_value is None:
-        return "unconfirmed"
-    return corrected_verdict(result.differences["winner"], result.holm_p_value)
-
-
-def comparison_fields(results: Results) -> dict[str, Any]:
-    return {
-        task: asdict(result)
-        | {
-            "trials": {group: trial_fields(history) for group, history in result.trials.items()},
-            "differences": {label: difference_fields(d) for label, d in result.differences.items()},
-            "verdict": holm_verdict(result),
-        }
-        for task, result in results.items()
-    }
-
-
-def comparison_files(comparison: Comparison) -> list[str]:
-    tables = ["table2", "table3", "table4", "table5", "fixed_orders", "weights", "paragraphs"]
-    if comparison.settings.controls:
-        tables.append("controls")
-    if not comparison.search.confirm_seeds:
-        return table_files(*tables)
-    return [*table_files(*tables, "winners"), "differences.png"]
-
-
-def comparison_page(results: Results, study: Study, seed: int) -> Page:
+def page(fields: Fields) -> Page:
+    tasks = fields["tasks"]
     summary = []
-    for task, result in results.items():
-        gain = result.differences.get("winner")
-        interval = f" ({gain.mean:+.2f}, 95% interval {gain.low:+.2f} to {gain.high:+.2f})" if gain else ""
+    for task, result in tasks.items():
+        gain = result["differences"].get("winner")
+        interval = " ({:+.2f}, 95% interval {:+.2f} to {:+.2f})".format(*interval_of(gain)) if gain else ""
         summary.append(
-            f"{task}: the group '{result.best_group}' is best on dev. Against shuffling, after Holm's correction: "
-            f"{holm_verdict(result).replace('_', ' ')}{interval}."
+            f"{task}: the group '{result['best_group']}' is best on dev. Against shuffling, after Holm's correction: "
+            f"{result['verdict'].replace('_', ' ')}{interval}."
         )
-    first = next(iter(results.values()))
+    differences = next(iter(tasks.values()))["differences"]
+    seeds = len(differences["original"]["differences"]) if differences else 1
+    summary += few_seeds_caution(seeds) if differences else []
+    blocks: list[Block] = [_plot(tasks)] if differences else []
+    blocks += [table for table in _tables(tasks, seeds) if table.rows or table.file == "table4"]
+    won = {task: result["differences"]["winner"] for task, result in tasks.items() if result["verdict"] == "better"}
+    gains = (f"{task}, where it gains {in_words(gain)}" for task, gain in won.items())
+    lead = f"Use the learned order for {'; and for '.join(gains)}." if won else _NO_WINNER
+    return Page("Curricula compared", summary, blocks, advice=lead)
+
+
+def _tables(tasks: Fields, seeds: int) -> list[Table]:
     pairs: list[list[Value]] = [
-        [pair, *(result.correlations[pair] for result in results.values())] for pair in first.correlations
+        [pair, *(result["correlations"][pair] for result in tasks.values())]
+        for pair in next(iter(tasks.values()))["correlations"]
     ]
     weights: list[list[Value]] = [
-        [
-            task,
-            group,
-            result.length_correlations[group],
-            ", ".join(f"{name} {weight:+.2f}" for name, weight in by_size(chosen)),
-        ]
-        for task, result in results.items()
-        for group, chosen in result.weights.items()
+        [task, group, result["length_correlations"][group], weights_in_words(chosen)]
+        for task, result in tasks.items()
+        for group, chosen in result["weights"].items()
     ]
-    ends: list[list[Value]] = [
-        [task, *row]
-        for task, result in results.items()
-        for row in ends_of(study.corpus, sort_by(study.features.scores(result.weights[result.best_group]), seed), 3)
-    ]
-    seeds = len(first.differences["original"].differences) if first.differences else 1
-    summary += few_seeds_caution(seeds) if first.differences else []
+    ends: list[list[Value]] = [[task, *row] for task, result in tasks.items() for row in result.get("ends", [])]
     fresh = f"Test scores are means over {seeds} fresh seed(s); low and high bound the 95% interval of the difference."
-    tables = [
-        _orders(results),
-        _winners(results),
+    correlations = "Table 4: Spearman correlations between curricula"
+    return [
+        _orders(tasks),
+        _winners(tasks),
         _contrasts(
-            results, "Fixed orders against shuffles", "fixed_orders", fresh, "long_first", "short_first", "original"
+            tasks, "Fixed orders against shuffles", "fixed_orders", fresh, "long_first", "short_first", "original"
         ),
-        _contrasts(results, "Table 3: the weighted loss", "table3", fresh, "winner, weighted loss"),
+        _contrasts(tasks, "Table 3: the weighted loss", "table3", fresh, "winner, weighted loss"),
         Table(
-            "Table 4: Spearman correlations between curricula",
-            ["groups", *results],
-            pairs,
-            "Duplicate lines are left out.",
-            printed=bool(pairs),
-            file="table4",
+            correlations, ["groups", *tasks], pairs, "Duplicate lines are left out.", printed=bool(pairs), file="table4"
         ),
-        _contrasts(results, "Table 5: data selection", "table5", fresh, "winner, top 10%"),
-        _contrasts(results, "Controls", "controls", fresh, "winner reversed", "winner, constant rate"),
+        _contrasts(tasks, "Table 5: data selection", "table5", fresh, "winner, top 10%"),
+        _contrasts(tasks, "Controls", "controls", fresh, "winner reversed", "winner, constant rate"),
         Table("Learned weights", ["task", "group", "correlation with length", "weights"], weights, file="weights"),
         Table("First and last paragraphs of each winner", ["task", "place", "text"], ends, file="paragraphs"),
     ]
-    tables = [table for table in tables if table.rows or table.file == "table4"]
-    won = [task for task, result in results.items() if holm_verdict(result) == "better"]
-    gains = (f"{task}, where it gains {in_words(results[task].differences['winner'])}" for task in won)
-    lead = f"Use the learned order for {'; and for '.join(gains)}." if won else _NO_WINNER
-    return Page(
-        "Curricula compared", summary, [_plot(results), *tables] if first.differences else [*tables], advice=lead
-    )
 
 
-def _plot(results: Results) -> Plot:
-    return differences_plot(
-        {
-            task: {f"{label} − {CONTRASTS[label]}": (d.mean, d.low, d.high) for label, d in result.differences.items()}
-            for task, result in results.items()
-        }
-    )
+def _plot(tasks: Fields) -> Plot:
+    by_task = {}
+    for task, result in tasks.items():
+        differences = result["differences"].items()
+        by_task[task] = {f"{label} − {result['controls'][label]}": interval_of(each) for label, each in differences}
+    return differences_plot(by_task)
 
 
-def _orders(results: Results) -> Table:
+def _orders(tasks: Fields) -> Table:
     rows: list[list[Value]] = [
-        [
-            order,
-            *(value for result in results.values() for value in (result.orders[order].dev, result.orders[order].test)),
-        ]
-        for order in next(iter(results.values())).orders
+        [order, *(result["orders"][order][split] for result in tasks.values() for split in ("dev", "test"))]
+        for order in next(iter(tasks.values()))["orders"]
     ]
-    header = ["order", *(f"{task} {split}" for task in results for split in ("dev", "test"))]
+    header = ["order", *(f"{task} {split}" for task in tasks for split in ("dev", "test"))]
     note = "One run a cell, chosen on dev, as in the paper. Read differences from the tables with intervals."
     return Table("Table 2: orders", header, rows, note, printed=True, file="table2")
 
 
-def _winners(results: Results) -> Table:
-    rows: list[list[Value]] = [
-        [
-            task,
-            result.best_group,
-            d.mean,
-            d.low,
-            d.high,
-            d.detectable,
-            d.p_value,
-            result.holm_p_value,
-            holm_verdict(result),
-        ]
-        for task, result in results.items()
-        if (d := result.differences.get("winner"))
-    ]
+def _winners(tasks: Fields) -> Table:
+    rows: list[list[Value]] = []
+    for task, result in tasks.items():
+        if gain := result["differences"].get("winner"):
+            tests = gain["detectable"], gain["p_value"], result["holm_p_value"], result["verdict"]
+            rows.append([task, result["best_group"], *interval_of(gain), *tests])
     header = ["task", "group", "difference", "low", "high", "detectable", "p", "Holm p", "verdict"]
     note = "Test differences on all fresh seeds. The 95% intervals are unadjusted; the verdict follows Holm's p."
     return Table("Winners against shuffles", header, rows, note, printed=True, file="winners", digits=".3f")
 
 
-def _contrasts(results: Results, title: str, file: str, note: str, *labels: str) -> Table:
+def _contrasts(tasks: Fields, title: str, file: str, note: str, *labels: str) -> Table:
     rows: list[list[Value]] = []
-    for task, result in results.items():
-        for label in filter(result.conditions.__contains__, labels):
-            other = CONTRASTS[label]
-            d = result.differences.get(label)
-            interval = (d.mean, d.low, d.high) if d else (None, None, None)
-            test, other_test = d.sides if d else (result.conditions[label].test, result.conditions[other].test)
-            rows.append([task, label, test, other, other_test, *interval])
+    for task, result in tasks.items():
+        conditions = result["conditions"]
+        for label in filter(conditions.__contains__, labels):
+            other = result["controls"][label]
+            difference = result["differences"].get(label, {})
+            test, other_test = difference.get("sides", (conditions[label]["test"], conditions[other]["test"]))
+            rows.append([task, label, test, other, other_test, *map(difference.get, ("mean", "low", "high"))])
     header = ["task", "condition", "test", "against", "its test", "difference", "low", "high"]
     return Table(title, header, rows, note, printed=True, file=file)

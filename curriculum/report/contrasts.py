@@ -1,48 +1,29 @@
-"""The result of `job=contrast`."""
+"""The page of `job=contrast`."""
 
-from collections.abc import Mapping, Sequence
-from statistics import fmean
-from typing import Any
-
-from curriculum.report.differences import advice, corrected_verdict, difference_fields, few_seeds_caution
-from curriculum.report.page import Page
+from curriculum.report.differences import advice, few_seeds_caution, interval_of
+from curriculum.report.page import Block, Fields, Page
 from curriculum.report.plots import differences_plot
-from curriculum.report.results import Result
+from curriculum.report.scores import task_of
 from curriculum.report.tables import Table, Value
-from curriculum.stats.interval import Difference, holm
-from curriculum.study.confirmation import Replicates
-from curriculum.tasks.evaluator import Evaluator
 
 
-def contrast_result(
-    runs: Mapping[str, Replicates], gains: Mapping[str, Difference], seeds: Sequence[int], evaluator: Evaluator
-) -> Result:
-    """`gains` are those of the other recipes over the first. Dev chooses the one to recommend."""
-    first = next(iter(runs))
-    found: dict[str, dict[str, Any]] = {
-        name: {"dev": fmean(run.dev), "test": run.mean_test} for name, run in runs.items()
-    }
-    for (name, gain), p in zip(gains.items(), holm([gain.p_value for gain in gains.values()]), strict=True):
-        found[name] |= difference_fields(gain) | {"holm_p_value": p, "verdict": corrected_verdict(gain, p)}
-
-    challenger = max(gains, key=lambda name: found[name]["dev"])
-    gain = gains[challenger]
-    verdict = found[challenger]["verdict"]
+def page(fields: Fields) -> Page:
+    """Dev chooses the recipe to recommend."""
+    found = fields["contrasts"]
+    first, *others = found
+    challenger = max(others, key=lambda name: found[name]["dev"])
+    gain = found[challenger]
     lead = advice(challenger, first, gain)
-    if verdict != gain.verdict:
-        lead = f"Use either {challenger} or {first}: their difference of {gain.mean:+.2f} fails Holm's correction."
-    page = Page(f"Contrasted {len(found)} recipes on {len(seeds)} fresh seeds.", verdict=verdict, advice=lead)
-    page.summary += few_seeds_caution(len(seeds))
-    page.blocks.append(_table(found, f"Each against {first}: {evaluator.metric}"))
-    intervals = {name: (gain.mean, gain.low, gain.high) for name, gain in gains.items()}
-    page.blocks.append(differences_plot({evaluator.name: intervals}))
-
-    best = max(found.values(), key=lambda each: each["dev"])
-    fields = {"dev": best["dev"], "test": best["test"], "metric": evaluator.metric, "seeds": seeds, "contrasts": found}
-    return Result(fields, page)
+    if gain["verdict"] == "no_detectable_difference" and not gain["low"] <= 0 <= gain["high"]:
+        lead = f"Use either {challenger} or {first}: their difference of {gain['mean']:+.2f} fails Holm's correction."
+    seeds = len(fields["seeds"])
+    plot = differences_plot({task_of(fields): {name: interval_of(found[name]) for name in others}})
+    blocks: list[Block] = [_table(found, f"Each against {first}: {fields['metric']}"), plot]
+    headline = f"Contrasted {len(found)} recipes on {seeds} fresh seeds."
+    return Page(headline, few_seeds_caution(seeds), blocks, gain["verdict"], lead)
 
 
-def _table(found: Mapping[str, Mapping[str, Any]], title: str) -> Table:
+def _table(found: Fields, title: str) -> Table:
     columns = ("dev", "test", "mean", "low", "high", "holm_p_value")
     rows: list[list[Value]] = [
         [name, *map(each.get, columns), each.get("verdict", "").replace("_", " ")] for name, each in found.items()

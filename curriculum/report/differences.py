@@ -1,16 +1,8 @@
-"""A difference and its interval, in plain words and as fields of `result.json`."""
+"""A difference and its interval, in plain words."""
 
-from dataclasses import asdict
-from typing import Any
-
-from curriculum.stats.interval import Difference
+from curriculum.report.page import Fields
 
 _CALIBRATED_SEEDS = 4
-_ALPHA = 0.05
-
-
-def difference_fields(difference: Difference) -> dict[str, Any]:
-    return asdict(difference) | {"verdict": difference.verdict, "limited_by_test_set": difference.limited_by_test_set}
 
 
 def few_seeds_caution(seeds: int) -> list[str]:
@@ -22,21 +14,29 @@ def few_seeds_caution(seeds: int) -> list[str]:
     return [caution] if seeds < _CALIBRATED_SEEDS else []
 
 
-def in_words(difference: Difference) -> str:
-    return f"{difference.mean:+.2f} points (95% interval {difference.low:+.2f} to {difference.high:+.2f})"
+def interval_of(difference: Fields) -> tuple[float, float, float]:
+    return difference["mean"], difference["low"], difference["high"]
 
 
-def advice(ours: str, theirs: str, difference: Difference | None) -> str:
+def in_words(difference: Fields) -> str:
+    return "{:+.2f} points (95% interval {:+.2f} to {:+.2f})".format(*interval_of(difference))
+
+
+def gains_or_loses(difference: Fields) -> str:
+    """The size of a difference after the verb that fits its sign. The interval stays that of the gain."""
+    mean, low, high = interval_of(difference)
+    verb = "gains" if mean >= 0 else "loses"
+    return f"{verb} {abs(mean):.2f} points (95% interval of the gain {low:+.2f} to {high:+.2f})"
+
+
+def advice(ours: str, theirs: str, difference: Fields | None) -> str:
     """What to use, how much it gains, and how sure that is."""
     if difference is None:
         return f"You can use {ours}, but nothing has tested whether it gains over {theirs}."
-    size = f"{abs(difference.mean):.2f} points on test"
-    low, high = sorted(map(abs, (difference.low, difference.high)))
-    if difference.verdict == "no_detectable_difference":
-        return f"Use either {ours} or {theirs}: {ours} gains {in_words(difference)}, which may be noise."
-    better, worse = (ours, theirs) if difference.verdict == "better" else (theirs, ours)
-    return f"Use {better}: it beats {worse} by {size}, and with 95% confidence by {low:.2f} to {high:.2f}."
-
-
-def corrected_verdict(difference: Difference, holm_p_value: float) -> str:
-    return difference.verdict if holm_p_value < _ALPHA else "no_detectable_difference"
+    mean, low, high = interval_of(difference)
+    if low <= 0 <= high:
+        return f"Use either {ours} or {theirs}: {ours} {gains_or_loses(difference)}, which may be noise."
+    better, worse = (ours, theirs) if mean > 0 else (theirs, ours)
+    least, most = sorted(map(abs, (low, high)))
+    size = f"{abs(mean):.2f} points on test"
+    return f"Use {better}: it beats {worse} by {size}, and with 95% confidence by {least:.2f} to {most:.2f}."

@@ -1,47 +1,16 @@
 """Scores by class, tag, entity type or relation, and their confusion table."""
 
-from collections import Counter
-from collections.abc import Mapping
-from statistics import fmean
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from curriculum.report.tables import Table, Value
-from curriculum.tasks.confusion import Confusion
 
-_NONE = "(none)"
-_SHOWN = 20
-
-
-def label_fields(confusion: Confusion) -> dict[str, Any]:
-    """In percent. Macro-F1 is the mean over the labels that occur or are predicted."""
-    counts = confusion.counts
-    true = Counter[str | None]()
-    predicted = Counter[str | None]()
-    rows = dict[str, dict[str, int]]()
-    for (gold, guess), count in counts.most_common():
-        true[gold] += count
-        predicted[guess] += count
-        rows.setdefault(_NONE if gold is None else gold, {})[_NONE if guess is None else guess] = count
-    names = sorted((label for label in true | predicted if label is not None), key=lambda name: (-true[name], name))
-    labels = {
-        name: {
-            "precision": 100 * counts[name, name] / max(predicted[name], 1),
-            "recall": 100 * counts[name, name] / max(true[name], 1),
-            "f1": 200 * counts[name, name] / (true[name] + predicted[name]),
-            "support": true[name],
-        }
-        for name in names
-    }
-    return {"macro_f1": fmean(label["f1"] for label in labels.values()), "labels": labels, "confusion": rows}
+NO_LABEL = "(none)"
+SHOWN = 20
 
 
-def mistakes_table(dev: Confusion) -> Table:
-    """Its examples are from dev, since whoever reads them will want to mend the model."""
-    mistakes = [(labels, count) for labels, count in dev.counts.most_common() if labels in dev.examples]
-    rows: list[list[Value]] = [
-        [*(_NONE if label is None else label for label in labels), count, dev.examples[labels]]
-        for labels, count in mistakes[:_SHOWN]
-    ]
+def mistakes_table(mistakes: Sequence[Mapping[str, Any]]) -> Table:
+    rows: list[list[Value]] = [[NO_LABEL if cell is None else cell for cell in each.values()] for each in mistakes]
     return Table("The commonest confusions, on dev", ["true", "predicted", "times", "example"], rows)
 
 
@@ -52,15 +21,15 @@ def label_tables(by_split: Mapping[str, Mapping[str, Any]]) -> list[Table]:
     rows: list[list[Value]] = [[name, *scores.values()] for name, scores in worst_first]
     note = "Macro-F1: " + ", ".join(f"{name} {each['macro_f1']:.2f}" for name, each in by_split.items()) + "."
     confusion = fields["confusion"]
-    names = list(fields["labels"])[:_SHOWN]
-    if any(_NONE in (gold, *row) for gold, row in confusion.items()):
-        names.append(_NONE)
+    names = list(fields["labels"])[:SHOWN]
+    if any(NO_LABEL in (gold, *row) for gold, row in confusion.items()):
+        names.append(NO_LABEL)
     counts: list[list[Value]] = [[gold, *(confusion.get(gold, {}).get(guess, 0) for guess in names)] for gold in names]
     legend = "A row is a true label, and a column a predicted one."
-    if _NONE in names:
-        legend += f" {_NONE} is a span or an arc that the other side lacks."
-    if len(rows) > _SHOWN:
-        legend += f" These are the commonest {_SHOWN}; result.json has all."
+    if NO_LABEL in names:
+        legend += f" {NO_LABEL} is a span or an arc that the other side lacks."
+    if len(rows) > SHOWN:
+        legend += f" These are the commonest {SHOWN}; result.json has all."
     return [
         Table(
             f"Scores by label, on {split}, the worst first",

@@ -5,15 +5,20 @@ import shutil
 import sys
 from pathlib import Path
 
-
-def after_the_sample() -> str:
-    command = _command("task=classification", "task.train=labels.csv", "corpus=task", "out=classifier")
-    return f"Next, make a classifier from your own table of texts and labels:\n  {command}"
+from curriculum.report.page import Fields
 
 
-def after_a_model(out: str | Path) -> str:
-    command = _command("job=predict", f"model={out}", "input=new.txt")
-    return f"Next, label new text, given as one text a line:\n  {command}"
+def next_step(fields: Fields, out: Path) -> str:
+    """A sentence, and a command on a line of its own. It is empty if nothing suggests itself."""
+    settings = fields.get("settings", {})
+    if (out / "model").is_dir() and fields["job"] != "predict":
+        command = _command("job=predict", f"model={out}", "input=new.txt")
+        return f"Next, label new text, given as one text a line:\n  {command}"
+    has_own_task = any(key.startswith("task.") for key in fields.get("given", []))
+    if settings.get("corpus.name") == "sample" and not has_own_task:
+        command = _command("task=classification", "task.train=labels.csv", "out=classifier")
+        return f"Next, make a classifier from your own table of texts and labels:\n  {command}"
+    return ""
 
 
 def _command(*overrides: str) -> str:

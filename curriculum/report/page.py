@@ -2,49 +2,48 @@
 
 import base64
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from curriculum.report.plots import Plot
 from curriculum.report.tables import Table
 from curriculum.runtime.atomic import write_bytes, write_text
+
+Fields = Mapping[str, Any]  # those of `result.json`
+Block = Table | Plot
 
 
 @dataclass
 class Page:
     headline: str
     summary: list[str] = field(default_factory=list)  # paragraphs
-    blocks: list[Table | Plot] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
     verdict: str = ""
     advice: str = ""  # what to use, how much it gains, and how sure that is
-    next_step: str = ""  # a sentence, and a command on a line of its own
+    warnings: Sequence[str] = ()
 
-    def text(self, report: Path | None = None) -> str:
-        """The closing summary, which may say where the `report` is."""
+    def text(self, *endings: str) -> str:
+        """The closing summary, with any further paragraphs at its end."""
         paragraphs = [
             textwrap.fill(paragraph, 110, break_on_hyphens=False, break_long_words=False)
             for paragraph in filter(None, [self.advice, *self.summary])
         ]
         tables = [block.text() for block in self.blocks if isinstance(block, Table) and block.printed]
-        ending = [f"Report: {report}" if report else "", self.next_step]
-        return "\n\n".join([self.headline, *paragraphs, *tables, *filter(None, ending)])
+        return "\n\n".join([self.headline, *paragraphs, *tables, *filter(None, endings)])
 
-    def html(
-        self, warnings: Sequence[str] = (), command: str = "", *, whole: bool = True, reload_seconds: int = 0
-    ) -> str:
+    def html(self, command: str = "", *, whole: bool = True, reload_seconds: int = 0) -> str:
         """Unless `whole`, a fragment for a notebook, which styles it."""
         import jinja2
 
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
         template = environment.from_string(resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
-        return template.render(
-            page=self, warnings=warnings, command=command, whole=whole, reload_seconds=reload_seconds
-        )
+        return template.render(page=self, command=command, whole=whole, reload_seconds=reload_seconds)
 
-    def save(self, folder: Path, warnings: list[str], command: str) -> None:
+    def save(self, folder: Path, command: str) -> None:
         for block in self.blocks:
             if isinstance(block, Plot):
                 files = {f"figures/{block.name}.{suffix}": content for suffix, content in block.files.items()}
@@ -54,4 +53,4 @@ class Page:
                     write_bytes(folder / name, content)
             elif block.file:
                 block.save(folder)
-        write_text(folder / "report.html", self.html(warnings, command))
+        write_text(folder / "report.html", self.html(command))

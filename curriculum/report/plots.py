@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from curriculum.models.word2vec import schedules
 from curriculum.report.tables import Table, Value
 
 _ACCENT, _MUTED, _OPPOSITE = "#1f5fa8", "#8a8f98", "#c2571a"
+BAND_NOTE = "A line is the mean over the seeds, and its band runs from the lowest to the highest."
 _STYLE = {
     "font.size": 9,
     "axes.spines.top": False,
@@ -92,22 +92,22 @@ def weights_plot(weights: Mapping[str, float]) -> Plot:
     return Plot("Weights", note, 0.6 + 0.24 * len(weights), draw, "weights", ["feature", "weight"], [*weights.items()])
 
 
-def profile_plot(features: Mapping[str, NDArray[np.float64]], order: NDArray[np.int64]) -> Plot:
+def profile_plot(means: Mapping[str, Sequence[float]]) -> Plot:
+    """From each feature's mean in each stretch of an order."""
+
     def draw(figure: Any) -> None:
         grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
         for axes, (name, values) in zip(grid, means.items(), strict=False):
             axes.axhline(0, color=_MUTED, lw=0.6)
             axes.plot(places, values, color=_ACCENT)
             axes.set_title(name, fontsize=8)
-        for axes in grid[len(features) :]:
+        for axes in grid[len(means) :]:
             axes.set_visible(False)
         figure.supxlabel("% of paragraphs trained", fontsize=9)
 
-    stretches = np.array_split(order, min(40, len(order)))
-    means = {name: [float(values[stretch].mean()) for stretch in stretches] for name, values in features.items()}
-    places = np.linspace(0, 100, len(stretches)).tolist()
-    columns = min(5, len(features))
-    rows = -(-len(features) // columns)
+    places = np.linspace(0, 100, len(next(iter(means.values())))).tolist()
+    columns = min(5, len(means))
+    rows = -(-len(means) // columns)
     note = "Each feature's mean, in standard deviations from the corpus's, from the first paragraph to the last."
     numbers = ["% of paragraphs trained", *means], list(zip(places, *means.values(), strict=True))
     return Plot("Features along the curriculum", note, 0.6 + 1.3 * rows, draw, "features", *numbers)
@@ -132,7 +132,7 @@ def shares_plot(tokens: Mapping[str, Sequence[int]]) -> Plot:
 def ladder_plot(
     tests: Mapping[str, Sequence[float]], gains: Mapping[str, tuple[float, float, float] | None], metric: str
 ) -> Plot:
-    """From each rung's test scores by seed, and each gain's estimate, low and high, or None if it was dropped."""
+    """From each rung's test scores by seed, and each gain's estimate, low and high, or None if it was not tested."""
 
     def draw(figure: Any) -> None:
         steps, intervals = figure.subplots(1, 2)
@@ -143,7 +143,7 @@ def ladder_plot(
         intervals.axvline(0, color=_MUTED, lw=0.8)
         for row, gain in enumerate(gains.values()):
             if gain is None:
-                intervals.text(0, row, "  dropped on dev", color=_MUTED, va="center")
+                intervals.text(0, row, "  not tested", color=_MUTED, va="center")
             else:
                 intervals.hlines(row, gain[1], gain[2], color=_ACCENT)
                 intervals.plot(gain[0], row, "o", color=_ACCENT)
@@ -183,19 +183,31 @@ def differences_plot(
     return Plot("Differences", note, 1 + 0.3 * len(names), draw, "differences", header, rows, beside_report=True)
 
 
-def learning_plot(curves: Mapping[str, tuple[Sequence[float], Sequence[float]]], target: float, metric: str) -> Plot:
-    """From each recipe's tokens and dev scores, and the control's final score."""
+def learning_plot(curves: Mapping[str, Mapping[str, Any]], target: float, metric: str) -> Plot:
+    """From each recipe's `tokens`, `dev` and any `dev_by_seed`, and the control's final score."""
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         axes.axhline(target, color=_MUTED, lw=0.8, ls="--")
-        lines = [axes.plot(np.array(tokens) / 1e6, scores, "o-", ms=4)[0] for tokens, scores in curves.values()]
+        lines = []
+        for curve in curves.values():
+            by_point = np.transpose(curve.get("dev_by_seed") or [curve["dev"]]).tolist()
+            lines.append(draw_band(axes, np.array(curve["tokens"]) / 1e6, by_point))
         axes.set(xlabel="million tokens read", ylabel=f"dev {metric.split(',')[0]}")
         figure.legend(lines, list(curves), loc="outside right upper")
 
-    note = "The dashed line is the control's final score."
-    rows = [(name, *point) for name, curve in curves.items() for point in zip(*curve, strict=True)]
+    note = f"The dashed line is the control's final score. {BAND_NOTE}"
+    rows = [
+        (name, *point) for name, curve in curves.items() for point in zip(curve["tokens"], curve["dev"], strict=True)
+    ]
     return Plot("Learning curves", note, 3, draw, "learning_curves", ["recipe", "tokens", "dev"], rows)
+
+
+def draw_band(axes: Any, places: Any, scores: Sequence[Sequence[float]]) -> Any:
+    """The mean at each place over its seeds' scores, in a band from the lowest to the highest. Returns the line."""
+    (line,) = axes.plot(places, [np.mean(each) for each in scores], "o-", ms=4)
+    axes.fill_between(places, list(map(min, scores)), list(map(max, scores)), color=line.get_color(), alpha=0.2, lw=0)
+    return line
 
 
 def draw_curves(axes: Any, curves: Mapping[str, Mapping[int, float]], marker_size: int) -> None:

@@ -1,46 +1,25 @@
-"""What a result says about where it came from."""
+"""What a page says about where its result came from."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
-
-from curriculum.report.results import Result
+from curriculum.report.page import Fields, Page
 from curriculum.report.tables import Table
-from curriculum.runtime.notes import Notes, notes_in_words
+from curriculum.runtime.notes import notes_in_words
 
 
-def provenance_tables(
-    looks: Sequence[Mapping[str, Any]], seconds: Mapping[str, float], notes: Mapping[str, Notes]
-) -> list[Table]:
-    tables = []
-    if looks:
+def add_provenance(page: Page, fields: Fields) -> None:
+    if fields.get("calibrated") is False:
+        page.advice += " The intervals are not calibrated, since seeds were added after a look at the test score."
+    if fields.get("deterministic") is False:
+        place = "a GPU" if fields["settings"].get("embedding.threads", 1) == 1 else "several threads"
+        page.summary.append(
+            f"Training on {place} does not repeat exactly: the same seed may give slightly other scores."
+        )
+    if looks := fields.get("test_looks"):
         rows = [list(look.values()) for look in looks]
-        tables.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))
-    tables.append(
-        Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f")
-    )
-    if notes:
-        tables.append(
-            Table("What was read", ["input", ""], [[key, notes_in_words(each)] for key, each in notes.items()])
+        page.blocks.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))
+    if seconds := fields.get("seconds"):
+        page.blocks.append(
+            Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f")
         )
-    return tables
-
-
-def add_calibration(result: Result, *, peeked: bool) -> None:
-    """Says whether a result's intervals hold, which they do not if seeds were added after a look at test."""
-    result.fields["calibrated"] = not peeked
-    if "confirmation" in result.fields:
-        result.fields["confirmation"]["calibrated"] = not peeked
-    if peeked:
-        result.page.advice += (
-            " The intervals are not calibrated, since seeds were added after a look at the test score."
-        )
-
-
-def by_file_name(checksums: Mapping[str, str]) -> dict[str, str]:
-    """The checksums without their folders, which may move. Files of one name are numbered."""
-    named: dict[str, str] = {}
-    for path, checksum in checksums.items():
-        name = Path(path).name
-        named[f"{name} ({len(named) + 1})" if name in named else name] = checksum
-    return named
+    if inputs := fields.get("inputs"):
+        rows = [[key, notes_in_words(notes)] for key, notes in inputs.items()]
+        page.blocks.append(Table("What was read", ["input", ""], rows))

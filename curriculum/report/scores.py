@@ -1,84 +1,66 @@
-"""The result of one set of vectors: its scores, its predictions and its model."""
+"""The pages of the jobs that score one set of vectors."""
 
-from functools import partial
-from pathlib import Path
-from typing import Any
+from curriculum.report.labels import label_tables, mistakes_table
+from curriculum.report.page import Block, Fields, Page
+from curriculum.report.plans import plan_blocks
+from curriculum.report.tables import Table, Value
 
-from curriculum.report.findings import scores_table
-from curriculum.report.labels import label_fields, label_tables, mistakes_table
-from curriculum.report.page import Page
-from curriculum.report.plans import plan_blocks, plan_fields
-from curriculum.report.results import Result
-from curriculum.runtime.atomic import write_text
-from curriculum.study.study import Study
-from curriculum.study.trial import Trial
-from curriculum.tasks.evaluator import Evaluated, Evaluator, as_fitted
-from curriculum.tasks.saved import model_files
-from curriculum.tasks.task import Predicts
-from curriculum.vectors.fasttext import save_fasttext
-from curriculum.vectors.forms import FORMS_FILE, other_forms, write_forms
-from curriculum.vectors.vectors import Vectors
-
-VECTOR_FILES = ["vectors.txt", "vectors.json", FORMS_FILE]
+_ACRONYMS = {"las": "LAS", "mrr": "MRR"}
 
 
-def trial_result(study: Study, trial: Trial, device: str) -> Result:
-    """A finished trial's vectors, predictions and stored scores."""
-    task = trial.tasks[0] if trial.tasks else None
-    model, fitted = study.fitted(trial, task)
-    done = "Trained your model"
-    if isinstance(model, Vectors):
-        done = f"Trained {len(model):,} vectors of {model.dim} dimensions"
-    if task:
-        scores = {split: value for (name, split), value in study.outcome(trial).scores.items() if name == task}
-        result = scored_result(done, model, study.tasks[task], Evaluated(fitted, scores), device)
-    else:
-        result = Result({}, Page(f"{done}."), model)
-    plan = study.plan(trial)
-    curriculum = trial.recipe.curriculum
-    result.page.blocks += plan_blocks(plan, curriculum.scores(study.corpus, study.features, trial.seed), curriculum)
-    result.fields.update(plan_fields(plan))
-    if isinstance(model, Vectors):
-        result.writers.append(partial(_save_vectors, as_fitted(model, fitted), study.corpus.words))
-    return result
+def train_page(fields: Fields) -> Page:
+    return _page(f"Trained {_vectors(fields, 'your model')}", fields)
 
 
-def scored_result(done: str, vectors: Any, evaluator: Evaluator, evaluated: Evaluated, device: str) -> Result:
-    """`done` says in a sentence, without its full stop, where the vectors came from."""
-    scores = {str(split): evaluated.scores[split] for split in evaluator.splits}
-    headline = f"{done}: " + ", ".join(f"{split} {each.value:.2f}" for split, each in scores.items()) + "."
-    fields: dict[str, Any] = {split: each.value for split, each in scores.items()}
-    fields |= {"metric": evaluator.metric, "details": {split: each.details for split, each in scores.items()}}
-    result = Result(
-        fields, Page(headline, blocks=[scores_table(scores, evaluator)]), as_fitted(vectors, evaluated.fitted)
-    )
-    if confusions := evaluator.confusions(evaluated.fitted, vectors, device):
-        fields["by_label"] = {split: label_fields(each) for split, each in confusions.items() if each.counts}
-        if confusions["dev"].examples:
-            result.page.blocks.append(mistakes_table(confusions["dev"]))
-        if fields["by_label"]:
-            result.page.blocks += label_tables(fields["by_label"])
-
-    result.page.summary += evaluator.remarks(evaluated.fitted, vectors)
-
-    def write_predictions(folder: Path) -> None:
-        for name, text in evaluator.predictions(evaluated.fitted, vectors, device):
-            write_text(folder / "predictions" / name, text)
-
-    result.writers.append(write_predictions)
-    result.add_model(evaluator.saved_model(evaluated.fitted, vectors))
-    return result
+def evaluate_page(fields: Fields) -> Page:
+    return _page(f"Scored {_vectors(fields, 'the saved model')}", fields)
 
 
-def scoring_files(evaluator: Evaluator | None) -> list[str]:
-    """The files that `scored_result` writes."""
-    if evaluator is None or not isinstance(evaluator.task, Predicts):
-        return []
-    return [*(f"predictions/{name}" for name in evaluator.prediction_files()), *model_files()]
+def export_page(fields: Fields) -> Page:
+    text = "Wrote the paragraphs in training order to corpus.txt, and their scores to scores.csv"
+    if "paragraphs" in fields:
+        text = text.replace("the paragraphs", f"{fields['paragraphs']:,} paragraphs")
+    if "export" not in fields:
+        return _page(text, fields)
+    export = fields["export"]
+    kind = "rotated vectors" if export.get("rotated") else "vectors"
+    subwords = " with their subwords" if export.get("subwords") else ""
+    written = f"{export['words']:,} {kind} of {export['dim']} dimensions to {export['file']}{subwords}"
+    page = _page(f"Wrote {written}, size {export['bytes']:,} bytes", fields)
+    page.summary += [f"{text}."] if "plan" in fields else []
+    return page
 
 
-def _save_vectors(vectors: Vectors, surface: list[str], folder: Path) -> None:
-    vectors.save(folder / VECTOR_FILES[0])
-    write_forms(folder, other_forms(vectors, surface))
-    if vectors.subwords and vectors.subwords.kind == "ngrams":
-        save_fasttext(vectors, folder / "vectors.bin")
+def task_of(fields: Fields) -> str:
+    return str(fields.get("settings", {}).get("task.name", "the task"))
+
+
+def score_blocks(fields: Fields) -> list[Block]:
+    blocks: list[Block] = []
+    if fields.get("details"):
+        blocks.append(_scores_table(fields))
+    if fields.get("mistakes"):
+        blocks.append(mistakes_table(fields["mistakes"]))
+    if fields.get("by_label"):
+        blocks += label_tables(fields["by_label"])
+    return blocks + plan_blocks(fields)
+
+
+def _page(done: str, fields: Fields) -> Page:
+    scores = ", ".join(f"{split} {fields[split]:.2f}" for split in ("dev", "test") if fields.get(split) is not None)
+    return Page(f"{done}: {scores}." if scores else f"{done}.", blocks=score_blocks(fields))
+
+
+def _vectors(fields: Fields, otherwise: str) -> str:
+    vectors = fields.get("vectors")
+    if not vectors:
+        return otherwise
+    return f"{vectors['words']:,} vectors of {vectors['dim']} dimensions" if "words" in vectors else "the vectors"
+
+
+def _scores_table(fields: Fields) -> Table:
+    details = fields["details"]
+    rows: list[list[Value]] = [[fields["metric"], *(fields[split] for split in details)]]
+    for name in dict.fromkeys(name for of_split in details.values() for name in of_split):
+        rows.append([_ACRONYMS.get(name, name.replace("_", " ")), *(each.get(name) for each in details.values())])
+    return Table(f"Scores and coverage (%): {task_of(fields)}", ["", *details], rows, printed=True)

@@ -29,7 +29,6 @@ class Table:
     printed: bool = False  # whether the closing summary shows it too
     file: str | None = None  # if set, it is written as FILE.md, FILE.csv and FILE.tex
     digits: str = ".2f"
-    released_as: tuple[str, Sequence[str]] | None = None  # an earlier title and header, which `to_frame` keeps
 
     @property
     def numeric(self) -> list[bool]:

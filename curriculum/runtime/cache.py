@@ -17,7 +17,6 @@ from curriculum.runtime.atomic import write_json
 from curriculum.runtime.locks import has_locks, locked
 
 _MANIFEST = "manifest.json"
-ADDED_FIELD = {"added": True}  # metadata of a field that stored keys lack. At its default it adds nothing to a key
 
 
 def fingerprint(*parts: object) -> str:
@@ -28,11 +27,7 @@ def fingerprint(*parts: object) -> str:
 def _as_json(value: Any) -> object:
     if isinstance(value, np.ndarray):
         return [value.shape, str(value.dtype), hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()]
-    return {
-        field.name: getattr(value, field.name)
-        for field in dataclasses.fields(value)
-        if not (field.metadata.get("added") and getattr(value, field.name) == field.default)
-    }
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 
 @dataclasses.dataclass(frozen=True)

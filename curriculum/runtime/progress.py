@@ -96,3 +96,11 @@ def collected_warnings(*, hidden: bool = False) -> Iterator[dict[str, None]]:
         yield messages
     finally:
         log.removeFilter(note)
+
+
+def in_units(seconds: float) -> str:
+    if seconds > 5400:
+        return f"{seconds / 3600:.1f} hours"
+    if seconds > 90:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds:.0f} seconds"

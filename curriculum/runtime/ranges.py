@@ -1,5 +1,6 @@
 """Named, typed ranges. An optimiser sees each as a coordinate from -1 to 1."""
 
+import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +33,9 @@ class Range:
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
 
+    def is_edge(self, value: float) -> bool:
+        return abs(self.coordinate(value)) > 0.96
+
     def nearest(self, value: float) -> float:
         return min(max(value, self.low), self.high)
 
@@ -63,6 +67,9 @@ class Choice:
     def __str__(self) -> str:
         return ", ".join(map(str, self.values))
 
+    def is_edge(self, value: Any) -> bool:
+        return self.ordered and value in (self.values[0], self.values[-1])
+
     def nearest(self, value: Any) -> Any:
         if value in self.values:
             return value
@@ -76,6 +83,21 @@ class Choice:
 
 
 Ranges = dict[str, Range | Choice]
+
+
+def range_of(listed: Sequence[Any], usual: Range | Choice | None, present: Any) -> Range | Choice:
+    """A user's list as a range. Two numbers are an interval, and any other list is a set of choices."""
+    values = list({json.dumps(value): value for value in listed}.values())
+    if not all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
+        return Choice(values)
+    if len(listed) != 2 or len(values) == 1:
+        return Choice(sorted(values), ordered=True)
+    low, high = sorted(values)
+    is_whole = isinstance(low, int) and isinstance(high, int) and not isinstance(present, float)
+    is_log = low > 0 and (high >= 10 * low or (isinstance(usual, Range) and usual.scale.startswith("log")))
+    if is_whole:
+        return Range(low, high, "log integer" if is_log else "integer")
+    return Range(float(low), float(high), "log" if is_log else "linear")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Annotated, Literal
@@ -14,10 +14,10 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.features.settings import Group
 from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.settings import Settings
-from curriculum.search.finding import FIXED_ORDERS
-from curriculum.search.loop import Candidate, Search, search_together, winner_of
+from curriculum.search.curricula import order_space
+from curriculum.search.ladder import FIXED_ORDERS
+from curriculum.search.loop import Candidate, Scorer, Search, optimise, winner_of
 from curriculum.search.settings import SearchSettings
-from curriculum.search.spaces import order_space
 from curriculum.stats.correlation import rank_correlation
 from curriculum.stats.interval import Difference, holm
 from curriculum.study.confirmation import Replicates, contrast, fresh_seeds, replicate
@@ -86,11 +86,11 @@ class Comparison:
 
     def workload(self) -> tuple[int, int]:
         """At most how many trainings there are, and how many fits of each task."""
-        conditions = self._conditions(self.recipe.with_curriculum(order={"any": 1.0}), Recipe.control)
+        conditions = self._conditions(self.recipe.with_curriculum(order={"any": 1.0}))
         fresh = [recipe for label, recipe in conditions.items() for _ in self._seeds(label)]
         baselines = self.settings.shuffles + len(FIXED_ORDERS)
         shared = baselines + sum(isinstance(recipe.curriculum.order, str) for recipe in fresh)
-        fits = baselines + len(fresh) + len(self.groups) * self.search.trials * self.search.repeats
+        fits = baselines + len(fresh) + len(self.groups) * (self.search.trials or 0) * self.search.repeats
         return shared + len(self.tasks) * (fits - shared), fits
 
     def run(self, study: Study) -> dict[str, TaskComparison]:
@@ -103,7 +103,7 @@ class Comparison:
         best_groups = {task: max(self.groups, key=lambda group: orders[task][group].dev) for task in self.tasks}
         conditions = {}
         for task, group in best_groups.items():
-            for label, recipe in self._conditions(winner_of(histories[task][group]).recipe, study.control).items():
+            for label, recipe in self._conditions(winner_of(histories[task][group]).recipe).items():
                 conditions[task, label] = recipe
         runs = replicate(study, conditions, {label: self._seeds(label) for _, label in conditions})
         distinct = distinct_paragraphs(study.corpus)
@@ -132,22 +132,13 @@ class Comparison:
 
     def _searches(self, study: Study) -> dict[str, dict[str, list[Candidate]]]:
         """The history of a search for each task and group of features."""
-        pairs = list(itertools.product(self.tasks, self.groups))
-        searches = [
-            Search(
-                task,
-                order_space(self.recipe, self.groups[group]),
-                self.search,
-                self.seed,
-                name=f"{task}, {group}, trial",
-                label=f"{group}, trial",
-            )
-            for task, group in pairs
-        ]
-        histories: dict[str, dict[str, list[Candidate]]] = {task: {} for task in self.tasks}
-        for (task, group), history in zip(pairs, search_together(study, searches), strict=True):
-            histories[task][group] = history
-        return histories
+        searches = {}
+        for task, group in itertools.product(self.tasks, self.groups):
+            space = order_space(self.recipe, self.groups[group])
+            scorer = Scorer(task, self.search, self.seed)
+            searches[task, group] = Search(scorer, space, f"{task}, {group}, trial", f"{group}, trial")
+        optimise(study, list(searches.values()))
+        return {task: {group: searches[task, group].history for group in self.groups} for task in self.tasks}
 
     def _differences(self, runs: Mapping[str, Replicates]) -> dict[str, Difference]:
         if not self.search.confirm_seeds:
@@ -187,16 +178,16 @@ class Comparison:
         study.discard(shuffles)
         return cells
 
-    def _conditions(self, winner: Recipe, control: Callable[[Recipe], Recipe]) -> dict[str, Recipe]:
+    def _conditions(self, winner: Recipe) -> dict[str, Recipe]:
         order = winner.curriculum.order
         assert not isinstance(order, str)
         conditions = {
             "winner": winner,
-            "shuffled": control(winner),
+            "shuffled": winner.control(),
             **{str(fixed): winner.with_curriculum(order=fixed) for fixed in FIXED_ORDERS},
             "winner, weighted loss": winner.with_curriculum(weighted=True),
             "winner, top 10%": winner.with_curriculum(share=_SELECTED),
-            "random 10%": control(winner.with_curriculum(order="shuffled", share=_SELECTED)),
+            "random 10%": winner.with_curriculum(order="shuffled", share=_SELECTED).control(),
         }
         if "reversed" in self.settings.controls:
             conditions["winner reversed"] = winner.with_curriculum(
@@ -204,8 +195,8 @@ class Comparison:
             )
         if "constant_rate" in self.settings.controls:
             # Half the starting rate: the mean of the falling one, so that both learn as much in all.
-            constant = winner.with_settings(lr_schedule="constant", lr=winner.learner.settings.lr / 2)
-            conditions |= {"winner, constant rate": constant, "shuffled, constant rate": control(constant)}
+            constant = winner.with_settings(lr_schedule="constant", lr=winner.values()["embedding.lr"] / 2)
+            conditions |= {"winner, constant rate": constant, "shuffled, constant rate": constant.control()}
         return conditions
 
 

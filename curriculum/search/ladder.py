@@ -1,95 +1,155 @@
-"""The ladder, which shows where the gain of a search's winner comes from.
+"""Climbs a search's steps on dev. Each is adopted only if its lead there is more than noise.
 
 default settings, shuffled → tuned settings → + chosen text → + order
 """
 
-import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from curriculum.search.loop import Candidate
-from curriculum.stats.interval import Difference
-from curriculum.stats.scores import Scores
-from curriculum.study.confirmation import Replicates, contrast, fresh_seeds, replicate
+from curriculum.plans.orders import Baseline
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.ranges import Space
+from curriculum.runtime.seeds import derive_seed
+from curriculum.search.loop import Candidate, Scorer, Search, optimise, winner_of
+from curriculum.stats.interval import item_noise
+from curriculum.study.keys import training_key
+from curriculum.study.recipe import Recipe
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
 
-
-@dataclass(frozen=True)
-class Choices:
-    """What a search chose on dev. It is frozen before any test data is scored."""
-
-    histories: dict[str, list[Candidate]]  # by stage
-    rungs: dict[str, Candidate]  # from the bottom. One that gained nothing on dev repeats the one below
-    skipped: Sequence[str] = ()  # the rungs for which the budget had no time
-
-    @property
-    def top(self) -> Candidate:
-        return list(self.rungs.values())[-1]
-
-    @property
-    def control(self) -> str:
-        """The rung that the top one must beat: the tuned settings, if anything was searched above them."""
-        return "settings" if "settings" in list(self.rungs)[:-1] else "default"
-
-    @property
-    def dropped(self) -> list[str]:
-        return [name for below, name in itertools.pairwise(self.rungs) if self.rungs[name] is self.rungs[below]]
+FIXED_ORDERS: tuple[Baseline, ...] = ("long_first", "short_first", "original")
+OTHER_RATES = (0.5, 2)  # times the search's
+_TRIALS_AHEAD = 3  # that a step leaves for the next, if the next can be afforded at all
 
 
-def add_rung(rungs: dict[str, Candidate], name: str, candidate: Candidate | None) -> bool:
-    """Adds a rung: the candidate if it beats the rung below on dev, and otherwise that one again."""
-    below = list(rungs.values())[-1]
-    rungs[name] = candidate if candidate and candidate.standing > below.standing else below
-    return rungs[name] is not below
+class Lead(NamedTuple):
+    """A candidate's lead over its control on dev, on a seed that did not choose it."""
 
-
-class Cost(NamedTuple):
-    train_seconds: float  # of one training, as a mean over the seeds
-    bytes: int | None  # of the model as plain arrays
+    lead: float
+    noise: float
 
 
 @dataclass(frozen=True)
+class Step:
+    name: str
+    history: list[Candidate]
+    control: Candidate  # what it had to beat
+    best: Candidate  # the one that it offers, adopted or not. That is the control, if it has no other
+    lead: Lead | None = None  # None if it led on no seed
+    adopted: bool = False
+
+
+@dataclass
 class Ladder:
-    choices: Choices
-    winner: Trial
-    test: Scores | None
-    costs: dict[str, Cost]  # by rung
-    seeds: list[int] = field(default_factory=list)
-    runs: dict[str, Replicates] = field(default_factory=dict)  # by rung
-    gains: dict[str, Difference] = field(default_factory=dict)  # of each rung over the one below, and in total
-    decisive: Difference | None = None  # the top rung against the control
+    """The paper's search is the ladder with one step above the default: an order."""
+
+    scorer: Scorer
+    default: Recipe
+    spaces: Mapping[str, Callable[[Recipe], Space[Recipe]]]  # each step's, given the recipe below it
+    steps: list[Step] = field(default_factory=list)
 
     @property
-    def verdict(self) -> str:
-        return self.decisive.verdict if self.decisive else "unconfirmed"
+    def is_papers(self) -> bool:
+        return self.scorer.settings.order_only and list(self.spaces) == ["order"]
 
+    def rival_trainings(self, seeds: int) -> int:
+        """The paper's order is also set against shuffles at other rates, and with fresh seeds against fixed orders."""
+        return len(OTHER_RATES) + (len(FIXED_ORDERS) + seeds if seeds else 0) if self.is_papers else 0
 
-def confirm_ladder(study: Study, choices: Choices, task: str, seed: int, seed_count: int) -> Ladder:
-    """Tests the winner once, and then each rung on seeds that the search never saw."""
-    winner = Trial(choices.top.recipe, seed, (task,), "winner", keep=True)
-    tried = (candidate.trial for candidate in itertools.chain(choices.rungs.values(), *choices.histories.values()))
-    study.discard(trial for trial in tried if study.key(trial) != study.key(winner))
-    study.run([winner])
-    test = study.test(winner, task)
-    if not (test and seed_count):
-        return Ladder(choices, winner, test, {name: _cost(study, [rung.trial]) for name, rung in choices.rungs.items()})
+    @property
+    def winner(self) -> Recipe:
+        return next((step.best.recipe for step in reversed(self.steps) if step.adopted), self.default)
 
-    seeds = fresh_seeds(seed, seed_count)
-    conditions = {(task, name): rung.recipe for name, rung in choices.rungs.items()}
-    runs = {name: run for (_, name), run in replicate(study, conditions, dict.fromkeys(choices.rungs, seeds)).items()}
-    top = list(runs.values())[-1]
-    gains = {name: contrast(runs[name], runs[below], seed) for below, name in itertools.pairwise(runs)}
-    gains["total"] = contrast(top, runs["default"], seed)
-    costs = {
-        name: _cost(study, [Trial(recipe, fresh, (task,), name) for fresh in seeds])
-        for (_, name), recipe in conditions.items()
-    }
-    return Ladder(choices, winner, test, costs, seeds, runs, gains, contrast(top, runs[choices.control], seed))
+    @property
+    def best_curriculum(self) -> Step | None:
+        """The last step of text or order that was adopted, or else the best of them on dev."""
+        tried = [step for step in self.steps if step.name != "settings" and step.best is not step.control]
+        adopted = [step for step in tried if step.adopted]
+        return adopted[-1] if adopted else max(tried, key=lambda step: step.best.standing, default=None)
 
+    def climb(self, study: Study) -> None:
+        for name in self.spaces:
+            control = self.winner if name == "settings" else self.winner.control()
+            search = self._search(name, control)
+            optimise(study, [search])
+            if search.history and not self.steps:
+                winner_of(search.history)  # raises if every trial failed
+            if search.history:
+                self.steps.append(self._judged(study, name, search, control))
 
-def _cost(study: Study, trials: Sequence[Trial]) -> Cost:
-    outcomes = [study.outcome(trial) for trial in trials]
-    return Cost(fmean(outcome.seconds["train"] for outcome in outcomes), outcomes[0].bytes)
+    def scored(self, study: Study, recipe: Recipe, label: str) -> Candidate:
+        return self.scorer.candidate(study, self.scorer.repeats(recipe, label))
+
+    def closing_seconds(self, tops: Sequence[Recipe]) -> float:
+        """The time that is needed after the search, should further steps offer these recipes."""
+        assert self.scorer.budget
+        offered = [self.default, *(step.best.recipe for step in self.steps), *tops]
+        second_seeds = [self.winner, *tops, *tops]
+        return self.scorer.budget.closing_seconds(
+            offered, once=second_seeds + [tops[-1]] * self.rival_trainings(self.scorer.budget.seeds)
+        )
+
+    def _search(self, name: str, control: Recipe) -> Search:
+        """More trials may change where a step starts, so its rounds are stored under that too."""
+        allows_repeats = self.is_papers and not self.scorer.budget
+        seen = set() if name == "settings" else {training_key(control, 0)}
+        label = "trial" if self.is_papers else f"{name}, trial"
+        search = Search(self.scorer, self.spaces[name](control), f"{name} {training_key(control, 0)}", label)
+        search.seen = None if allows_repeats else seen
+        search.fits = partial(self._fits, name, search) if self.scorer.budget else None
+        return search
+
+    def _judged(self, study: Study, name: str, search: Search, control: Recipe) -> Step:
+        """The best of many trials leads by luck. So it must beat even the best starting point on a second seed."""
+        others = [each for each in search.history if each.dev is not None and each.recipe != control]
+        if name == "order" and others:  # the same text with the same loss weights
+            control = winner_of(others).recipe.control()
+        below = self.scored(study, control, "default" if control == self.default else f"control of {name}")
+        if below.error:
+            raise CurriculumError(f"The default recipe failed: {below.error}")
+        step = Step(name, search.history, below, winner_of(others) if others else below)
+        for leader in search.leaders:
+            holder = step.best if step.adopted else below
+            if leader.standing[:3] <= holder.standing[:3]:
+                continue
+            lead = self._lead(study, leader, holder)
+            if lead.lead > lead.noise or holder.collapsed:
+                step = replace(step, best=leader, lead=lead, adopted=True)
+            elif not step.adopted:
+                step = replace(step, lead=lead)
+        if name == "settings" and not step.lead:  # unlike a curriculum, settings that lost on dev interest nobody
+            return replace(step, best=below)
+        return step
+
+    def _lead(self, study: Study, candidate: Candidate, holder: Candidate) -> Lead:
+        """The noise is that of the dev items, or how far a second seed moves either score if that is more."""
+        task = self.scorer.task
+        seed = derive_seed(self.scorer.seed, "second seed")
+        trials = [Trial(each.recipe, seed, (task,), f"{each.trial.label}, second seed") for each in (candidate, holder)]
+        outcomes = study.run(trials, may_fail=True)
+        if any(outcome.error for outcome in outcomes):
+            return Lead(0.0, 0.0)
+        ours, theirs = (outcome.scores[task, "dev"] for outcome in outcomes)
+        moves = [scores.value - (each.dev or 0) for scores, each in ((ours, candidate), (theirs, holder))]
+        seed_noise = fmean(move**2 for move in moves) ** 0.5
+        return Lead(ours.value - theirs.value, max(item_noise(ours, theirs, seed), seed_noise))
+
+    def _fits(self, name: str, search: Search, recipe: Recipe) -> bool:
+        """Whether there is time to try a recipe, to confirm the ladder whoever wins, and for the next step."""
+        budget = self.scorer.budget
+        assert budget
+        if not budget.has_timings or recipe == self.default or not (self.steps or search.asked):
+            return True
+        best = search.leaders[-1].recipe if search.leaders else recipe
+        left = budget.left - budget.trial_seconds(recipe)
+        if left < max(self.closing_seconds([top]) for top in (recipe, best)):
+            return False
+        if name == list(self.spaces)[-1] or search.asked < _TRIALS_AHEAD:
+            return True
+        closing = self.closing_seconds([best, best])
+        each = budget.trial_seconds(best)
+        next_step_fits = closing + 1.5 * each <= budget.left
+        return not next_step_fits or left >= closing + max(_TRIALS_AHEAD * each, (budget.total - closing) / 3)

@@ -1,21 +1,40 @@
-"""The search for a recipe: Algorithm 1 of Tsvetkov et al. 2016."""
+"""The search loop: Algorithm 1 of Tsvetkov et al. 2016, until the trials or the minutes run out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import NamedTuple
 
 from curriculum.learners.learner import Status
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Point, Space
 from curriculum.runtime.seeds import derive_seed
+from curriculum.search.budget import Budget
 from curriculum.search.optimisers import Optimiser
 from curriculum.search.settings import SearchSettings
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
-from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
+
+
+def optimise(study: Study, searches: Sequence["Search"]) -> None:
+    """Runs searches side by side. Equal trials share a training."""
+
+    on_disk: list[Candidate] = []
+
+    def next_trials() -> list[Trial]:
+        nonlocal on_disk
+        on_disk += [candidate for search in searches for candidate in search.tell(study)]
+        needed = {study.key(each.trial) for search in searches for each in (*search.leaders, *search.tried_starts)}
+        study.discard(each.trial for each in on_disk if study.key(each.trial) not in needed)
+        on_disk = [each for each in on_disk if study.key(each.trial) in needed]
+        if any(search.is_waiting for search in searches):
+            return []
+        return [trial for search in searches for trial in search.ask(study)]
+
+    study.run_as_supplied(next_trials)  # orders the text, trains and evaluates
+    for search in searches:
+        search.end(study)
 
 
 @dataclass(frozen=True)
@@ -46,116 +65,127 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Search:
-    task: str
-    space: Space[Recipe]
+class Scorer:
+    """How a search scores a recipe. All candidates train on the same seeds, so only their recipes differ."""
+
+    task: str  # or its folds
     settings: SearchSettings
     seed: int
+    budget: Budget | None = None
+
+    def repeats(self, recipe: Recipe, label: str) -> list[Trial]:
+        first = Trial(recipe, self.seed, (self.task,), label, keep=True)
+        seeds = (derive_seed(self.seed, "repeat", number) for number in range(1, self.settings.repeats))
+        return [first, *(replace(first, seed=seed, keep=False) for seed in seeds)]
+
+    def candidate(self, study: Study, repeats: Sequence[Trial]) -> Candidate:
+        outcomes = study.run(repeats, may_fail=True)
+        if self.budget:
+            self.budget.record(repeats[0], outcomes[0])
+        error = next((outcome.error for outcome in outcomes if outcome.error), None)
+        return Candidate(
+            trial=repeats[0],
+            dev=None if error else fmean(outcome.scores[self.task, "dev"].value for outcome in outcomes),
+            error=error,
+            collapsed=any(outcome.status == Status.COLLAPSED for outcome in outcomes),
+            cost=repeats[0].recipe.learner.cost(study.corpus),
+            seconds=sum(sum(outcome.seconds.values()) for outcome in outcomes),
+        )
+
+
+@dataclass
+class Search:
+    """The trials of one space. Each proposal is stored before it runs, and a resumed search replays them."""
+
+    scorer: Scorer
+    space: Space[Recipe]
     name: str = "trial"  # its key in the store
     label: str = "trial"  # for people. Tasks may share a trial, so it names none
+    seen: set[str] | None = None  # the keys of recipes that are not to be tried. None allows repeats
+    fits: Callable[[Recipe], bool] | None = None  # under a budget: whether there is time to try a recipe
 
+    def __post_init__(self) -> None:
+        self.optimiser = Optimiser(self.scorer.settings.name, self.space, self.scorer.seed)
+        self.asked = 0
+        self._running: dict[int, tuple[Point, list[Trial]]] = {}  # by their place among those asked
+        self._finished: dict[int, Candidate] = {}
 
-class _Proposal(NamedTuple):
-    asker: "_Asker"
-    point: Point
-    repeats: list[Trial]
+    @property
+    def history(self) -> list[Candidate]:
+        return [self._finished[place] for place in sorted(self._finished)]
 
+    @property
+    def tried_starts(self) -> list[Candidate]:
+        return [each for each in self.history if each.point in self.space.starts]
 
-class _Asker:
-    """One search under way: its optimiser and its history."""
+    @property
+    def leaders(self) -> list[Candidate]:
+        """The best of the starting points, and then the best of all if that is another."""
+        scored = [each for each in self.history if each.dev is not None]
+        starts = [each for each in self.tried_starts if each.dev is not None]
+        return list({id(best): best for best in map(winner_of, filter(None, [starts, scored]))}.values())
 
-    def __init__(self, search: Search, seen: set[str] | None) -> None:
-        if seen is not None:
-            search = replace(search, space=_with_new_starts(search.space, seen))
-        self._search = search
-        self._seen = seen
-        self._exhausted = False
-        self._optimiser = Optimiser(search.settings.name, search.space, search.seed)
-        self.history: list[Candidate] = []
+    @property
+    def is_waiting(self) -> bool:
+        """Without a budget, a round ends before the next is asked for. So the result does not depend on the workers."""
+        return bool(self._running) and not self.fits
 
-    def ask(self, store: Store) -> list[_Proposal]:
-        """The next round, or nothing at the end. It is stored before it runs, and does not depend on the workers."""
-        search = self._search
-        done = len(self.history)
-        if done >= search.settings.trials or self._exhausted:
+    def ask(self, study: Study) -> list[Trial]:
+        settings = self.scorer.settings
+        left = settings.trials - self.asked if settings.trials else 1
+        points = study.store.round(self.name, self.asked) if left else []
+        for point in points or ():
+            self.optimiser.resume(point)
+        if points is None and study.store.round(self._end_mark, 0) is None and self._has_time():
+            points = self.optimiser.ask(1 if self.fits else settings.batch, self._accepts)
+            if points:
+                study.store.add_round(self.name, self.asked, points)
+        trials = []
+        for point in (points or [])[:left]:
+            recipe = self.space.build(point)
+            self._see(recipe)
+            self.asked += 1
+            self._running[self.asked] = point, self.scorer.repeats(recipe, f"{self.label} {self.asked}")
+            trials += self._running[self.asked][1]
+        return trials
+
+    def tell(self, study: Study) -> list[Candidate]:
+        """Takes in the candidates that have finished, and returns them."""
+        finished = [place for place, (_, repeats) in self._running.items() if all(map(study.is_finished, repeats))]
+        if len(finished) < len(self._running) and not self.fits:
             return []
-        points = store.round(search.name, done)
-        if points is None:
-            points = self._optimiser.ask(search.settings.batch, self._is_new)
-            store.add_round(search.name, done, points)
-        self._exhausted = len(points) < search.settings.batch
-        proposals = []
-        for number, point in enumerate(points[: search.settings.trials - done], done + 1):
-            self._is_new(point)  # a replayed round counts as seen too
-            recipe = search.space.build(point)
-            trials = repeats_of(recipe, search.task, search.seed, search.settings.repeats, f"{search.label} {number}")
-            proposals.append(_Proposal(self, point, trials))
-        return proposals
+        for place in finished:
+            point, repeats = self._running.pop(place)
+            candidate = self._finished[place] = replace(self.scorer.candidate(study, repeats), point=point)
+            is_ruined = candidate.collapsed and not self.scorer.settings.order_only
+            self.optimiser.tell(point, None if is_ruined else candidate.dev)
+        return [self._finished[place] for place in finished]
 
-    def _is_new(self, point: Point) -> bool:
-        """Whether no trial has had a point's recipe yet. From now on one has."""
-        if self._seen is None:
+    def end(self, study: Study) -> None:
+        """Marks where the clock stopped it, so that it stops there again unless it is given more."""
+        if self.fits and study.store.round(self._end_mark, 0) is None:
+            study.store.add_round(self._end_mark, 0, [])
+
+    @property
+    def _end_mark(self) -> str:
+        return f"{self.name}, ended at {self.scorer.settings.minutes} minutes or {self.scorer.settings.trials} trials"
+
+    def _has_time(self) -> bool:
+        """Whether even the quickest recipe so far would fit. If not, the optimiser need not be asked."""
+        if not (self.fits and self._finished):
             return True
-        key = training_key(self._search.space.build(point), 0)
-        is_new = key not in self._seen
-        self._seen.add(key)
-        return is_new
+        return self.fits(min(self.history, key=lambda each: each.cost).recipe)
 
-    def tell(self, point: Point, candidate: Candidate) -> None:
-        self.history.append(replace(candidate, point=point))
-        score = candidate.dev
-        if candidate.collapsed and not self._search.settings.order_only:  # steer the rate away from there
-            score = min((each.dev for each in self.history if each.dev is not None), default=None)
-        self._optimiser.tell(point, score)
+    def _accepts(self, point: Point) -> bool:
+        recipe = self.space.build(point)
+        if training_key(recipe, 0) in (self.seen or ()) or (self.fits and not self.fits(recipe)):
+            return False
+        self._see(recipe)
+        return True
 
-
-def _with_new_starts(space: Space[Recipe], seen: set[str]) -> Space[Recipe]:
-    by_key: dict[str, Point] = {}
-    for start in space.starts:
-        by_key.setdefault(training_key(space.build(start), 0), start)
-    return replace(space, starts=[start for key, start in by_key.items() if key not in seen])
-
-
-def search_together(study: Study, searches: Sequence[Search], seen: set[str] | None = None) -> list[list[Candidate]]:
-    """Each search's history. Their rounds run side by side, and equal trials share a training.
-
-    Given `seen`, the keys of the recipes that have been tried, no recipe is proposed twice.
-    """
-    askers = [_Asker(search, seen) for search in searches]
-    histories = [asker.history for asker in askers]
-    while True:
-        proposals = [proposal for asker in askers for proposal in asker.ask(study.store)]
-        if not proposals:
-            return histories
-        candidates = train_and_score(study, [proposal.repeats for proposal in proposals])
-        for proposal, candidate in zip(proposals, candidates, strict=True):
-            proposal.asker.tell(proposal.point, candidate)
-        _discard_losers(study, histories)
-
-
-def repeats_of(recipe: Recipe, task: str, seed: int, count: int, label: str) -> list[Trial]:
-    """All candidates train on the same seeds, so that they differ in their recipe alone."""
-    first = Trial(recipe, seed, (task,), label, keep=True)
-    return [first, *(replace(first, seed=derive_seed(seed, "repeat", n), keep=False) for n in range(1, count))]
-
-
-def train_and_score(study: Study, groups: Sequence[Sequence[Trial]]) -> list[Candidate]:
-    """Orders the text, trains and evaluates, giving a candidate for each group of repeats."""
-    study.run([trial for repeats in groups for trial in repeats], may_fail=True)
-    return [candidate_of(study, repeats) for repeats in groups]
-
-
-def candidate_of(study: Study, repeats: Sequence[Trial]) -> Candidate:
-    """What is stored about a recipe's finished repeats."""
-    outcomes = [study.outcome(trial) for trial in repeats]
-    (task,) = repeats[0].tasks
-    error = next((outcome.error for outcome in outcomes if outcome.error), None)
-    dev = None if error else fmean(outcome.scores[task, "dev"].value for outcome in outcomes)
-    collapsed = any(outcome.status == Status.COLLAPSED for outcome in outcomes)
-    cost = repeats[0].recipe.learner.cost(study.corpus) if study.conventions.wide_search else 0.0
-    return Candidate(
-        repeats[0], dev, error, collapsed, cost, sum(sum(outcome.seconds.values()) for outcome in outcomes)
-    )
+    def _see(self, recipe: Recipe) -> None:
+        if self.seen is not None:
+            self.seen.add(training_key(recipe, 0))
 
 
 def winner_of(history: Sequence[Candidate]) -> Candidate:
@@ -164,9 +194,3 @@ def winner_of(history: Sequence[Candidate]) -> Candidate:
     if not finished:
         raise CurriculumError(f"All {len(history)} trials failed. The first: {history[0].error}")
     return max(finished, key=lambda candidate: candidate.standing)
-
-
-def _discard_losers(study: Study, histories: Sequence[Sequence[Candidate]]) -> None:
-    started = [history for history in histories if any(candidate.dev is not None for candidate in history)]
-    leaders = {study.key(winner_of(history).trial) for history in started}
-    study.discard(each.trial for history in started for each in history if study.key(each.trial) not in leaders)

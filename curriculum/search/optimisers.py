@@ -4,7 +4,9 @@ What is asked depends only on the seed and on what has been told. A resumed stud
 where the libraries' saved states would not resume identically.
 """
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,8 @@ Coordinates = dict[str, float]  # each from -1 to 1
 History = Sequence[tuple[Coordinates, float]]
 Categories = Mapping[str, Sequence[float]]  # the coordinates that each categorical choice can have
 _RANDOM_START = 4  # the libraries' own defaults would spend most of the paper's 10 trials at random
-_REDRAWS = 200  # after which a space is taken to hold nothing new
+_MOST_MODELLED = 80  # the best trials, so that a proposal stays quick in a long search
+_REDRAWS = 60  # after which a space is taken to hold nothing new
 
 
 class Optimiser:
@@ -28,32 +31,53 @@ class Optimiser:
         self._model = MODELS[name]
         self._space = space
         self._seed = seed
-        self._told = 0
-        self._history: list[tuple[Coordinates, float]] = []
+        self._running: list[Point] = []
+        self._told: list[tuple[Point, float | None]] = []
+
+    def resume(self, point: Point) -> None:
+        """Records a point that an earlier run asked for."""
+        self._running.append(point)
 
     def tell(self, point: Point, score: float | None) -> None:
-        """Records a trial, higher being better. A failed one, with no score, is left out of the model."""
-        self._told += 1
-        if score is not None:
-            self._history.append((self._space.coordinates(point), score))
+        """Records a trial's score, higher being better. A failed one has none."""
+        self._told.append((point, score))
+        if point in self._running:
+            self._running.remove(point)
 
     def ask(self, count: int, accept: Callable[[Point], bool] = lambda point: True) -> list[Point]:
         """The next round of points. `accept` sees each once, and the round is short if it refuses all there are."""
         space = self._space
-        points = list(filter(accept, space.starts[self._told : self._told + count]))
-        if len(self._history) >= _RANDOM_START and len(points) < count:
-            seed = derive_seed(self._seed, "model", self._told)
+        begun = [*self._running, *(point for point, _ in self._told)]
+        asked = len(begun)
+        new_starts = (start for start in space.starts if start not in begun)
+        points = list(itertools.islice(filter(accept, new_starts), count))
+        history = self._history()
+        if len(history) >= _RANDOM_START and len(points) < count and space.ranges:
             with single_threaded(), quietly():
-                proposed = self._model(self._history, space.categories, count - len(points), seed)
+                proposed = self._model(
+                    history, space.categories, count - len(points), derive_seed(self._seed, "model", asked)
+                )
             # Weights of zero would tie every paragraph.
             points += filter(accept, (space.point(each) for each in proposed if any(each.values())))
-        for trial in range(self._told + len(points), self._told + count):
+        for trial in range(asked + len(points), asked + count):
             rng = generator(self._seed, "point", trial)
             drawn = next(filter(accept, (uniform_point(space, rng) for _ in range(_REDRAWS))), None)
             if drawn is None:
                 break
             points.append(drawn)
+        self._running += points
         return points
+
+    def _history(self) -> History:
+        """A failed trial counts as the worst and a running one as middling, so neither's like is proposed."""
+        scores = [score for _, score in self._told if score is not None]
+        if not scores:
+            return []
+        history = [(point, min(scores) if score is None else score) for point, score in self._told]
+        history += [(point, median(scores)) for point in self._running if len(scores) >= _RANDOM_START]
+        if len(history) > _MOST_MODELLED:
+            history = sorted(history, key=lambda each: -each[1])[:_MOST_MODELLED]
+        return [(self._space.coordinates(point), score) for point, score in history]
 
 
 def uniform_point(space: Space[Any], rng: np.random.Generator) -> Point:
@@ -88,6 +112,7 @@ def gaussian_process(history: History, categories: Categories, count: int, seed:
     import torch
     from ax.api.client import Client
     from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
+    from ax.exceptions.core import SearchSpaceExhausted
 
     keys = {name: f"w{number}" for number, name in enumerate(history[0][0])}  # Ax parses names as expressions
     parameters = [
@@ -96,7 +121,8 @@ def gaussian_process(history: History, categories: Categories, count: int, seed:
         else RangeParameterConfig(key, (-1.0, 1.0), "float")
         for name, key in keys.items()
     ]
-    gpus = range(torch.cuda.device_count())  # Ax reseeds them all, so all must be restored
+    # Ax reseeds every GPU, so those in use must be restored. Touching any other would initialise CUDA, which may fail.
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
     with quietly(), torch.random.fork_rng(gpus), torch.enable_grad():  # quiet again, since importing Ax sets filters
         torch.manual_seed(seed)
         client = Client(random_seed=seed)
@@ -108,7 +134,10 @@ def gaussian_process(history: History, categories: Categories, count: int, seed:
         for point, score in history:
             values = {keys[name]: repr(value) if name in categories else value for name, value in point.items()}
             client.complete_trial(client.attach_trial(values), {"dev": score})
-        points = client.get_next_trials(max_trials=count).values()
+        try:
+            points = client.get_next_trials(max_trials=count).values()
+        except SearchSpaceExhausted:
+            return []
     return [{name: float(point[key]) for name, key in keys.items()} for point in points]
 
 

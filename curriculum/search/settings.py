@@ -1,6 +1,5 @@
 """The settings under `search.`."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -17,16 +16,14 @@ class SearchSettings(Settings):
     """What is searched, how points are proposed, and how the winner is confirmed."""
 
     prefix = "search."
-    set_elsewhere = ("has_set_trials",)
     name: Literal["botorch", "tpe", "random"] = "botorch"
-    trials: Annotated[int, Field(ge=1, le=100_000)] = 10
+    trials: Annotated[int, Field(ge=1, le=100_000)] | None = 10  # of each step. None, under `minutes`, is no limit
     batch: Annotated[int, Field(ge=1, le=1000)] = 2
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     confirm_seeds: Annotated[int, Field(ge=0, le=1000)] = 5
     space: Annotated[tuple[str, ...], Field(min_length=1)] | str = ("order",)
     minutes: Annotated[float, Field(gt=0, le=10**6)] | None = None
     ranges: dict[str, Any] | None = None
-    has_set_trials: bool = False  # whether a budget's trials were limited to just the default number
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,6 +31,8 @@ class SearchSettings(Settings):
             raise self.refusal(
                 "confirm_seeds", "one seed cannot show the spread over seeds, so give 2 or more, or 0 to skip"
             )
+        if not (self.trials or self.minutes):
+            raise self.refusal("trials", "give a number of trials, or search.minutes")
         if self.minutes and self.batch != SearchSettings.batch:
             raise self.refusal("batch", "under search.minutes every worker is kept busy, so leave it out")
         named = (self.space,) if isinstance(self.space, str) else self.space
@@ -52,12 +51,6 @@ class SearchSettings(Settings):
                 yield f"{prefix}{key}".replace("learner.name", "learner"), list(values)
             else:
                 raise self.refusal("ranges", f"give {prefix}{key} a list: two numbers for an interval, or its choices")
-
-    @property
-    def most_trials(self) -> float:
-        """The limit on a stage's trials. Under a budget there is none, unless `trials` is set too."""
-        is_set = self.has_set_trials or "trials" in self.changed()
-        return math.inf if self.minutes and not is_set else self.trials
 
     @property
     def order_only(self) -> bool:

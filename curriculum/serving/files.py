@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from curriculum.files.reading import InputFile
@@ -10,7 +9,7 @@ from curriculum.serving.predictor import Predictor, in_batches
 from curriculum.tasks.readers.sentence import Item
 from curriculum.tasks.readers.tagged_input import is_tagged, stream_tagged
 from curriculum.tasks.readers.unlabelled import stream_items
-from curriculum.tasks.settings import TaskSettings, written_suffix
+from curriculum.tasks.settings import FileSettings, NetworkSettings, written_suffix
 from curriculum.tasks.token_answering import TokenAnswerer
 
 Pieces = Iterator[tuple[int, str]]  # stretches of the output, each with its number of items
@@ -22,23 +21,22 @@ class Output(NamedTuple):
     pieces: Pieces  # nothing is read or predicted until they are asked for
 
 
-def predictions_for(model: Predictor, files: list[InputFile], task: TaskSettings) -> Output:
+def predictions_for(model: Predictor, files: list[InputFile], task: FileSettings) -> Output:
     """Tagged data comes back in its own form, with the model's answers. Texts get the task's usual output."""
     answerer = model.answerer
     if isinstance(answerer, TokenAnswerer) and is_tagged(files[0], model.task, model.labels):
-        task = replace(
-            task,
+        tagged = NetworkSettings(
             name=model.task,
             text_column=task.text_column or model.columns["text_column"],
             label_column=task.label_column or model.columns["label_column"],
         )
-        return Output(f"predictions{written_suffix(files[0].suffix)}", _of_tagged(model, answerer, files, task))
+        return Output(f"predictions{written_suffix(files[0].suffix)}", _of_tagged(model, answerer, files, tagged))
     if task.label_column:
         raise task.refusal("label_column", "it is for the answers of tagged data, and this input is text")
     return Output(answerer.output_name, _of_texts(model, files, task))
 
 
-def _of_texts(model: Predictor, files: list[InputFile], task: TaskSettings) -> Pieces:
+def _of_texts(model: Predictor, files: list[InputFile], task: FileSettings) -> Pieces:
     answerer = model.answerer
     classes = [] if isinstance(answerer, TokenAnswerer) else model.labels
     items = stream_items(files, task.text_column, model.columns["text_column"], classes)
@@ -53,7 +51,7 @@ def _of_texts(model: Predictor, files: list[InputFile], task: TaskSettings) -> P
         yield 0, answerer.heading(Item("", {}))
 
 
-def _of_tagged(model: Predictor, answerer: TokenAnswerer, files: list[InputFile], task: TaskSettings) -> Pieces:
+def _of_tagged(model: Predictor, answerer: TokenAnswerer, files: list[InputFile], task: NetworkSettings) -> Pieces:
     tagged = itertools.chain.from_iterable(stream_tagged(file, task, model.labels) for file in files)
     for batch in in_batches(tagged, lambda item: _CHARACTERS_A_TOKEN * len(item.sentence.words)):
         answers = model.predict(item.sentence.words for item in batch)

@@ -8,6 +8,7 @@ from curriculum.runtime.cache import digest
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.serving.predictor import Predictor
+from curriculum.tasks.registry import tasks_where
 from curriculum.tasks.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
 
 
@@ -25,9 +26,11 @@ def model_folder(run: Path) -> Path:
         return run
     if not (run / RESULT_FILE).exists():
         raise CurriculumError(f"model={run} has no {MODEL_FOLDER}/{MODEL_FILE}. Name the folder of a finished run.")
-    from curriculum.releases.refitting import without_a_model
-
-    raise without_a_model(run)
+    fitting = tasks_where(lambda kind: kind.answerer)
+    raise CurriculumError(
+        f"model={run} has no {MODEL_FOLDER}/{MODEL_FILE}. Name a run with task={fitting}. "
+        f"To fit a model on this run's vectors, give job=evaluate vectors={run} with such a task."
+    )
 
 
 def _refuse_another_runs_model(run: Path) -> None:

@@ -5,9 +5,9 @@ several times too many false wins.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import scipy  # its stats are slow to import, and are loaded on first use
@@ -20,6 +20,7 @@ Verdict = Literal["better", "worse", "no_detectable_difference"]
 RESAMPLES = 2000
 _AT_A_TIME = 250
 _POWER = 0.8
+_ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ class Difference:
     def limited_by_test_set(self) -> bool:
         """Whether the items give most of the variance, so that more seeds would help little."""
         return self.item_variance > self.seed_variance
+
+    def fields(self) -> dict[str, Any]:
+        """As `result.json` has it."""
+        return asdict(self) | {"verdict": self.verdict, "limited_by_test_set": self.limited_by_test_set}
+
+    def corrected_verdict(self, holm_p_value: float) -> Verdict:
+        return self.verdict if holm_p_value < _ALPHA else "no_detectable_difference"
 
 
 def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: int) -> Difference:
@@ -72,10 +80,10 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
     )
 
 
-def leads_detectably(first: Scores, second: Scores, seed: int) -> bool:
-    """Whether one run's lead over another is beyond the 95% interval for the luck of the items."""
+def item_noise(first: Scores, second: Scores, seed: int) -> float:
+    """Half the width of the 95% interval of one run's lead over another, from the luck of the items alone."""
     (resampled,) = _resampled_differences([first], [second], seed, _AT_A_TIME)
-    return bool(first.value - second.value > scipy.stats.norm.ppf(0.975) * resampled.std())
+    return float(scipy.stats.norm.ppf(0.975) * resampled.std())
 
 
 def _resampled_differences(

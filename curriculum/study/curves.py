@@ -12,7 +12,8 @@ from curriculum.study.trial import Checkpoint, Trial
 
 class Curve(NamedTuple):
     tokens: list[float]
-    dev: list[float]
+    dev: list[float]  # the mean over the seeds
+    dev_by_seed: Sequence[list[float]] = ()
 
     def tokens_to(self, target: float) -> float | None:
         """Where the line between checkpoints first reaches a score. None if it never does."""
@@ -38,5 +39,5 @@ def learning_curves(study: Study, task: str, recipes: Mapping[str, Recipe], seed
                 )
                 by_seed.append([*outcome.checkpoints.get(task, []), end])
             tokens, dev = np.mean(by_seed, axis=0).T.tolist()
-            curves[label] = Curve(tokens, dev)
+            curves[label] = Curve(tokens, dev, [[point.dev for point in points] for points in by_seed])
     return curves

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from filelock import Timeout
 
@@ -13,8 +14,8 @@ from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.runtime.locks import has_locks, locked
 from curriculum.runtime.progress import log
 
-FORMAT = 3
-_SCHEMA = f"""
+FORMAT = 4
+_SCHEMA = """
 CREATE TABLE identity (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE rounds (search TEXT, first_trial INTEGER, weights TEXT NOT NULL, PRIMARY KEY (search, first_trial));
 CREATE TABLE runs (training TEXT NOT NULL, label TEXT, error TEXT, train_seconds REAL, evaluate_seconds REAL);
@@ -30,8 +31,7 @@ CREATE TABLE clock (seconds REAL NOT NULL);
 CREATE TABLE warnings (training TEXT, message TEXT, PRIMARY KEY (training, message));
 CREATE TABLE files (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256));
 CREATE TABLE generations (number INTEGER PRIMARY KEY, reason TEXT NOT NULL);
-CREATE TABLE began (format INTEGER NOT NULL);
-INSERT INTO began VALUES ({FORMAT});
+CREATE TABLE losses (training TEXT, tokens INTEGER, value REAL, PRIMARY KEY (training, tokens));
 """
 
 
@@ -45,7 +45,7 @@ class Database:
             unlocked = not has_locks(folder)
             if unlocked:
                 log.warning(f"out={folder} is on a file system without locks. Never start two runs there at once.")
-            connection = sqlite3.connect(f"{self._path.absolute().as_uri()}?nolock={unlocked:d}", uri=True)
+            connection = connected(self._path, f"nolock={unlocked:d}")
             self._connection = stack.enter_context(closing(connection))
             if not self.format:
                 if self.tables():
@@ -87,6 +87,12 @@ class Database:
                 f"{self._path} cannot be used ({error}). If the disk is full, free some space and run the same "
                 "command again; finished trials are kept. If the file is damaged, name a new out= folder."
             ) from None
+
+
+def connected(path: Path, option: str) -> sqlite3.Connection:
+    """SQLite refuses the host that `Path.as_uri` makes of a Windows share, and takes it as part of the path."""
+    address = quote(path.absolute().as_posix(), safe="/:", errors="surrogateescape")
+    return sqlite3.connect(f"file://{'' if address.startswith('/') else '/'}{address}?{option}", uri=True)
 
 
 def known_format(connection: sqlite3.Connection, path: Path) -> int:

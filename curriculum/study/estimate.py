@@ -39,15 +39,14 @@ def seconds_of_a_training(corpus: Corpus, recipe: Recipe) -> float | None:
         return recipe.learner.estimate_seconds(plan)
 
 
+def seconds_to_prepare(corpus: Corpus, recipe: Recipe) -> list[float]:
+    """A teacher's time on one worker for a first plan, and then for one that another seed draws."""
+    plans = [Curriculum(tokens=recipe.curriculum.tokens).plan(corpus, Features({}), seed) for seed in (0, 1)]
+    with single_threaded():
+        return recipe.learner.seconds_to_prepare(plans)
+
+
 def random_vectors(corpus: Corpus, dim: int) -> Vectors:
     """A stand-in for trained vectors, on which a task takes about as long."""
     shape = len(corpus.vocabulary.words), dim
     return corpus_vectors(corpus, np.random.default_rng(0).standard_normal(shape, np.float32))
-
-
-def in_units(seconds: float) -> str:
-    if seconds > 5400:
-        return f"{seconds / 3600:.1f} hours"
-    if seconds > 90:
-        return f"{seconds / 60:.0f} minutes"
-    return f"{seconds:.0f} seconds"

@@ -9,7 +9,7 @@ import numpy as np
 
 from curriculum.runtime.atomic import whole_file
 from curriculum.tasks.task import Fitted
-from curriculum.vectors.model import Arrays, Model
+from curriculum.vectors.model import Arrays
 from curriculum.vectors.registry import packed
 
 KEPT_FOLDER = "trials"
@@ -29,7 +29,7 @@ class KeptFiles:
 
     def save_model(self, model: Any) -> None:
         """A user's own kind of object cannot be stored, so its file is empty."""
-        save_arrays(self.model_file, packed(model) if isinstance(model, Model) else {})
+        save_arrays(self.model_file, packed(model))
 
     def save_fit(self, task: str, fitted: Fitted) -> None:
         save_arrays(self.fit_file(task), fitted)

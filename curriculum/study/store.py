@@ -1,8 +1,6 @@
 """What a study has stored: what it ran on, what was proposed, and each finished trial."""
 
 import json
-import sqlite3
-from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,17 +9,12 @@ import numpy as np
 
 from curriculum.files.runs import RESULT_FILE, STUDY_FILE
 from curriculum.learners.learner import Status
-from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Point
 from curriculum.stats.scores import Scores
-from curriculum.study.database import Database, known_format
+from curriculum.study.database import Database, connected, known_format
+from curriculum.study.identity import PEEKED, SEEDS, Identity, changes
 from curriculum.study.trial import Checkpoint, Outcome
 
-Identity = dict[str, Any]  # what a run's results depend on, by name
-WITHHELD = "paragraphs withheld"  # the one part of an identity that may change freely, since trainings' keys cover it
-_SEEDS = ("search.confirm_seeds", "compare.contrast_seeds")
-_MAY_GROW = ("search.trials", "search.minutes", *_SEEDS)
-_PEEKED = "seeds added after a look at test"
 _SCORES = "reducer, details, shape, items, groups"
 
 
@@ -31,17 +24,9 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.database = Database(folder)
-        self.frozen: str | None = None  # why no trial may be added, if that is so
 
     def close(self) -> None:
         self.database.close()
-
-    @property
-    def first_format(self) -> int:
-        """The format in which the study began."""
-        if "began" not in self.database.tables():
-            return self.database.format
-        return int(self.database.rows("SELECT format FROM began")[0][0])
 
     @property
     def identity(self) -> Identity:
@@ -51,32 +36,11 @@ class Store:
             return {}
         return {name: json.loads(value) for name, value in self.database.rows("SELECT name, value FROM identity")}
 
-    def check(self, identity: Identity, defaults: Mapping[str, Any] | None = None) -> bool:
-        """Refuses inputs or settings that differ from those stored. Returns whether they extend the study.
-
-        A setting that came after the study began is taken to have had its value in `defaults`.
-        """
-        if not self.identity:
-            return False
-        stored = _as_json(defaults or {}) | self.identity
-        given = _as_json(identity)
-        differing = [name for name, value in given.items() if value != stored.get(name, value)]
-        refused = [name for name in differing if not _may_change(name, stored[name], given[name])]
-        if refused:
-            changes = (
-                f"{name} was {json.dumps(stored[name])} and is now {json.dumps(given[name])}" for name in refused[:8]
-            )
-            raise CurriculumError(
-                f"out={self.folder} holds a run with other inputs or settings: {'; '.join(changes)}. "
-                "Restore them to resume it, or name a new out= folder."
-            )
-        return bool(differing)
-
     def bind(self, identity: Identity) -> None:
-        """Records an identity that has passed `check`."""
-        seeds = {name: identity[name] for name in _SEEDS if name in identity}
-        if self.check(seeds) and self.test_looks():
-            identity = identity | {_PEEKED: True}
+        """Records an identity that the study accepts."""
+        seeds = {name: identity[name] for name in SEEDS if name in identity}
+        if changes(self.identity, seeds) and self.test_looks():
+            identity = identity | {PEEKED: True}
         is_bound = bool(self.identity)
         with self.database.transaction() as database:
             if not is_bound:
@@ -88,7 +52,7 @@ class Store:
     @property
     def peeked(self) -> bool:
         """Whether seeds were added after test data had been scored, so that the intervals are not calibrated."""
-        return _PEEKED in self.identity
+        return PEEKED in self.identity
 
     def start_generation(self, reason: str) -> None:
         """Keeps all stored trials and rounds, but finds none of them again, so that today's code runs them afresh."""
@@ -113,8 +77,6 @@ class Store:
 
     def written(self) -> set[tuple[str, str]]:
         """The name and SHA-256 of every file that was ever written beside the store."""
-        if "files" not in self.database.tables():
-            return set()
         return set(self.database.rows("SELECT name, sha256 FROM files"))
 
     def add_file(self, name: str, sha256: str) -> None:
@@ -195,7 +157,7 @@ class Store:
 def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
     """A task's stored scores by their trials' labels, the latest of each. It takes no lock and writes nothing."""
     path = folder / STUDY_FILE
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+    with closing(connected(path, "mode=ro")) as database:
         known_format(database, path)
         query = f"SELECT label, {_SCORES} FROM scores WHERE task = ? AND split = ? ORDER BY rowid"
         return {label: _decoded(*stored) for label, *stored in database.execute(query, (task, split))}
@@ -214,17 +176,3 @@ def _encoded(scores: Scores) -> tuple[str, str, str, bytes, bytes]:
 def _decoded(reducer: str, details: str, shape: str, items: bytes, groups: bytes) -> Scores:
     values = np.frombuffer(items, "<f8").reshape(json.loads(shape))
     return Scores(reducer, values, np.frombuffer(groups, "<i8"), json.loads(details))
-
-
-def _as_json(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values as they come back from the store, with lists for tuples."""
-    return dict(json.loads(json.dumps(dict(values))))
-
-
-def _may_change(name: str, before: Any, now: Any) -> bool:
-    """A count that extends a study may rise. None stands for no limit."""
-    if name == WITHHELD:
-        return True
-    if name == "search.minutes" and now is None:
-        return False
-    return name in _MAY_GROW and before is not None and (now is None or now > before)

@@ -3,11 +3,16 @@
 Each experiment is a deterministic script over `Study.run`, so resuming one is just running it again.
 """
 
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.counting import recounted
@@ -19,7 +24,6 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar, timed
 from curriculum.runtime.workers import Parcel, Pool
 from curriculum.stats.scores import Scores
-from curriculum.study.conventions import Conventions
 from curriculum.study.kept import KEPT_FOLDER, KeptFiles, load_arrays
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
@@ -51,8 +55,8 @@ class Study:
     pool: Pool
     device: str = "cpu"  # where the workers fit tasks
     folds: Folds | None = None
-    conventions: Conventions = field(default_factory=Conventions)
     watch: Callable[[Trial, Outcome], None] | None = None  # if set, it shows the progress, and is told of each trial
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage, of work that belongs to no one trial
     _corpora: dict[VocabularySettings, Corpus] = field(default_factory=dict)
     _unstorable: dict[str, Any] = field(default_factory=dict)  # a user's own models, by key
 
@@ -65,7 +69,7 @@ class Study:
         return training_key(
             trial.recipe,
             trial.seed,
-            withheld=self.corpus.withheld if self.conventions.withheld_in_keys else (),
+            withheld=self.corpus.withheld,
             fold_features=self.folds.features.names if self.folds and self._is_scored_by_folds(trial) else (),
         )
 
@@ -79,18 +83,9 @@ class Study:
             self._corpora[recipe.vocabulary] = recounted(self.corpus, recipe.vocabulary)
         return self._corpora[recipe.vocabulary]
 
-    def control(self, recipe: Recipe) -> Recipe:
-        return recipe.control() if self.conventions.reshuffles_control else recipe.with_curriculum(order="shuffled")
-
     def run(self, trials: Sequence[Trial], *, may_fail: bool = False) -> list[Outcome]:
         """Each trial's outcome. Each is stored the moment it finishes."""
-        pending: dict[str, Trial] = {}
-        for trial in trials:
-            key = self.key(trial)
-            if unscored := self._unscored_tasks(trial):
-                rest = replace(trial, tasks=unscored)
-                pending[key] = pending[key].joined(rest) if key in pending else rest
-        self._execute(list(pending.values()))
+        self._execute(self._unfinished(trials))
         outcomes = [self.outcome(trial) for trial in trials]
         for trial, outcome in zip(trials, outcomes, strict=True):
             if outcome.error and not may_fail:
@@ -99,16 +94,45 @@ class Study:
                 log.warning(warning)
         return outcomes
 
-    def run_as_supplied(self, supply: Callable[[], Trial | None]) -> Iterator[Trial]:
-        """Gives trials back as they finish, asking for the next whenever a worker is free, as `Pool.serve` does."""
+    def run_as_supplied(self, supply: Callable[[], Sequence[Trial]]) -> None:
+        """Asks for more trials whenever a worker is free, until there are none and none is running."""
+        waiting: Iterator[Work] = iter(())
 
-        def next_work() -> tuple[tuple[Trial, float], Work] | None:
-            trial = supply()
-            return ((trial, self._prepare(trial)), self._work(trial)) if trial else None
+        def next_work() -> tuple[Trial, Work] | None:
+            nonlocal waiting
+            while (work := next(waiting, None)) is None:
+                trials = supply()
+                if not trials:
+                    return None
+                waiting = self._works(self._unfinished(trials))
+            return work.trial, work
 
-        for (trial, prepared), outcome in self.pool.serve(Work.run, next_work):
-            self._finish(trial, outcome, prepared)
-            yield trial
+        for trial, outcome in self.pool.serve(Work.run, next_work):
+            self._finish(trial, outcome)
+
+    def is_finished(self, trial: Trial) -> bool:
+        return not self._unscored_tasks(trial)
+
+    def repeats_exactly(self, trial: Trial) -> bool | None:
+        """Whether running a stored trial again gives the stored scores and model. Nothing is stored.
+
+        None if two new runs do not agree with each other either, so that nothing can be told.
+        """
+        stored = self.outcome(trial)
+        kept_model = load_arrays(self._kept(trial).model_file) or {}
+        before = {name: scores.items for name, scores in stored.scores.items()} | dict(kept_model)
+
+        def run_again() -> dict[Any, Any]:
+            with tempfile.TemporaryDirectory() as folder:
+                kept = KeptFiles(Path(folder), "again")
+                work = replace(self._work(replace(trial, keep=True, curve=False)), kept=kept, reuses_model=False)
+                found: dict[Any, Any] = {name: scores.items for name, scores in work.run().scores.items()}
+                return found | (load_arrays(kept.model_file) or {})
+
+        first = run_again()
+        if first and _agree(first, before):
+            return True
+        return False if _agree(first, run_again()) else None
 
     def outcome(self, trial: Trial) -> Outcome:
         """What is stored about a trial's training so far."""
@@ -183,28 +207,31 @@ class Study:
 
         return tuple(task for task in trial.tasks if not is_scored(task))
 
+    def _unfinished(self, trials: Sequence[Trial]) -> list[Trial]:
+        """What is left of the trials' work, with one trial for each training."""
+        pending: dict[str, Trial] = {}
+        for trial in trials:
+            key = self.key(trial)
+            if unscored := self._unscored_tasks(trial):
+                rest = replace(trial, tasks=unscored)
+                pending[key] = pending[key].joined(rest) if key in pending else rest
+        return list(pending.values())
+
     def _execute(self, trials: Sequence[Trial]) -> None:
-        if trials and self.store.frozen:
-            raise CurriculumError(self.store.frozen)
-        prepared = [self._prepare(trial) for trial in trials]
-        works = trained_ahead(map(self._work, trials), self.pool)
         with progress_bar("Trials", len(trials), "trial", hidden=self.watch is not None) as bar:
-            for position, outcome in self.pool.run(Work.run, works):
-                self._finish(trials[position], outcome, prepared[position])
+            for position, outcome in self.pool.run(Work.run, self._works(trials)):
+                self._finish(trials[position], outcome)
                 bar.update()
 
-    def _prepare(self, trial: Trial) -> float:
-        """Has all the workers do what a learner will then find in the cache. It returns the seconds."""
-        learner = trial.recipe.learner
-        seconds = {"train": 0.0}
-        if learner.caches_work:
-            with timed(seconds, "train"), suppress(CurriculumError):  # the trial will raise it again, as its own
-                learner.prepare(self.plan(trial), self.pool)
-        return seconds["train"]
+    def _works(self, trials: Sequence[Trial]) -> Iterator[Work]:
+        """First has all the workers do what the learners will then find in the cache."""
+        for trial in trials:
+            with timed(self.seconds, "train"), suppress(CurriculumError):  # the trial will raise it again, as its own
+                if trial.recipe.learner.has_teacher:
+                    trial.recipe.learner.prepare(self.plan(trial), self.pool)
+        return trained_ahead(map(self._work, trials), self.pool)
 
-    def _finish(self, trial: Trial, outcome: Outcome, seconds_to_prepare: float) -> None:
-        if "train" in outcome.seconds:
-            outcome.seconds["train"] += seconds_to_prepare
+    def _finish(self, trial: Trial, outcome: Outcome) -> None:
         self.store.add(self.key(trial), trial.label, outcome)
         if self.watch:
             self.watch(trial, outcome)
@@ -215,6 +242,12 @@ class Study:
         evaluators = {name: self._parcels[name] for name in trial.tasks}
         finished_before = bool(self.outcome(trial).scores) and not trial.checkpoints
         return Work(trial, self.plan(trial), evaluators, self._kept(trial), self.device, reuses_model=finished_before)
+
+
+def _agree(first: Mapping[Any, NDArray[Any]], second: Mapping[Any, NDArray[Any]]) -> bool:
+    """Whether the arrays that both have are equal, but for rounding."""
+    pairs = ((first[name], second[name]) for name in first.keys() & second.keys())
+    return all(a.shape == b.shape and np.allclose(a, b, rtol=1e-5, atol=1e-7, equal_nan=True) for a, b in pairs)
 
 
 def trial_summary(trial: Trial, outcome: Outcome) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
-from curriculum.learners.gpu import side_by_side
 from curriculum.learners.learner import Trained
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.gpu import side_by_side
+from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.runtime.progress import timed
 from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.study.trial import Work
@@ -31,7 +31,7 @@ def trained_ahead(works: Iterable[Work], pool: Pool) -> Iterator[Work]:
 
 
 def _can_share(work: Work) -> bool:
-    return work.trial.recipe.learner.settings.backend == "triton" and not work.trial.checkpoints
+    return work.trial.recipe.values().get("embedding.backend") == "triton" and not work.trial.checkpoints
 
 
 def _train_group(works: Sequence[Work]) -> list[tuple[Trained, float]]:

@@ -17,8 +17,7 @@ from curriculum.study.kept import KeptFiles, load_arrays
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.task import Split
-from curriculum.vectors.model import Model
-from curriculum.vectors.registry import unpacked
+from curriculum.vectors.registry import packed, unpacked
 
 
 @dataclass(frozen=True)
@@ -89,11 +88,11 @@ class Work:
             outcome.error = str(error)
         return outcome
 
-    def learner_here(self) -> Learner:
+    def learner_here(self) -> Learner[Any]:
         learner = self.trial.recipe.learner
         return learner.with_settings(device=own_device(learner.settings.device))
 
-    def _train(self, learner: Learner, outcome: Outcome, device: str) -> Trained:
+    def _train(self, learner: Learner[Any], outcome: Outcome, device: str) -> Trained:
         if self.reuses_model and (arrays := load_arrays(self.kept.model_file)):
             return Trained(unpacked(arrays))
         if self.ahead:
@@ -104,8 +103,7 @@ class Work:
                 trained = learner.train(self.plan, self.trial.seed, self._checkpoint_scorer(outcome, device))
             seconds["train"] = max(seconds["train"] - seconds.get("evaluate", 0) - seconds.get("compile", 0), 1e-6)
             outcome.warnings += warnings
-        if isinstance(trained.model, Model):
-            outcome.bytes = sum(array.nbytes for array in trained.model.arrays().values())
+        outcome.bytes = sum(array.nbytes for array in packed(trained.model).values()) or None
         outcome.status = trained.status
         if trained.status == Status.COLLAPSED:
             outcome.warnings.append(trained.problem)

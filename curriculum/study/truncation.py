@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from curriculum.learners.settings import SCHEDULES, DimensionSettings, Method
+from curriculum.learners.settings import DimensionSettings, Method
 from curriculum.runtime.settings import Count, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
@@ -35,14 +35,14 @@ class TruncateSettings(Settings):
             raise self.refusal("k", f"the vectors have only {dim} dimensions")
         return sorted(set(self.k or (*(k for k in _WIDTHS if k < dim), dim)))
 
-    def chosen(self, *, training: bool, schedules: bool, neighbours: bool, task_text: bool = False) -> list[str]:
-        """The methods to show, for vectors that are trained here or not, by a learner that takes schedules or not."""
+    def chosen(self, *, training: bool, methods: Sequence[str], neighbours: bool, task_text: bool = False) -> list[str]:
+        """The methods to show, for vectors that are trained here or not, of the `methods` that they can have."""
         if neighbours and DIRECT in (self.methods or ()):
             raise self.refusal("methods", "vectors trained at width k have no wider ones whose neighbours to keep")
         direct = [DIRECT] if training and not neighbours else []
-        possible = ["plain", *AFTER_TRAINING, *direct, *(SCHEDULES if schedules else ())]
+        possible = ["plain", *direct, *methods]
         if needy := [method for method in self.methods or () if method not in possible]:
-            raise self.refusal("methods", f"{needy[0]} acts during word2vec's training, and this job has none")
+            raise self.refusal("methods", f"{needy[0]} acts during training, and this job's vectors cannot have it")
         is_usual = {"prefix_neighbours": neighbours, PREFIX_TASK: task_text}
         usual = [method for method in possible if is_usual.get(method, True)]
         return list(dict.fromkeys(["plain", "pca", *direct, *(usual if self.methods is None else self.methods)]))
@@ -64,8 +64,8 @@ def truncation_trials(recipe: Recipe, seed: int, methods: Sequence[str], widths:
     for method in methods:
         if method == DIRECT:
             trials += [Trial(plain.with_settings(dim=k), seed, (method,), f"width {k}") for k in widths]
-        elif method in SCHEDULES:
-            dimensions = given if given.name == method else replace(given, name=method, beta=None, gamma=None)  # type: ignore[arg-type]
+        elif method not in ("plain", *AFTER_TRAINING):
+            dimensions = given if given.name == method else replace(given, name=method, beta=None, gamma=None)
             trials.append(Trial(plain.with_settings(dimensions=dimensions), seed, (method,), method, keep=True))
         else:
             trials.append(Trial(plain, seed, (method,), "plain", keep=True))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from curriculum.files.columns import number
 from curriculum.files.opening import check_whole, open_bytes, plain_suffix
-from curriculum.files.reading import InputFile, ReadingOptions
+from curriculum.files.reading import InputFile, check_encoding
 from curriculum.files.text import read_lines, split_words
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt, newer_format
@@ -42,7 +42,8 @@ def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None, m
     path = vector_file(Path(path).expanduser())
     if mmap and path.suffix != ".npz":
         raise CurriculumError(f"{path} cannot be mapped. Write it as an array (.npz), with export.format=array.")
-    file = InputFile(path, ReadingOptions(encoding).encoding)
+    check_encoding(encoding)
+    file = InputFile(path, encoding)
     vectors = _with_rules(path, *_read_arrays(path, "words", True)) if mmap else _read(file)
     if not mmap:  # that would read it whole. It was checked when it was written
         _check_finite(path, vectors)

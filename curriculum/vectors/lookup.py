@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from curriculum.runtime.errors import CurriculumError
-from curriculum.vectors.model import Model, SplitsIntoPieces
+from curriculum.vectors.model import Model
 
 _PENN = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
 _PENN |= {"``": '"', "''": '"', "`": "'"}
@@ -60,15 +60,15 @@ def looked_up(
     """The words' vectors [words, dim], and which have one. With `unknown`, the others get that of `UNK`, if any."""
     forms = spellings(vectors, words)
     known = np.array([form in vectors for form in forms], dtype=bool)
-    if unknown and vectors.unknown:
-        forms = [form if there else vectors.unknown for form, there in zip(forms, known.tolist(), strict=True)]
-        known |= vectors.unknown in vectors
+    if unknown and vectors.stand_in:
+        forms = [form if there else vectors.stand_in for form, there in zip(forms, known.tolist(), strict=True)]
+        known |= vectors.stand_in in vectors
     return vectors.embed(forms), known
 
 
 def mean_vectors(vectors: Model, texts: Numbered) -> NDArray[np.float64]:
     """Each text's mean [texts, dim] over the words that have vectors, or zero if none has."""
-    if isinstance(vectors, SplitsIntoPieces):
+    if vectors.reads_raw_text:
         return vectors.encode(texts.raw).astype(np.float64)
     table, known = looked_up(vectors, texts.types)
     sums = summed_rows(np.concatenate([table, known[:, None]], axis=1, dtype=np.float64), texts.ids, texts.offsets)

@@ -1,6 +1,6 @@
 """Vectors for a transformer's word pieces, which make a vector for any word or text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -22,6 +22,7 @@ class PieceVectors(Vectors):
     """A text's vector is the mean of its pieces' rows, at unit length. A row's length is thus its piece's weight."""
 
     kind: ClassVar[str] = "pieces"
+    reads_raw_text: ClassVar[bool] = True
 
     pieces: PieceTokeniser
 
@@ -44,6 +45,11 @@ class PieceVectors(Vectors):
         """The row of a word that is a single piece, or else -1."""
         ids = self.pieces.split([word]).ids
         return int(ids[0]) if len(ids) == 1 and ids[0] < len(self) else -1
+
+    def covers(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        """A word that the tokeniser can make nothing of has a vector of zeros."""
+        ids, offsets = self.pieces.split(words).among_first(len(self))
+        return np.diff(np.r_[0, np.cumsum(~self.pieces.is_mark[ids])][offsets]) > 0
 
     def embed(self, words: Iterable[str]) -> NDArray[np.float32]:
         return self.encode(list(words))

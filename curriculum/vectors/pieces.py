@@ -49,7 +49,8 @@ class PieceTokeniser:
     def tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        return Tokenizer.from_str(self.spec)
+        tokenizer = Tokenizer.from_str(self.spec)
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # from version 1, only that encodes
 
     @cached_property
     def names(self) -> list[str]:
@@ -66,7 +67,7 @@ class PieceTokeniser:
     @cached_property
     def texts(self) -> list[str]:
         """The text that each piece stands for, without the signs of its place in a word."""
-        decoded = self.tokenizer.decode_batch([[number] for number in range(len(self.names))])
+        decoded = (self.tokenizer.decode([number]) for number in range(len(self.names)))
         return [text.strip().removeprefix("##") or text for text in decoded]
 
     def split(self, texts: Iterable[str]) -> SplitTexts:
@@ -75,7 +76,7 @@ class PieceTokeniser:
             of_word = self._of_word.__getitem__
             found = [b"".join(map(of_word, text.split(" "))) for text in texts]
         else:
-            found = [_packed(each.ids) for each in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+            found = [_packed(each.ids) for each in self.tokenizer.encode_batch(texts, add_special_tokens=False)]
         ids = np.frombuffer(bytearray().join(found), np.int64)
         return SplitTexts(ids, np.cumsum([0, *map(len, found)]) // ids.itemsize)
 

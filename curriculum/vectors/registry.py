@@ -11,10 +11,9 @@ MODELS = {
 _DEFAULT_KIND = "words"
 
 
-def packed(model: Model) -> Arrays:
-    if model.kind == _DEFAULT_KIND:
-        return model.arrays()
-    return model.arrays() | {"kind": json_array(model.kind)}
+def packed(model: object) -> Arrays:
+    """Empty for an object of a user's own kind, which cannot be stored."""
+    return model.arrays() | {"kind": json_array(model.kind)} if isinstance(model, Model) else {}
 
 
 def unpacked(arrays: Arrays) -> Model:

@@ -1,9 +1,8 @@
 """Words, their matrix, and the normalisation that a lookup applies."""
 
 import os
-import tempfile
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,25 +15,25 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.normalisation import UNKNOWN, Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.atomic import write_text
-from curriculum.runtime.errors import CurriculumError, excerpt
-from curriculum.runtime.progress import log
+from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.arrays import MappedRows
-from curriculum.vectors.lookup import mean_vectors, numbered, several
-from curriculum.vectors.model import Arrays, json_array, json_value
+from curriculum.vectors.lookup import mean_vectors, numbered, several, spellings
+from curriculum.vectors.model import Arrays, Model, json_array, json_value
 from curriculum.vectors.saving import Precision, write_table
 from curriculum.vectors.subwords import Subwords
+from curriculum.vectors.torchtext import as_torchtext
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from curriculum.vectors.nearest import NeighbourSearch
+    from curriculum.vectors.word_neighbours import WordNeighbours
 
 RULES_FORMAT = 2  # of the lookup rules
 Neighbours = list[tuple[str, float]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Vectors:
+class Vectors(Model):
     """Word vectors. Without a `normalisation`, a word is looked up as written and then lowercased."""
 
     kind: ClassVar[str] = "words"
@@ -73,6 +72,15 @@ class Vectors:
     @property
     def dim(self) -> int:
         return self.matrix.shape[1]
+
+    @property
+    def stand_in(self) -> str | None:
+        return self.unknown
+
+    def covers(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        """A word that is only composed from subwords does not count."""
+        trained = replace(self, subwords=None) if self.subwords else self
+        return trained.rows(spellings(trained, words)) >= 0
 
     @cached_property
     def _index(self) -> dict[str, int]:
@@ -117,28 +125,14 @@ class Vectors:
         A zero vector has no neighbours, and a `k` beyond the vocabulary gives all the other words.
         """
         if isinstance(words, str):
-            return self.nearest([words], k, recall=recall)[0]
-        if not (isinstance(k, int | np.integer) and k >= 1 and 0 < recall <= 1):
-            raise CurriculumError(f"nearest(k={k}, recall={recall}): give a whole k from 1, and a recall in (0, 1].")
-        rows = self.rows(words := list(words))
-        phrases = [word for word, row in zip(words, rows, strict=True) if row < 0 and " " in word.strip()]
-        if phrases:
-            log.warning(
-                f"nearest takes words, and {excerpt(phrases[0])} is several. For texts, compare rows of encode."
-            )
-        if not self.composes and (rows < 0).any():
-            raise CurriculumError(f"{words[rows.argmin()]!r} has no vector. Check for it with `word in vectors`.")
-        found = self._search.find(self.embed(words), rows, min(int(k), len(self)), recall)
-        return [
-            [(self.words[row], cosine) for row, cosine in zip(nearest.tolist(), cosines.tolist(), strict=True)]
-            for nearest, cosines in found
-        ]
+            return self._neighbours.of([words], k, recall)[0]
+        return self._neighbours.of(list(words), k, recall)
 
     @cached_property
-    def _search(self) -> "NeighbourSearch":
-        from curriculum.vectors.nearest import NeighbourSearch
+    def _neighbours(self) -> "WordNeighbours":
+        from curriculum.vectors.word_neighbours import WordNeighbours  # it needs numba, which serving does not
 
-        return NeighbourSearch(self.matrix)
+        return WordNeighbours(self)
 
     def mapped(self, change: Callable[[NDArray[np.float32]], NDArray[np.float32]]) -> Self:
         """With a change, such as a rotation, made to the rows of words and of subwords alike."""
@@ -196,21 +190,7 @@ class Vectors:
 
     def to_torchtext(self) -> Any:
         """A copy as torchtext's `Vectors`, which looks words up as they stand in `words`."""
-        try:
-            from torchtext.vocab import Vectors as TorchtextVectors
-        except ImportError:
-            raise CurriculumError("This needs torchtext. Install it with `pip install torchtext==0.6.0`.") from None
-        import torch
-
-        # torchtext reads only files, misreads narrow ones and caches by name. So it gets a stand-in in a fresh folder.
-        with tempfile.TemporaryDirectory() as folder:
-            (Path(folder) / "stand-in.txt").write_text("word 0 0 0\n")
-            converted = TorchtextVectors("stand-in.txt", cache=folder)
-        converted.itos = list(self.words)
-        converted.stoi = dict(self._index)
-        converted.vectors = torch.tensor(self.matrix[:])
-        converted.dim = self.dim
-        return converted
+        return as_torchtext(self.words, self._index, self.matrix[:])
 
 
 def rule_fields(rules: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from curriculum.tasks.classification.ngrams import ngram_logits
 from curriculum.tasks.classification.terms import runs_of, terms_of
 from curriculum.vectors.lookup import Numbered, mean_vectors, numbered, summed_rows, unit_rows
-from curriculum.vectors.model import Arrays, Model, SplitsIntoPieces, json_value
+from curriculum.vectors.model import Arrays, Model, json_value
 
 Array = NDArray[np.floating]
 
@@ -23,7 +23,7 @@ class Classifier:
         self._is_full = "terms" in fitted
         self._uses_vectors = bool(fitted["weights"].any())
         # Whether it reads the words of `texts`, and not only their raw text.
-        self.needs_words = "ngrams" in fitted or (self._uses_vectors and not isinstance(vectors, SplitsIntoPieces))
+        self.needs_words = "ngrams" in fitted or (self._uses_vectors and not vectors.reads_raw_text)
 
     def logits(self, texts: Numbered) -> Array:
         """[N, classes]"""

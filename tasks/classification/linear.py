@@ -14,7 +14,7 @@ from scipy import sparse
 from curriculum.tasks.classification.ngrams import leanings, ngrams_of, presence, scaled_rows
 from curriculum.tasks.task import Fitted
 from curriculum.vectors.lookup import Numbered, mean_vectors
-from curriculum.vectors.model import Model, SplitsIntoPieces, json_array
+from curriculum.vectors.model import Model, json_array
 
 Array = NDArray[np.float64]
 Ids = NDArray[np.int64]
@@ -80,7 +80,7 @@ FITS: dict[str, Callable[[Model, Labelled, Labelled], Fitted]] = {"mean": fit_me
 def _spread(means: Array, vectors: Model) -> Array:
     """[D]. A distilled model's faint dimensions are mostly noise, so all its dimensions share one scale."""
     variances = means.var(axis=0)
-    if isinstance(vectors, SplitsIntoPieces):
+    if vectors.reads_raw_text:
         variances = np.full_like(variances, variances.mean())
     return np.maximum(np.sqrt(variances), 1e-12)
 

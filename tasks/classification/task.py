@@ -26,7 +26,7 @@ from curriculum.tasks.readers.labelled import read_class_folders, read_labelled,
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.sentence_task import SentenceTask, label_set
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import LabelSettings
 from curriculum.tasks.splits import Splits, read_each, read_splits
 from curriculum.tasks.task import Examples, Fitted, Split, Task
 from curriculum.vectors.lookup import mean_vectors, numbered
@@ -35,7 +35,7 @@ from curriculum.vectors.model import Model
 _TIMED_TEXTS = 600
 
 
-def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
+def load(settings: LabelSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
     def read(files: list[InputFile]) -> list[Sentence]:
         by_folder = read_class_folders(files, settings, tokeniser)
         if by_folder is not None:

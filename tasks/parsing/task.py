@@ -20,7 +20,7 @@ from curriculum.tasks.parsing.head import ArcHead, Arcs
 from curriculum.tasks.readers.conll import read_dependencies
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.sentence_task import label_set
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import NetworkSettings
 from curriculum.tasks.splits import Splits, read_each, read_splits
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
@@ -42,7 +42,7 @@ _FULL = Hyperparameters(
 )
 
 
-def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
+def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
     files = split_files(settings, workspace)
     read = partial(read_each, partial(read_dependencies, settings=settings))
     splits = read_splits(files, read, settings, tokeniser, workspace)

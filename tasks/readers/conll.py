@@ -10,7 +10,7 @@ from curriculum.runtime.progress import log
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import WORD_NAMES, Columns, Token, read_columns
 from curriculum.tasks.schemes import is_entity_tag, mixes_schemes
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import NetworkSettings
 
 _UPOS = 3
 _XPOS = 4
@@ -20,7 +20,7 @@ _POS_NAMES = ("pos", "pos_tags", "pos_tag")
 _CHUNK = re.compile(r"O|.-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
 
 
-def _word(columns: Columns, settings: TaskSettings, is_tag: Callable[[int], bool]) -> tuple[int, list[int]]:
+def _word(columns: Columns, settings: NetworkSettings, is_tag: Callable[[int], bool]) -> tuple[int, list[int]]:
     """The word's column, which is the first that holds neither numbering nor tags, and the others."""
     free = [column for column in range(min(columns.width, 100)) if column != columns.ids and not columns.counts(column)]
     first = [column for column in free if not is_tag(column)][:1] or free[:1]
@@ -46,7 +46,7 @@ def _tagged(columns: Columns, word: int, tag: int, problem_of: Callable[[str], s
     )
 
 
-def entity_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
+def entity_columns(columns: Columns, settings: NetworkSettings) -> tuple[int, int]:
     """Those of the word and the tag."""
     table = columns.table
 
@@ -66,7 +66,7 @@ def entity_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
     return word, table.choose("task.label_column", settings.label_column, _ENTITY_NAMES, fitting)
 
 
-def read_entities(file: InputFile, settings: TaskSettings) -> list[Sentence]:
+def read_entities(file: InputFile, settings: NetworkSettings) -> list[Sentence]:
     def problem_of(tag: str) -> str | None:
         if has_types and tag != "O" and len(tag) == 1 and is_entity_tag(tag):
             return f"the tag {tag} has no type, though others have. Write its type after it, as in {tag}-PER."
@@ -94,12 +94,12 @@ def cased(tag: str) -> str:
     return "O" if tag == "o" else tag
 
 
-def has_xpos(file: InputFile, settings: TaskSettings) -> bool:
+def has_xpos(file: InputFile, settings: NetworkSettings) -> bool:
     columns = read_columns(file, settings)
     return not columns.is_conllu or columns.table.share(_XPOS, "_".__eq__) < 0.5
 
 
-def tag_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
+def tag_columns(columns: Columns, settings: NetworkSettings) -> tuple[int, int]:
     """Those of the word and the tag."""
     table = columns.table
     kinds = [len(table.values(column)) for column in range(min(columns.width, 100))]
@@ -127,7 +127,7 @@ def tag_columns(columns: Columns, settings: TaskSettings) -> tuple[int, int]:
     return word, table.choose("task.label_column", settings.label_column, names, fitting)
 
 
-def read_tags(file: InputFile, settings: TaskSettings) -> list[Sentence]:
+def read_tags(file: InputFile, settings: NetworkSettings) -> list[Sentence]:
     word, tag = tag_columns(columns := read_columns(file, settings), settings)
     if columns.table.share(tag, "_".__eq__) > 0.5:
         raise CurriculumError(
@@ -138,7 +138,7 @@ def read_tags(file: InputFile, settings: TaskSettings) -> list[Sentence]:
     )
 
 
-def arc_columns(columns: Columns, settings: TaskSettings) -> tuple[int, range]:
+def arc_columns(columns: Columns, settings: NetworkSettings) -> tuple[int, range]:
     """Those of the word, and of the head with any relation.
 
     The file is CoNLL-U or CoNLL-X, or has the columns word, tag, head and optionally relation, or columns so named.
@@ -153,7 +153,7 @@ def arc_columns(columns: Columns, settings: TaskSettings) -> tuple[int, range]:
     return word, range(head, min(head + 2, columns.width))
 
 
-def read_dependencies(file: InputFile, settings: TaskSettings) -> list[Sentence]:
+def read_dependencies(file: InputFile, settings: NetworkSettings) -> list[Sentence]:
     word, answers = arc_columns(columns := read_columns(file, settings), settings)
     head = answers.start
     labelled = len(answers) > 1

@@ -19,7 +19,7 @@ from curriculum.runtime.progress import collected_warnings, log
 from curriculum.tasks.readers.brackets import looks_like_tree, read_sentiment_trees
 from curriculum.tasks.readers.labels import MARK, fault_of, unwrapped, warn_of_doubtful_labels
 from curriculum.tasks.readers.sentence import Sentence, check_length
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import FileSettings
 
 Record = tuple[InputFile, int, str, str]  # file, line, label, text
 LABEL_NAMES = ("label", "labels", "sentiment", "class", "category", "target", "polarity", "topic", "rating", "stars")
@@ -32,7 +32,7 @@ _NESTED = re.compile(r'\[["{\[].*\]|\{".*\}', re.S)
 _LABEL_LAST = re.compile(r"""(.*)(?:@|(?<=[.!?"')\]]) +)([\w-]+)\s*""")
 
 
-def read_labelled(file: InputFile, settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence]:
+def read_labelled(file: InputFile, settings: FileSettings, tokeniser: Tokeniser) -> list[Sentence]:
     head = first_lines(file, 500) if form_of(file) == "text" else []
     if looks_like_tree(head):
         sentences, neutral = read_sentiment_trees(file)
@@ -50,7 +50,7 @@ def refuse_a_file_of_labels(files: Sequence[InputFile]) -> None:
 
 
 def read_class_folders(
-    files: Sequence[InputFile], settings: TaskSettings, tokeniser: Tokeniser
+    files: Sequence[InputFile], settings: FileSettings, tokeniser: Tokeniser
 ) -> list[Sentence] | None:
     """A folder for each class, with a file for each text. None if the files are something else."""
     depth = Counter(len(file.path.parts) for file in files).most_common(1)[0][0]
@@ -73,7 +73,7 @@ def read_class_folders(
     )
 
 
-def _is_labelled(file: InputFile, settings: TaskSettings) -> bool:
+def _is_labelled(file: InputFile, settings: FileSettings) -> bool:
     if file.suffix in (".csv", ".tsv") or form_of(file) != "text":
         return True
     try:
@@ -107,7 +107,7 @@ def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
     return sentences
 
 
-def _records(file: InputFile, head: list[str], settings: TaskSettings) -> Iterable[Record]:
+def _records(file: InputFile, head: list[str], settings: FileSettings) -> Iterable[Record]:
     if sum(MARK in line for line in head) > len(head) / 2:
         if all(re.search(rf"{MARK}[^\s,]+,(?!{MARK})\S", line) for line in head):
             raise at_line(file, 1, "a comma joins the label to its text. Put a space after the label.")
@@ -185,7 +185,7 @@ def _mirrors(table: Table, column: int, other: int) -> bool:
     return len(pairs) == len(table.values(column)) == len(table.values(other))
 
 
-def _table_records(file: InputFile, settings: TaskSettings) -> Iterator[Record]:
+def _table_records(file: InputFile, settings: FileSettings) -> Iterator[Record]:
     separator = None
     if form_of(file) == "text":
         separator = separator_of(sample_lines(file) or [""]).replace(" ", ",")

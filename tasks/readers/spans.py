@@ -15,14 +15,14 @@ from curriculum.runtime.notes import note, unnoted
 from curriculum.runtime.progress import log
 from curriculum.tasks.readers.sentence import Sentence, check_length
 from curriculum.tasks.schemes import Span, to_tags
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import FileSettings
 
 _SPAN_NAMES = ("entities", "spans", "label", "labels", "ents")
 _KEYS = (("start", "start_offset"), ("end", "end_offset"), ("label", "type"))
 _ONE_SENTENCE = 100  # tokens; a longer record is split
 
 
-def holds_spans(file: InputFile, settings: TaskSettings) -> bool:
+def holds_spans(file: InputFile, settings: FileSettings) -> bool:
     if (form := form_of(file)) in ("text", "workbook"):
         return False
     with unnoted():
@@ -30,7 +30,7 @@ def holds_spans(file: InputFile, settings: TaskSettings) -> bool:
         return any(isinstance(text, str) and any(map(_span, spans)) for text, spans in parts)
 
 
-def read_spans(file: InputFile, settings: TaskSettings, tokeniser: Tokeniser) -> list[Sentence]:
+def read_spans(file: InputFile, settings: FileSettings, tokeniser: Tokeniser) -> list[Sentence]:
     sentences: list[Sentence] = []
     marked = cutting = rejected = 0
     for line, record in records(file, form_of(file)):
@@ -62,7 +62,7 @@ def _are_letters(sides: str) -> bool:
     return sides.upper() != sides.lower() and sides.isalpha()
 
 
-def _text_and_spans(record: Any, settings: TaskSettings) -> tuple[Any, list[Any]]:
+def _text_and_spans(record: Any, settings: FileSettings) -> tuple[Any, list[Any]]:
     if isinstance(record, list) and len(record) == 2:
         text, marks = record
         record = {"text": text} | (marks if isinstance(marks, dict) else {"entities": marks})

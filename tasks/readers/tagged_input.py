@@ -15,7 +15,7 @@ from curriculum.tasks.readers.brackets import holds_trees, tagged_trees
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import column_blocks
 from curriculum.tasks.schemes import Scheme, are_universal, detect_scheme, is_entity_tag
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import NetworkSettings
 
 _HEAD = 500  # lines
 _BLOCK = 1000  # sentences
@@ -75,7 +75,7 @@ def _first_lines(file: InputFile) -> list[str]:
     return [text for _, text in itertools.islice(stream_lines(file), _HEAD) if text.strip()]
 
 
-def stream_tagged(file: InputFile, settings: TaskSettings, tags: Collection[str]) -> Iterator[Tagged]:
+def stream_tagged(file: InputFile, settings: NetworkSettings, tags: Collection[str]) -> Iterator[Tagged]:
     if settings.name == "pos" and holds_trees(file):
         yield from (Tagged(sentence, "IOB2") for sentence in tagged_trees(file))
         return

@@ -17,7 +17,7 @@ from curriculum.files.text import read_lines, split_words
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
 from curriculum.tasks.readers.sentence import Sentence, check_length
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import FileSettings
 
 WORD_NAMES = ("word", "token", "form", "tokens", "words")
 _SENTENCE_NAMES = ("sentence id", "sent id", "sentence idx", "sentence no", "sentence number", "sent", "sid")
@@ -88,12 +88,12 @@ class Columns:
         return '"' + cell.replace('"', '""') + '"' if quoted else cell
 
 
-def read_columns(file: InputFile, settings: TaskSettings) -> Columns:
+def read_columns(file: InputFile, settings: FileSettings) -> Columns:
     (columns,) = column_blocks(file, settings, None)
     return columns
 
 
-def column_blocks(file: InputFile, settings: TaskSettings, size: int | None) -> Iterator[Columns]:
+def column_blocks(file: InputFile, settings: FileSettings, size: int | None) -> Iterator[Columns]:
     """The file in blocks of `size` sentences. Its first lines decide the layout."""
     form = form_of(file)
     rest = read_lines(file) if form == "text" else _as_lines(file)

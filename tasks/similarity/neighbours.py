@@ -8,7 +8,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.seeds import generator
 from curriculum.stats.scores import Scores
 from curriculum.tasks.locating import Files
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import ScoringSettings
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 from curriculum.vectors.nearest import NeighbourSearch
@@ -17,7 +17,7 @@ from curriculum.vectors.vectors import Vectors
 _NEIGHBOURS, _QUERIES = 10, 1000  # the second is for each split
 
 
-def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
+def load(settings: ScoringSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
     return Neighbours(settings.split_seed), {}
 
 

@@ -15,7 +15,7 @@ from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
 from curriculum.tasks.locating import NAMED_PAIRS, SPLITS, Files, pair_file
 from curriculum.tasks.readers.pairs import Pair, read_pairs
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import FileSettings
 from curriculum.tasks.similarity.sentences import SentenceSimilarity
 from curriculum.tasks.similarity.words import PairSets, Similarity
 from curriculum.tasks.task import Task
@@ -24,7 +24,7 @@ _SHORTEST_SENTENCE = 4  # words
 _LOOKED_AT = 500  # pairs
 
 
-def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
+def load(settings: FileSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
     def read(key: str, path: Path) -> list[Pair]:
         with described(key, [path.name]):
             return read_pairs(workspace.file(path, skip_bad_rows=settings.skip_bad_rows), settings.label_column)

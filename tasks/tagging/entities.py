@@ -17,7 +17,7 @@ from curriculum.tasks.readers.conll import read_entities
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.spans import holds_spans, read_spans
 from curriculum.tasks.schemes import detect_scheme, to_spans, to_tags, written_tags
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import NetworkSettings
 from curriculum.tasks.splits import Splits, read_each, read_splits
 from curriculum.tasks.tagging.task import Tagging
 from curriculum.tasks.task import Fitted, Split, Task
@@ -39,7 +39,7 @@ _FULL = Hyperparameters(
 )
 
 
-def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
+def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
     files = split_files(settings, workspace)
 
     def read(file: InputFile) -> list[Sentence]:
@@ -86,5 +86,5 @@ class Entities(Tagging):
 
     def _entity_coverage(self, vectors: Model, split: Split) -> tuple[float, Counter[str]]:
         words = [word for s in self.data[split] for word, tag in zip(s.words, s.labels, strict=True) if tag != "O"]
-        missing = Counter(itertools.compress(words, ~self.known(vectors, words)))
+        missing = Counter(itertools.compress(words, ~vectors.covers(words)))
         return 100 * (1 - missing.total() / max(len(words), 1)), missing

@@ -17,7 +17,7 @@ from curriculum.tasks.neural import Hyperparameters
 from curriculum.tasks.readers.brackets import holds_trees, read_tagged_trees
 from curriculum.tasks.readers.conll import has_xpos, read_tags
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.settings import NetworkSettings
 from curriculum.tasks.splits import Splits, read_each, read_splits
 from curriculum.tasks.tagging.task import Tagging
 from curriculum.tasks.task import Fitted, Split, Task
@@ -39,7 +39,7 @@ _FULL = Hyperparameters(
 )
 
 
-def load(settings: TaskSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
+def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
     files = split_files(settings, workspace)
     first = workspace.file(files["train"][0], skip_bad_rows=settings.skip_bad_rows)
     with unnoted():

@@ -126,7 +126,7 @@ def test_a_corpus_crosses_processes_as_its_paths(toy_corpus):
 
 def test_the_samples_presets_do_not_leak_into_own_text(write):
     own = curriculum.load_corpus(write("Word " * 10), tokenizer="whitespace")
-    assert (own.vocabulary.words, own.min_count, own.preset_epochs) == (["Word"], 10, 1)
+    assert (own.vocabulary.words, own.min_count, own.is_sample) == (["Word"], 10, False)
 
 
 @pytest.mark.parametrize(

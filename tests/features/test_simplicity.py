@@ -83,7 +83,7 @@ def test_annotation_gives_the_tags_and_trees_of_spacys_whole_pipeline():
     paragraphs = [line.split() for line in Path(datapath("lee_background.cor")).read_text().splitlines()[:25]]
     plain = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer"])
     expected = tags(plain.pipe(Doc(plain.vocab, words=words) for words in paragraphs))
-    assert tags(annotated(pipeline, paragraphs)) == tags(annotated(pipeline, paragraphs, spacys_loop=True)) == expected
+    assert tags(annotated(pipeline, paragraphs)) == expected
 
 
 @pytest.mark.parametrize(

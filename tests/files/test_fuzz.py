@@ -13,7 +13,7 @@ from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.sources import paragraphs
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features import norms, own, titles
-from curriculum.files.reading import InputFile, ReadingOptions
+from curriculum.files.reading import InputFile
 from curriculum.files.runs import read_weights
 from curriculum.tasks.readers import brackets, conll, labelled, pairs
 from tests.files.saving import SAVINGS, workbook
@@ -35,7 +35,7 @@ def vectors(file):
 
 
 def corpus(file):
-    return list(paragraphs([file.path], CorpusSettings(paragraph_words=2), ReadingOptions()))
+    return list(paragraphs([file.path], CorpusSettings(paragraph_words=2), None))
 
 
 def sentences(path):

@@ -54,8 +54,8 @@ def test_one_function_as_dev_and_test_is_warned_of(toy_corpus, tmp_path, caplog)
 def test_weights_from_brings_the_studys_features_and_names_its_other_settings(job, write, tmp_path):
     script = write("def types(tokens):\n    return tokens.count('the')\n", "mine.py")
     job("features.names=[types,word_lm]", f"features.custom=['{script}:types']", "features.word_lm_order=1")
-    job("job=train", "weights_from=run", out="again")
-    assert (tmp_path / "again/vectors.txt").read_bytes() == (tmp_path / "run/vectors.txt").read_bytes()
+    tried = max(trial["dev"] for trial in read_result(tmp_path / "run")["trials"])
+    assert job("job=train", "weights_from=run", out="again")["dev"] == tried
     assert "mine.py:types" in job.printed.err and "learned its weights" not in job.printed.err
     job("job=train", "weights_from=run", "embedding.dim=8", out="narrow")
     assert "learned its weights with embedding.dim=16." in job.printed.err

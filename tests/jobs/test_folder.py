@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from curriculum.jobs import engine
-from curriculum.report.results import Result
+from curriculum.results.result import Result
 from curriculum.study.folder import refuse_taken
 from curriculum.study.study import Study
 
@@ -75,7 +75,7 @@ def test_a_killed_extension_is_not_marked_finished_and_its_leftovers_go(job, wri
     job()
     first = (tmp_path / "run/result.json").read_bytes()
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Study, "_execute", lambda study, trials: trials and exec("raise KeyboardInterrupt"))
+        patch.setattr(Study, "run_as_supplied", lambda *arguments: exec("raise KeyboardInterrupt"))
         job("search.trials=6")
     assert not (tmp_path / "run/result.json").exists() and (tmp_path / "run/result.earlier1.json").read_bytes() == first
     for name in ("trials/.key.vectors.npz.0123abcd.partial", ".outputs.partial/vectors.txt", "mine.partial"):
@@ -90,4 +90,4 @@ def test_a_damaged_kept_model_is_remade(job, tmp_path):
     for file in (tmp_path / "run/trials").glob("*.vectors.npz"):
         file.write_bytes(file.read_bytes()[:100])
     job()
-    assert (tmp_path / "run/vectors.txt").read_bytes() == before and "trial" in job.printed.err
+    assert (tmp_path / "run/vectors.txt").read_bytes() == before and "winner" in job.printed.err

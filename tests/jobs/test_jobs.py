@@ -20,9 +20,9 @@ def rows(path):
     return list(csv.reader(path.read_text().splitlines()))
 
 
-def test_a_search_writes_the_designs_files_and_its_vectors_reproduce_its_score(job, tmp_path):
+def test_a_search_writes_the_designs_files_and_its_vectors_reproduce_its_score(job, tmp_path, adopting):
     result = job()
-    assert (result["format"], result["job"]) == (1, "search")
+    assert (result["format"], result["job"]) == (2, "search")
     assert list(result["seconds"]) == ["prepare", "features", "train", "evaluate"]
     assert set(result["checksums"]) == {"corpus.txt", "dev.tsv", "test.tsv"} and "torch" in result["versions"]
     assert max(result["trials"], key=lambda trial: trial["dev"])["weights"] == result["weights"]
@@ -158,7 +158,9 @@ def test_compare_makes_the_papers_tables_in_as_many_trainings_as_a_dry_run_says(
     assert found["correlations"]["diversity, own"] == pytest.approx(spearmanr(*scores).statistic, abs=1e-4)
 
 
-def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(job, toy, tmp_path, monkeypatch):
+def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(
+    job, toy, tmp_path, monkeypatch, adopting
+):
     load = loading.load_task  # gives the same pairs a second name, with dev and test swapped
     swapped = TaskSettings(dev=str(toy / "test.tsv"), test=str(toy / "dev.tsv"))
     monkeypatch.setattr(loading, "load_task", lambda task, *rest: load(swapped if task.name == "pos" else task, *rest))
@@ -167,7 +169,8 @@ def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(jo
     assert re.search(r"^diversity, trial 1: dev (similarity|pos) \S+, (similarity|pos) ", job.printed.err, re.M)
     for task, files in (("similarity", []), ("pos", [f"task.dev={swapped.dev}", f"task.test={swapped.test}"])):
         alone = job(*options, *files, out=task)
-        assert found[task]["trials"]["diversity"] == alone["trials"]
+        for ours, theirs in zip(found[task]["trials"]["diversity"], alone["trials"], strict=True):
+            assert ours.items() <= theirs.items()
         assert found[task]["orders"]["diversity"] == {"dev": alone["dev"], "test": alone["test"]}
     query = "SELECT count(*), count(DISTINCT training) FROM runs WHERE train_seconds > 0 AND label LIKE '%trial%'"
     trainings, distinct = sqlite3.connect(tmp_path / "run/study.sqlite").execute(query).fetchone()

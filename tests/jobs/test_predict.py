@@ -1,7 +1,6 @@
 import csv
 import json
 import pickle
-import shlex
 import shutil
 import tracemalloc
 import unicodedata
@@ -265,15 +264,6 @@ def test_a_missing_or_damaged_file_is_named(runs, tmp_path, name):
     (model / name).unlink()
     with pytest.raises(CurriculumError, match=f"{name} is missing"):
         curriculum.load_model(tmp_path / "run")
-
-
-def test_a_run_of_release_1_is_refitted_by_the_command_that_is_given(cli, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "stored/1", tmp_path, dirs_exist_ok=True)
-    with pytest.raises(SystemExit, match="job=evaluate") as refusal:
-        cli("job=predict", "model=weighted", "input=corpus.txt")
-    cli(*shlex.split(str(refusal.value).splitlines()[-1])[1:])
-    assert read_result(tmp_path / "weighted-refitted")["test"] == read_result(tmp_path / "weighted")["test"]
-    assert curriculum.load_model("weighted-refitted").predict(["a b"])[0]["label"]
 
 
 def test_settings_without_effect_are_refused(runs, cli):

@@ -37,7 +37,7 @@ def test_a_name_holds_beside_a_folder_of_data_or_a_training_that_has_it(run, wri
     assert first["settings"] == again["settings"] and first["settings"]["embedding.lr"] == 0.1
 
 
-def test_your_own_search_of_that_name_comes_first_and_must_have_finished(job, run, tmp_path):
+def test_your_own_search_of_that_name_comes_first_and_must_have_finished(job, run, tmp_path, adopting):
     weights = job("search.confirm_seeds=0", out="sentiment")["weights"]
     assert run("recipe=sentiment")["weights"] == weights and "is your own" in job.printed.err
     (tmp_path / "sentiment/recipe.yaml").unlink()

@@ -9,8 +9,8 @@ import curriculum
 from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
 from curriculum.jobs.engine import run_job
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.search import optimisers
 from curriculum.study.store import read_scores
@@ -172,11 +172,11 @@ def test_the_relevance_that_folds_score_never_saw_a_scored_sentence(toy, toy_cor
         corpus=toy_corpus,
         task={"name": "sentiment", "train": toy / "labels.tsv", "folds": 3},
         features={"names": ["task_relevance"]},
-        search={"name": "random", "trials": 1, "confirm_seeds": 0},
+        search={"name": "random", "trials": 1, "confirm_seeds": 2},
         workers=1,
     )
     whole, reserved = ({words for words in text if len(words) > 5} for text in seen)  # short ones recur by chance
-    assert plans[:2] == [{2}, {1}]  # the trial, and then the winner
+    assert plans[0] == {2} and {1} in plans[1:]  # the trial, and then its fresh seeds
     assert reserved and not reserved & scored and whole - reserved <= scored
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from curriculum.learners.batched import DeviceCorpus
-from curriculum.learners.fused import FusedUpdate, drawn_examples
-from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
+from curriculum.learners.settings import DimensionSettings
+from curriculum.learners.word2vec.batched import DeviceCorpus
+from curriculum.learners.word2vec.fused import FusedUpdate, drawn_examples
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models.word2vec.cbow import CBOW
 from tests.conftest import plan_of
 

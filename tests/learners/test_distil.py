@@ -213,11 +213,11 @@ def test_its_ladder_has_no_order_and_its_recipe_names_the_teacher(distil, tmp_pa
         ("search", {"search": {"space": ["learner"]}}, "leave learner out"),
         ("contrast", {"recipes": ["shuffled", "long_first"]}, "there is no order"),
         ("compare", {}, "it has no order"),
-        ("train", {"embedding": {"epochs": 2}}, "does not use it"),
+        ("train", {"embedding": {"epochs": 2}}, "only to learner=cbow"),
         ("train", {"embedding": {"dim": 100}}, "only 32 dimensions"),
         ("train", {"corpus": {"min_count": 2}}, "has its own words"),
-        ("train", {"dimensions": "nested_dropout"}, "word2vec's training"),
-        ("train", {"learner": {"teacher": "a/b"}}, "it is for learner=distil"),
+        ("train", {"dimensions": "nested_dropout"}, "takes only pca"),
+        ("train", {"learner": {"teacher": "a/b"}}, "only to learner=distil"),
         ("export", {"export": {"format": "model2vec", "dtype": "int8"}}, "use float16"),
         ("export", {"export": {"format": "model2vec", "max_words": 9}}, "a row for every piece"),
         ("export", {"export": {"format": "model2vec"}, "learner": "cbow"}, "cannot express"),
@@ -313,8 +313,7 @@ def test_remembered_words_give_the_tokenisers_own_pieces(teacher, texts):
     assert pieces._splits_at_spaces and [ids[a:b].tolist() for a, b in itertools.pairwise(offsets)] == expected
 
 
-def test_a_dry_run_says_that_a_searchs_trainings_share_the_teachers_work(distil, monkeypatch):
+def test_a_dry_run_charges_a_search_for_the_teachers_reading_once(distil, monkeypatch, tmp_path):
     monkeypatch.setattr(Teacher, "seconds_a_piece", lambda teacher, sample: 1.0)
-    searched = distil("search", dry_run=True).page.headline
-    assert "upper bound" in searched and "many times as long" not in searched
-    assert "upper bound" not in distil(dry_run=True).page.headline
+    searched, trained = (distil(job, dry_run=True, cache_dir=tmp_path).page.headline for job in ("search", "train"))
+    assert searched.partition("Estimated")[2] == trained.partition("Estimated")[2] and "hours" in searched

@@ -1,6 +1,6 @@
 """What every learner must do. One that is added to the registry is tested here without more ado."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import cloudpickle
 import pytest
@@ -10,7 +10,6 @@ from curriculum.inputs.recipes import recipe_of
 from curriculum.jobs.engine import checked_request, run_job
 from curriculum.learners.learner import Status
 from curriculum.learners.registry import LEARNERS
-from curriculum.learners.settings import EmbeddingSettings
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.references import resolve
@@ -25,11 +24,11 @@ pytestmark = [pytest.mark.parametrize("name", NAMES), pytest.mark.usefixtures("m
 @pytest.fixture
 def values(name, toy, toy_corpus, request):
     embedding = {"dim": 32, "epochs": 4, "sample": 0}
-    uses = resolve(LEARNERS[name]).uses
+    uses = resolve(LEARNERS[name]).settings_class.field_names()
     return {
         "corpus": toy_corpus,
         "learner": {"name": name, "teacher": request.getfixturevalue("teacher")} if name == "distil" else name,
-        "embedding": {key: value for key, value in embedding.items() if key in uses},
+        "embedding": {key: value for key, value in embedding.items() if f"embedding.{key}" in uses},
         "task": {"dev": toy / "dev.tsv", "test": toy / "test.tsv"},
         "workers": 1,
     }
@@ -79,7 +78,7 @@ def test_it_can_be_truncated(values):
 
 
 def test_a_setting_that_it_does_not_use_is_refused(name, values, learner):
-    for key in {"window", "negatives"} - learner.uses:
-        with pytest.raises(CurriculumError, match=f"learner={name} does not use it"):
-            run_job("train", **values | {"embedding": {key: 3}})
-    assert learner.uses <= {each.name for each in fields(EmbeddingSettings)}
+    is_word2vec = "embedding.window" in learner.settings.field_names()
+    foreign = {"learner": {"name": name, "teacher": "other"}} if is_word2vec else {"embedding": {"window": 3}}
+    with pytest.raises(CurriculumError, match="applies only to learner="):
+        run_job("train", **values | foreign)

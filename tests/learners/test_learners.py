@@ -27,7 +27,8 @@ def learn(paragraphs, seed):
     [("skipgram", {}), ("cbow", {"subwords": "ngrams"}), ("cbow", {"subwords": "affixes", "positions": True})],
 )
 def test_each_learner_finds_the_topics(toy_corpus, toy, learner, options, backend):
-    settings = EmbeddingSettings(dim=16, sample=0, epochs=4, backend=backend, batch_size=128, **options)
+    options = options | ({"batch_size": 128} if backend == "torch" else {})
+    settings = EmbeddingSettings(dim=16, sample=0, epochs=4, backend=backend, **options)
     vectors = curriculum.train(toy_corpus, embedding=settings, learner=learner)
     assert curriculum.evaluate(vectors, TaskSettings(dev=toy / "dev.tsv")).dev > 45  # perfect topics give about 53
 
@@ -107,7 +108,7 @@ def test_a_users_learner_climbs_the_ladder_resumes_and_is_noticed_when_changed(o
     [
         ("def learn(paragraphs, seed):\n    return 1 / 0\n", [], r'(?s)mine\.py", line 2, in learn.*ZeroDivisionError'),
         ("def learn(paragraphs, seed):\n    return 3\n", [], "returned a int"),
-        (COUNTING, ["embedding.lr=0.1"], "for the built-in learners"),
+        (COUNTING, ["embedding.lr=0.1"], "only to learner=cbow"),
         (COUNTING, ["search.space=[settings]"], "its settings are its own"),
     ],
 )

@@ -6,8 +6,9 @@ import torch
 
 import curriculum
 from curriculum import CurriculumError, EmbeddingSettings
-from curriculum.learners import threaded, word2vec
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec import learner as word2vec
+from curriculum.learners.word2vec import threaded
+from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.models.word2vec.rows import aligned_matrix
 from tests.conftest import plan_of
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 import curriculum
 from curriculum import CurriculumError, DimensionSettings, EmbeddingSettings, TaskSettings
 from curriculum.learners.settings import SCHEDULES
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.plans import orders
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.seeds import generator
@@ -26,7 +26,8 @@ def small(**options):
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("method", ["plain", *SCHEDULES, "pca", "prefix_cosine"])
 def test_each_method_learns_the_topics_on_each_backend(toy, toy_corpus, backend, method):
-    settings = small(weighted_loss=True, epochs=6, batch_size=64, dimensions=DimensionSettings(name=method), **backend)
+    backend = backend | ({"batch_size": 64} if backend.get("backend") == "torch" else {})
+    settings = small(weighted_loss=True, epochs=6, dimensions=DimensionSettings(name=method), **backend)
     vectors = curriculum.train(toy_corpus, "long_first", embedding=settings)
     assert curriculum.evaluate(vectors, TaskSettings(dev=toy / "dev.tsv")).dev > 40  # perfect topics give about 53
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 from torch.nn.functional import softplus
 
-from curriculum.learners.fused import FusedUpdate
 from curriculum.learners.settings import SCHEDULES
+from curriculum.learners.word2vec.fused import FusedUpdate
 from curriculum.models.word2vec.extras import POSITION_GAIN
 from tests.models.test_variants import KINDS, context_of, matrices, pieces_of, started
 

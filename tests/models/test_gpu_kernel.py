@@ -17,8 +17,9 @@ from hypothesis import strategies as st
 
 import curriculum
 from benchmarks.gpu import write_tokens
-from curriculum.learners import gpu
-from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
+from curriculum.learners.settings import SCHEDULES, DimensionSettings
+from curriculum.learners.word2vec import gpu
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models.word2vec.sampling import Batch
 from curriculum.study import together
 from curriculum.tasks.readers.pairs import Pair

@@ -10,8 +10,9 @@ from numba import njit
 from scipy.special import expit
 
 import curriculum
-from curriculum.learners.fused import FusedUpdate, drawn_examples
-from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
+from curriculum.learners.settings import SCHEDULES, DimensionSettings
+from curriculum.learners.word2vec.fused import FusedUpdate, drawn_examples
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models import simd
 from curriculum.models.word2vec.cbow import CBOW
 from curriculum.models.word2vec.sampling import Batch

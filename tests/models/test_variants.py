@@ -5,9 +5,10 @@ import pytest
 import torch
 from torch.nn.functional import softplus
 
-from curriculum.learners.fused import FusedUpdate, drawn_examples
-from curriculum.learners.settings import SCHEDULES, DimensionSettings, EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.settings import SCHEDULES, DimensionSettings
+from curriculum.learners.word2vec.fused import FusedUpdate, drawn_examples
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.models.word2vec.extras import POSITION_GAIN
 from curriculum.models.word2vec.sampling import Batch
 from tests.conftest import plan_of

@@ -48,7 +48,8 @@ def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, w
     job(f"corpus.path={write(''.join(f'{HOSTILE} {line}{chr(10)}' for line in lines))}")
     page = (tmp_path / "run/report.html").read_text()
     assert re.findall(r"<h[12]>([A-Za-z ]+)", page) == [
-        "Use either the learned order or a shuffle",
+        "Tune the learning rate first",
+        "Where the gain comes from",
         "Trials",
         "Weights",
         "Features along the curriculum",

@@ -9,10 +9,9 @@ import loky
 import pytest
 import torch
 
-from curriculum import CurriculumError, EmbeddingSettings
+from curriculum import CurriculumError
 from curriculum.config.needs import Devices, workers_for
 from curriculum.jobs.engine import checked_request
-from curriculum.releases.reopening import with_stored_backend
 from curriculum.runtime.devices import own_device
 from curriculum.runtime.workers import Pool
 
@@ -40,7 +39,7 @@ def settings(monkeypatch):
 )
 def test_vectors_and_tasks_choose_their_devices_separately(settings, values, expected):
     request = settings(**values)
-    training, devices = request.job.settings.training(1), Devices.of(request.job.settings, request.needs)
+    training, devices = request.job.settings.training.resolved(1), Devices.of(request.job.settings, request.needs)
     assert (training.backend, training.device, devices.tasks, not devices.uses_gpu) == expected
 
 
@@ -66,7 +65,7 @@ def test_only_a_few_workers_share_a_gpu_unless_more_are_asked_for(settings, monk
 def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
     with pytest.raises(CurriculumError, match=r"task\.device=cuda:2: .* sees 2 CUDA"):
         settings(task={"name": "ner", "device": "cuda:2"})
-    with pytest.raises(CurriculumError, match="only task=ner"):
+    with pytest.raises(CurriculumError, match="only to task=ner"):
         settings(task={"name": "sentiment", "device": "cuda"})
     settings(device="cuda")
     assert "Nothing runs on device=cuda" in caplog.text
@@ -75,18 +74,6 @@ def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
 def test_a_clusters_client_needs_no_gpu(settings):
     run = settings(task="ner", device="cuda:5", executor={"name": "dask", "address": "tcp://127.0.0.1:1"})
     assert Devices.of(run.job.settings, run.needs)[:2] == ("cuda:5", "cpu")
-
-
-def test_a_stored_gpu_study_keeps_the_torch_backend(settings):
-    kept = with_stored_backend(EmbeddingSettings(device="cuda"), {"embedding.backend": "torch"}).resolved(1)
-    assert kept == EmbeddingSettings(backend="torch", device="cuda", epochs=1)
-
-
-def test_a_stored_study_keeps_the_kernel_and_says_that_its_batch_size_is_idle(job):
-    first = job("job=train", "embedding.backend=fused", "embedding.batch_size=64")
-    assert job("job=train", "embedding.batch_size=64")["settings"] == first["settings"]
-    assert "embedding.batch_size has no effect" in job.printed.err
-    assert job("job=train", "embedding.batch_size=64", out="new")["settings"]["embedding.backend"] == "torch"
 
 
 def test_each_worker_takes_a_gpu_of_its_own_and_keeps_it(tmp_path):

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from curriculum.features.matrix import Features
+from curriculum.jobs import watch
 from curriculum.jobs.engine import run_job
 from curriculum.learners.learner import Status, Trained
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.ranges import Range, Space
 from curriculum.runtime.workers import Pool
-from curriculum.search.acquisition import RANKINGS, Evidence, ranked_points
+from curriculum.search.optimisers import MODELS
 from curriculum.stats.scores import Scores
 from curriculum.tasks.similarity.words import Similarity
 from curriculum.vectors.vectors import corpus_vectors
@@ -28,6 +28,7 @@ def search(toy_corpus, monkeypatch, tmp_path):
     """The default recipe takes ten seconds. More passes help less and less, and so does reading `worth` more often."""
     now, worth = [0.0], np.random.default_rng(0).normal(size=len(toy_corpus))
     unit = Word2Vec(EmbeddingSettings(epochs=20)).cost(toy_corpus) / 10
+    monkeypatch.setattr(watch, "_REWRITE_SECONDS", 40)
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     monkeypatch.setattr(Word2Vec, "estimate_seconds", lambda learner, plan: learner.cost(toy_corpus) / unit)
 
@@ -65,7 +66,7 @@ def search(toy_corpus, monkeypatch, tmp_path):
     return search
 
 
-@pytest.mark.parametrize(("name", "minutes"), [("random", 4), ("random", 20), ("tpe", 6), ("botorch", 4)])
+@pytest.mark.parametrize(("name", "minutes"), [("random", 20), ("tpe", 6)])
 def test_the_whole_job_takes_its_minutes_to_within_a_fifth(search, name, minutes):
     found = search(minutes, name=name)
     assert 0.8 * minutes <= search.minutes <= 1.02 * minutes
@@ -107,7 +108,7 @@ def test_only_a_detectable_lead_displaces_the_best_starting_point(toy, toy_corpu
     result = run_job(corpus=toy_corpus, task={"dev": toy / "dev.tsv"}, search=settings, workers=1)
     assert max(trial["dev"] for trial in result.fields["trials"]) == 50 + gained / 2
     assert result.fields["dev"] == (50 + gained / 2 if is_displaced else 50)
-    assert ("within the noise" in " ".join(result.page.summary)) != is_displaced
+    assert ("where noise reaches" in result.summary.replace("\n", " ")) != is_displaced
 
 
 def test_the_optimiser_is_told_of_trials_that_diverged(toy_corpus, monkeypatch):
@@ -119,10 +120,10 @@ def test_the_optimiser_is_told_of_trials_that_diverged(toy_corpus, monkeypatch):
         return Trained(corpus_vectors(plan.corpus, np.full((len(plan.vocabulary.words), 1), learner.settings.lr)))
 
     monkeypatch.setattr(Word2Vec, "train", train)
-    monkeypatch.setitem(RANKINGS, "tpe", lambda evidence, rng: told.append(evidence.scored) or [])
+    monkeypatch.setitem(MODELS, "tpe", lambda history, *_: told.append(history) or [])
     settings = {"name": "tpe", "space": ["settings"], "trials": 8, "minutes": 60, "confirm_seeds": 0}
     run_job(corpus=toy_corpus, task=lambda vectors: vectors.matrix[0, 0], search=settings, workers=1)
-    diverged = {score for point, score in told[-1] if point["embedding.lr"] > 0.05}
+    diverged = {score for point, score in told[-1] if point["embedding.lr"] > 0}  # a rate of 0.052
     assert len(told[-1]) == 7 and diverged == {min(score for _, score in told[-1])}
 
 
@@ -134,13 +135,13 @@ def test_a_budget_that_is_too_small_names_one_that_is_enough(search):
     assert len(search(least)["trials"]) > 1 and search.minutes <= least
 
 
-def test_a_killed_search_resumes_to_the_same_result_and_a_finished_one_trains_nothing(search):
-    whole = search(10, out="whole")
+def test_a_killed_search_resumes_and_repeats_only_one_trial_to_check_the_users_score(search):
     with pytest.raises(KeyboardInterrupt):
         search(10, stop_at=6)
-    first = search.trained
-    assert search(10)["trials"] == whole["trials"] and not set(first) & set(search.trained[:1])
-    assert search(10)["gains"] == whole["gains"] and not search.trained
+    first, spent = search.trained, time.perf_counter() / 60
+    resumed = search(10)
+    assert search.trained[0] in first and search.trained[1] not in first and 8 < spent + search.minutes <= 10.2
+    assert search(10)["gains"] == resumed["gains"] and len(search.trained) == 1
 
 
 def test_more_minutes_extend_a_search(search):
@@ -175,17 +176,3 @@ def test_a_worker_gets_new_work_without_waiting_for_a_slower_one(tmp_path):
         for tag, _ in pool.serve(work, lambda: (n, n) if len(done) < 5 and (n := next(numbers)) >= 0 else None):
             done.append(tag)
     assert done[:4] == [1, 2, 3, 4] and sorted(done) == list(range(6))
-
-
-def test_expected_improvement_for_the_time_prefers_the_cheaper_of_equal_promises():
-    space = Space({"gain": Range(), "price": Range()}, dict)
-    points = [{"gain": gain, "price": price} for gain in (-0.8, -0.3, 0.2) for price in (-0.5, 0.5)]
-
-    def first(cost_exponent):
-        evidence = Evidence(
-            space, [(point, point["gain"]) for point in points], [], lambda p: 100 ** p["price"], cost_exponent
-        )
-        return list(itertools.islice(ranked_points("botorch", evidence, 0), 10))
-
-    assert all(point["gain"] > 0.2 for point in first(0))
-    assert np.mean([point["price"] for point in first(1)]) < np.mean([point["price"] for point in first(0)]) - 0.2

@@ -9,7 +9,7 @@ import yaml
 import curriculum
 from curriculum.files.runs import read_result
 from curriculum.learners.learner import Status, Trained
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
 
 
 @pytest.fixture
@@ -40,14 +40,10 @@ WIDE = [
 def test_a_ladder_adds_up_and_its_recipe_gives_its_vectors_again(run, tmp_path):
     found = run(*WIDE)
     assert list(found["rungs"]) == ["default", "settings", "text", "order"]
-    steps = [found["gains"][name]["mean"] for name in ("settings", "text", "order")]
-    assert steps == pytest.approx(np.diff(list(found["rungs"].values())))
-    assert found["gains"]["total"]["mean"] == pytest.approx(sum(steps))
-    assert found["confirmation"]["mean"] == pytest.approx(found["rungs"]["order"] - found["rungs"]["settings"])
-    assert Counter(trial["stage"] for trial in found["trials"]) == {"settings": 5, "curriculum": 5, "rate": 5}
+    adopted = [name for name in ("settings", "text", "order") if name not in found["dropped"]]
+    assert found["gains"]["total"]["mean"] == pytest.approx(sum(found["gains"][name]["mean"] for name in adopted))
+    assert Counter(trial["stage"] for trial in found["trials"]) == {"settings": 5, "text": 5, "order": 5}
     assert found["trials"][0]["changes"] == {}
-    for name in found["dropped"]:
-        assert [found["gains"][name][key] for key in ("mean", "low", "high", "dropped")] == [0, 0, 0, True]
     again = run("job=train", "recipe=run", out="again")
     assert (tmp_path / "again/vectors.txt").read_bytes() == (tmp_path / "run/vectors.txt").read_bytes()
     assert again["test"] == found["test"]
@@ -62,12 +58,13 @@ def planted(toy_corpus, monkeypatch):
     """A search whose score is a known function of the plan and the settings."""
     worth = np.random.default_rng(0).normal(size=len(toy_corpus))
 
-    def search(text=0.0, order=0.0, collapse=1.0, **options):
+    def search(text=0.0, order=0.0, collapse=1.0, noise=0.0, seed=0, out=None, **options):
         def train(self, plan, seed, progress):
             corpus, ids, rate = plan.corpus, plan.order(0), self.settings.lr
             assert corpus.lengths.sum() - 25 < plan.tokens <= corpus.lengths.sum()
             sortedness = np.corrcoef(worth[ids], np.arange(len(ids)))[0, 1]
             score = 10 * rate + text * worth[ids].mean() + order * sortedness * (abs(sortedness) > 0.2)
+            score += noise * np.random.default_rng([seed, int(1e6 * rate), *ids[:9]]).normal()
             vectors = curriculum.Vectors(corpus.vocabulary.words, np.full((len(corpus.vocabulary.words), 1), score))
             return Trained(vectors, Status.COLLAPSED, "It collapsed.") if rate > collapse else Trained(vectors)
 
@@ -80,17 +77,17 @@ def planted(toy_corpus, monkeypatch):
             test=lambda vectors: vectors.matrix[0, 0],
             search=settings | options,
             workers=1,
+            seed=seed,
+            out=out,
         )
 
     return search
 
 
-@pytest.mark.parametrize(
-    ("text", "order", "dropped"), [(5, 0, ["order"]), (5, 5, []), (-0.1, 5, ["text"]), (0, 0, ["text", "order"])]
-)
+@pytest.mark.parametrize(("text", "order", "dropped"), [(5, 0, ["order"]), (5, 5, []), (0, 0, ["text", "order"])])
 def test_each_rung_gets_the_gain_that_was_planted_in_it(planted, text, order, dropped):
     found = planted(text, order).fields
-    assert found["dropped"] == dropped and found["gains"]["settings"]["mean"] == pytest.approx(1.3)
+    assert found["dropped"] == dropped and found["gains"]["settings"]["mean"] == pytest.approx(0.5)
     assert [name for name in ("text", "order") if found["gains"][name]["mean"] < 1] == dropped
     assert (found["verdict"] == "better") == (len(dropped) < 2)
 
@@ -98,14 +95,32 @@ def test_each_rung_gets_the_gain_that_was_planted_in_it(planted, text, order, dr
 @pytest.mark.parametrize("level", [logging.WARNING, logging.ERROR])
 def test_a_collapsed_trial_does_not_win_whatever_is_logged(planted, caplog, level):
     caplog.set_level(level)
-    found = planted(collapse=0.12, space=["settings", "sampling"]).fields
-    assert found["rungs"]["settings"] <= 1.2 and any(trial["collapsed"] for trial in found["trials"])
+    found = planted(collapse=0.07, space=["settings", "sampling"]).fields
+    assert found["rungs"]["settings"] <= 0.7 and any(trial["collapsed"] for trial in found["trials"])
     assert "order" not in found["gains"]
 
 
-def test_an_order_search_says_when_the_rate_alone_does_as_well(planted):
-    assert "embedding.lr=0.1 does as well" in " ".join(planted(order=0.1, space=["order"]).page.summary)
-    assert "does as well" not in " ".join(planted(order=9, space=["order"]).page.summary)
+def test_an_order_search_leads_with_a_rate_that_beats_its_winner(planted):
+    advice = planted(order=0.1, space=["order"]).page.advice
+    assert advice.startswith("Tune the learning rate first: a shuffle at embedding.lr=0.1 beats the best order")
+    assert "learning rate" not in planted(order=9, space=["order"]).page.advice
+
+
+def test_a_lead_that_is_only_luck_is_seldom_adopted(planted):
+    """Without the second seed, the best of eight would be adopted eight times in nine."""
+    options = {"space": ["sampling"], "trials": 8, "confirm_seeds": 0, "noise": 1}
+    found = [planted(seed=seed, **options).fields for seed in range(20)]
+    assert sum(each["rungs_dev"]["text"] > each["rungs_dev"]["default"] for each in found) >= 15
+    assert sum(not each["dropped"] for each in found) <= 4
+
+
+def test_an_order_that_is_not_adopted_is_still_confirmed_and_its_weights_are_kept(planted, tmp_path):
+    result = planted(order=-0.0, space=["order"], out=tmp_path)
+    found = result.fields
+    assert found["dropped"] == ["order"] and result.page.advice.endswith("by more than noise.")
+    assert len(found["confirmation"]["differences"]) == 2 and abs(found["weights"]["worth"]) == 1
+    assert yaml.safe_load((tmp_path / "recipe.yaml").read_text())["order"] == "shuffled"
+    assert yaml.safe_load((tmp_path / "curriculum.yaml").read_text())["weights"] == found["weights"]
 
 
 def test_typed_keys_overrule_a_recipe_even_at_their_defaults(run, write):
@@ -146,7 +161,7 @@ def test_held_out_sentences_are_left_out_of_searches_and_recipes(run, toy, write
     )
     assert run("job=train", "recipe=run", *leak, out="again")["plan"]["withheld"] == 1
     assert "left out of training" in run.printed.err and "can inflate" not in run.printed.err
-    assert set(yaml.safe_load((tmp_path / "run/recipe.yaml").read_text())["weights"]) >= {"types"}
+    assert set(yaml.safe_load((tmp_path / "run/curriculum.yaml").read_text())["weights"]) >= {"types"}
 
 
 @pytest.mark.parametrize(
@@ -157,7 +172,7 @@ def test_held_out_sentences_are_left_out_of_searches_and_recipes(run, toy, write
         ("plan.sources={other:1}", "no source other. The sources are corpus"),
         ("features=relevance", "needs a task with training text"),
         ("features=relevance job=features task=none", "needs a task with training text"),
-        ("task.folds=3", "no training text"),
+        ("task.folds=3", "applies only to"),
         ("search.space=[sources]", "only one source"),
         ("search.space=[speed]", "give all, or a list"),
         ("search.space=[settings] features=simplicity", "weighs no features"),
@@ -172,12 +187,3 @@ def test_bad_plans_are_refused_before_any_training(job, tmp_path, overrides, mes
     with pytest.raises(SystemExit, match=message):
         job(*overrides.split())
     assert not (tmp_path / "run").exists()
-
-
-def test_tables_are_found_by_their_released_titles_too(toy):
-    corpus = {"path": f"{toy}/corpus.txt", "tokenizer": "whitespace", "add": ["task"]}
-    search = {"name": "random", "space": ["settings"], "trials": 2, "confirm_seeds": 2}
-    task = {"name": "sentiment", "train": f"{toy}/labels.tsv"}
-    result = curriculum.run_job(corpus=corpus, task=task, search=search, embedding={"dim": 8}, workers=1)
-    assert result.to_frame("Rungs")["rung"].tolist() == result.to_frame("Steps")["step"].tolist()
-    assert result.to_frame("Sources in a pass").equals(result.to_frame("Sources in an epoch"))

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from curriculum import CurriculumError, EmbeddingSettings, SearchSettings, compute_features, find_curriculum
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.study.confirmation import fresh_seeds
 
 SMALL = EmbeddingSettings(dim=16, sample=0)
 
@@ -28,8 +29,8 @@ def size(vectors):
 def test_the_winner_is_chosen_on_dev_and_test_is_scored_once_after(find):
     calls = []
     result = find(lambda v: calls.append("dev") or size(v), lambda v: calls.append("test") or -size(v))
-    assert calls == ["dev"] * 6 + ["test"] + ["dev"] * 2  # the last are shuffles at other rates
-    assert result.dev == max(dev for _, dev in result.trials) == size(result.vectors) == -result.test
+    assert calls[-3:] == ["test", "dev", "dev"] and calls.count("test") == 1  # the last are shuffles at other rates
+    assert result.dev == size(result.vectors) == -result.test
     assert np.linalg.norm(list(result.weights.values())) == pytest.approx(1)
     assert (result.verdict, result.interval) == ("unconfirmed", None)
 
@@ -39,18 +40,19 @@ def test_results_depend_on_neither_the_workers_nor_the_number_of_trials(find, tm
     assert find(size, trials=3, out=tmp_path).trials == alone.trials[:3]
     extended = find(size, trials=7, workers=2, out=tmp_path)
     assert extended.trials == alone.trials and np.array_equal(extended.vectors.matrix, alone.vectors.matrix)
-    assert sqlite3.connect(tmp_path / "study.sqlite").execute("SELECT count(*) FROM runs").fetchone() == (7 + 2,)
+    trials = "SELECT count(*) FROM runs WHERE label GLOB 'trial ?'"
+    assert sqlite3.connect(tmp_path / "study.sqlite").execute(trials).fetchone() == (7,)
 
 
 def test_a_failed_trial_is_recorded_and_the_search_goes_on(find):
-    scores = iter([1, np.nan, 3, 2, 0, 1, 0, 0])
+    scores = iter([1, np.nan, 3, 2, 0, 1, *[0] * 5])
     assert [dev for _, dev in find(lambda _: next(scores)).trials] == [1, None, 3, 2, 0, 1]
     with pytest.raises(CurriculumError, match=r"All 6 trials failed.*ZeroDivisionError"):
         find(lambda _: 1 / 0)
 
 
 def test_repeats_are_averaged(find):
-    scores = iter([1, 2, 10, 20, 0, 0, 0, 0])
+    scores = iter([1, 2, 10, 20, *[0] * 8])
     assert [dev for _, dev in find(lambda _: next(scores), trials=2, repeats=2).trials] == [1.5, 15]
 
 
@@ -63,12 +65,12 @@ def test_confirmation_pairs_the_winner_with_new_shuffles_on_unused_seeds(find, t
 
     monkeypatch.setattr(Word2Vec, "train", spy)
     result = find(size, size, trials=2, confirm_seeds=3)
-    seeds, orders = zip(*trainings[:-2], strict=True)
-    assert seeds[:5] == (0,) * 5  # two trials, and the three fixed orders
-    assert 0 not in seeds[5:] and seeds[5::3] == seeds[6::3] and len(set(seeds[5:])) == 3
+    fresh = [training for training in trainings if training[0] in fresh_seeds(0, 3)]
+    seeds, orders = zip(*fresh, strict=True)
+    assert seeds[0::3] == seeds[1::3] and len(set(seeds)) == 3 and 0 not in seeds
     scores = compute_features(toy_corpus, ["types", "simpson"]).scores(result.weights)
-    assert all(np.all(np.diff(scores[np.frombuffer(order, np.int64)]) <= 0) for order in orders[5::3])
-    assert len(set(orders[6::3])) == 3
+    assert all(np.all(np.diff(scores[np.frombuffer(order, np.int64)]) <= 0) for order in orders[1::3])
+    assert len(set(orders[0::3])) == 3
 
 
 def test_a_real_effect_of_order_is_found(corpus_of):

@@ -8,10 +8,11 @@ import pytest
 import yaml
 
 import curriculum
+from curriculum.config.merging import given_in, merged
 from curriculum.corpus.corpus import Corpus
 from curriculum.jobs.engine import run_job
 from curriculum.learners.learner import Trained
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.runtime.errors import CurriculumError
 from curriculum.study.store import read_scores
 from curriculum.vectors.vectors import corpus_vectors
@@ -70,7 +71,7 @@ def test_a_recipe_of_format_1_keeps_its_one_pass(job, write, text, epochs):
 
 
 def test_passes_width_case_and_min_count_are_searched_and_no_recipe_is_tried_twice(tried):
-    rows = tried({"trials": 30})
+    rows = tried({"trials": 30})[:30]  # second seeds come after these
     searched = [
         "lr",
         "window",
@@ -83,6 +84,7 @@ def test_passes_width_case_and_min_count_are_searched_and_no_recipe_is_tried_twi
         "learner",
         "subwords",
         "positions",
+        "add_outputs",
     ]
     assert (rows[searched].nunique() > 1).all() and len(rows) == 30 and not rows[searched].duplicated().any()
 
@@ -96,6 +98,14 @@ def test_what_the_user_has_set_stays_fixed_even_at_its_default(tried, toy):
     assert rows["learner"].nunique() == 2
 
 
+def test_a_default_that_settings_were_made_with_is_given_too(tried, toy, teacher):
+    assert set(tried(embedding=curriculum.EmbeddingSettings(dim=100))["dim"]) == {100}
+    for other in ({"learner": "distil"}, {"recipe": "sentiment"}):
+        given = given_in({"embedding": curriculum.EmbeddingSettings(dim=100), **other})
+        assert merged(given, {}, follows_recipe=True)[0].training.dim == 100
+        assert merged(given_in(other), {}, follows_recipe=True)[0].training.dim > 100
+
+
 def test_a_key_typed_on_the_command_line_stays_fixed_and_ranges_are_parsed(job):
     ranges = "search.ranges={embedding.lr:[0.02,0.04],embedding.epochs:[2,3,4]}"
     found = job(
@@ -106,6 +116,7 @@ def test_a_key_typed_on_the_command_line_stays_fixed_and_ranges_are_parsed(job):
         "embedding.epochs",
         "corpus.lowercase",
         "corpus.min_count",
+        "embedding.add_outputs",
     }
     assert all(0.02 <= trial["changes"]["embedding.lr"] <= 0.04 for trial in found["trials"])
 
@@ -139,14 +150,18 @@ def test_a_search_in_which_the_defaults_win_says_to_use_them(tried):
     assert "the winner" in tried.result.page.advice
 
 
-def test_a_small_space_ends_when_all_of_it_has_been_tried(tried):
-    rows = tried({"space": ["learner"], "trials": 20})
-    assert len(rows) == 9 == len(tried.result.fields["trials"])  # skip-gram has no position weights
+@pytest.mark.parametrize("name", ["random", "tpe", "botorch"])
+def test_a_small_space_ends_when_all_of_it_has_been_tried(tried, name):
+    tried({"space": ["learner"], "trials": 20, "name": name})
+    assert len(tried.result.fields["trials"]) == 9  # skip-gram has no position weights
 
 
 def test_of_recipes_that_tie_the_cheaper_wins(tried):
-    tried({"space": ["learner"], "ranges": {"embedding.epochs": [40, 5, 20]}, "trials": 27}, score=lambda learner: 1)
-    assert "It changes embedding.epochs=5." in " ".join(tried.result.page.summary)
+    tried(
+        {"space": ["learner"], "ranges": {"embedding.epochs": [40, 5, 20]}, "trials": 27},
+        score=lambda learner: learner.settings.epochs != 20,
+    )
+    assert tried.result.fields["changes"] == {"embedding.epochs": 5}
 
 
 def test_a_recipe_is_the_first_point_but_not_the_first_step(tried, write):
@@ -209,7 +224,8 @@ def test_a_users_learner_is_tuned_through_its_options(toy_corpus, tmp_path):
         ("search.space=[sampling] search.ranges={embedding.lr:[0.1,0.2]}", "Add settings to search.space"),
         ("search.space=[learner] learner=skipgram embedding.subwords=none", "set all that it would choose"),
         ("job=train search.minutes=5", "job=train does not use it"),
-        ("job=train learner.options={a:1}", "give learner.custom"),
+        ("job=train learner.options={a:1}", "only to learner=custom"),
+        ("search.space=all search.ranges={embedding.batch_size:[64,512]}", "has no effect"),
     ],
 )
 def test_a_range_that_cannot_be_followed_is_refused_before_any_work(job, tmp_path, overrides, message):

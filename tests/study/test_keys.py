@@ -5,10 +5,9 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 import numpy as np
 
 from curriculum.features.matrix import Features
-from curriculum.files.runs import read_result
-from curriculum.jobs.engine import run_job
-from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
-from curriculum.learners.word2vec import Word2Vec
+from curriculum.learners.settings import DimensionSettings
+from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.settings import Settings
 from curriculum.study.keys import training_key
@@ -35,9 +34,10 @@ OTHER_VALUES = {
     "embedding.backend": "torch",
     "embedding.threads": 2,
     "embedding.batch_size": 7,
-    "embedding.device": "cuda",
+    "device": "cuda",
     "embedding.subwords": "affixes",
     "embedding.positions": True,
+    "embedding.add_outputs": True,
     "embedding.init": "a checksum",
     "embedding.checkpoints": 3,
     "corpus.lowercase": True,
@@ -47,6 +47,8 @@ OTHER_VALUES = {
     "dimensions.gamma": 0.5,
     "dimensions.outputs": False,
 }
+KEYS = {"plan.order": "order", "plan.weighted": "embedding.weighted_loss", "plan.share": "share"}
+KEYS |= {"learner.name": "learner", "learner.init_checksum": "embedding.init"}
 SETTINGS = EmbeddingSettings(dim=8, sample=0, dimensions=DimensionSettings(name="lambda_growth")).resolved(1)
 BASE = Recipe(Curriculum("short_first", sampling=1.0), Word2Vec(SETTINGS))
 
@@ -59,7 +61,7 @@ def variants(part, prefix=""):
             inner = value.prefix if isinstance(value, Settings) else {"curriculum": "plan."}.get(each.name, "learner.")
             yield from ((key, replace(part, **{each.name: other})) for key, other in variants(value, inner))
         elif each.name != "init":  # the learner's checksum stands for it
-            key = each.metadata.get("key", prefix + each.name)
+            key = KEYS.get(prefix + each.name, each.metadata.get("key", prefix + each.name))
             yield key, replace(part, **{each.name: OTHER_VALUES[key]})
 
 
@@ -82,38 +84,17 @@ def test_the_seed_the_withheld_paragraphs_and_the_features_of_folds_are_in_the_k
     assert len({training_key(recipe, 1), *(training_key(recipe, 0, **each) for each in options)}) == 5
 
 
-def test_a_new_setting_enters_the_key_by_itself_and_keeps_stored_keys_at_its_default():
-    @dataclass(frozen=True, kw_only=True)
-    class WithPower(EmbeddingSettings):
-        noise_power: float = 0.75
+def test_a_key_follows_the_value_of_a_setting_and_not_its_default():
+    def key(default, **given):
+        @dataclass(frozen=True, kw_only=True)
+        class WithPower(EmbeddingSettings):
+            noise_power: float = default
 
-    keys = [
-        training_key(replace(BASE, learner=Word2Vec(WithPower(**vars(SETTINGS), noise_power=p))), 0)
-        for p in (0.75, 0.5, 1)
-    ]
-    assert keys[0] == training_key(BASE, 0) and len(set(keys)) == 3
+        return training_key(replace(BASE, learner=Word2Vec(WithPower(**given))), 0)
+
+    assert key(0.75) == key(0.5, noise_power=0.75) != key(0.5)
 
 
 def test_a_search_trains_each_learner_rather_than_take_anothers_score(job):
     trials = job("search.space=[learner]", "search.trials=5", "search.confirm_seeds=0")["trials"]
     assert len({trial["dev"] for trial in trials}) == 5
-
-
-def test_a_folder_never_returns_vectors_that_read_what_its_result_calls_withheld(toy, write, tmp_path):
-    def train(out, **values):
-        given = {
-            "corpus": {"path": leaky, "tokenizer": "whitespace"},
-            "embedding": {"dim": 8, "sample": 0, "epochs": 1},
-        }
-        return run_job(
-            "train", **given, task={"name": "sentiment", "train": toy / "labels.tsv"}, **values, out=tmp_path / out
-        )
-
-    leaky = write("".join(line.partition("\t")[2] for line in (toy / "labels.tsv").read_text().splitlines(True)))
-    recipe = write("order: shuffled\n", "recipe.yaml")
-    plain, second, fresh = train("run"), train("run", recipe=recipe), train("fresh", recipe=recipe)
-    assert plain.fields["plan"]["withheld"] == 0 < second.fields["plan"]["withheld"]
-    assert np.array_equal(second.vectors.matrix, fresh.vectors.matrix)
-    assert not np.array_equal(second.vectors.matrix, plain.vectors.matrix)
-    assert read_result(tmp_path / "run/result.earlier1.json")["test"] == plain.fields["test"]
-    assert np.array_equal(train("run").vectors.matrix, plain.vectors.matrix)

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from curriculum.files.runs import read_result
-from curriculum.learners import word2vec
+from curriculum.learners.word2vec import learner as word2vec
 from curriculum.study import kept
 
 SLOW = ["search=tpe", "search.trials=8", "embedding.epochs=150"]
@@ -57,7 +57,7 @@ def test_a_full_disk_loses_only_the_unfinished_trial(job, monkeypatch):
         patch.setattr(kept, "save_arrays", save_until_full)
         job()
     assert untimed(job()) == untimed(expected)
-    assert re.findall(r"^trial (\d)", job.printed.err, re.M) == ["3", "4"]
+    assert re.findall(r"^trial (\d):", job.printed.err, re.M) == ["3", "4"]
 
 
 @pytest.mark.parametrize(
@@ -103,6 +103,6 @@ def test_other_changes_are_refused_by_name_with_nothing_lost(job, toy, write, tm
             job(change)
     monkeypatch.setattr(word2vec.Word2Vec, "version", -1)
     job()
-    assert "Nothing was trained" in job.printed.out
+    assert "nothing was trained" in job.printed.err
     assert before == {path: path.read_bytes() for path in (tmp_path / "run").glob("*.*")}
     assert read_result(tmp_path / "run")["job"] == "search"

@@ -9,7 +9,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.jobs.engine import run_job
-from curriculum.learners.settings import DimensionSettings, EmbeddingSettings
+from curriculum.learners.settings import DimensionSettings
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks import axes
 from curriculum.tasks.axes import task_axes

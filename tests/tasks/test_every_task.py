@@ -9,8 +9,8 @@ import torch
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.jobs.engine import run_job
-from curriculum.learners.settings import EmbeddingSettings
-from curriculum.report.scores import scoring_files
+from curriculum.learners.word2vec.settings import EmbeddingSettings
+from curriculum.results.scores import scoring_files
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.registry import TASKS
 from curriculum.tasks.settings import TaskSettings
@@ -69,7 +69,9 @@ def test_fitting_leaves_the_vectors_and_the_callers_generators_alone(evaluator, 
 
 def test_it_can_do_what_its_registry_entry_says(name, evaluator):
     kind, task = TASKS[name], evaluator.task
-    assert isinstance(task, HasText) == kind.training_text and isinstance(task, HasFolds) == ("folds" in kind.keys)
+    assert isinstance(task, HasText) == kind.training_text and isinstance(task, HasFolds) == hasattr(
+        TaskSettings(name=name).own(), "folds"
+    )
     assert isinstance(task, Predicts) == bool(kind.answerer)
 
 

@@ -94,7 +94,7 @@ def test_a_fault_is_reported_with_file_and_line(input_file, read, content, messa
         read(input_file(content))
 
 
-upos = partial(conll.read_tags, settings=TaskSettings(tags="upos"))
+upos = partial(conll.read_tags, settings=TaskSettings(name="pos", tags="upos"))
 REAL = [
     ([entities], "ner/conll2003/*", [(3250, 51_362), (3453, 46_435), (14_041, 203_621)]),
     ([entities], "ner/wnut17/*", [(1009, 15_733), (1287, 23_394), (3394, 62_730)]),

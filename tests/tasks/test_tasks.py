@@ -12,7 +12,6 @@ from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
 from curriculum.models.unit_rows import whitening
-from curriculum.report.findings import scores_table
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.parsing.task import Parsing
@@ -104,8 +103,6 @@ def test_a_relation_seen_only_in_dev_lowers_las_but_not_uas(task_of):
     task = task_of("parse", toy_file("parse", 30, 1).replace("root", "top"))
     scores = task.score(task.fit(VECTORS, 0, "cpu"), VECTORS, "dev", "cpu")
     assert scores.value == 100 and scores.details["las"] == pytest.approx(100 - 3000 / scores.items[0, :, 1].sum())
-    table = scores_table({"dev": scores}, Evaluator(task))
-    assert [row[0] for row in table.rows] == ["UAS", "LAS", "coverage"]
 
 
 def test_similarity_is_spearman_of_cosines_without_dev_pairs_in_test(write):

@@ -7,7 +7,7 @@ import pytest
 
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.learners.settings import EmbeddingSettings
+from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.study.kept import load_arrays, save_arrays
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings

@@ -5,6 +5,7 @@ from gensim.models import KeyedVectors
 import curriculum
 from curriculum import CurriculumError, Vectors
 from curriculum.files.runs import read_result
+from curriculum.vectors.nearest import NeighbourSearch
 
 
 def made(words, dim, decay=0.93):
@@ -43,7 +44,7 @@ def test_a_mapped_int8_file_is_searched_to_the_wanted_recall(tmp_path):
     truths = [keyed.most_similar(word) for word in words]
     loose, tight = (recall([mapped.nearest(word, recall=wanted) for word in words], truths) for wanted in (0.5, 0.99))
     assert 0.5 <= loose < tight and tight >= 0.985
-    assert mapped._search.plan(10, 0.99).prefix < 64
+    assert NeighbourSearch(mapped.matrix).plan(10, 0.99).prefix < 64
 
 
 def test_odd_queries_have_defined_answers():
@@ -98,7 +99,7 @@ def test_the_smallest_file_keeps_its_share_and_a_narrower_one_does_not(exported,
     ("arguments", "cause"),
     [
         ("dimensions=alpha_decay", "acts during training"),
-        ("job=truncate export.dim=4", "truncate.k"),
+        ("job=truncate export.dim=4", "job=truncate does not use it"),
         ("truncate.keep=0.9", "Set job= to truncate"),
         ("job=evaluate", "themselves"),
         ("task.dev=a.txt", "applies only to"),

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse
 
 from curriculum.corpus.corpus import Corpus
@@ -16,51 +17,56 @@ from curriculum.learners.distil.reading import Reading, reading_of
 from curriculum.learners.distil.teacher import DEFAULT_TEACHER, Teacher
 from curriculum.learners.learner import Learner, Progress, Rival, Trained, ignore_progress
 from curriculum.learners.rotating import rotated
-from curriculum.learners.settings import EmbeddingSettings, LearnerSettings
+from curriculum.learners.settings import FIXED, OF_THE_PLAN, OUTSIDE_KEY, RANGE, ROTATED, LearnerSettings, Width
 from curriculum.plans.plan import Plan
 from curriculum.runtime.cache import Cache, fingerprint
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.ranges import Point, Range, Ranges
+from curriculum.runtime.ranges import Point, Range
 from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.vectors.piece_vectors import PieceVectors
 
-_DIM = 256
 _TOKENS = 400_000
-_RIDGE = 0.2
-_RIDGE_KEY = "learner.ridge"
 _TIMED_TEXTS = 150
-_FIT_SHARE = 0.05  # the fit's time for a token, against the teacher's
+# The fit's time for each of the teacher's dimensions, roughly, on a Zen 3 core.
+_SECONDS_A_ROW = 5e-8
+_SECONDS_A_TOKEN = 2e-8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Distil(Learner):
-    uses = frozenset({"dim", "weighted_loss", "dimensions", "device"})
-    defaults: ClassVar = {"dim": _DIM}
+class DistilSettings(LearnerSettings):
+    dim: Width = 256  # or the teacher's, if that is less
+    weighted_loss: bool = field(default=False, metadata=OF_THE_PLAN)
+    teacher: str = field(
+        default=DEFAULT_TEACHER, metadata={"key": "learner.teacher", OUTSIDE_KEY: "its revision stands for it"}
+    )
+    prompt: str | None = field(default=None, metadata={"key": "learner.prompt", FIXED: True})  # None: the teacher's own
+    ridge: Annotated[float, Field(gt=0, le=1e6)] = field(
+        default=0.2, metadata={"key": "learner.ridge", RANGE: Range(0.01, 3, "log")}
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distil(Learner[DistilSettings]):
+    settings_class = DistilSettings
+    methods = ROTATED
     has_order = False
     has_own_tokeniser = True
-    gains_from_gpu = True
-    caches_work = True
+    has_teacher = True
 
-    teacher: str = field(metadata={"outside_key": "its revision stands for it"})
     revision: str
-    ridge: float = _RIDGE
     cache: Cache = field(compare=False)
 
     @classmethod
-    def from_settings(cls, choice: LearnerSettings, embedding: EmbeddingSettings, workspace: Workspace) -> Self:
-        teacher = Teacher.find(choice.teacher or DEFAULT_TEACHER, workspace)
-        if embedding.dim == _DIM:
-            embedding = replace(embedding, dim=min(_DIM, teacher.dim))
-        learner = cls(
-            embedding,
-            choice.name,
-            teacher=teacher.name,
-            revision=teacher.revision,
-            ridge=choice.ridge or _RIDGE,
-            cache=workspace.cache,
-        )
+    def build(cls, name: str, settings: DistilSettings, workspace: Workspace) -> Self:
+        teacher = Teacher.find(settings.teacher, workspace)
+        dim = settings.dim if "embedding.dim" in settings.given() else min(settings.dim, teacher.dim)
+        found = replace(settings, teacher=teacher.name, dim=dim)
+        learner = cls(found, name, revision=teacher.revision, cache=workspace.cache)
         learner._check_width()
         return learner
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"learner.revision": self.revision}
 
     def check(self, corpus: Corpus) -> None:
         self._check_width()
@@ -77,7 +83,7 @@ class Distil(Learner):
         counts = self._counts(texts)
         with single_threaded():
             table = prior_table(self._pieces_alone(), counts)
-            rows = fitted(table, counts, self._teacher.vectors(texts), weights, self.ridge)
+            rows = fitted(table, counts, self._teacher.vectors(texts), weights, self.settings.ridge)
             vectors = self._vectors(ordered(rows, counts, self.settings.dim), plan)
         return Trained(rotated(vectors, self.settings.dimensions.name))
 
@@ -90,34 +96,33 @@ class Distil(Learner):
         table_key = fingerprint(self.version, self.revision, self.settings.dim, plan.corpus.text_key, plan.times)
         return {
             "token_table": Rival(table_key, table),
-            "teacher": Rival(self.revision, partial(TeacherModel, self._teacher, pool, self._teacher.dim), False),
+            "teacher": Rival(self.revision, partial(TeacherModel, self._teacher, pool), False),
         }
 
     def estimate_seconds(self, plan: Plan) -> float:
-        """As if the teacher had yet to read all of the plan. The token table counts only if it is not in the cache."""
-        teacher = self._teacher
-        texts = self._reading(plan).texts
-        seconds = teacher.seconds_a_piece(texts[:: len(texts) // _TIMED_TEXTS + 1])
-        unread = teacher.pieces_in(texts) + teacher.pieces_in(teacher.unread(self._piece_texts))
-        return seconds * (unread + _FIT_SHARE * plan.tokens)
+        return self._teacher.dim * (_SECONDS_A_ROW * len(self._piece_texts) + _SECONDS_A_TOKEN * plan.tokens)
 
-    def ranges(self) -> Ranges:
-        return {_RIDGE_KEY: Range(0.01, 3, "log")}
+    def seconds_to_prepare(self, plans: Sequence[Plan]) -> list[float]:
+        """The teacher reads each piece and each sentence only once, whichever plans have it."""
+        teacher = self._teacher
+        counted: set[str] = set()
+        unread_pieces = []
+        for plan in plans:
+            texts = set(teacher.unread([*self._piece_texts, *self._reading(plan).texts])) - counted
+            counted |= texts
+            unread_pieces.append(teacher.pieces_in(list(texts)))
+        if not counted:
+            return [0.0] * len(plans)
+        sample = self._reading(plans[0]).texts
+        seconds_a_piece = teacher.seconds_a_piece(sample[:: len(sample) // _TIMED_TEXTS + 1])
+        return [seconds_a_piece * pieces for pieces in unread_pieces]
 
     def starts(self, family: str | None) -> list[Point]:
-        return [{_RIDGE_KEY: _RIDGE / 4}, {_RIDGE_KEY: _RIDGE * 4}]
-
-    def value(self, key: str) -> Any:
-        return self.ridge if key == _RIDGE_KEY else super().value(key)
-
-    def with_values(self, values: Point) -> Self:
-        others = {key: value for key, value in values.items() if key != _RIDGE_KEY}
-        choice = LearnerSettings(name=others.get("learner", self.name), ridge=values.get(_RIDGE_KEY, self.ridge))
-        return replace(super().with_values(others), ridge=choice.ridge or _RIDGE)
+        return [{"learner.ridge": 0.05}, {"learner.ridge": 0.8}]
 
     @property
     def _teacher(self) -> Teacher:
-        return Teacher.known(self.teacher, self.revision, self.cache, self.settings.device)
+        return Teacher.known(self.settings.teacher, self.revision, self.cache, self.settings.device)
 
     @property
     def _piece_texts(self) -> list[str]:

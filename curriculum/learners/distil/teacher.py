@@ -99,6 +99,7 @@ class Teacher:
     def seconds_a_piece(self, sample: Sequence[str]) -> float:
         """Times the network here. Nothing is kept."""
         network = _network(self.name, self.revision, self.device if _is_here(self.device) else "cpu")
+        network.encode(list(sample[:2]), show_progress_bar=False)  # the first call warms up
         start = time.perf_counter()
         network.encode(list(sample), batch_size=16, show_progress_bar=False)
         return (time.perf_counter() - start) / self.pieces_in(sample)

@@ -1,0 +1,178 @@
+"""Merges sparse layers of values into a run's settings, once. From the lowest, the layers are:
+
+the defaults of the task and the learner → a shipped recipe → what a stored study took by default → the user's own
+recipe → the user's keys
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from typing import Any, get_type_hints
+
+from curriculum.config.needs import Needs, of_one_recipe
+from curriculum.config.recipes import VOCABULARY, is_shipped, located, read_recipe
+from curriculum.config.settings import CUSTOM, GIVEN, Given, RunSettings, learner_class
+from curriculum.corpus.corpus import Corpus
+from curriculum.corpus.settings import CorpusSettings, VocabularySettings
+from curriculum.features.matrix import Features
+from curriculum.learners.registry import LEARNERS
+from curriculum.learners.settings import DimensionSettings, LearnerSettings
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.own_code import IN_PYTHON
+from curriculum.runtime.settings import Settings, keyed_values, refusal, refuse_others_keys, unknown_key
+from curriculum.tasks.registry import NO_TASK, TASKS
+from curriculum.tasks.settings import task_settings
+from curriculum.vectors.vectors import Vectors
+
+Layer = dict[str, Any]  # values by key
+
+_LOADED: dict[str, Any] = {"corpus": Corpus, "features": Features, "vectors": Vectors}
+_LOADED |= dict.fromkeys(("task", "test", "learner"), Callable)
+_PLAIN_GROUPS = ("corpus", "features", "plan", "search", "dimensions", "compare", "truncate", "export", "executor")
+_GROUPS = (*_PLAIN_GROUPS, "task", "learner", "embedding")
+_ORDERS = ("order", "weights", "weights_from")
+
+
+def given_in(values: Mapping[str, Any]) -> Given:
+    """Parts a call's loaded inputs from its values."""
+    loaded = {name: values[name] for name, kind in _LOADED.items() if isinstance(values.get(name), kind)}
+    if "test" in loaded and "task" not in loaded:
+        raise CurriculumError("test= goes with a scoring function. For a named task, use TaskSettings(test=FILE).")
+    plain = {name: value for name, value in values.items() if value is not None and name not in loaded}
+    layer: Layer = {}
+    for name in sorted(plain, key=lambda name: name != "embedding"):  # its device and dimensions give way
+        layer |= keyed_values(name, plain[name]) if name in _GROUPS else {name: plain[name]}
+    if callable(layer.get("learner.custom")):
+        loaded["learner"] = layer["learner.custom"]
+    if "learner" in loaded:
+        layer["learner.custom"] = f"{IN_PYTHON}:{getattr(loaded['learner'], '__name__', 'learn')}"
+    if "vectors" in loaded:
+        layer["vectors"] = GIVEN
+    keys = {key for key, value in layer.items() if value is not None}
+    if "corpus" in loaded:  # it was loaded with the vocabulary that the user wanted
+        keys |= {"corpus.lowercase", "corpus.min_count"}
+    return Given(**loaded, values=layer, keys=frozenset(keys))
+
+
+def job_of(given: Given) -> str:
+    """A search, unless the task has another default and nothing is said of searching."""
+    asks_for_search = given.features or any(key.startswith(("search.", "features.")) for key in given.keys)
+    default = RunSettings.job if asks_for_search else _task_defaults(given.values).get("job", RunSettings.job)
+    return str(given.values.get("job") or default)
+
+
+def merged(given: Given, stored: Mapping[str, Any], *, follows_recipe: bool) -> tuple[RunSettings, Given]:
+    """The settings, and the call with the keys of the user's own recipe counted as given."""
+    user = dict(given.values) | {"job": job_of(given)}
+    shipped: Layer = {}
+    own: Layer = {}
+    if follows_recipe and user.get("recipe"):
+        path = located(user["recipe"])
+        recipe = read_recipe(path, on_sample=_reads_sample(given))
+        shipped, own = (recipe, {}) if is_shipped(path) else ({}, recipe)
+    values = _task_defaults(user)
+    for layer in (shipped, _usable(stored, _overlaid(_overlaid(values, shipped | own), user)), own, user):
+        values = _overlaid(values, layer)
+    keys = given.keys | {key for key, value in own.items() if value is not None}
+    return _built(_dependent_defaults(values) | values), replace(given, keys=keys)
+
+
+def as_one_training(recipe: str, given: Given) -> tuple[RunSettings, Needs]:
+    """The settings and needs of training a recipe file alone, under the keys of a search or a contrast."""
+    others = ("recipes", "vectors", "search")
+    values = {key: value for key, value in given.values.items() if key.partition(".")[0] not in others}
+    settings, _ = merged(replace(given, values=values | {"recipe": recipe}), {}, follows_recipe=True)
+    return settings, of_one_recipe(settings)
+
+
+def _overlaid(lower: Layer, upper: Layer) -> Layer:
+    """A new order or method brings its own options, and the corpus's own vocabulary overrules a recipe's."""
+    replaced = {f"{VOCABULARY}.{name}" for name in ("lowercase", "min_count") if f"corpus.{name}" in upper}
+    replaced = {key for key in replaced if upper[key.replace(VOCABULARY, "corpus")] is not None}
+    if any(upper.get(key) for key in _ORDERS):
+        replaced |= set(_ORDERS)
+    for group in ("learner", "dimensions"):
+        if upper.get(f"{group}.name") not in (None, lower.get(f"{group}.name")):
+            replaced |= {key for key in lower if key.startswith(f"{group}.")}
+    return {key: value for key, value in lower.items() if key not in replaced} | upper
+
+
+def _task_defaults(user: Mapping[str, Any]) -> Layer:
+    return dict(TASKS.get(str(user.get("task.name")), NO_TASK).defaults)
+
+
+def _dependent_defaults(values: Layer) -> Layer:
+    defaults: Layer = {}
+    if values["job"] == "search" and not learner_class(_learner_name(values)).has_order:
+        defaults["search.space"] = "all"
+    if values.get("search.minutes"):
+        defaults["search.trials"] = None
+    return defaults
+
+
+def _usable(stored: Mapping[str, Any], values: Layer) -> Layer:
+    """Those of a study's values that a run with this learner and task has keys for."""
+    task = task_settings({"task.name": values.get("task.name", "similarity")})
+    kinds: list[type[Settings]] = [
+        RunSettings,
+        type(task),
+        learner_class(_learner_name(dict(stored) | values)).settings_class,
+    ]
+    known = {key for kind in (*kinds, *_plain_groups().values()) for key in kind.field_names()}
+    return {key: value for key, value in stored.items() if key in known or key.startswith(f"{VOCABULARY}.")}
+
+
+def _built(values: Layer) -> RunSettings:
+    groups: dict[str, Any] = {name: kind.from_keys(values) for name, kind in _plain_groups().items()}
+    known = RunSettings.field_names().keys() | {key for group in groups.values() for key in group.field_names()}
+    for key in values.keys() - known:
+        if not key.startswith(("task.", "learner.", "embedding.", f"{VOCABULARY}.")):
+            raise unknown_key(key, known)
+    name = _learner_name(values)
+    return RunSettings.from_keys(
+        values | {"learner.name": name},
+        **groups,
+        task=task_settings(_under(values, "task.")),
+        training=_training(name, values, groups["dimensions"]),
+        vocabulary=VocabularySettings.from_mapping(_by_name(values, VOCABULARY)),
+    )
+
+
+def _learner_name(values: Mapping[str, Any]) -> str:
+    name = values.get("learner.name", RunSettings.learner)
+    if not values.get("learner.custom"):
+        return str(name)
+    if name not in (RunSettings.learner, CUSTOM):
+        reason = f"it takes the place of learner={name}, so give only one of them"
+        raise refusal("learner.custom", values["learner.custom"], reason)
+    return CUSTOM
+
+
+def _training(name: str, values: Layer, dimensions: DimensionSettings) -> LearnerSettings:
+    own = learner_class(name).settings_class
+    keys = _under(values, "learner.", "embedding.")
+    keys.pop("learner.name", None)
+    if foreign := {key: value for key, value in keys.items() if key not in own.field_names()}:
+        others = {other: learner_class(other).settings_class for other in (*LEARNERS, CUSTOM)}
+        refuse_others_keys(foreign, own, others, "learner")
+    # A recipe file has null for a key that its learner decides.
+    keys = {key: value for key, value in keys.items() if value is not None}
+    return own.from_keys(keys | {"device": values.get("device", "cpu")}, dimensions=dimensions)
+
+
+def _plain_groups() -> dict[str, type[Settings]]:
+    hints = get_type_hints(RunSettings)
+    return {each.name: hints[each.name] for each in fields(RunSettings) if each.name in _PLAIN_GROUPS}
+
+
+def _under(values: Layer, *prefixes: str) -> Layer:
+    return {key: value for key, value in values.items() if key.startswith(prefixes)}
+
+
+def _by_name(values: Layer, group: str) -> dict[str, Any]:
+    return {key.partition(".")[2]: value for key, value in _under(values, f"{group}.").items()}
+
+
+def _reads_sample(given: Given) -> bool:
+    if given.corpus:
+        return given.corpus.is_sample
+    return CorpusSettings.from_keys(_task_defaults(given.values) | dict(given.values)).is_sample

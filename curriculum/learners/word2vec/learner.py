@@ -1,0 +1,237 @@
+"""The built-in learners: CBOW and skip-gram, on any backend."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self, get_args
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from curriculum.corpus.corpus import Corpus
+from curriculum.files.reading import InputFile
+from curriculum.files.workspace import Workspace
+from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
+from curriculum.learners.rotating import rotated
+from curriculum.learners.settings import ROTATED, SCHEDULES
+from curriculum.learners.word2vec.batched import train_batched
+from curriculum.learners.word2vec.collapse import collapse_in
+from curriculum.learners.word2vec.fused import train_fused
+from curriculum.learners.word2vec.gpu import train_on_gpu
+from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
+from curriculum.learners.word2vec.threaded import train_threaded
+from curriculum.learners.word2vec.tuning import word2vec_cost, word2vec_starts
+from curriculum.models.word2vec.cbow import CBOW, PositionalCBOW
+from curriculum.models.word2vec.draws import keep_probabilities
+from curriculum.models.word2vec.rows import aligned_rows
+from curriculum.models.word2vec.sampling import NegativeSampling
+from curriculum.models.word2vec.skipgram import SkipGram
+from curriculum.models.word2vec.subwords import composition
+from curriculum.plans.plan import Plan
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.progress import log, progress_bar
+from curriculum.runtime.ranges import Choice, Point, Ranges
+from curriculum.runtime.seeds import derive_seed
+from curriculum.runtime.workers import single_threaded
+from curriculum.vectors.loading import load_vectors
+from curriculum.vectors.lookup import unit_rows
+from curriculum.vectors.subwords import Subwords
+from curriculum.vectors.vectors import Vectors, corpus_vectors
+
+BACKENDS = {"fused": train_fused, "torch": train_batched, "triton": train_on_gpu}
+_LARGEST = 1e4  # healthy weights stay below about 20
+_MIN_COUNTS = (2, 5, 10, 20)
+_TIMED_TOKENS = 1_000_000
+_COST_OF_A_MINUTE = 1.3e12  # roughly, on a Zen 3 core
+
+
+def _backend(settings: EmbeddingSettings) -> Callable[[NegativeSampling, Plan, EmbeddingSettings, int], Iterator[int]]:
+    return train_threaded if settings.threads > 1 else BACKENDS[settings.backend]
+
+
+class Training(NamedTuple):
+    """A training that has been set up, and that advances as its steps are taken."""
+
+    steps: Iterator[int]  # each trains a stretch of the plan, and gives its tokens
+    so_far: Callable[[], Trained]
+
+
+@dataclass(frozen=True)
+class Word2Vec(Learner[EmbeddingSettings]):
+    settings_class = EmbeddingSettings
+    version = 2
+    methods = (*ROTATED, *SCHEDULES)
+
+    init_checksum: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.name == "skipgram" and self.settings.positions:
+            raise self.settings.refusal("positions", "they weigh the words of CBOW's mean, and skip-gram has none")
+        plain = self.name == "cbow" and self.settings.subwords == "none" and not self.settings.positions
+        if self.settings.backend == "triton" and not plain:
+            raise self.settings.refusal("backend", "it trains plain CBOW alone. Use backend=torch for other learners")
+
+    @classmethod
+    def build(cls, name: str, settings: EmbeddingSettings, workspace: Workspace) -> Self:
+        return cls(settings, name, workspace.checksum(Path(settings.init).expanduser()) if settings.init else None)
+
+    def values(self) -> dict[str, Any]:
+        return super().values() | {"embedding.init": self.init_checksum}
+
+    def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
+        with single_threaded(), progress_bar("Training", plan.tokens * self.settings.passes, " tokens") as bar:
+            training = self.begin(plan, seed)
+            read = 0
+            for tokens in training.steps:
+                read += tokens
+                bar.update(tokens)
+                progress(read, training.so_far)
+            return training.so_far()
+
+    def begin(self, plan: Plan, seed: int) -> Training:
+        settings = self.settings.resolved(plan.corpus.epochs)
+        network, subwords = self.network(plan, seed)
+        inherited = self._continue_from_init(network, plan) if settings.init else None
+        steps = _backend(settings)(network, plan, settings, seed)
+        return Training(steps, partial(self._trained, network, plan, subwords, inherited))
+
+    def network(self, plan: Plan, seed: int) -> tuple[NegativeSampling, Subwords | None]:
+        """The module before training, and its subwords without their rows."""
+        settings = self.settings
+        vocabulary = plan.vocabulary
+        subwords = pieces = None
+        if settings.subwords != "none":
+            subwords = Subwords.for_vocabulary(settings.subwords, len(vocabulary.words))
+            lengths, hashes = subwords.hashes(vocabulary.words)
+            keys, numbers = np.unique(hashes, return_inverse=True)
+            subwords = replace(subwords, keys=keys)
+            times_trained = vocabulary.counts * keep_probabilities(vocabulary.counts, settings.sample)
+            pieces = composition(lengths, numbers, times_trained)
+        build: Callable[..., NegativeSampling] = SkipGram if self.name == "skipgram" else CBOW
+        if settings.positions:
+            build = partial(PositionalCBOW, slots=2 * settings.window)
+        schedule = settings.dimensions.schedule(settings.dim)
+        network = build(
+            len(vocabulary.words), settings.dim, schedule=schedule, seed=derive_seed(seed, "start"), pieces=pieces
+        )
+        return network, subwords
+
+    def check(self, corpus: Corpus) -> None:
+        """Refuses vectors that it cannot continue from, and says what memory n-grams need."""
+        settings = self.settings
+        if settings.init and (dim := self._init(corpus).dim) != settings.dim:
+            raise CurriculumError(f"embedding.init={settings.init} has {dim} dimensions. Set embedding.dim={dim}.")
+        if settings.subwords == "ngrams":
+            words = corpus.vocabulary.words
+            rows = len(words) + len(np.unique(Subwords.for_vocabulary("ngrams", len(words)).hashes(words)[1]))
+            megabytes = rows * aligned_rows(1, settings.dim).nbytes / 1e6
+            log.info(f"The n-gram table has {rows:,} rows, and takes {megabytes:,.0f} MB of memory in each worker.")
+
+    def cost(self, corpus: Corpus) -> float:
+        return word2vec_cost(self.name, self.settings, corpus.vocabulary.counts)
+
+    def gains_from_threads(self, corpus: Corpus, tokens: int | None) -> bool:
+        cost = self.cost(corpus) * (tokens or len(corpus.tokens)) / len(corpus.tokens)
+        return self.settings.backend == "fused" and self.settings.threads == 1 and cost > _COST_OF_A_MINUTE
+
+    def ranges(self, corpus: Corpus) -> Ranges:
+        min_counts = [count for count in _MIN_COUNTS if count <= corpus.word_counts.max()]
+        vocabulary = {"corpus.lowercase": Choice([False, True]), "corpus.min_count": Choice(min_counts, ordered=True)}
+        return super().ranges(corpus) | vocabulary
+
+    def variants(self) -> Ranges:
+        if self.settings.backend == "triton":
+            return {}
+        variants = super().variants() | {"learner": Choice(get_args(Architecture))}
+        if self.settings.positions:
+            del variants["learner"]
+        if self.name == "skipgram":
+            del variants["embedding.positions"]
+        if self.settings.add_outputs:
+            del variants["embedding.subwords"]
+        return variants
+
+    def starts(self, family: str | None) -> list[Point]:
+        return word2vec_starts(self.settings, family)
+
+    def with_values(self, values: Point) -> Self:
+        """A switch that the chosen variant cannot have is turned off."""
+        values = dict(values)
+        name = values.pop("learner") if values.get("learner") in get_args(Architecture) else self.name
+        if name == "skipgram" and "embedding.positions" in values:
+            values["embedding.positions"] = False
+        if values.get("embedding.subwords", "none") != "none" and "embedding.add_outputs" in values:
+            values["embedding.add_outputs"] = False
+        return replace(super().with_values(values), name=name)
+
+    def estimate_seconds(self, plan: Plan) -> float:
+        """Times the start of a training."""
+        network, _ = self.network(plan, 0)
+
+        def seconds_a_token(limit: int) -> float:
+            start = time.perf_counter()
+            read = 0
+            for tokens in _backend(self.settings)(network, plan, self.settings, 0):
+                read += tokens
+                if read >= limit:
+                    break
+            return (time.perf_counter() - start) / read
+
+        seconds_a_token(_TIMED_TOKENS // 4)  # the first time compiles the kernel, and touches the memory
+        return seconds_a_token(_TIMED_TOKENS) * plan.tokens * self.settings.passes
+
+    def _trained(
+        self, network: NegativeSampling, plan: Plan, subwords: Subwords | None, inherited: Vectors | None
+    ) -> Trained:
+        settings = self.settings
+        words = plan.vocabulary.words
+        matrix = network.vectors().cpu().contiguous().numpy()
+        if not np.abs(matrix).max() < _LARGEST:
+            problem = f"Training diverged at embedding.lr={settings.lr}, so no vectors were kept. Lower it."
+            return Trained(None, Status.DIVERGED, problem)
+        collapse = None
+        # The check expects rare words to have short vectors, which holds only for plain CBOW from a random start.
+        if self.name == "cbow" and not subwords and inherited is None:
+            collapse = collapse_in(matrix, plan.vocabulary.counts, settings.lr)
+        if settings.add_outputs:
+            matrix = _centred_units(matrix) + _centred_units(network.outputs.detach().cpu().numpy())
+        if subwords and network.subwords:
+            subwords = replace(subwords, matrix=network.subwords.rows.cpu().numpy()[len(words) :])
+        if inherited:
+            words = words + inherited.words
+            matrix = np.concatenate([matrix, inherited.matrix])
+        vectors = replace(corpus_vectors(plan.corpus, matrix, words), subwords=subwords)
+        vectors = rotated(vectors, settings.dimensions.name)
+        return Trained(vectors, Status.COLLAPSED, collapse) if collapse else Trained(vectors)
+
+    def _init(self, corpus: Corpus) -> Vectors:
+        file = corpus.workspace.file(self.settings.init or "")
+        return _loaded(file, corpus.workspace.checksum(file.path))
+
+    def _continue_from_init(self, network: NegativeSampling, plan: Plan) -> Vectors:
+        """Gives the network the file's vectors, and returns those of the words that the corpus lacks.
+
+        A narrower training, as in `job=truncate`, starts from the file's first dimensions.
+        """
+        start = self._init(plan.corpus).cut(self.settings.dim)
+        words = plan.vocabulary.words
+        known = [row for row, word in enumerate(words) if word in start]
+        vectors = start.embed(words[row] for row in known)
+        network.start_from(torch.tensor(known, dtype=torch.int64), torch.from_numpy(vectors))
+        ours = set(words)
+        others = [row for row, word in enumerate(start.words) if word not in ours]
+        return Vectors([start.words[row] for row in others], start.matrix[others])
+
+
+def _centred_units(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Inputs and outputs have other means and lengths, so a plain sum would be ruled by one of them."""
+    return unit_rows(matrix - matrix.mean(axis=0))
+
+
+@lru_cache(maxsize=1)
+def _loaded(file: InputFile, checksum: str) -> Vectors:
+    """The checksum keeps a file that has changed from being taken from the cache."""
+    return load_vectors(file.path, encoding=file.encoding)

@@ -1,0 +1,126 @@
+"""Word2vec's settings, which are the keys under `embedding.`."""
+
+import importlib.util
+import math
+import os
+import shutil
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from curriculum.learners.settings import (
+    FIXED,
+    OBSERVES,
+    OF_THE_PLAN,
+    OUTSIDE_KEY,
+    RANGE,
+    VARIANTS,
+    Checkpoints,
+    LearnerSettings,
+    Width,
+)
+from curriculum.runtime.progress import log
+from curriculum.runtime.ranges import Choice, Range
+from curriculum.runtime.settings import Count
+
+Architecture = Literal["cbow", "skipgram"]
+Small = Annotated[int, Field(ge=1, le=100)]
+
+_SAFE_RATES = Range(0.015, 0.18, "log")  # above these, CBOW is close to collapsing
+_SWITCH = Choice([False, True])
+
+
+def _widths(settings: "EmbeddingSettings") -> Choice | None:
+    """Narrower vectors can win on one dev set by holding only topics, and lose on others."""
+    return None if settings.init else Choice([100, 200, 300, 600], ordered=True)
+
+
+def _epochs(settings: "EmbeddingSettings") -> Range:
+    return Range(math.ceil(settings.passes / 3), 3 * settings.passes, "log integer")
+
+
+def _sums(settings: "EmbeddingSettings") -> Choice | None:
+    return _SWITCH if settings.has_an_output_for_each_word else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingSettings(LearnerSettings):
+    """How CBOW and skip-gram train. The defaults are those of Tsvetkov et al."""
+
+    dim: Width = field(default=100, metadata={RANGE: _widths})
+    window: Small = field(default=5, metadata={RANGE: Range(1, 10, "integer")})
+    negatives: Small = field(default=10, metadata={RANGE: Choice([5, 10, 15], ordered=True)})
+    negative_reuse: Small = 4
+    sample: Annotated[float, Field(ge=0, le=1)] = field(default=1e-4, metadata={RANGE: Range(1e-5, 2e-3, "log")})
+    lr: Annotated[float, Field(gt=0)] = field(default=0.05, metadata={RANGE: _SAFE_RATES})
+    lr_schedule: Literal["linear", "constant"] = "linear"
+    epochs: Count | None = field(default=None, metadata={RANGE: _epochs})  # None follows the size of the text
+    weighted_loss: bool = field(default=False, metadata=OF_THE_PLAN)
+    backend: Literal["auto", "fused", "torch", "triton"] = field(default="auto", metadata={FIXED: True})
+    threads: Annotated[int, Field(ge=1, le=256)] = field(default=1, metadata={FIXED: True})
+    batch_size: Annotated[int, Field(ge=1, le=2**20)] = 1024
+    subwords: Literal["none", "affixes", "ngrams"] = field(
+        default="none", metadata={VARIANTS: Choice(["none", "affixes", "ngrams"])}
+    )
+    positions: bool = field(default=False, metadata={VARIANTS: _SWITCH})
+    add_outputs: bool = field(default=False, metadata={RANGE: _sums})
+    init: str | None = field(default=None, metadata={OUTSIDE_KEY: "the learner carries the file's checksum"})
+    checkpoints: Checkpoints = field(default=0, metadata=OBSERVES)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.backend == "triton" and not importlib.util.find_spec("triton"):
+            raise self.refusal("backend", "it needs Triton. Install it with `pip install triton`")
+        if self.add_outputs and not self.has_an_output_for_each_word:
+            raise self.refusal("add_outputs", "subwords and the words of embedding.init have no outputs. Leave one out")
+
+    @property
+    def has_an_output_for_each_word(self) -> bool:
+        return self.subwords == "none" and not self.init
+
+    @property
+    def passes(self) -> int:
+        return self.epochs or 1
+
+    @property
+    def fall(self) -> float:
+        """The share of the learning rate that is gone by the end. As in word2vec, a little is always left."""
+        return 1 - 1e-4 if self.lr_schedule == "linear" else 0.0
+
+    def resolved(self, epochs: int) -> Self:
+        if self.backend == "triton" and self.device == "cpu" and os.environ.get("TRITON_INTERPRET") != "1":
+            raise self.refusal("backend", "it needs a GPU, so give device=cuda")
+        if self.backend == "triton" and self.device != "cpu" and not _has_c_compiler():
+            raise self.refusal("backend", "Triton needs a C compiler. Install gcc or clang, or name one in CC")
+        backend = self.backend
+        if backend == "auto":
+            backend = "fused" if self.batch_size == EmbeddingSettings.batch_size else "torch"
+        if self.threads > 1 and backend != "fused":
+            raise self.refusal("threads", f"they are for the CPU kernel, and embedding.backend is {backend}")
+        device = "cpu" if backend == "fused" else self.device
+        return replace(self, epochs=self.epochs or epochs, backend=backend, device=device)
+
+    def idle_fields(self) -> dict[str, str]:
+        backend = self.resolved(1).backend
+        name = "negative_reuse" if backend == "torch" else "batch_size"
+        return {name: f"it has no effect, since embedding.backend is {backend}"}
+
+    def warn(self, epochs: int) -> None:
+        if self.epochs and 2 * self.epochs <= epochs:
+            log.warning(
+                f"embedding.epochs={self.epochs} is too few for a text of this size, so the vectors will be "
+                f"undertrained. Leave it out to get {epochs}."
+            )
+        passes = self.dimensions.schedule(self.dim).share_of_rate() * self.passes
+        if starved := int(np.sum(passes < 0.5)):
+            log.warning(
+                f"dimensions={self.dimensions.name} leaves {starved} of {self.dim} dimensions nearly untrained: over "
+                f"{self.epochs} epoch(s), each gets less than half the learning of one plain epoch. "
+                "Raise embedding.epochs, or use dimensions=pca."
+            )
+
+
+def _has_c_compiler() -> bool:
+    return bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))

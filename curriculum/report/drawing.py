@@ -1,0 +1,35 @@
+"""Draws the page of any run from the fields of its `result.json`, and from nothing else."""
+
+from collections.abc import Callable
+
+from curriculum.report import comparisons, contrasts, scores, searches, simple, sweeps, truncations
+from curriculum.report.baselines import add_baselines
+from curriculum.report.curves import curve_blocks
+from curriculum.report.page import Fields, Page
+from curriculum.report.provenance import add_provenance
+
+_PAGES: dict[str, Callable[[Fields], Page]] = {
+    "search": searches.page,
+    "train": scores.train_page,
+    "evaluate": scores.evaluate_page,
+    "export": scores.export_page,
+    "contrast": contrasts.page,
+    "compare": comparisons.page,
+    "truncate": truncations.page,
+    "report": sweeps.page,
+    "features": simple.features_page,
+    "predict": simple.predict_page,
+}
+
+
+def page_of(fields: Fields) -> Page:
+    """A part whose fields are missing is left out, as in the results of earlier versions."""
+    if "estimated_seconds" in fields:
+        return simple.dry_run_page(fields)
+    page = _PAGES.get(fields.get("job", ""), simple.plain_page)(fields)
+    page.summary += fields.get("remarks", [])
+    page.warnings = fields.get("warnings", [])
+    page.blocks += curve_blocks(fields)
+    add_baselines(page, fields)
+    add_provenance(page, fields)
+    return page

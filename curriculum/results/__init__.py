@@ -1,0 +1,1 @@
+"""What a job found, as the plain data of `result.json`."""

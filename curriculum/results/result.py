@@ -1,0 +1,78 @@
+"""What a job returns, and how it is written."""
+
+import json
+import platform
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from curriculum.files.runs import RESULT_FILE, RESULT_FORMAT
+from curriculum.report.drawing import page_of
+from curriculum.report.page import Page
+from curriculum.report.tables import Table
+from curriculum.runtime.atomic import write_json
+from curriculum.runtime.cache import digest
+from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.version import VERSION
+from curriculum.tasks.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
+
+_LIBRARIES = ("torch", "numba", "numpy", "spacy", "scikit-learn", "ax-platform", "optuna")
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """`fields` are those of `result.json`. The `summary`, the tables and the report are drawn from them alone."""
+
+    fields: dict[str, Any]
+    get_vectors: Callable[[], Any] = lambda: None
+    writers: list[Callable[[Path], None]] = field(default_factory=list)  # each puts files in a folder
+
+    @property
+    def vectors(self) -> Any:
+        """The job's vectors, or None if it has none."""
+        return self.get_vectors()
+
+    @property
+    def page(self) -> Page:
+        return page_of(json.loads(json.dumps(self.fields)))
+
+    @property
+    def summary(self) -> str:
+        """What the command line prints."""
+        return self.page.text()
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def _repr_html_(self) -> str:
+        return self.page.html(whole=False)
+
+    def to_frame(self, title: str = "") -> Any:
+        """The report's table whose title starts so, as a pandas data frame. By default, its main one."""
+        import pandas
+
+        tables = sorted((b for b in self.page.blocks if isinstance(b, Table)), key=lambda table: not table.printed)
+        for table in tables:
+            if table.title.lower().startswith(title.lower()):
+                return pandas.DataFrame(list(table.rows), columns=list(table.header))
+        raise CurriculumError(f"No table's title starts with {title!r}. They are {[t.title for t in tables]}.")
+
+    def remark(self, *sentences: str) -> None:
+        """Adds paragraphs to the summary."""
+        self.fields.setdefault("remarks", []).extend(sentences)
+
+    def add_model(self, model: SavedModel | None, name: str = MODEL_FOLDER) -> None:
+        if model:
+            self.writers.append(lambda folder: model.save(folder / name))
+
+    def save(self, folder: Path, command: str) -> None:
+        for write in self.writers:
+            write(folder)
+        self.page.save(folder, command)
+        versions = {"python": platform.python_version(), "curriculum-embeddings": VERSION}
+        versions |= {library: version(library) for library in _LIBRARIES}
+        model = folder / MODEL_FOLDER / MODEL_FILE
+        closing_fields = {"model_sha256": digest(model) if model.exists() else None, "versions": versions}
+        write_json(folder / RESULT_FILE, {"format": RESULT_FORMAT, **self.fields, **closing_fields})
