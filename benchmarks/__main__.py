@@ -51,8 +51,7 @@ UNTIMED = {
     "few-seeds": "calibration.by_seeds",
     "noise-feature": "calibration.noise_feature",
     "distilling": "distilling.against_model2vec",
-    "optimisers": "tuning.against_random",
-    "cheap-trials": "tuning.cheap_trials",
+    "optimisers": "optimisers.against_random",
     "rotations": "rotations.table",
     "neighbours": "neighbours.rotations",
 }

@@ -85,7 +85,7 @@ def classifiers(bench: Bench) -> Iterator[Table]:
 def _calibration_error(task: Classification, fitted: Any, vectors: Vectors) -> float:
     """On test, the mean gap in points between confidence and accuracy, over ten equal groups by confidence."""
     test = task.data.test
-    probabilities = Classifier(fitted, vectors).probabilities(numbered([s.words for s in test], [s.text for s in test]))
+    probabilities = Classifier(fitted, vectors).answers(numbered([s.words for s in test], [s.text for s in test]))[0]
     right = np.array(task.classes)[probabilities.argmax(axis=1)] == [sentence.labels[0] for sentence in test]
     confidence = probabilities.max(axis=1)
     groups = np.array_split(np.argsort(confidence), 10)

@@ -39,7 +39,7 @@ corpus:
   tokenizer: null
   language: en
   lowercase: null
-  digits: fold
+  digits: null
   hyphens: keep
   min_count: null
   max_tokens: null
@@ -76,6 +76,8 @@ task:
   skip_bad_rows: false
   folds: null
   model: null
+  unlabelled: null
+  min_accuracy: 95
   device: null
 
 plan:

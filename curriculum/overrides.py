@@ -7,6 +7,7 @@ import difflib
 import re
 from collections.abc import Sequence
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -20,7 +21,7 @@ from curriculum.runtime.errors import CurriculumError
 
 _NAMES = re.compile(  # keys whose values are paths or the names of columns
     r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
-    r"|learner\.(custom|teacher|prompt)|corpus\.(path|text_field)|task\.(train|\w+_column)"
+    r"|learner\.(custom|teacher|prompt)|corpus\.(path|text_field)|task\.(train|documents|unlabelled|\w+_column)"
     r"|features\.(table|aoa|concreteness|mrc|titles|wordnet|pipeline)"
 )
 _LISTS_OF_NAMES = re.compile(r"corpus\.add|recipes|task\.(dev|test)|features\.(names|custom)")
@@ -35,6 +36,8 @@ def as_typed(argument: str, *, sweeping: bool) -> str:
     name = key.lstrip("+")
     if not value or value[0] == value[-1] in "'\"" or (sweeping and _SWEEP_FUNCTION.fullmatch(value)):
         return argument
+    if name == "out" and value.startswith("~"):  # Hydra makes a sweep's folder itself
+        value = str(Path(value).expanduser())
     if name in _NUMBERS_BY_NAME:
         pattern = r"\{[^{}]*\}"
         return f"{key}={re.sub(pattern, lambda found: _quoted(found[0]), value)}" if "$" not in value else argument
@@ -126,7 +129,7 @@ def _survives(name: str) -> bool:
         return False
     value = None if override.is_sweep_override() else override.value()
     if isinstance(value, str):
-        return True
+        return "\\\\" not in name  # it would take the two backslashes of a network path for one
     return name == "null" or (type(value) is int and str(value) == name)
 
 

@@ -39,9 +39,11 @@ def with_trainer(model: nn.Module, dataset: Any, sampler: Sampler, epochs: int, 
 
     class PlannedTrainer(Trainer):
         def _get_train_sampler(self, *_: Any) -> PlanSampler:
-            return sampler()  # without ranks: accelerate deals the batches out, and calls `set_epoch`
+            # Without ranks, since accelerate deals the batches out. All the passes are one of Trainer's epochs,
+            # since on several ranks accelerate does not pass `set_epoch` on to an epoch that it resumes.
+            return sampler(epochs=epochs)
 
-    options = TrainingArguments(num_train_epochs=epochs, per_device_train_batch_size=BATCH, **arguments)
+    options = TrainingArguments(num_train_epochs=1, per_device_train_batch_size=BATCH, **arguments)
     PlannedTrainer(model, options, train_dataset=dataset).train()
 
 

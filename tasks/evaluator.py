@@ -16,6 +16,7 @@ from curriculum.tasks.task import (
     ComparesWithFull,
     Fitted,
     HasRemarks,
+    Origin,
     Predicts,
     SkipsUnknownWords,
     Split,
@@ -60,12 +61,18 @@ class Evaluator:
         return f"{self.task.metric}, mean over the first {', '.join(map(str, self.dims))} dimensions"
 
     def evaluate(
-        self, vectors: Model, splits: Sequence[Split], seed: int, device: str = "cpu", fitted: Fitted | None = None
+        self,
+        vectors: Model,
+        splits: Sequence[Split],
+        seed: int,
+        device: str = "cpu",
+        fitted: Fitted | None = None,
+        origin: Origin | None = None,
     ) -> Evaluated:
         """Fits, unless that was done before, and scores."""
         with single_threaded():
             if fitted is None:
-                fitted = self._fit(vectors, seed, device)
+                fitted = self._fit(vectors, seed, device, origin or Origin())
             return Evaluated(fitted, {split: self._score(fitted, vectors, split, device) for split in splits})
 
     def prefixes(self, fitted: Fitted, vectors: Model) -> list[Prefix]:
@@ -120,6 +127,13 @@ class Evaluator:
     def remarks(self, fitted: Fitted, vectors: Model) -> list[str]:
         return self.task.remarks(self.prefixes(fitted, vectors)[-1].fitted) if isinstance(self.task, HasRemarks) else []
 
+    def fields(self, fitted: Fitted, vectors: Model) -> dict[str, Any]:
+        if not isinstance(self.task, HasRemarks):
+            return {}
+        widest = self.prefixes(fitted, vectors)[-1]
+        with single_threaded():
+            return self.task.fields(widest.fitted, widest.vectors)
+
     def saved_model(self, fitted: Fitted, vectors: Model) -> SavedModel | None:
         """The model of the greatest width, or None if the task fits none."""
         if not isinstance(self.task, Predicts):
@@ -127,7 +141,7 @@ class Evaluator:
         widest = self.prefixes(fitted, vectors)[-1]
         return self.task.saved_model(widest.fitted, widest.vectors)
 
-    def _fit(self, vectors: Model, seed: int, device: str) -> Fitted:
+    def _fit(self, vectors: Model, seed: int, device: str, origin: Origin) -> Fitted:
         fitted: Fitted = {}
         if self.rotation:
             rotation = rotation_for(self.rotation, vectors, self.task)
@@ -135,9 +149,10 @@ class Evaluator:
             fitted |= rotation._asdict()
         vectors = as_fitted(vectors, fitted)
         if not (self.dims or self.rotation):
-            return self.task.fit(vectors, seed, device)
+            return self.task.fit_with(origin, vectors, seed, device)
         for k in self.dims or [vectors.dim]:
-            fitted |= {f"{k}:{name}": array for name, array in self.task.fit(vectors.cut(k), seed, device).items()}
+            own = self.task.fit_with(_cut(origin, fitted, k), vectors.cut(k), seed, device)
+            fitted |= {f"{k}:{name}": array for name, array in own.items()}
         return fitted
 
     def _score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
@@ -157,6 +172,11 @@ def as_fitted(vectors: Any, fitted: Fitted) -> Any:
         return vectors
     with single_threaded():
         return vectors.mapped(Rotation(fitted["centre"], fitted["basis"]).apply)
+
+
+def _cut(origin: Origin, fitted: Fitted, k: int) -> Origin:
+    remake = origin.without
+    return origin._replace(without=lambda *text: as_fitted(remake(*text), fitted).cut(k)) if remake else origin
 
 
 def prefix_key(k: int, dev_set: str | None = None) -> str:

@@ -6,10 +6,10 @@ from statistics import fmean
 import numpy as np
 
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.seeds import generator
 from curriculum.stats.scores import Scores
+from curriculum.tasks.dealing import dealt, without_copies
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits, groups_of
+from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Examples, Fitted, HasExamples, Split, Task, seconds_to_evaluate
 from curriculum.vectors.model import Model
 
@@ -18,31 +18,20 @@ _INNER = 7  # a fold tunes on one in this many of the sentences that it does not
 
 def folded(data: Splits, folds: int, *, reserve_text: bool, inner_dev: bool) -> tuple[list[Sentence], list[Splits]]:
     """The half of train that is reserved for features, if any, and splits whose test parts cover the rest once."""
-    reserved, pool = _dealt(data.train, 2) if reserve_text else ([], list(data.train))
-    parts = _dealt([*pool, *data.dev], folds)
+    reserved, pool = dealt(data.train, 2, data.class_of) if reserve_text else ([], list(data.train))
+    parts = dealt([*pool, *data.dev], folds, data.class_of)
     splits = []
     for scored in parts:
-        train = [*reserved, *(sentence for part in parts if part is not scored for sentence in part)]
+        others = [*reserved, *(sentence for part in parts if part is not scored for sentence in part)]
+        train = without_copies(others, scored)
         dev = scored
         if inner_dev:
-            dev, *rest = _dealt(train, _INNER)
+            *rest, dev = dealt(train, _INNER, data.class_of)
             train = [sentence for part in rest for sentence in part]
         if not (scored and dev):
             raise CurriculumError(f"task.folds={folds}: there are too few sentences or documents. Lower it, or give 0.")
         splits.append(Splits(train, dev, scored))
     return reserved, splits
-
-
-def _dealt(sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
-    """Seeded parts of about equal size. Documents stay whole, and so do a sentence's copies."""
-    documents = [sentence.document for sentence in sentences]
-    marked = groups_of(documents).max() + 1 < len(documents)
-    groups = groups_of(documents if marked else [" ".join(sentence.words) for sentence in sentences])
-    parts: list[list[Sentence]] = [[] for _ in range(count)]
-    part_of_group = generator(count, "folds").permutation(groups.max() + 1) % count
-    for sentence, part in zip(sentences, part_of_group[groups], strict=True):
-        parts[part].append(sentence)
-    return parts
 
 
 class CrossValidated(Task):

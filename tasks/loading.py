@@ -11,7 +11,7 @@ from curriculum.runtime.references import resolve
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.locating import SPLITS
 from curriculum.tasks.settings import ScoringSettings
-from curriculum.tasks.task import Task
+from curriculum.tasks.task import HasLabels, Task
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,19 @@ class LoadedTask:
         return replace(self, evaluator=evaluator, identity=self.identity | {"dims": tuple(dims)})
 
 
-def load_task(settings: ScoringSettings, tokeniser: Tokeniser, workspace: Workspace) -> LoadedTask:
+def load_task(
+    settings: ScoringSettings, tokeniser: Tokeniser, workspace: Workspace, may_cross_validate: bool = False
+) -> LoadedTask:
     """`tokeniser` splits the text of labelled sentences, as it split the corpus."""
-    task, files = resolve(settings.kind.load)(settings, tokeniser, workspace)
+    needs_split = settings.kind.small_table_folds and not may_cross_validate
+    asked = settings.from_keys(settings.given() | {"task.folds": 0}) if needs_split else settings
+    task, files = resolve(settings.kind.load)(asked, tokeniser, workspace)
     checksums = {str(path): workspace.checksum(path) for paths in files.values() for path in paths}
-    contents = {split: fingerprint([checksums[str(path)] for path in files.get(split, [])]) for split in SPLITS}
+    contents = {
+        split: fingerprint([checksums[str(path)] for path in files.get(split, [])]) for split in (*SPLITS, *files)
+    }
     identity = asdict(settings) | contents | {"dataset": None, "version": settings.kind.version}
     identity.pop("device", None)
+    if isinstance(task, HasLabels):
+        identity["labels (values)"] = task.labels_key()
     return LoadedTask(Evaluator(task, settings.dims), checksums, identity, tokeniser)

@@ -160,13 +160,12 @@ class NeuralTask(SentenceTask):
             gold, guess = self.units(self.gold(split, sentence)), self.units(answer)
             for unit in gold | guess:
                 confusion.add(gold.get(unit), guess.get(unit), self.data[split][sentence].words, unit[:2])
+            for kind in self.data[split][sentence].unfindable:
+                confusion.add(kind, None, self.data[split][sentence].words)
         return confusion
 
     def saved_model(self, fitted: Fitted, vectors: Model) -> SavedModel:
-        words = [word for sentence in self.data.train for word in sentence.words]
-        hyphenated = sum("-" in word[1:-1] for word in words)
-        split_hyphens = words.count("-") > 2 * hyphenated  # raw text is to be split at hyphens if train was
-        facts = {"head": asdict(self._head_of(fitted)), "split_hyphens": split_hyphens}
+        facts = {"head": asdict(self._head_of(fitted)), **asdict(self.data.segmenting)}
         facts["encoder"] = asdict(self.hyperparameters.encoder)
         return self._saved(vectors, self._weights(fitted), facts)
 

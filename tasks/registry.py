@@ -17,17 +17,19 @@ class TaskKind:
     several_sets: bool = False  # whether dev and test may be lists
     training_text: bool = False  # whether it always has some, which can be folded
     default_folds: int = 0  # in a search over recipes; worth it only where a fit is cheap
+    small_table_folds: int = 0  # that score a small table in the place of a split, where nothing is searched
     on_gpu: bool = False
     # What it scores. A search starts from the hyperparameters that won on other tasks of the family.
     family: Literal["words", "texts", "tokens"] | None = None
     defaults: Mapping[str, Any] = field(default_factory=dict)  # of other keys, with this task
+    reads_own_text: tuple[str, ...] = ()  # its settings, any of which makes corpus=task the default
     answerer: str | None = None  # the class that answers from its saved model
 
 
 _SENTIMENT = TaskKind(
-    load="tasks.classification.task:load",
-    version=2,
-    settings="tasks.settings:LabelSettings",
+    load="tasks.classification.loading:load",
+    version=3,
+    settings="tasks.settings:ClassifierSettings",
     datasets=("sst", "banking77"),
     models=("mean", "ngrams", "full"),
     training_text=True,
@@ -37,7 +39,7 @@ _SENTIMENT = TaskKind(
 )
 _NETWORK = TaskKind(
     load="",
-    version=2,
+    version=3,
     settings="tasks.settings:NetworkSettings",
     models=("mean", "full"),
     training_text=True,
@@ -48,7 +50,13 @@ _NETWORK = TaskKind(
 TASKS = {
     "similarity": TaskKind(load="tasks.similarity.pairs:load", datasets=("stsb",), several_sets=True, family="words"),
     "sentiment": _SENTIMENT,
-    "classification": replace(_SENTIMENT, models=("full", "mean", "ngrams"), defaults={"job": "train"}),
+    "classification": replace(
+        _SENTIMENT,
+        models=("full", "mean", "ngrams"),
+        defaults={"job": "train"},
+        reads_own_text=("train", "unlabelled"),
+        small_table_folds=5,
+    ),
     "ner": replace(
         _NETWORK,
         load="tasks.tagging.entities:load",

@@ -14,12 +14,14 @@ from curriculum.runtime.cache import digest
 from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.vectors.model import Arrays, Model
 from curriculum.vectors.registry import packed, unpacked
+from curriculum.vectors.saving import Precision, quantised
 
-FORMAT = 2
+FORMAT = 3
 MODEL_FOLDER = "model"
 MODEL_FILE = "model.json"
 _VECTORS = "vectors.npz"
 _WEIGHTS = "weights.npz"
+_SCALES = "_scales"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +32,11 @@ class SavedModel:
     facts: dict[str, Any]  # labels and sizes, as JSON values
     tokeniser: Tokeniser
     columns: dict[str, int | str | None]  # those that the task's settings chose
+    dtype: Precision = "float32"  # that its vectors have been rounded to, and so are stored in
 
     def save(self, folder: Path) -> None:
         checksums = {}
-        for name, arrays in ((_VECTORS, packed(self.vectors)), (_WEIGHTS, self.weights)):
+        for name, arrays in ((_VECTORS, _narrowed(packed(self.vectors), self.dtype)), (_WEIGHTS, self.weights)):
             with whole_file(folder / name) as stream:
                 np.savez(stream, allow_pickle=False, **arrays)
             checksums[name] = digest(folder / name)
@@ -51,11 +54,11 @@ class SavedModel:
     def load(cls, folder: Path) -> Self:
         try:
             description = json.loads((folder / MODEL_FILE).read_bytes())
-            if description["format"] not in (1, FORMAT):
+            if description["format"] not in range(1, FORMAT + 1):
                 raise newer_format(folder / MODEL_FILE, description["format"], FORMAT)
             return cls(
                 task=description["task"],
-                vectors=unpacked(_checked_arrays(folder / _VECTORS, description["sha256"])),
+                vectors=unpacked(_widened(_checked_arrays(folder / _VECTORS, description["sha256"]))),
                 weights=_checked_arrays(folder / _WEIGHTS, description["sha256"]),
                 facts=description["facts"],
                 tokeniser=Tokeniser(**description["tokeniser"]),
@@ -68,6 +71,18 @@ class SavedModel:
 def model_files(folder: str = MODEL_FOLDER) -> list[str]:
     """The names of a saved model's files, within a run's folder."""
     return [f"{folder}/{name}" for name in (MODEL_FILE, _VECTORS, _WEIGHTS)]
+
+
+def _narrowed(arrays: Arrays, dtype: Precision) -> Arrays:
+    for name in arrays.keys() & {"matrix", "pieces"} if dtype != "float32" else ():
+        arrays[name], arrays[f"{name}{_SCALES}"] = quantised(arrays[name], dtype)
+    return arrays
+
+
+def _widened(arrays: Arrays) -> Arrays:
+    for name in [name for name in arrays if f"{name}{_SCALES}" in arrays]:
+        arrays[name] = arrays[name] * arrays.pop(f"{name}{_SCALES}")
+    return arrays
 
 
 def _checked_arrays(path: Path, checksums: Mapping[str, str]) -> Arrays:

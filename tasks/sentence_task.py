@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from curriculum.runtime import limits
+from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.stats.scores import Scores
 from curriculum.tasks.coverage import warn_of_coverage
+from curriculum.tasks.dealing import groups_of
 from curriculum.tasks.folds import CrossValidated, folded
+from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.saved import SavedModel
-from curriculum.tasks.splits import Splits, groups_of
+from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Examples, Fitted, Split, Task
 from curriculum.vectors.lookup import looked_up, numbered, spellings
 from curriculum.vectors.model import Model
@@ -39,7 +42,19 @@ class SentenceTask(Task):
         return [sentence.words for sentence in self.data.train]
 
     def held_out_text(self) -> list[Sequence[str]]:
-        return [sentence.words for sentence in (*self.data.dev, *self.data.test)]
+        return [sentence.words for sentence in self._held_out]
+
+    def held_out_items(self) -> list[str]:
+        return [] if self.data.is_published else [sentence.text for sentence in self._held_out]
+
+    @property
+    def _held_out(self) -> list[Sentence]:
+        """The text of folds is withheld from one training at a time."""
+        return [each for split in self.splits if not self.data.is_folded(split) for each in self.data[split]]
+
+    def labels_key(self) -> str:
+        """Labels may come from the names of folders, which no file's checksum covers."""
+        return fingerprint([[list(sentence.labels) for sentence in self.data[split]] for split in self.ids])
 
     def training_lines(self) -> list[str]:
         return [sentence.text for sentence in self.data.train]

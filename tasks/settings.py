@@ -13,6 +13,7 @@ from curriculum.runtime.settings import Count, Seed, Settings, refuse_others_key
 from curriculum.runtime.spilling import as_path
 from curriculum.tasks.registry import NO_TASK, TASKS, TaskKind, tasks_where
 
+MIN_ACCURACY = 95.0
 Column = Count | str | None  # a position from 1, a name in the header, or None to work it out
 
 
@@ -54,11 +55,11 @@ class FileSettings(ScoringSettings):
     skip_bad_rows: bool = False
 
     def __post_init__(self) -> None:
-        for split in ("train", "dev", "test"):
-            data = getattr(self, split)
-            names = isinstance(data, list | tuple) and all(isinstance(name, str | os.PathLike) for name in data)
-            if hasattr(data, "__len__") and not names:
-                object.__setattr__(self, split, as_path(data, split))
+        for name in ("train", "dev", "test", "unlabelled", "documents"):
+            data = self.get(name)
+            are_paths = isinstance(data, list | tuple) and all(isinstance(each, str | os.PathLike) for each in data)
+            if hasattr(data, "__len__") and not (are_paths and name in ("train", "dev", "test")):
+                object.__setattr__(self, name, as_path(data, name))
         super().__post_init__()
         if self.dataset and self.dataset not in self.kind.datasets:
             known = ", ".join(self.kind.datasets) or "none"
@@ -108,6 +109,12 @@ class LabelSettings(ModelSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClassifierSettings(LabelSettings):
+    unlabelled: str | None = None
+    min_accuracy: Annotated[float, Field(gt=1, lt=100)] = MIN_ACCURACY
+
+
+@dataclass(frozen=True, kw_only=True)
 class NetworkSettings(LabelSettings):
     """Those of the taggers and the parser."""
 
@@ -118,7 +125,7 @@ class NetworkSettings(LabelSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskSettings(NetworkSettings):
+class TaskSettings(NetworkSettings, ClassifierSettings):
     """Which task scores the vectors, and on which data. It has the keys of every task, for callers in Python."""
 
     def __post_init__(self) -> None:

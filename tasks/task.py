@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
@@ -15,6 +15,14 @@ from curriculum.vectors.vectors import Vectors
 
 Split = Literal["dev", "test"]
 Fitted = dict[str, NDArray[Any]]  # plain arrays, so that a fitted model can be stored without pickling
+
+
+class Origin(NamedTuple):
+    """Where the vectors came from, for a task that uses more than the vectors themselves."""
+
+    # The vectors as they would be, had the learner not read these sentences and texts. None if they cannot be remade.
+    without: Callable[[Sequence[Sequence[str]], Sequence[str]], Model] | None = None
+    teacher: Model | None = None
 
 
 class Task(ABC):
@@ -30,6 +38,9 @@ class Task(ABC):
         """Learns from train, and may tune on dev. It never sees test."""
         return {}
 
+    def fit_with(self, origin: Origin, vectors: Model, seed: int, device: str) -> Fitted:
+        return self.fit(vectors, seed, device)
+
     @abstractmethod
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         """Statistics for each item of the split."""
@@ -42,6 +53,9 @@ class HasText(Protocol):
 
     def held_out_text(self) -> list[Sequence[str]]:
         """The sentences of dev and test, which are kept out of the corpus."""
+
+    def held_out_items(self) -> list[str]:
+        """Texts of dev and test that a paragraph may not equal, however short they are."""
 
     def training_lines(self) -> list[str]:
         """The training texts as they were written, for `corpus=task`."""
@@ -93,11 +107,14 @@ class HasRemarks(Protocol):
     def remarks(self, fitted: Fitted) -> list[str]:
         """What the summary should say about a fit."""
 
+    def fields(self, fitted: Fitted, vectors: Model) -> dict[str, Any]:
+        """Its own fields of `result.json`."""
+
 
 @runtime_checkable
-class HasShortItems(Protocol):
-    def held_out_items(self) -> list[str]:
-        """Texts of dev and test that a paragraph may not equal, however short they are."""
+class HasLabels(Protocol):
+    def labels_key(self) -> str:
+        """Changes when the labels that were read do."""
 
 
 @runtime_checkable

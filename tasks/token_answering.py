@@ -1,81 +1,92 @@
 """What saved taggers and parsers share: they split a text into sentences, and answer for each token."""
 
 import itertools
-import re
 import unicodedata
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
-from curriculum.corpus.sentences import sentence_spans
 from curriculum.files.records import cell_text
-from curriculum.runtime import limits
+from curriculum.runtime.batches import in_batches
 from curriculum.runtime.workers import single_threaded
-from curriculum.tasks.answering import Answer, Answerer, Tokenise, apart_from, offsets, whole_text
+from curriculum.tasks.answering import Answer, Answerer, apart_from, whole_text
 from curriculum.tasks.labeller import Head, saved_labeller
 from curriculum.tasks.readers.sentence import Item, Sentence, Text
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.schemes import Scheme
+from curriculum.tasks.segmenting import Passage, Segmenter, Segmenting, Stretch
 from curriculum.vectors.lookup import numbered
 
-_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)\s*[\r\n]|\u2029")
 _CONLLU_COMMENTS = ("sent_id", "text", "newdoc", "newpar")
+_BATCH_TOKENS = 100_000
 
 
 class TokenAnswerer(Answerer):
     """Its answers can also be written back into a tagged file."""
 
+    fields: ClassVar[tuple[str, ...]]  # the lists that it adds to an answer
+
     def __init__(self, head: Head, saved: SavedModel, device: str) -> None:
         self._labeller = saved_labeller(head, saved, device)
+        self._segmenter = Segmenter(Segmenting.among(saved.facts), saved.tokeniser)
+        list(self._segmenter.passages("a."))  # loads the tokeniser's rules
 
     @abstractmethod
-    def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Any]) -> Answer:
-        """The task's own fields for a text, from the labeller's answer for each of its sentences."""
+    def answer(self, text: str, passage: Passage, before: int, windows: Sequence[Any]) -> Answer:
+        """Its `fields` for a passage that has so many tokens `before` it, from the answer for each window."""
 
     @abstractmethod
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
         """A sentence as its file has it, with this answer in the place of the file's own."""
 
-    def answers(self, texts: Sequence[Text], tokenise: Tokenise) -> list[Answer]:
-        split = [(text, tokens := tuple(tokenise(text)), self._spans(text, tokens)) for text in texts]
-        sentences = [tokens[start:stop] for _, tokens, spans in split for start, stop in spans]
-        with single_threaded():
-            labelled = iter(self._labeller.answers(numbered(sentences)) if sentences else ())
-        answers = []
-        for text, tokens, spans in split:
-            own = self.answer(text, tokens, list(itertools.islice(labelled, len(spans))))
-            answers.append({"tokens": list(tokens), **own, "sentences": [list(span) for span in spans]})
+    def answers(self, texts: Sequence[Text]) -> list[Answer]:
+        answers: list[Answer] = [{name: [] for name in ("tokens", *self.fields, "sentences")} for _ in texts]
+        passages = ((number, each) for number, text in enumerate(texts) for each in self._segmenter.passages(text))
+        for batch in in_batches(passages, lambda each: len(each[1].tokens) + 1, _BATCH_TOKENS):
+            windows = [passage.tokens[start:stop] for _, passage in batch for start, stop in passage.windows]
+            with single_threaded():
+                labelled = iter(self._labeller.answers(numbered(windows)) if windows else ())
+            for number, passage in batch:
+                answer = answers[number]
+                before = len(answer["tokens"])
+                own = list(itertools.islice(labelled, len(passage.windows)))
+                found = {"sentences": passage.sentences} | self.answer(whole_text(texts[number]), passage, before, own)
+                found["sentences"] = [[before + start, before + stop] for start, stop in found["sentences"]]
+                for name, values in (found | {"tokens": passage.tokens}).items():
+                    answer[name] += values
         return answers
 
-    def _spans(self, text: Text, tokens: Sequence[str]) -> list[tuple[int, int]]:
-        if not isinstance(text, str) and len(tokens) <= limits.SENTENCE_TOKENS:
-            return [(0, len(tokens))] if tokens else []
-        whole = whole_text(text)
-        gaps = [whole[end:start] for (_, end), (start, _) in itertools.pairwise(offsets(whole, tokens))]
-        breaks = {place for place, gap in enumerate(gaps, 1) if gap != " " and _BLANK_LINE.search(gap)}
-        return sentence_spans(tokens, breaks, {place for place, gap in enumerate(gaps, 1) if not gap})
-
-
-def as_conllu(number: int, item: Item, answer: Answer, columns: Mapping[int, Sequence[object]]) -> str:
-    """A text's sentences in CoNLL-U. `columns` holds each token's answers, by their column from 0."""
-    text = whole_text(item.text)
-    tokens = answer["tokens"]
-    places = offsets(text, tokens)
-    origin = apart_from(_CONLLU_COMMENTS, item.origin)
-    lines = []
-    for part, (start, stop) in enumerate(answer["sentences"], 1):
-        lines.append(f"# sent_id = {number}-{part}" if len(answer["sentences"]) > 1 else f"# sent_id = {number}")
-        lines.append(f"# text = {_on_one_line(text[places[start][0] : places[stop - 1][1]])}")
-        lines += [_on_one_line(f"# {name} = {cell_text(value)}") for name, value in origin.items()]
-        for place in range(start, stop):
-            cells = [str(place - start + 1), _on_one_line(tokens[place]) or "_", *"_" * 8]
+    def as_conllu(self, number: int, item: Item, answer: Answer, columns: Mapping[int, Sequence[object]]) -> str:
+        """A text's sentences in CoNLL-U. `columns` holds each token's answers, by their column from 0."""
+        text = whole_text(item.text)
+        all_places = (place for passage in self._segmenter.passages(item.text) for place in passage.places)
+        origin = apart_from(_CONLLU_COMMENTS, item.origin)
+        blocks = []
+        for part, (start, stop) in enumerate(answer["sentences"], 1):
+            places = list(itertools.islice(all_places, stop - start))
+            comments = {"sent_id": f"{number}-{part}" if len(answer["sentences"]) > 1 else number}
+            comments |= {"text": text[places[0][0] : places[-1][1]], **origin}
+            rows = [
+                [str(n), _on_one_line(word) or "_", *"_" * 8] for n, word in enumerate(answer["tokens"][start:stop], 1)
+            ]
             for column, values in columns.items():
-                cells[column] = str(values[place])
-            if place + 1 < stop and places[place][1] == places[place + 1][0]:
-                cells[9] = "SpaceAfter=No"
-            lines.append("\t".join(cells))
-        lines.append("")
-    return "".join(f"{line}\n" for line in lines)
+                for cells, value in zip(rows, values[start:stop], strict=True):
+                    cells[column] = str(value)
+            lines = [_on_one_line(f"# {name} = {cell_text(value)}") for name, value in comments.items()]
+            blocks.append("\n".join([*lines, *map("\t".join, _with_surface(text, rows, places)), "\n"]))
+        return "".join(blocks)
+
+
+def _with_surface(text: str, rows: list[list[str]], places: Sequence[Stretch]) -> Iterator[list[str]]:
+    """Adds a row before the words of each contraction, and marks the tokens that no space follows."""
+    starts = {start for start, _ in places}
+    for (start, stop), run in itertools.groupby(zip(places, rows, strict=True), lambda each: each[0]):
+        words = [cells for _, cells in run]
+        if len(words) > 1:
+            words.insert(0, [f"{words[0][0]}-{words[-1][0]}", _on_one_line(text[start:stop]), *"_" * 8])
+        if stop in starts and stop > start:
+            words[0][9] = "SpaceAfter=No"
+        yield from words
 
 
 def _on_one_line(text: str) -> str:

@@ -4,5 +4,5 @@
 features:
   name: diversity
 task:
-  dev: men
-  test: [wordsim353, simlex999, rw, mturk287, mturk771]
+  dev: [men, mturk771]
+  test: [wordsim353, simlex999, rw, mturk287]

@@ -12,7 +12,7 @@ from curriculum.config.needs import Needs, of_one_recipe
 from curriculum.config.recipes import VOCABULARY, is_shipped, located, read_recipe
 from curriculum.config.settings import CUSTOM, GIVEN, Given, RunSettings, learner_class
 from curriculum.corpus.corpus import Corpus
-from curriculum.corpus.settings import CorpusSettings, VocabularySettings
+from curriculum.corpus.settings import TASK, CorpusSettings, VocabularySettings
 from curriculum.features.matrix import Features
 from curriculum.learners.registry import LEARNERS
 from curriculum.learners.settings import DimensionSettings, LearnerSettings
@@ -97,7 +97,10 @@ def _overlaid(lower: Layer, upper: Layer) -> Layer:
 
 
 def _task_defaults(user: Mapping[str, Any]) -> Layer:
-    return dict(TASKS.get(str(user.get("task.name")), NO_TASK).defaults)
+    kind = TASKS.get(str(user.get("task.name")), NO_TASK)
+    names_text = any(user.get(key) for key in ("corpus.name", "corpus.path", "corpus.add", "vectors", "task.folds"))
+    has_own_text = any(user.get(f"task.{key}") is not None for key in kind.reads_own_text)
+    return dict(kind.defaults) | ({"corpus.name": TASK} if has_own_text and not names_text else {})
 
 
 def _dependent_defaults(values: Layer) -> Layer:

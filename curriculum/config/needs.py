@@ -22,7 +22,7 @@ class Needs:
     tasks: tuple[ScoringSettings, ...] = ()
     features: FeatureSettings | None = None
     folds: int = 0  # that score its trials in the task's place
-    withholds: bool = False  # whether paragraphs with dev or test text are left out of training
+    may_cross_validate: bool = False  # whether a small table may be scored by folds, which leaves no test set apart
     chooses_on_dev: bool = False  # whether test must therefore differ from dev
     runs_a_model: bool = False  # a saved one, which may use a GPU
     recipe_files: Mapping[str, tuple[RunSettings, "Needs"]] = field(default_factory=dict)  # `recipes=`, or a start
@@ -42,7 +42,6 @@ def of_one_recipe(settings: RunSettings, *, trains: bool = True) -> Needs:
         trains=trains,
         tasks=chosen_task(settings) if uses_task else (),
         features=features,
-        withholds=bool(settings.recipe),  # as the search did that found it
     )
 
 

@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
-from curriculum.corpus.normalisation import Normalisation
+from curriculum.corpus.normalisation import Digits, Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.settings import Count, Settings
 
 Named = Literal["sample", "enwiki2015", "text8", "task"]
 TASK = "task"  # the source that holds the task's own training text
+_PUBLIC = ("sample", "enwiki2015", "text8")
 LONGEST_PARAGRAPH = 100_000  # words; a longer line is cut
 
 
@@ -27,7 +28,7 @@ class CorpusSettings(Settings):
     tokenizer: Literal["spacy", "whitespace"] | None = None
     language: str = "en"
     lowercase: bool | None = None
-    digits: Literal["fold", "keep"] = "fold"
+    digits: Digits | None = None
     hyphens: Literal["keep", "split"] = "keep"
     min_count: Count | None = None
     max_tokens: Count | None = None
@@ -36,7 +37,12 @@ class CorpusSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "add", (self.add,) if isinstance(self.add, str) else self.add)
+        if self.path is not None and self.name == TASK:
+            raise self.refusal("path", "corpus=task would replace it. To read both, give corpus.add=[task] instead")
+        has_own_text = self.path is not None or any(name not in _PUBLIC for name in (self.name, *self.add))
         presets = {
+            "digits": "rare" if has_own_text else "fold",
             "tokenizer": "whitespace" if self.path is None and self.name == "text8" else "spacy",
             "lowercase": self.is_sample or self.is_task,
             "min_count": 3 if self.is_sample else 2 if self.is_task else 10,
@@ -44,7 +50,6 @@ class CorpusSettings(Settings):
         for name, preset in presets.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, preset)
-        object.__setattr__(self, "add", (self.add,) if isinstance(self.add, str) else self.add)
         names = [source.source_name for source in self.sources] if self.add else []
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise self.refusal("add", f"two sources would both be called {twice}, so rename one")
@@ -54,7 +59,8 @@ class CorpusSettings(Settings):
         """The settings of each source alone. All are read by the main one's rules, but `max_tokens` cuts only that."""
         main = replace(self, add=())
         places: list[dict[str, Any]] = [
-            {"name": entry, "path": None} if _is_a_name(entry) else {"path": entry} for entry in self.add
+            {"name": entry, "path": None} if _is_a_name(entry) else {"name": "sample", "path": entry}
+            for entry in self.add
         ]
         return [main, *(replace(main, max_tokens=None, **place) for place in places)]
 
@@ -82,7 +88,7 @@ class CorpusSettings(Settings):
 
     @property
     def normalisation(self) -> Normalisation:
-        return Normalisation(bool(self.lowercase), self.digits, dotless_i=self.language in ("tr", "az"))
+        return Normalisation(bool(self.lowercase), self.digits or "fold", dotless_i=self.language in ("tr", "az"))
 
 
 def _is_a_name(entry: str) -> bool:

@@ -17,12 +17,12 @@ from curriculum.files.reading import InputFile
 from curriculum.files.records import cell_text, records
 from curriculum.files.tables import ONE_COLUMN, form_of, read_rows
 from curriculum.files.text import stream_lines
-from curriculum.files.text_tables import TEXT_NAMES, text_separator, text_table
+from curriculum.files.text_tables import TEXT_NAMES, text_separator, text_table, too_many_cells
 from curriculum.runtime import limits
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
-from curriculum.runtime.progress import log, progress_bar
+from curriculum.runtime.progress import log
 
 Lines = Iterable[tuple[int, str]]
 _SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
@@ -129,12 +129,8 @@ def _column(file: InputFile, field: str) -> Lines:
     column = table.choose("corpus.text_field", field, [], list) if table.width > 1 else 0
     table.note({"text": column})
     for position, row in enumerate(table.rows):
-        if len(row.cells) > len(table.header) > 1:
-            raise at_line(
-                file,
-                row.line,
-                f"expected {len(table.header)} cells but found {len(row.cells)}. Put the text in quotes.",
-            )
+        if len(table.header) > 1 and (problem := too_many_cells(table, row)):
+            raise at_line(file, row.line, problem)
         yield position + 1, row.cell(column)
 
 
@@ -200,9 +196,8 @@ def _dump_lines(file: InputFile, lines: Lines, *, translate: bool) -> Lines:
 def rebuild_enwiki_part(part: catalogue.DataFile, target: Path) -> None:
     """Joins the published WikiExtractor files of one part of `enwiki2015`, and checks the result."""
     pieces = [target.with_suffix(f".wiki_{number:02d}") for number in range(_FILES_PER_PART)]
-    with progress_bar(target.name, None, "B") as bar:
-        for number, piece in enumerate(pieces):
-            download(f"{part.url}/wiki_{number:02d}", piece, None, bar)
+    for number, piece in enumerate(pieces):
+        download(f"{part.url}/wiki_{number:02d}", piece, None)
     digest = hashlib.sha256()
     try:
         with whole_file(target) as stream:

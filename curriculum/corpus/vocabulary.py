@@ -30,9 +30,12 @@ class Vocabulary:
     ) -> Self:
         """Normalises the surface words. Those seen fewer than `min_count` times become `UNK`, unless `always_kept`."""
         forms = [normalise(word) for word in surface]
-        totals: Counter[str] = Counter()
-        for form, count in zip(forms, counts.tolist(), strict=True):
-            totals[form] += count
+        totals = _totals(forms, counts)
+        if normalise.digits == "rare":
+            forms = [
+                form if totals[form] >= min_count or form in always_kept else normalise.folded(form) for form in forms
+            ]
+            totals = _totals(forms, counts)
         kept = Counter({form: count for form, count in totals.items() if count >= min_count or form in always_kept})
         del kept[UNKNOWN]
         if not kept:
@@ -56,6 +59,13 @@ class Vocabulary:
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(read_words(folder), np.load(folder / "counts.npy"), np.load(folder / "rows.npy"))
+
+
+def _totals(forms: list[str], counts: NDArray[np.int64]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for form, count in zip(forms, counts.tolist(), strict=True):
+        totals[form] += count
+    return totals
 
 
 def write_words(folder: Path, words: Iterable[str]) -> None:

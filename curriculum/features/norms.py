@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from curriculum.files.columns import Table, find_columns, headed, number
+from curriculum.files.columns import Table, find_columns, headed, number, without_title
 from curriculum.files.reading import InputFile
 from curriculum.files.tables import read_rows
 from curriculum.files.text import read_lines
@@ -38,7 +38,7 @@ def read_norm(file: InputFile, norm: Norm) -> dict[str, float]:
     """Each rated word's value. Where a word is listed twice, its first rating stands."""
     if file.suffix == ".dct" and norm == IMAGEABILITY:
         return _read_mrc_dictionary(file)
-    table = headed(file, read_rows(file), [*norm.columns, *_WORD_NAMES])
+    table = without_title(headed(file, read_rows(file), [*norm.columns, *_WORD_NAMES]))
     word, column = _columns(table, norm)
     ratings: dict[str, float] = {}
     unrated = 0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.files.columns import headed
+from curriculum.files.columns import headed, without_title
 from curriculum.files.reading import InputFile
 from curriculum.files.tables import read_rows
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
@@ -38,7 +38,7 @@ def apply_function(name: str, function: FeatureFunction, corpus: Corpus) -> NDAr
 def read_table(file: InputFile, paragraphs: int) -> dict[str, NDArray[np.float64]]:
     """Columns of numbers under a header of names."""
     with described("features.table", [file.name]):
-        table = headed(file, read_rows(file), sure=True)
+        table = without_title(headed(file, read_rows(file), sure=True))
         if not table.header:
             raise at_line(file, table.rows[0].line, "there is no header. Put the features' names in the first row.")
         if len(set(table.header)) < len(table.header) or not all(table.header):

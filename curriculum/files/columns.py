@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from curriculum.files.reading import InputFile
@@ -18,7 +18,11 @@ from curriculum.runtime.progress import log
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?") for mark, other in (",.", ".,")}
 _NO_NAME = re.compile(r"n/?a|nan|-?inf|null|none|[-?]|#\S+|.*\d\W\d+|", re.I)  # a bad value, and so not a header
+_WORD = re.compile(r"(?<!\S)[^\s\d]*[^\W\d_][^\s\d]*(?!\S)|[^\x00-\x7f]")
 _HEADER_ROWS = 20
+_LONGEST_NAME = 3  # words, unless it is a question
+_TITLE_ROWS = 3
+_MOST_CLASSES = 20  # among more, a row's own class may well be one that does not recur
 _SAMPLE = 2000
 
 
@@ -39,6 +43,10 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name)).casefold() or name.strip() or " "
 
 
+def _is_mostly_digits(cell: str) -> bool:
+    return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
+
+
 def names_in(*choices: int | str | None) -> list[str]:
     """Those of the user's choices of column that are names."""
     return [choice for choice in choices if isinstance(choice, str)]
@@ -52,11 +60,27 @@ class Table:
 
     @cached_property
     def width(self) -> int:
-        return max(len(self.header), Counter(len(row.cells) for row in self.rows).most_common(1)[0][0])
+        """Rows end at their last filled cell, so a second column counts if a fifth of them reach it."""
+        lengths = Counter(len(row.cells) for row in self.rows)
+        usual = lengths.most_common(1)[0][0]
+        if self.header:
+            return max(len(self.header), usual)
+        return max(usual, 2 * (5 * lengths[2] > len(self.rows)))
 
     def share(self, column: int, test: Callable[[str], object]) -> float:
-        rows = self.rows[:: len(self.rows) // _SAMPLE + 1]
-        return sum(bool(test(row.cell(column))) for row in rows) / len(rows)
+        """Among the cells that are filled."""
+        cells = list(filter(None, (row.cell(column) for row in self.rows[:: len(self.rows) // _SAMPLE + 1])))
+        return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
+
+    def has_words(self, column: int) -> bool:
+        """Ids, dates and numbers have none."""
+        return self.share(column, lambda cell: _WORD.search(cell[:200]) and not _is_mostly_digits(cell[:200])) > 0.5
+
+    def recurs(self, column: int) -> bool:
+        """Whether its values repeat, as classes do."""
+        values = self.values(column)
+        del values[""]
+        return len(values) <= values.total() / 2
 
     def numeric(self, column: int) -> bool:
         return self.share(column, lambda cell: re.fullmatch(r"[-+−.,]*\d[\d.,]*(e[-+]?\d+)?", cell, re.I)) > 0.5
@@ -125,87 +149,99 @@ class Table:
 def headed(
     file: InputFile, rows: list[Row], names: Sequence[str] = (), *, given: Sequence[str] = (), sure: bool = False
 ) -> Table:
-    """Parts a header, and any notes above it, from the data.
+    """Parts a header, and any notes above it, from the data. Without a header, every row is data.
 
-    The header has a name that the user has `given`, or one of the usual `names`. Failing that, it is unlike its
-    columns' values, which gets a warning unless the table is `sure` to have one.
+    The header has the names that the user has `given`, or the most of the usual `names`. Failing that, it is unlike
+    its columns' values, which gets a warning unless the table is `sure` to have one.
     """
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    place = _named_header(file, rows, width, names, given)
+    searched = rows[: min(_HEADER_ROWS, len(rows) - 1)]
+    if width == 1:  # rows that lack their last cells make a table seem so
+        searched = searched[:1]
+    places = [place for place, row in enumerate(searched) if filled(row) > 1 or width == 1]
+    place = 0 if not rows[0].line else _named_header(file, rows, places, names, given)
     if place is None:
-        place = _unnamed_header(file, rows, width)
+        place = _unnamed_header(file, rows, [each for each in places if len(rows[each].cells) >= width])
         if place is not None and not sure:
-            line, cells = rows[place]
-            log.warning(f"{file}: line {line}, {excerpt(', '.join(cells))}, was taken as a header.")
+            log.warning(
+                f"{file}: line {rows[place].line}, {excerpt(', '.join(rows[place].cells))}, was taken as a header."
+            )
     if place is None:
-        titles = itertools.takewhile(lambda row: _filled(row) == 1 < width, rows[: min(_HEADER_ROWS, len(rows) - 1)])
-        notes = list(titles)
-        header = []
-    else:
-        notes = rows[:place]
-        header = rows[place].cells
-    note(skipped=[f"line {row.line} as a title ({excerpt(' '.join(row.cells))})" for row in notes])
-    start = len(notes) + (place is not None)
-    data = [row for row in rows[start:] if row.cells != header or width == 1]  # joined files repeat their header
-    if not data or not data[0].line:
+        return Table(file, [], rows)
+    note_titles(rows[:place])
+    header = rows[place].cells
+    data = [row for row in rows[place + 1 :] if row.cells != header or width == 1]  # joined files repeat their header
+    if not data:
         raise CurriculumError(f"{file} has a header but no rows below it. Give a file with data in it.")
     return Table(file, header, data)
 
 
-def _filled(row: Row) -> int:
+def without_title(table: Table) -> Table:
+    """Where every row needs several cells, up to three lone cells at the top are a title."""
+    titles = list(itertools.takewhile(lambda row: len(row.cells) == 1, table.rows))
+    if table.header or table.width == 1 or len(titles) > _TITLE_ROWS:
+        return table
+    note_titles(titles)
+    return replace(table, rows=table.rows[len(titles) :])
+
+
+def note_titles(rows: Sequence[Row]) -> None:
+    note(skipped=[f"line {row.line} as a title ({excerpt(' '.join(row.cells))})" for row in rows])
+
+
+def filled(row: Row) -> int:
     return sum(map(bool, row.cells))
 
 
 def _named_header(
-    file: InputFile, rows: list[Row], width: int, names: Sequence[str], given: Sequence[str]
+    file: InputFile, rows: list[Row], places: Sequence[int], names: Sequence[str], given: Sequence[str]
 ) -> int | None:
-    if not rows[0].line:  # the names of records' fields
-        return 0
-    searched = rows[: min(_HEADER_ROWS if width > 1 else 1, len(rows) - 1)]
-    full = [(place, row) for place, row in enumerate(searched) if _filled(row) > 1 or width == 1]
-    for place, row in full:
-        if given and all(find_columns(row.cells, [name]) for name in given):
-            return place
-    named = {place: len(find_columns(row.cells, [*given, *names])) for place, row in full if len(row.cells) >= width}
-    for place in sorted(filter(named.get, named), key=lambda place: -named[place]):
+    """A usual name that is also a value of its column, as the label `topic` may be, names nothing."""
+
+    def named(place: int) -> int:
+        cells = rows[place].cells
+        if given and all(find_columns(cells, [name]) for name in given):
+            return len(cells) + 1
         below = Table(file, [], rows[place + 1 :])
-        data_above = sum(len(row.cells) == width and _unlike(row, below) is False for row in rows[:place])
-        if _unlike(rows[place], below) is not False and data_above < 2:
-            return place
-    return None
+        count = sum(
+            cells[column] not in below.values(column) or len(cells) == 1
+            for column in find_columns(cells, [*given, *names])
+        )
+        follows_data = any(_is_like(rows[above], below) for above in places if above < place)
+        return count if count > follows_data and len(cells) >= below.width else 0
+
+    return max(filter(named, places), key=named, default=None)
 
 
-def _unnamed_header(file: InputFile, rows: list[Row], width: int) -> int | None:
-    """The last row of the table's width that stands out, above the first that is like the rest."""
+def _unnamed_header(file: InputFile, rows: list[Row], places: Sequence[int]) -> int | None:
+    """The last row that stands out, above the first that is like the rest."""
     found = None
-    for place, row in enumerate(rows[: min(_HEADER_ROWS, len(rows) - 1)]):
-        if _filled(row) == 1 < width:
-            continue
-        stands_out = _unlike(row, Table(file, [], rows[place + 1 :]))
-        may_be_data = stands_out is None and len(row.cells) == width and (width == 1 or len(rows) < _HEADER_ROWS)
-        if stands_out is False or may_be_data:
-            break
-        if stands_out and len(row.cells) >= width:
+    for place in places:
+        below = Table(file, [], rows[place + 1 :])
+        if _stands_out(rows[place], below):
             found = place
+        elif _is_like(rows[place], below) or len(rows[place].cells) == below.width:
+            break
     return found
 
 
-def _unlike(row: Row, below: Table) -> bool | None:
-    """Whether a row stands out from the numbers or the repeating values below it. None if nothing tells."""
-    verdict = None
-    brief = all(len(cell.split()) < 4 for cell in row.cells)
-    for column, cell in enumerate(row.cells[:100]):
-        if below.numeric(column):
-            if number(cell) is None and not _NO_NAME.fullmatch(cell) and not any(char.isdigit() for char in cell[:1]):
-                return True
-            verdict = False if cell else verdict
-        elif len(values := below.values(column)) <= len(below.rows) / 2 and cell:
-            if cell in values:
-                verdict = False
-            elif verdict is None and (
-                cell.endswith("?")
-                or len(cell.split()) > 1 + max(len(value.split()) for value in values)
-                or (brief and len(values) <= 20)
-            ):
-                verdict = True
-    return verdict
+def _is_like(row: Row, below: Table) -> bool:
+    """Whether it has a number where they have numbers, or a value that recurs below."""
+    return any(
+        number(cell) is not None if below.numeric(column) else below.recurs(column) and cell in below.values(column)
+        for column, cell in enumerate(row.cells[:100])
+        if cell
+    )
+
+
+def _stands_out(row: Row, below: Table) -> bool:
+    """Whether it has a name above numbers, or nothing but names and one of them above recurring values."""
+    cells = dict(enumerate(row.cells[:100]))
+    if any(
+        below.numeric(n) and not (_NO_NAME.fullmatch(cell) or number(cell) is not None or cell[0].isdigit())
+        for n, cell in cells.items()
+    ):
+        return True
+    are_names = all(len(cell.split()) <= _LONGEST_NAME or cell.endswith("?") for cell in row.cells)
+    has_classes = any(cell and below.recurs(n) and len(below.values(n)) <= _MOST_CLASSES for n, cell in cells.items())
+    return are_names and has_classes and not _is_like(row, below)

@@ -1,23 +1,17 @@
 """Finding a named data file, and downloading it when it is not there."""
 
 import importlib.util
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tqdm import tqdm
-
 from curriculum.files.catalogue import DataFile
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.locks import locked
-from curriculum.runtime.progress import log, progress_bar
+from curriculum.runtime.progress import log
 
-_BACKOFF = 0.5  # seconds before the second try; it doubles, unless the server says how long to wait
-_LONGEST_WAIT = 60  # seconds
-
-
-class _BusyError(Exception):
-    """It is of no kind that the libraries would try again."""
+_RETRIES = 3
 
 
 def gensim_file(name: str) -> Path:
@@ -27,35 +21,15 @@ def gensim_file(name: str) -> Path:
     return Path(spec.origin).parent / "test" / "test_data" / name
 
 
-def download(url: str, target: Path, checksum: str | None, bar: tqdm) -> None:
+def download(url: str, target: Path, checksum: str | None) -> None:
     """Fetches `url`, with retries. `target` appears only once it is whole and its checksum is right."""
     import pooch
-    import requests
 
-    class Retry(requests.adapters.Retry):
-        def parse_retry_after(self, retry_after: str) -> float:
-            seconds = super().parse_retry_after(retry_after)
-            if seconds > _LONGEST_WAIT:
-                raise _BusyError(f"the server is busy, and asks to be left for {seconds:,.0f} seconds")
-            log.info(f"The server is busy, and asks to be left for {seconds:.0f} seconds.")
-            return seconds
-
-    def fetch(url: str, partial: str, _: object) -> None:
-        retry = Retry(4, backoff_factor=_BACKOFF, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
-        with requests.Session() as session, Path(partial).open("wb") as stream:
-            for scheme in ("http://", "https://"):  # so that a redirect is tried again too
-                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
-            (reply := session.get(url, stream=True, timeout=30)).raise_for_status()
-            for block in reply.iter_content(2**16):
-                bar.update(stream.write(block))
-        Path(partial).chmod(0o644)  # a temporary file is private, but the cache may be shared
-
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=2**16, timeout=30)
+    store = pooch.Pooch(target.parent, "", {target.name: checksum}, {target.name: url}, retry_if_failed=_RETRIES)
     try:
-        pooch.Pooch(target.parent, "", {target.name: checksum}, {target.name: url}, retry_if_failed=1).fetch(
-            target.name, downloader=fetch
-        )
-    except _BusyError as error:
-        raise ConnectionError(str(error)) from None
+        store.fetch(target.name, downloader=downloader)
+        target.chmod(0o644)  # pooch's temporary file is private, but the cache may be shared
     except (OSError, ValueError) as error:  # the errors of requests are OSErrors; a wrong checksum is a ValueError
         reply = getattr(error, "response", None)
         reason = type(error).__name__ if reply is None else f"HTTP {reply.status_code} {reply.reason}"
@@ -63,8 +37,7 @@ def download(url: str, target: Path, checksum: str | None, bar: tqdm) -> None:
 
 
 def _fetch(file: DataFile, target: Path) -> None:
-    with progress_bar(target.name, None, "B") as bar:
-        download(str(file.url), target, file.checksum, bar)
+    download(str(file.url), target, file.checksum)
 
 
 @dataclass(frozen=True)

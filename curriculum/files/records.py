@@ -13,7 +13,7 @@ from curriculum.files.opening import check_expansion, open_bytes
 from curriculum.files.reading import InputFile
 from curriculum.files.text import stream_lines
 from curriculum.runtime import limits
-from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.notes import note
 
 
@@ -24,7 +24,7 @@ def records(file: InputFile, form: str, limit: int = limits.LINE_CHARS) -> Itera
         yield from enumerate(_parquet_records(file), 1)
     elif form == "JSON array":
         whole = "\n".join(text for _, text in stream_lines(file, limits.CORPUS_LINE_CHARS))
-        yield from enumerate(next(_json(file, 1, whole), ()), 1)
+        yield from enumerate(_listed(file, next(_json(file, 1, whole), [])), 1)
     else:
         for line, text in stream_lines(file, limit):
             if text.strip():
@@ -45,6 +45,22 @@ def cell_text(value: object) -> str:
 def json_fallback(value: object) -> object:
     """For the values of records that `json.dumps` does not know."""
     return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def _listed(file: InputFile, value: Any) -> list[Any]:
+    """The records of a whole file, which may lie under one key of an object."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict) and isinstance(value.get("text"), str):
+        return [value]
+    lists = {key: each for key, each in value.items() if isinstance(each, list)} if isinstance(value, dict) else {}
+    with_records = [each for each in lists.values() if each and isinstance(each[0], dict | list)]
+    if len(with_records) != 1:
+        raise CurriculumError(
+            f"{file} is one JSON object, whose records are nested under no single key: {excerpt(cell_text(value))}. "
+            "Write an array of records, or a record a line."
+        )
+    return with_records[0]
 
 
 def _json(file: InputFile, line: int, text: str) -> Iterator[Any]:
@@ -87,7 +103,7 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
     for column, feature in json.loads(metadata.get(b"huggingface", b"{}")).get("info", {}).get("features", {}).items():
         inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
         if isinstance(inner, dict) and inner.get("_type") == "ClassLabel":
-            found[column] = dict(enumerate(inner.get("names", [])))
+            found[column] = dict(enumerate(inner.get("names", []))) | {-1: ""}  # which stands for no label
     return found
 
 

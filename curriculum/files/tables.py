@@ -38,10 +38,12 @@ def form_of(file: InputFile, limit: int = limits.LINE_CHARS) -> str:
     """workbook, Parquet, JSON lines, JSON array or text."""
     if (suffix := file.suffix) in _FORMS:
         return _FORMS[suffix]
-    start = "".join(itertools.islice((text[:200] for _, text in stream_lines(file, limit) if text.strip()), 3))
-    if re.match(r'\s*\[\s*\{\s*"', start) or (suffix == ".json" and start.lstrip().startswith("[")):
+    lines = list(itertools.islice((text.strip() for _, text in stream_lines(file, limit) if text.strip()), 3))
+    start = "".join(line[:200] for line in lines)
+    is_one_value = suffix == ".json" and (len(lines) == 1 or not re.match(r"[{\[].*[}\]]$", "".join(lines[:1])))
+    if is_one_value or re.match(r'\[\s*\{\s*"', start):
         return "JSON array"
-    return "JSON lines" if suffix in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*"[^"]*"\s*:', start) else "text"
+    return "JSON lines" if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*"[^"]*"\s*:', start) else "text"
 
 
 def read_rows(file: InputFile, separator: str | None = None) -> list[Row]:

@@ -15,9 +15,9 @@ from curriculum.runtime.progress import log
 
 _BLOCK = 2**20
 _ENCODINGS = (
-    "cp1252 mac_roman cp1250 iso8859-2 cp1251 cp1253 cp1254 gb18030 cp932 cp949 utf-16 utf-16-le utf-16-be utf-32"
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 mac_roman cp1250 iso8859-2 cp1251 cp1253 cp1254 gb18030 "
+    "cp932 cp949"
 )
-_ODDS = {"Windows-1252": 2.5, "MacRoman": 2.5}  # a word or two says little, and most such files are western
 _ADVICE = "Give its encoding with encoding=, or save it as UTF-8."
 _ASCII_WORD = re.compile(r"[^ \t\r\n\f\v]+")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -67,24 +67,20 @@ def _layout(file: InputFile) -> tuple[str, str]:
     import chardet
 
     with open_bytes(file.path) as stream:
-        refuse_other_forms(file.path, head := stream.read(_BLOCK))
-        blocks = itertools.chain([head], iter(lambda: stream.read(_BLOCK), b""))
+        refuse_other_forms(file.path, head := stream.read(_BLOCK) + stream.readline(_BLOCK))
+        blocks = itertools.chain([head], iter(lambda: stream.read(_BLOCK) + stream.readline(_BLOCK), b""))
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    wide = 50 * sample.count(0) > len(sample)
-    as_utf8 = sample.decode(errors="surrogateescape")
-    encoding = "utf-8"
-    if wide or 2 * len(_UNDECODED.findall(as_utf8)) > len(re.findall(r"[^\x00-\x7f]", as_utf8)):
-        words = [word for word in re.split(rb"[\s,;]", sample) if not word.isascii()]
-        guesses = chardet.detect_all(
-            sample if b"\0" in sample else b" ".join(words), True, include_encodings=_ENCODINGS.split()
-        )
-        likeliest = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(str(guess["encoding"]), 1))
-        encoding = file.encoding or likeliest["encoding"] or encoding
-        if words and not (file.encoding or encoding.lower().startswith("utf")):
-            example = excerpt(b" ".join(list(dict.fromkeys(words))[:5]).decode(encoding, "replace"))
+    if b"\0" not in sample:
+        sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)["encoding"] or "utf-8"
+    if not encoding.startswith("utf"):
+        if not file.encoding:
+            words = dict.fromkeys(word for word in sample.decode(encoding, "replace").split() if not word.isascii())
+            example = excerpt(" ".join(list(words)[:5]))
             log.warning(
                 f"{file} is not UTF-8; it was read as {encoding}, with words such as {example}. If not: {_ADVICE}"
             )
+        encoding = file.encoding or encoding
     note(encoding=encoding)
     start = head.decode(encoding, "replace").rstrip("\r\n")
     return encoding, "\r" if "\r" in start and "\n" not in start else "\n"

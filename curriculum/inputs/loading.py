@@ -16,8 +16,8 @@ from curriculum.files.workspace import Workspace
 from curriculum.inputs import identity
 from curriculum.inputs.checks import check_before_reading, check_sources, check_task_text
 from curriculum.inputs.contenders import Contender, load_contenders
+from curriculum.inputs.held_out import lines_for_corpus, paragraphs_to_withhold
 from curriculum.inputs.inputs import Inputs, Provenance, TrainingText
-from curriculum.inputs.leaks import lines_for_corpus, paragraphs_to_withhold
 from curriculum.inputs.recipes import recipe_of
 from curriculum.learners.fixed import Fixed
 from curriculum.plans.curriculum import Curriculum
@@ -33,7 +33,7 @@ from curriculum.study.study import Folds
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.function import FunctionTask
 from curriculum.tasks.loading import LoadedTask, load_task
-from curriculum.tasks.task import ChecksWords, HasFolds, HasShortItems, HasText
+from curriculum.tasks.task import ChecksWords, HasFolds, HasText
 from curriculum.vectors.loading import load_vectors, vector_file
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
@@ -105,7 +105,7 @@ def _load_tasks(
         raise settings.task.refusal("dims", f"the vectors have only {dim} dimensions")
     tokenised = given.corpus or vectors
     tokeniser = (tokenised.tokeniser if tokenised else None) or tokeniser_for(settings.corpus, workspace)
-    tasks = {task.name: load_task(task, tokeniser, workspace) for task in needs.tasks}
+    tasks = {task.name: load_task(task, tokeniser, workspace, needs.may_cross_validate) for task in needs.tasks}
     if needs.chooses_on_dev and any(loaded.task.dev_is_test for loaded in tasks.values()):
         raise CurriculumError(
             "task.dev and task.test hold identical data, so the winner would be tested on what chose it. "
@@ -150,16 +150,15 @@ def _training_text(
         if needs.features and not given.features:
             features = FeatureRequest(corpus, needs.features, inputs.pool, task_text=task_text)
             provenance.identity |= identity.of_feature_settings(settings.features)
-        held_out = [sentence for task in with_text for sentence in task.held_out_text()]
-        items = [item for task in with_text if isinstance(task, HasShortItems) for item in task.held_out_items()]
-        withholds = needs.withholds or corpus.has_task_text
-        withheld = paragraphs_to_withhold(corpus, held_out, items, withhold=withholds)
+        withheld = paragraphs_to_withhold(corpus, with_text)
         contenders = load_contenders(settings, needs, given, corpus, inputs.pool, task_text)
     if rival:
         contenders.append(Contender(str(settings.vectors), Recipe(Curriculum(), Fixed.of(rival))))
     recipe = recipe_of(settings, given, corpus, inputs.workspace)
     if needs.trains:
         recipe.learner.check(corpus)
+        for task in with_text:
+            recipe.learner.check_texts(task.training_lines() or task.held_out_items(), "the task's text")
         recipe.learner.settings.warn(corpus.epochs)
 
     start = None

@@ -53,7 +53,6 @@ class Compare(Job):
                 settings.task if name == settings.task.name else task_settings({"task.name": name}) for name in names
             ),
             features=replace(settings.features, names=options.features) if options.features else settings.features,
-            withholds=True,
             chooses_on_dev=True,
         )
         check_neighbours(settings, needs)

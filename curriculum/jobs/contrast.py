@@ -49,7 +49,6 @@ class Contrast(Job):
             corpus=True,
             trains=True,
             tasks=chosen_task(settings),
-            withholds=True,
             recipe_files={name: _with_recipe_file(name, given) for name in files},
         )
         check_neighbours(settings, needs)

@@ -1,5 +1,6 @@
 """`job=evaluate`: finished vectors, scored."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from curriculum.config.checks import check_neighbours
@@ -24,7 +25,7 @@ class Evaluate(Job):
         require_task(self.settings)
         needs = of_given_vectors(self.settings)
         check_neighbours(self.settings, needs)
-        return needs
+        return replace(needs, may_cross_validate=True)
 
     def identity(self, inputs: Inputs) -> Identity:
         return super().identity(inputs) | {"rotation": self.settings.dimensions.name}

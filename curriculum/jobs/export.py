@@ -1,5 +1,6 @@
 """`job=export`: the sorted corpus for another trainer, or vectors rotated and shrunk for a small device."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe
@@ -48,7 +49,7 @@ class Export(Job):
         if settings.export.rotation and not (settings.vectors and method == "plain"):
             raise settings.export.refusal("rotation", "it is applied to vectors=FILE, in the place of dimensions=")
         if settings.vectors:
-            return of_given_vectors(settings)
+            return replace(of_given_vectors(settings), may_cross_validate=True)
         if settings.dimensions.changed() and not self._trains:
             raise settings.dimensions.refusal("name", "only text is exported here. Give vectors= or export.dim too")
         return of_one_recipe(settings, trains=self._trains)
@@ -118,9 +119,9 @@ class Export(Job):
         with single_threaded():
             made = shrunk(full.mapped(rotation.apply) if rotation else full, options, self._forms(full, inputs))
         if inputs.evaluator:
-            evaluator = inputs.evaluator.relative_to(full)
+            evaluator = inputs.evaluator.relative_to(full).on_vocabulary(full)
             evaluated = evaluate_untrained(store, evaluator, made.vectors, self.settings.seed, device)
-            result = scored_result(made.vectors, evaluator, evaluated, device)
+            result = scored_result(made.vectors, evaluator, evaluated, device, options.dtype)
         else:
             result = Result({}, lambda: made.vectors)
         result.fields["export"] = made.fields | {"rotated": bool(rotation), "subwords": bool(made.vectors.subwords)}
@@ -133,7 +134,7 @@ class Export(Job):
         elif example := _with_folded_digits(made.vectors):
             log.warning(
                 f"Each digit is stored as DG, as in {example}, so other programs find no word with digits. "
-                "Fold them before a lookup, train with corpus.digits=keep, or use export.format=spacy."
+                "Fold them before a lookup, train with corpus.digits=rare, or use export.format=spacy."
             )
         if options.dtype != "float32" and options.format == "text":
             result.remark(f"Text only rounds the values to {options.dtype}. export.format=array is far smaller.")

@@ -20,7 +20,8 @@ _FILE = "features.csv"
 class ComputeFeatures(Job):
     def needs(self, given: Given) -> Needs:
         features = self.settings.features
-        needs = Needs(corpus=True, features=features, tasks=chosen_task(self.settings) if features.needs_task else ())
+        reads_task = features.needs_task or self.settings.corpus.reads_task
+        needs = Needs(corpus=True, features=features, tasks=chosen_task(self.settings) if reads_task else ())
         check_neighbours(self.settings, needs)
         return needs
 

@@ -84,4 +84,4 @@ class Predict(Job):
         task = FileSettings.from_keys(self.settings.task.by_key())
         if task.name != FileSettings.name and task.kind.answerer != TASKS[model.task].answerer:
             raise CurriculumError(f"task={task.name}: model={self.settings.model} is for {model.task}. Leave it out.")
-        return predictions_for(model, self._files(inputs), task)
+        return predictions_for(model, self.settings.input or "", self._files(inputs), task)

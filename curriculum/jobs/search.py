@@ -69,7 +69,6 @@ class Search(Job):
             tasks=chosen_task(settings),
             features=settings.features if self._weighs_features else None,
             folds=self._folds,
-            withholds=True,
             chooses_on_dev=True,
             recipe_files={settings.recipe: as_one_training(settings.recipe, given)} if settings.recipe else {},
         )

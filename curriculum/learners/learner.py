@@ -83,6 +83,12 @@ class Learner(ABC, Generic[Own]):
         """How long `prepare` would take for each of these plans in turn."""
         return [0.0] * len(plans)
 
+    def teacher_model(self) -> Model | None:
+        return None
+
+    def check_texts(self, texts: Sequence[str], source: str) -> None:
+        """Refuses a corpus or a task whose text it could make nothing of, judged by a sample."""
+
     def baselines(self, plan: Plan, pool: Pool) -> dict[str, Rival]:
         """Models to show beside its own, by name."""
         return {}

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.files.columns import find_columns, headed
+from curriculum.files.columns import find_columns, headed, without_title
 from curriculum.files.reading import InputFile
 from curriculum.files.tables import read_rows
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
@@ -16,7 +16,7 @@ _SCORES = ("score", "scores", "weight")
 
 def read_order(file: InputFile, paragraphs: int) -> NDArray[np.float64]:
     """Scores, the highest to be read first. The file has paragraph numbers in reading order, scores, or both."""
-    table = headed(file, read_rows(file), [*_IDS, *_SCORES])
+    table = without_title(headed(file, read_rows(file), [*_IDS, *_SCORES]))
     ids, scores = (find_columns(table.header, names)[:1] for names in (_IDS, _SCORES))
     if not (ids + scores) and table.width > 1:
         raise CurriculumError(f"{file}: give one column of numbers, or name the columns paragraph and score.")

@@ -1,6 +1,6 @@
 """What a learner is given to read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,6 +26,16 @@ class Plan:
     def tokens(self) -> int:
         """Those of one pass."""
         return int(self.times @ self.corpus.lengths)
+
+    def without(self, paragraphs: Sequence[int]) -> "Plan":
+        times = self.times.copy()
+        times[list(paragraphs)] = 0
+
+        def order(number: int) -> NDArray[np.int64]:
+            ids = self.order(number)
+            return ids[times[ids] > 0]
+
+        return replace(self, times=times, order=order)
 
     def stretches(self, size: int, passes: int) -> Iterator[tuple[NDArray[np.int64], int]]:
         """The ids in stretches of about `size` tokens, each with its number of tokens."""

@@ -88,7 +88,8 @@ class PlanSampler(DistributedSampler[int]):
         return places[max(self._start - self.epoch * self.num_samples, 0) :]
 
     def __len__(self) -> int:
-        return len(self._places)
+        """That of a whole iteration, even where `start` shortens it: Trainer and Lightning ask only once."""
+        return self.num_samples
 
     def __iter__(self) -> Iterator[int]:
         current = -1

@@ -1,15 +1,9 @@
-# The winner of: curriculum +experiment=ladders ladder=ner
-# CBOW with affixes and the narrowest window, which reads more often the paragraphs with the task's words.
+# The tuned settings of: curriculum +experiment=ladders ladder=ner
+# CBOW with affixes and the narrowest window.
 format: 3
-weights:
-  task_relevance: 0.604582724567608
-  task_pair_relevance: -0.2001446233837254
-  task_closeness: 0.48388378734335563
-  task_divergence: 0.07978217502083516
-  task_rare_words: 0.5949059957507484
+order: shuffled
 plan:
   pacing: shuffled
-  sampling: 2.58
 embedding:
   window: 1
   sample: 0.001

@@ -1,11 +1,9 @@
-# The winner of: curriculum +experiment=ladders ladder=sentiment
-# Wide CBOW on lowercased text, which reads more often the paragraphs that are like the task's training text.
+# The tuned settings of: curriculum +experiment=ladders ladder=sentiment
+# Wide CBOW on lowercased text.
 format: 3
-weights:
-  task_relevance: 1.0
+order: shuffled
 plan:
   pacing: shuffled
-  sampling: 1.5
 embedding:
   dim: 600
   negatives: 5

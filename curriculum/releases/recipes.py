@@ -6,6 +6,8 @@ from typing import Any
 def upgraded_recipe(recipe: dict[str, Any], *, on_sample: bool) -> dict[str, Any]:
     if recipe["format"] == 1:
         recipe = _with_fixed_epochs(recipe, on_sample=on_sample)
+    if recipe["format"] == 2:  # every digit was then folded by default
+        recipe = recipe | {"format": 3, "corpus": {"digits": "fold"} | recipe.get("corpus", {})}
     return recipe
 
 

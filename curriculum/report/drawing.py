@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from curriculum.report import comparisons, contrasts, scores, searches, simple, sweeps, truncations
+from curriculum.report.abstaining import add_abstaining
 from curriculum.report.baselines import add_baselines
 from curriculum.report.curves import curve_blocks
 from curriculum.report.page import Fields, Page
@@ -27,7 +28,8 @@ def page_of(fields: Fields) -> Page:
     if "estimated_seconds" in fields:
         return simple.dry_run_page(fields)
     page = _PAGES.get(fields.get("job", ""), simple.plain_page)(fields)
-    page.summary += fields.get("remarks", [])
+    page.summary += [*scores.saved_model_remarks(fields), *fields.get("remarks", [])]
+    add_abstaining(page, fields)
     page.warnings = fields.get("warnings", [])
     page.blocks += curve_blocks(fields)
     add_baselines(page, fields)

@@ -31,6 +31,13 @@ def export_page(fields: Fields) -> Page:
     return page
 
 
+def saved_model_remarks(fields: Fields) -> list[str]:
+    if not (saved := fields.get("saved_model")):
+        return []
+    own = " and ".join(f"{saved[split]:.2f} on {split}" for split in ("dev", "test") if split in saved)
+    return [f"The scores are means over task.dims. The saved model has {saved['dim']} dimensions, and scores {own}."]
+
+
 def task_of(fields: Fields) -> str:
     return str(fields.get("settings", {}).get("task.name", "the task"))
 

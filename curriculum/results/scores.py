@@ -1,6 +1,7 @@
 """The result of one set of vectors: its scores, its predictions and its model."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -13,11 +14,12 @@ from curriculum.runtime.atomic import write_text
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
 from curriculum.tasks.confusion import Confusion
-from curriculum.tasks.evaluator import Evaluated, Evaluator, as_fitted
+from curriculum.tasks.evaluator import Evaluated, Evaluator, as_fitted, prefix_key
 from curriculum.tasks.saved import model_files
 from curriculum.tasks.task import Predicts
 from curriculum.vectors.fasttext import save_fasttext
 from curriculum.vectors.forms import FORMS_FILE, other_forms, write_forms
+from curriculum.vectors.saving import Precision
 from curriculum.vectors.vectors import Vectors
 
 VECTOR_FILES = ["vectors.txt", "vectors.json", FORMS_FILE]
@@ -42,13 +44,21 @@ def trial_result(study: Study, trial: Trial, device: str) -> Result:
     return result
 
 
-def scored_result(vectors: Any, evaluator: Evaluator, evaluated: Evaluated, device: str) -> Result:
+def scored_result(
+    vectors: Any, evaluator: Evaluator, evaluated: Evaluated, device: str, dtype: Precision = "float32"
+) -> Result:
     scores = {str(split): evaluated.scores[split] for split in evaluator.splits}
     fields: dict[str, Any] = {split: each.value for split, each in scores.items()}
     fields |= {"metric": evaluator.metric, "details": {split: each.details for split, each in scores.items()}}
     if confusions := evaluator.confusions(evaluated.fitted, vectors, device):
         fields["by_label"] = {split: label_fields(each) for split, each in confusions.items() if each.counts}
         fields["mistakes"] = _mistakes(confusions["dev"])
+    fields |= evaluator.fields(evaluated.fitted, vectors)
+    if evaluator.dims and isinstance(evaluator.task, Predicts):
+        widest = evaluator.dims[-1]
+        fields["saved_model"] = {"dim": widest} | {
+            split: each.details[prefix_key(widest)] for split, each in scores.items()
+        }
     turned = as_fitted(vectors, evaluated.fitted)
     result = Result(fields, lambda: turned)
     result.remark(*evaluator.remarks(evaluated.fitted, vectors))
@@ -58,7 +68,8 @@ def scored_result(vectors: Any, evaluator: Evaluator, evaluated: Evaluated, devi
             write_text(folder / "predictions" / name, text)
 
     result.writers.append(write_predictions)
-    result.add_model(evaluator.saved_model(evaluated.fitted, vectors))
+    if model := evaluator.saved_model(evaluated.fitted, vectors):
+        result.add_model(replace(model, dtype=dtype))
     return result
 
 

@@ -18,6 +18,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 import cloudpickle
 import loky
+import psutil
 from threadpoolctl import ThreadpoolController
 
 from curriculum.runtime.errors import CurriculumError
@@ -196,7 +197,8 @@ def _follow(parent: int) -> None:
     """Makes a worker leave Ctrl-C to its parent, and exit when the parent is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
+        process = psutil.Process(parent)
+        while os.getppid() == parent and process.is_running():  # Windows never gives an orphan another parent
             time.sleep(0.5)
         os._exit(1)
 

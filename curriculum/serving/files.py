@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from curriculum.files.reading import InputFile
-from curriculum.serving.predictor import Predictor, in_batches
+from curriculum.runtime.batches import in_batches
+from curriculum.serving.predictor import BATCH_CHARACTERS, Predictor
 from curriculum.tasks.readers.sentence import Item
 from curriculum.tasks.readers.tagged_input import is_tagged, stream_tagged
 from curriculum.tasks.readers.unlabelled import stream_items
@@ -21,7 +22,7 @@ class Output(NamedTuple):
     pieces: Pieces  # nothing is read or predicted until they are asked for
 
 
-def predictions_for(model: Predictor, files: list[InputFile], task: FileSettings) -> Output:
+def predictions_for(model: Predictor, pattern: str, files: list[InputFile], task: FileSettings) -> Output:
     """Tagged data comes back in its own form, with the model's answers. Texts get the task's usual output."""
     answerer = model.answerer
     if isinstance(answerer, TokenAnswerer) and is_tagged(files[0], model.task, model.labels):
@@ -33,15 +34,15 @@ def predictions_for(model: Predictor, files: list[InputFile], task: FileSettings
         return Output(f"predictions{written_suffix(files[0].suffix)}", _of_tagged(model, answerer, files, tagged))
     if task.label_column:
         raise task.refusal("label_column", "it is for the answers of tagged data, and this input is text")
-    return Output(answerer.output_name, _of_texts(model, files, task))
+    return Output(answerer.output_name, _of_texts(model, pattern, files, task))
 
 
-def _of_texts(model: Predictor, files: list[InputFile], task: FileSettings) -> Pieces:
+def _of_texts(model: Predictor, pattern: str, files: list[InputFile], task: FileSettings) -> Pieces:
     answerer = model.answerer
-    classes = [] if isinstance(answerer, TokenAnswerer) else model.labels
-    items = stream_items(files, task.text_column, model.columns["text_column"], classes)
+    classes = None if isinstance(answerer, TokenAnswerer) else model.labels
+    items = stream_items(pattern, files, task.text_column, model.columns["text_column"], classes)
     done = 0
-    for batch in in_batches(items, lambda item: len(item.text) + len(str(item.origin))):
+    for batch in in_batches(items, lambda item: len(item.text) + len(str(item.origin)), BATCH_CHARACTERS):
         if not done:
             yield 0, answerer.heading(batch[0])
         answered = zip(batch, model.predict(item.text for item in batch), strict=True)
@@ -53,7 +54,7 @@ def _of_texts(model: Predictor, files: list[InputFile], task: FileSettings) -> P
 
 def _of_tagged(model: Predictor, answerer: TokenAnswerer, files: list[InputFile], task: NetworkSettings) -> Pieces:
     tagged = itertools.chain.from_iterable(stream_tagged(file, task, model.labels) for file in files)
-    for batch in in_batches(tagged, lambda item: _CHARACTERS_A_TOKEN * len(item.sentence.words)):
+    for batch in in_batches(tagged, lambda item: _CHARACTERS_A_TOKEN * len(item.sentence.words), BATCH_CHARACTERS):
         answers = model.predict(item.sentence.words for item in batch)
         lines = [
             answerer.rewritten(item.sentence, item.scheme, answer) for item, answer in zip(batch, answers, strict=True)

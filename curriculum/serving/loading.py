@@ -14,6 +14,8 @@ from curriculum.tasks.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
 
 def load_model(run: str | os.PathLike[str], *, device: str = "cpu") -> Predictor:
     """The fitted model of a run, from the run's folder or from its `model` folder."""
+    if device == "mps":
+        raise CurriculumError("device=mps: a saved model works in double precision, which Apple's GPUs lack. Use cpu.")
     check_device(device)
     return Predictor(SavedModel.load(model_folder(Path(run).expanduser())), device)
 

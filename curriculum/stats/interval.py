@@ -121,3 +121,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values, kind="stable")
     adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1.0)[np.argsort(order)].tolist()
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """The 95% interval of an accuracy on so many items, in percent."""
+    z = 1.96
+    middle = share + z**2 / (2 * count)
+    half = z * (share * (1 - share) / count + z**2 / (4 * count**2)) ** 0.5
+    return 100 * (middle - half) / (1 + z**2 / count), 100 * (middle + half) / (1 + z**2 / count)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from curriculum.corpus.leaks import paragraphs_with
 from curriculum.learners.learner import Learner, Progress, Status, Trained
 from curriculum.plans.plan import Plan
 from curriculum.runtime.compiling import timed_compiling
@@ -16,7 +17,7 @@ from curriculum.stats.scores import Scores
 from curriculum.study.kept import KeptFiles, load_arrays
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.evaluator import Evaluator
-from curriculum.tasks.task import Split
+from curriculum.tasks.task import Origin, Split
 from curriculum.vectors.registry import packed, unpacked
 
 
@@ -130,6 +131,21 @@ class Work:
 
         return progress
 
+    def _origin(self, model: Any) -> Origin:
+        learner = self.learner_here()
+
+        def without(sentences: Sequence[Sequence[str]], texts: Sequence[str]) -> Any:
+            plan = self.plan.without(paragraphs_with(self.plan.corpus, sentences, texts))
+            if plan.tokens == self.plan.tokens:
+                return model
+            with collected_warnings(hidden=True):
+                trained = learner.train(plan, self.trial.seed)
+            if trained.status == Status.DIVERGED:
+                raise CurriculumError(trained.problem)
+            return trained.model
+
+        return Origin(without, learner.teacher_model())
+
     def _evaluate(self, model: Any, outcome: Outcome, device: str) -> None:
         trial = self.trial
         if trial.keep:
@@ -138,7 +154,7 @@ class Work:
             with timed(outcome.seconds, "evaluate"):
                 evaluator = parcel.value.for_method(trial.recipe.learner.settings.dimensions.name)
                 splits: Sequence[Split] = evaluator.splits if trial.test else ["dev"]
-                fitted, scores = evaluator.evaluate(model, splits, trial.seed, device)
+                fitted, scores = evaluator.evaluate(model, splits, trial.seed, device, origin=self._origin(model))
             outcome.scores |= {(name, split): value for split, value in scores.items()}
             if trial.keep:
                 self.kept.save_fit(name, fitted)

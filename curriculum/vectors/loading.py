@@ -131,7 +131,7 @@ def _tokeniser_in(path: Path) -> PieceTokeniser:
 
 
 def _check_version(path: Path, found: object) -> None:
-    if found not in (1, RULES_FORMAT):
+    if found not in range(1, RULES_FORMAT + 1):
         raise newer_format(path, found, RULES_FORMAT)
 
 

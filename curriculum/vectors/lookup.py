@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.model import Model
 
 _PENN = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
@@ -85,9 +84,3 @@ def summed_rows(table: NDArray[Any], ids: NDArray[np.int64], offsets: NDArray[np
 def unit_rows(rows: NDArray[Any]) -> NDArray[Any]:
     """A row of zeros stays as it is."""
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
-
-
-def several(texts: Iterable[str]) -> Iterable[str]:
-    if isinstance(texts, str):
-        raise CurriculumError("encode takes several texts. Give a list, as in encode([text]).")
-    return texts

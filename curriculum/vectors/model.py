@@ -36,6 +36,9 @@ class Model(ABC):
     def __contains__(self, word: str) -> bool:
         return True
 
+    def has_own_row(self, word: str) -> bool:
+        return word in self
+
     def covers(self, words: Sequence[str]) -> NDArray[np.bool_]:
         """Which of a task's words it learned something about."""
         return np.array([word in self for word in words], dtype=bool)

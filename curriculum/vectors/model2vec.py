@@ -32,5 +32,6 @@ def model2vec_files(vectors: PieceVectors, dtype: Precision) -> dict[str, bytes]
         "embedding_dtype": dtype,
     }
     weights = save({"embeddings": np.ascontiguousarray(vectors.matrix[:], dtype)})
-    texts = vectors.pieces.spec, json.dumps(config, indent=2), json.dumps(_MODULES, indent=2)
+    modules = _MODULES if dtype == "float32" else _MODULES[:1]  # in half precision, it normalises zeros to NaN
+    texts = vectors.pieces.spec, json.dumps(config, indent=2), json.dumps(modules, indent=2)
     return dict(zip(FILES, [weights, *(text.encode() for text in texts)], strict=True))

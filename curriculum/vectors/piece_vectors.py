@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.vectors.arrays import MappedRows
-from curriculum.vectors.lookup import several, summed_rows, unit_rows
+from curriculum.vectors.lookup import summed_rows, unit_rows
 from curriculum.vectors.model import Arrays, json_array, json_value
 from curriculum.vectors.pieces import PieceTokeniser
+from curriculum.vectors.pruning import first_used, with_only
+from curriculum.vectors.texts import texts_to_encode
 from curriculum.vectors.vectors import Vectors, rule_fields
 
 TOKENIZER_SUFFIX = ".tokenizer.json"
@@ -43,23 +45,36 @@ class PieceVectors(Vectors):
 
     def row(self, word: str) -> int:
         """The row of a word that is a single piece, or else -1."""
-        ids = self.pieces.split([word]).ids
-        return int(ids[0]) if len(ids) == 1 and ids[0] < len(self) else -1
+        ids = self.pieces.split([self.pieces.word_prefix + word]).ids
+        return int(ids[0]) if len(ids) == 1 and ids[0] < len(self) and not self.pieces.is_mark[ids[0]] else -1
 
     def covers(self, words: Sequence[str]) -> NDArray[np.bool_]:
         """A word that the tokeniser can make nothing of has a vector of zeros."""
-        ids, offsets = self.pieces.split(words).among_first(len(self))
+        ids, offsets = self.pieces.split(self._in_a_text(words)).among_first(len(self))
         return np.diff(np.r_[0, np.cumsum(~self.pieces.is_mark[ids])][offsets]) > 0
 
     def embed(self, words: Iterable[str]) -> NDArray[np.float32]:
-        return self.encode(list(words))
+        return self.encode(self._in_a_text(words))
 
     def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
-        ids, offsets = self.pieces.split(several(texts)).among_first(len(self))
+        ids, offsets = self.pieces.split(texts_to_encode(texts)).among_first(len(self))
         if isinstance(self.matrix, MappedRows):  # only the rows that are used are read
             used, ids = np.unique(ids, return_inverse=True)
             return unit_rows(summed_rows(self.matrix[used], ids, offsets))
         return unit_rows(summed_rows(self.matrix, ids, offsets))
+
+    def cut(self, dim: int | None = None, *, max_words: int | None = None) -> Self:
+        """The other pieces leave the tokeniser too, so that their words fall back to shorter ones."""
+        if max_words is None or max_words >= len(self):
+            return super().cut(dim)
+        ids = first_used(self.pieces, max_words)
+        return self.with_only(ids[ids < len(self)]).cut(dim)
+
+    def with_only(self, ids: NDArray[np.int64]) -> Self:
+        return self.of(with_only(self.pieces, ids), self.matrix[ids], self.tokeniser)
+
+    def _in_a_text(self, words: Iterable[str]) -> list[str]:
+        return [self.pieces.word_prefix + word for word in words]
 
     def lookup_rules(self) -> dict[str, Any]:
         return super().lookup_rules() | {"pieces": True}

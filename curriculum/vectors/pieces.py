@@ -3,7 +3,7 @@
 import json
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -69,6 +69,20 @@ class PieceTokeniser:
         """The text that each piece stands for, without the signs of its place in a word."""
         decoded = (self.tokenizer.decode([number]) for number in range(len(self.names)))
         return [text.strip().removeprefix("##") or text for text in decoded]
+
+    @cached_property
+    def word_prefix(self) -> str:
+        """What gives a lone word the pieces that it has within a text: for a byte-level BPE, a space."""
+        alone, spaced, after = (self.split([text]).ids.tolist() for text in ("the", " the", "a the"))
+        return " " if after[-len(alone) :] != alone and after[-len(spaced) :] == spaced else ""
+
+    def share_lost(self, texts: Sequence[str]) -> float:
+        """The share of the texts' letters that only the unknown piece stands for."""
+        ids = self.split(texts).ids
+        if not self.is_mark[ids].any():
+            return 0.0
+        kept = sum(char.isalpha() for number in ids[~self.is_mark[ids]].tolist() for char in self.texts[number])
+        return 1 - kept / max(sum(char.isalpha() for text in texts for char in text), kept, 1)
 
     def split(self, texts: Iterable[str]) -> SplitTexts:
         texts = [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]

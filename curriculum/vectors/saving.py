@@ -33,11 +33,11 @@ def write_table(
     forbidden = "\n " if path.suffix == ".bin" else "\n"
     if odd := next((word for word in words if any(char in word for char in forbidden)), None):
         raise CurriculumError(f"{path}: this format cannot hold the word {odd!r}. Remove or rename it.")
-    values, scales = _quantised(matrix, dtype)
+    values, scales = quantised(matrix, dtype)
     if not np.isfinite(values).all():
         raise CurriculumError(f"{path}: the vectors hold values that are not finite as {dtype}, so were not written.")
     if subwords:
-        piece_values, piece_scales = _quantised(subwords.matrix, dtype)
+        piece_values, piece_scales = quantised(subwords.matrix, dtype)
         with whole_file(subword_file(path)) as stream:
             np.savez(stream, format=FORMAT, keys=subwords.keys, matrix=piece_values, scales=piece_scales)
     write_json(path.with_suffix(".json"), dict(rules))
@@ -78,7 +78,7 @@ def subword_file(vectors: Path) -> Path:
     return vectors.with_suffix(".subwords.npz")
 
 
-def _quantised(matrix: NDArray[np.float32], dtype: Precision) -> tuple[NDArray[np.number], NDArray[np.float32]]:
+def quantised(matrix: NDArray[np.float32], dtype: Precision) -> tuple[NDArray[np.number], NDArray[np.float32]]:
     """Values and scales whose product is the matrix. int8 has a scale for each word, since norms differ widely."""
     if dtype != "int8":
         with np.errstate(over="ignore"):

@@ -24,5 +24,3 @@ class ExportSettings(Settings):
             raise self.refusal("dtype", f"export.format={self.format} holds only float32, so use export.format=array")
         if self.format == "model2vec" and self.dtype == "int8":
             raise self.refusal("dtype", "model2vec's format has no scale for each row, so use float16")
-        if self.format == "model2vec" and self.max_words:
-            raise self.refusal("max_words", "model2vec's format needs a row for every piece. Lower export.dim instead")

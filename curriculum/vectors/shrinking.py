@@ -56,7 +56,9 @@ def shrunk(vectors: Vectors, options: ExportSettings, forms: Sequence[str] = ())
         return Shrunk(options, kept, spacy_pipeline.spacy_files(kept, forms))
     if options.format == "model2vec":
         assert isinstance(vectors, PieceVectors)
-        rounded = vectors.cut(options.dim).mapped(lambda rows: rows.astype(options.dtype).astype(np.float32))
+        rounded = vectors.cut(options.dim, max_words=options.max_words).mapped(
+            lambda rows: rows.astype(options.dtype).astype(np.float32)
+        )
         return Shrunk(options, rounded, model2vec.model2vec_files(rounded, options.dtype))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, EXPORT_FILES[options.format])

@@ -17,10 +17,11 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.arrays import MappedRows
-from curriculum.vectors.lookup import mean_vectors, numbered, several, spellings
+from curriculum.vectors.lookup import mean_vectors, numbered, spellings
 from curriculum.vectors.model import Arrays, Model, json_array, json_value
 from curriculum.vectors.saving import Precision, write_table
 from curriculum.vectors.subwords import Subwords
+from curriculum.vectors.texts import texts_to_encode
 from curriculum.vectors.torchtext import as_torchtext
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
     from curriculum.vectors.word_neighbours import WordNeighbours
 
-RULES_FORMAT = 2  # of the lookup rules
+RULES_FORMAT = 3  # of the lookup rules
 Neighbours = list[tuple[str, float]]
 
 
@@ -77,6 +78,9 @@ class Vectors(Model):
     def stand_in(self) -> str | None:
         return self.unknown
 
+    def has_own_row(self, word: str) -> bool:
+        return self.row(word) >= 0
+
     def covers(self, words: Sequence[str]) -> NDArray[np.bool_]:
         """A word that is only composed from subwords does not count."""
         trained = replace(self, subwords=None) if self.subwords else self
@@ -92,7 +96,9 @@ class Vectors(Model):
         if word == self.unknown:
             return self._index.get(word, -1)
         if self.normalisation:
-            return self._index.get(self.normalisation(word), self._index.get(word, -1))
+            form = self.normalisation(word)
+            row = self._index.get(form, -1)
+            return row if row >= 0 else self._index.get(self.normalisation.folded(form), self._index.get(word, -1))
         word = unicodedata.normalize("NFC", word)
         return self._index.get(word, self._index.get(word.lower(), -1))
 
@@ -106,12 +112,12 @@ class Vectors(Model):
         found = np.where(rows[:, None] >= 0, self.matrix[rows], np.float32(0))
         if self.subwords and len(missing := np.flatnonzero(rows < 0)):
             spell = self.normalisation or Normalisation(digits="keep")
-            found[missing] = self.subwords.embed([spell(words[place]) for place in missing])
+            found[missing] = self.subwords.embed([spell.folded(spell(words[place])) for place in missing])
         return found
 
     def encode(self, texts: Iterable[str]) -> NDArray[np.float32]:
         """The vectors [texts, dim] of raw texts: each is the mean over its words that have vectors, or else zero."""
-        sentences = (self.tokeniser or Tokeniser("en")).split(several(texts))
+        sentences = (self.tokeniser or Tokeniser("en")).split(texts_to_encode(texts))
         return mean_vectors(self, numbered(sentences)).astype(np.float32)
 
     @overload

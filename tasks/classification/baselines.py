@@ -37,36 +37,40 @@ class TfIdf(Task):
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         data = self._data
-        features = tfidf_features()
-        rows = features.fit_transform(_texts(data.train))
-        gigabytes = 16 * rows.shape[1] * len(set(_labels(data.train))) / 1e9  # doubles, which LIBLINEAR copies
-        if gigabytes > _MOST_GIGABYTES:
-            raise CurriculumError(f"its weights would take {gigabytes:.1f} GB")
-        dev_rows = features.transform(_texts(data.dev))
-        best = None
+        folds = [_Fold(train, held_out) for train, held_out in data.training_parts()]
+        best = _INVERSE_PENALTIES[0]
         dev = np.zeros(0, bool)
         for inverse_penalty in _INVERSE_PENALTIES:
-            model = _fitted(rows, data.train, inverse_penalty)
-            correct = model.predict(dev_rows) == _labels(data.dev)
-            if best and correct.sum() <= dev.sum():
+            correct = np.concatenate([fold.correct(inverse_penalty) for fold in folds])
+            if len(dev) and correct.sum() <= dev.sum():
                 break
-            best = model
+            best = inverse_penalty
             dev = correct
-        assert best
-        if data.dev_was_cut:
-            both = [*data.train, *data.dev]
-            best = _fitted(features.fit_transform(_texts(both)), both, best.C)
-        return {"dev": dev, "test": best.predict(features.transform(_texts(data.test))) == _labels(data.test)}
+        if data.is_folded("test"):
+            return {"dev": dev, "test": dev}
+        train = [*data.train, *data.dev] if data.dev_was_cut else data.train
+        return {"dev": dev, "test": _Fold(train, data.test).correct(best)}
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         return item_scores("accuracy", [(right, 1) for right in fitted[split]])
 
 
-def _fitted(rows: Any, sentences: Sequence[Sentence], inverse_penalty: float) -> Any:
-    from sklearn.svm import LinearSVC
+class _Fold:
+    def __init__(self, train: Sequence[Sentence], held_out: Sequence[Sentence]) -> None:
+        features = tfidf_features()
+        self._train = features.fit_transform(_texts(train)), _labels(train)
+        gigabytes = 16 * self._train[0].shape[1] * len(set(_labels(train))) / 1e9  # doubles, which LIBLINEAR copies
+        if gigabytes > _MOST_GIGABYTES:
+            raise CurriculumError(f"its weights would take {gigabytes:.1f} GB")
+        self._rows = features.transform(_texts(held_out))
+        self._labels = _labels(held_out)
 
-    with quietly():
-        return LinearSVC(C=inverse_penalty, dual=True, random_state=0).fit(rows, _labels(sentences))
+    def correct(self, inverse_penalty: float) -> Any:
+        from sklearn.svm import LinearSVC
+
+        with quietly():
+            model = LinearSVC(C=inverse_penalty, dual=True, random_state=0).fit(*self._train)
+        return model.predict(self._rows) == self._labels
 
 
 def _texts(sentences: Sequence[Sentence]) -> list[str]:

@@ -7,29 +7,25 @@ saved model, and serving only adds rows.
 Shapes: N texts, T terms, G features (the terms that are kept, and then the runs), C classes (one column serves two).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
-from curriculum.runtime.progress import progress_bar
 from curriculum.tasks.classification.classifier import for_each_class
-from curriculum.tasks.classification.ngrams import leanings
+from curriculum.tasks.classification.fitter import Array, Fitter, Ids, Labelled, Option
+from curriculum.tasks.classification.ngrams import log_count_ratios
 from curriculum.tasks.classification.svm import Matrix, Svm
 from curriculum.tasks.classification.terms import runs_of, terms_of
 from curriculum.vectors.lookup import Numbered, mean_vectors, numbered, unit_rows
 from curriculum.vectors.model import Arrays, Model, json_array
 
-Ids = NDArray[np.int64]
 _MOST_WEIGHTS = 2**26  # past this, the rarest features are left out
 # These two were chosen by cross-validation over the train and dev of Banking77 and SST.
 _RUN_WEIGHT = 0.4  # of a run of characters, against a word
-_LEANING_POWER = 0.75
+_RATIO_POWER = 0.75
 _SHARES = (0.0, 0.2, 0.35, 0.6, 1.0)  # the length of the vector, against that of the sparse features
 _INVERSE_PENALTY = 0.5
 _OTHER_PENALTIES = (0.2, 0.08), (1.25, 3.0)  # each way, for as long as dev gains
@@ -40,16 +36,10 @@ _FURTHER_EPOCHS = 5
 class Examples(NamedTuple):
     terms: list[tuple[str, ...]]
     vectors: Matrix  # [N, D], at unit length
-    labels: Ids  # -1 for a class that train lacks
 
     @classmethod
-    def of(cls, vectors: Model, texts: Numbered, labels: Ids) -> Self:
-        return cls(list(map(terms_of, texts.raw)), unit_rows(mean_vectors(vectors, texts)).astype(np.float32), labels)
-
-    def joined(self, other: "Examples") -> "Examples":
-        kept = np.flatnonzero(other.labels >= 0)
-        terms = self.terms + [other.terms[place] for place in kept]
-        return Examples(terms, np.r_[self.vectors, other.vectors[kept]], np.r_[self.labels, other.labels[kept]])
+    def of(cls, vectors: Model, texts: Numbered) -> Self:
+        return cls(list(map(terms_of, texts.raw)), unit_rows(mean_vectors(vectors, texts)).astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -61,8 +51,8 @@ class Features:
     spread: float  # their root mean square distance from it
 
     @classmethod
-    def of(cls, train: Examples, classes: int) -> Self:
-        """Each feature is scaled by its inverse document frequency, and by how far it leans to a class."""
+    def of(cls, train: Examples, labels: Ids, classes: int) -> Self:
+        """Each feature is scaled by its inverse document frequency, and by its log-count ratio."""
         texts = numbered(train.terms)
         runs = numbered(list(map(runs_of, texts.types)))
         has_term = _counts(texts)
@@ -70,7 +60,7 @@ class Features:
         frequencies = np.bincount(present.indices, minlength=present.shape[1])
         kept = np.sort(np.argsort(-frequencies, kind="stable")[: _MOST_WEIGHTS // classes])
         idf = 1 + np.log((1 + len(train.terms)) / (1 + frequencies))
-        scales = idf * leanings(present, train.labels) ** _LEANING_POWER
+        scales = idf * log_count_ratios(present, labels) ** _RATIO_POWER
         scales[len(texts.types) :] *= _RUN_WEIGHT
         names = [*texts.types, *runs.types]
         terms = int(kept.searchsorted(len(texts.types)))
@@ -95,93 +85,65 @@ class Features:
         return rows, sparse.csr_array((self.scales[ids] ** 2, *entries), rows.shape) @ np.ones_like(self.scales)
 
     def of_texts(self, examples: Examples) -> tuple[sparse.csr_array, Matrix]:
-        """Their sparse features [N, G] and their dense ones [N, D]."""
+        """Their sparse features [N, G] and their dense ones [N, D]. A text without a vector lies at the centre."""
         texts = numbered(examples.terms)
         has_term = _counts(texts)
         rows, squares = self.of_terms(texts.types)
         lengths = np.sqrt(np.maximum(has_term @ squares, 1e-12))
-        return sparse.diags_array(1 / lengths) @ has_term @ rows, (examples.vectors - self.centre) / self.spread
+        dense = (examples.vectors - self.centre) / self.spread * examples.vectors.any(axis=1, keepdims=True)
+        return sparse.diags_array(1 / lengths) @ has_term @ rows, dense
 
-    def classifier(self, svm: Svm, sharpness: float) -> Arrays:
+    def classifier(self, svm: Svm) -> Arrays:
         """The arrays that `Classifier` takes."""
         rows, squares = self.of_terms(list(self.terms))
         runs = slice(len(self.terms), None)
-        weights = sharpness / self.spread * svm.dense_weights.T
+        weights = svm.dense_weights.T / self.spread
         return {
             "terms": json_array(list(self.terms)),
             "runs": json_array(list(self.runs)),
-            "term_rows": np.c_[rows * np.float32(sharpness) @ svm.weights, squares],
-            "run_rows": np.c_[sharpness * self.scales[runs, None] * svm.weights[runs], self.scales[runs] ** 2],
+            "term_rows": np.c_[rows @ svm.weights, squares],
+            "run_rows": np.c_[self.scales[runs, None] * svm.weights[runs], self.scales[runs] ** 2],
             "weights": weights,
-            "bias": sharpness * svm.bias - weights @ self.centre,
+            "bias": svm.bias - weights @ self.centre,
+            "mean_vector": self.centre,
         }
 
 
-class Choice(NamedTuple):
-    loss: float  # on dev, once calibrated
-    share: float
-    inverse_penalty: float
-    sharpness: float  # the factor that turns the scores into logits
-    guesses: Ids  # for dev
+class FullFitter(Fitter):
+    """The vectors' share may be zero. Each fit goes on from the last."""
 
+    def __init__(self, vectors: Model, train: Labelled, classes: int) -> None:
+        examples = Examples.of(vectors, train.texts)
+        self._vectors = vectors
+        self._features = Features.of(examples, train.labels, classes)
+        self._svm = Svm(*self._features.of_texts(examples), train.labels, classes)
+        self._fitted: Option | None = None
 
-def fit_full(train: Examples, dev: Examples, classes: int, *, learns_dev: bool) -> Arrays:
-    """Dev chooses the vectors' share, which may be zero, and the penalty, and calibrates the probabilities.
-
-    With `learns_dev`, the model then learns from dev too. `dev_guesses` are always those of a model that did not.
-    """
-    features = Features.of(train, classes)
-    svm = Svm(*features.of_texts(train), train.labels, classes)
-    dev_features = features.of_texts(dev)
-    choices: list[Choice] = []
-    with progress_bar("Fitting the classifier", None, " fits") as bar:
-
-        def tried(share: float, inverse_penalty: float) -> None:
-            svm.fit(share, inverse_penalty, _FURTHER_EPOCHS if choices else _FIRST_EPOCHS)
-            scores = for_each_class(svm.scores(*dev_features))
-            loss, sharpness = calibration(scores, dev.labels)
-            choices.append(Choice(loss, share, inverse_penalty, sharpness, scores.argmax(axis=1)))
-            bar.update()
-
-        for share in _SHARES:
-            tried(share, _INVERSE_PENALTY)
-        best = min(choices, key=lambda choice: choice.loss)
+    @staticmethod
+    def search(loss_of: Callable[[Option], float]) -> None:
+        losses = {share: loss_of(Option(share, _INVERSE_PENALTY)) for share in _SHARES}
+        share = min(losses, key=losses.__getitem__)
+        least = losses[share]
         for one_way in _OTHER_PENALTIES:
             for inverse_penalty in one_way:
-                tried(best.share, inverse_penalty)
-                if choices[-1].loss >= best.loss:
+                if (loss := loss_of(Option(share, inverse_penalty))) >= least:
                     break
-                best = choices[-1]
-            if best.inverse_penalty != _INVERSE_PENALTY:
-                break
-        if learns_dev:
-            del svm  # its weights may be large
-            train = train.joined(dev)
-            features = Features.of(train, classes)
-            svm = Svm(*features.of_texts(train), train.labels, classes)
-        svm.fit(best.share, best.inverse_penalty, _FIRST_EPOCHS)
-    fitted = features.classifier(svm, best.sharpness)
-    fitted["chosen"] = np.array([best.share, best.inverse_penalty])
-    return fitted | {"dev_guesses": best.guesses} if learns_dev else fitted
+                least = loss
+            if least < losses[share]:
+                return
 
+    def scorer(self, texts: Numbered) -> Callable[[Option], Array]:
+        features = self._features.of_texts(Examples.of(self._vectors, texts))
+        return lambda option: for_each_class(self._fit(option, _FURTHER_EPOCHS).scores(*features))
 
-def calibration(scores: NDArray[np.floating], labels: Ids) -> tuple[float, float]:
-    """Temperature scaling (Guo et al. 2017): the least cross-entropy, and the factor on the scores that gives it.
+    def arrays(self, option: Option) -> Arrays:
+        return self._features.classifier(self._fit(option, _FIRST_EPOCHS))
 
-    As in Platt's method, the labels are doubted as if one more were wrong, so that a flawless dev gives no certainty.
-    """
-    known = np.flatnonzero(labels >= 0)
-    if not len(known):
-        return 0.0, 1.0
-    scores = scores[known].astype(np.float64)
-    doubt = 1 / (len(known) + 2)
-
-    def loss(log_factor: float) -> float:
-        logs = log_softmax(np.exp(log_factor) * scores, axis=1)
-        return float(-(1 - doubt) * logs[np.arange(len(known)), labels[known]].mean() - doubt * logs.mean())
-
-    found = minimize_scalar(loss, bounds=(-3, 5), method="bounded", options={"xatol": 0.01})
-    return float(found.fun), float(np.exp(found.x))
+    def _fit(self, option: Option, epochs: int) -> Svm:
+        if option != self._fitted:
+            self._svm.fit(*option, epochs if self._fitted else _FIRST_EPOCHS)
+            self._fitted = option
+        return self._svm
 
 
 def _counts(items: Numbered) -> sparse.csr_array:

@@ -3,78 +3,116 @@
 Shapes: N sentences, T word types, D dimensions, G n-grams, C classes (one row serves two).
 """
 
+import itertools
 import warnings
-from collections.abc import Callable, Iterator
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from curriculum.tasks.classification.ngrams import leanings, ngrams_of, presence, scaled_rows
-from curriculum.tasks.task import Fitted
+from curriculum.tasks.classification.classifier import for_each_class
+from curriculum.tasks.classification.fitter import Array, Fitter, Labelled, Option
+from curriculum.tasks.classification.ngrams import log_count_ratios, ngrams_of, presence, scaled_rows
 from curriculum.vectors.lookup import Numbered, mean_vectors
-from curriculum.vectors.model import Model, json_array
+from curriculum.vectors.model import Arrays, Model, json_array
 
-Array = NDArray[np.float64]
-Ids = NDArray[np.int64]
-Labelled = tuple[Numbered, Ids]
 _INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 1.0, 10.0)
 _NGRAM_PENALTIES = (3.0, 30.0, 300.0)
 _VECTOR_SHARES = (0.1, 0.3)
+_NEVER = -50.0  # the logit of a class that a fold lacks
 
 
-def fit_means(vectors: Model, train: Labelled, dev: Labelled) -> Fitted:
-    """L2 logistic regression on standardised mean vectors, with the penalty that is best on dev."""
-    means = mean_vectors(vectors, train[0])
-    dev_means = mean_vectors(vectors, dev[0])
-    centre = means.mean(axis=0)
-    spread = _spread(means, vectors)
-    candidates = []
-    for model in regressions((means - centre) / spread, train[1], _INVERSE_PENALTIES):
-        weights = model.coef_ / spread
-        candidates.append({"weights": weights, "bias": model.intercept_ - weights @ centre})
+class _Regression(Fitter):
+    """L2 logistic regression. Each fit goes on from the last."""
 
-    def correct(fitted: Fitted) -> int:
-        logits = dev_means @ fitted["weights"].T + fitted["bias"]
-        return int(np.sum((logits.argmax(axis=1) if logits.shape[1] > 1 else logits[:, 0] > 0) == dev[1]))
+    def __init__(self, vectors: Model, train: Labelled, classes: int) -> None:
+        from sklearn.linear_model import LogisticRegression
 
-    return max(candidates, key=correct)
+        self._vectors = vectors
+        self._train = train
+        self._classes = classes
+        self._means = mean_vectors(vectors, train.texts)
+        self._centre = self._means.mean(axis=0)
+        self._spread = _spread(self._means, vectors)
+        self._model = LogisticRegression(max_iter=1000, warm_start=True)
+        self._fits: dict[Option, tuple[Array, Array]] = {}
 
+    @abstractmethod
+    def _features(self, texts: Numbered, means: Array, share: float) -> Any: ...
 
-def fit_ngrams(vectors: Model, train: Labelled, dev: Labelled) -> Fitted:
-    """Mean vectors beside words and word pairs, each scaled by how far it leans to a class (Wang and Manning 2012).
+    def scorer(self, texts: Numbered) -> Callable[[Option], Array]:
+        means = mean_vectors(self._vectors, texts)
 
-    Dev chooses the penalty and the vectors' share by its log likelihood, which is less noisy than its accuracy.
-    """
-    words = {word: n for n, word in enumerate(dict.fromkeys(word.lower() for word in train[0].types))}
-    found = ngrams_of(train[0], words)
-    ngrams = np.unique(found[1])
-    present = presence(found, ngrams)
-    scales = leanings(present, train[1])
-    means = mean_vectors(vectors, train[0])
-    rows = scaled_rows(present, scales)
-    centre = means.mean(axis=0)
-    spread = _spread(means, vectors) * vectors.dim**0.5
-    dev_parts = scaled_rows(presence(ngrams_of(dev[0], words), ngrams), scales), mean_vectors(vectors, dev[0]) - centre
-    best_likelihood = -np.inf
-    best = Fitted()
-    scored = dev[1] >= 0
-    for share in _VECTOR_SHARES:
-        joined = sparse.hstack([rows, (means - centre) * share / spread], format="csr")
-        dev_joined = sparse.hstack([dev_parts[0], dev_parts[1] * share / spread], format="csr")
-        for model in regressions(joined, train[1], _NGRAM_PENALTIES):
-            likelihood = np.log(model.predict_proba(dev_joined)[scored, dev[1][scored]] + 1e-12).sum()
-            if likelihood > best_likelihood:
-                of_ngrams, weights = np.split(model.coef_, [len(ngrams)], axis=1)
-                weights = weights * share / spread
-                bias = model.intercept_ - weights @ centre
-                best_likelihood = likelihood
-                best = {"weights": weights, "bias": bias, "ngram_weights": of_ngrams.T.copy()}
-    return best | {"words": json_array(list(words)), "ngrams": ngrams, "scales": scales}
+        def scores(option: Option) -> Array:
+            weights, bias = self._fit(option)
+            return for_each_class(self._features(texts, means, option.share) @ weights.T + bias)
+
+        return scores
+
+    def _fit(self, option: Option) -> tuple[Array, Array]:
+        from sklearn.exceptions import ConvergenceWarning
+
+        if option not in self._fits:
+            features = self._features(self._train.texts, self._means, option.share)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # each fit is judged as it is
+                self._model.set_params(C=option.inverse_penalty).fit(features, self._train.labels)
+            weights, bias, seen = self._model.coef_.copy(), self._model.intercept_.copy(), self._model.classes_
+            if len(seen) < self._classes:
+                weights, bias = np.zeros((self._classes, weights.shape[1])), np.full(self._classes, _NEVER)
+                weights[seen] = for_each_class(self._model.coef_.T).T
+                bias[seen] = for_each_class(self._model.intercept_[None])[0]
+            self._fits[option] = weights, bias
+        return self._fits[option]
 
 
-FITS: dict[str, Callable[[Model, Labelled, Labelled], Fitted]] = {"mean": fit_means, "ngrams": fit_ngrams}
+class MeanFitter(_Regression):
+    """The paper's classifier, on standardised mean vectors."""
+
+    by_accuracy = True
+
+    @staticmethod
+    def search(loss_of: Callable[[Option], float]) -> None:
+        for inverse_penalty in _INVERSE_PENALTIES:
+            loss_of(Option(1.0, inverse_penalty))
+
+    def arrays(self, option: Option) -> Arrays:
+        weights, bias = self._fit(option)
+        weights = weights / self._spread
+        return {"weights": weights, "bias": bias - weights @ self._centre}
+
+    def _features(self, texts: Numbered, means: Array, share: float) -> Array:
+        return (means - self._centre) / self._spread
+
+
+class NgramFitter(_Regression):
+    """Mean vectors beside words and word pairs, each scaled by its log-count ratio (Wang and Manning 2012)."""
+
+    def __init__(self, vectors: Model, train: Labelled, classes: int) -> None:
+        super().__init__(vectors, train, classes)
+        self._spread = self._spread * vectors.dim**0.5
+        self._words = {word: n for n, word in enumerate(dict.fromkeys(word.lower() for word in train.texts.types))}
+        found = ngrams_of(train.texts, self._words)
+        self._ngrams = np.unique(found[1])
+        self._scales = log_count_ratios(presence(found, self._ngrams), train.labels)
+
+    @staticmethod
+    def search(loss_of: Callable[[Option], float]) -> None:
+        for option in itertools.product(_VECTOR_SHARES, _NGRAM_PENALTIES):
+            loss_of(Option(*option))
+
+    def arrays(self, option: Option) -> Arrays:
+        joined, bias = self._fit(option)
+        of_ngrams, weights = np.split(joined, [len(self._ngrams)], axis=1)
+        weights = weights * option.share / self._spread
+        dense: Arrays = {"weights": weights, "bias": bias - weights @ self._centre}
+        names: Arrays = {"words": json_array(list(self._words)), "ngrams": self._ngrams}
+        return dense | names | {"ngram_weights": of_ngrams.T.copy(), "scales": self._scales}
+
+    def _features(self, texts: Numbered, means: Array, share: float) -> sparse.csr_array:
+        rows = scaled_rows(presence(ngrams_of(texts, self._words), self._ngrams), self._scales)
+        return sparse.hstack([rows, (means - self._centre) * share / self._spread], format="csr")
 
 
 def _spread(means: Array, vectors: Model) -> Array:
@@ -83,15 +121,3 @@ def _spread(means: Array, vectors: Model) -> Array:
     if vectors.reads_raw_text:
         variances = np.full_like(variances, variances.mean())
     return np.maximum(np.sqrt(variances), 1e-12)
-
-
-def regressions(features: Any, labels: Ids, inverse_penalties: tuple[float, ...]) -> Iterator[Any]:
-    """One model, fitted again for each penalty from where the last left it."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(max_iter=1000, warm_start=True)
-    for inverse_penalty in inverse_penalties:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # dev judges each fit as it is
-            model.set_params(C=inverse_penalty).fit(features, labels)
-        yield model

@@ -48,7 +48,7 @@ def _held(found: tuple[Ids, Ids, int], ngrams: Ids) -> tuple[Ids, Ids]:
     return sentences.searchsorted(np.arange(count + 1)), columns
 
 
-def leanings(present: sparse.csr_array, labels: Ids) -> Array:
+def log_count_ratios(present: sparse.csr_array, labels: Ids) -> Array:
     """[G]: the largest log ratio, over the classes, of an n-gram's smoothed share inside and outside the class."""
     total = present.sum(axis=0)
     largest = np.zeros(present.shape[1])

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from curriculum.tasks.answering import Answer, Item
+from curriculum.tasks.answering import Answer
 from curriculum.tasks.parsing.head import ArcHead, Arcs
-from curriculum.tasks.readers.sentence import Sentence, Text
+from curriculum.tasks.readers.sentence import Item, Sentence
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.schemes import Scheme
-from curriculum.tasks.token_answering import TokenAnswerer, as_conllu
+from curriculum.tasks.segmenting import Passage
+from curriculum.tasks.token_answering import TokenAnswerer
 
 _UPOS_COLUMN = 3
 _HEAD_COLUMN = 6
@@ -16,19 +17,19 @@ _RELATION_COLUMN = 7
 
 class ArcAnswerer(TokenAnswerer):
     output_name = "predictions.conllu"
+    fields = ("heads", "relations")
 
     def __init__(self, saved: SavedModel, device: str) -> None:
         head = ArcHead(**saved.facts["head"])
         super().__init__(head, saved, device)
         self.labels = sorted(set(head.relations) - {""})
 
-    def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Arcs]) -> Answer:
+    def answer(self, text: str, passage: Passage, before: int, windows: Sequence[Arcs]) -> Answer:
         """Heads count from 1 through the whole text, and each sentence has a root."""
         heads: list[int] = []
-        for arcs in sentences:
-            before = len(heads)
-            heads += [before + head + 1 if head >= 0 else 0 for head, _ in arcs]
-        return {"heads": heads, "relations": [relation for arcs in sentences for _, relation in arcs]}
+        for (start, _), arcs in zip(passage.windows, windows, strict=True):
+            heads += [before + start + head + 1 if head >= 0 else 0 for head, _ in arcs]
+        return {"heads": heads, "relations": [relation for arcs in windows for _, relation in arcs]}
 
     def written(self, number: int, item: Item, answer: Answer) -> str:
         """CoNLL-U requires a part of speech, so each word gets X, which stands for none in particular."""
@@ -36,7 +37,7 @@ class ArcAnswerer(TokenAnswerer):
             head - start if head else 0 for start, stop in answer["sentences"] for head in answer["heads"][start:stop]
         ]
         columns = {_UPOS_COLUMN: "X" * len(heads), _HEAD_COLUMN: heads, _RELATION_COLUMN: answer["relations"]}
-        return as_conllu(number, item, answer, columns)
+        return self.as_conllu(number, item, answer, columns)
 
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
         return sentence.with_arcs(zip(answer["heads"], answer["relations"], strict=True))

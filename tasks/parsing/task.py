@@ -17,6 +17,7 @@ from curriculum.tasks.baselines import MajorityHead
 from curriculum.tasks.locating import Files, split_files
 from curriculum.tasks.neural import Hyperparameters, NeuralTask
 from curriculum.tasks.parsing.head import ArcHead, Arcs
+from curriculum.tasks.raw_text import segmented
 from curriculum.tasks.readers.conll import read_dependencies
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.sentence_task import label_set
@@ -46,7 +47,7 @@ def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) 
     files = split_files(settings, workspace)
     read = partial(read_each, partial(read_dependencies, settings=settings))
     splits = read_splits(files, read, settings, tokeniser, workspace)
-    return Parsing(splits, settings.epochs, settings.fine_tune, settings.chosen_model), files
+    return Parsing(segmented(splits), settings.epochs, settings.fine_tune, settings.chosen_model), files
 
 
 class Parsing(NeuralTask):

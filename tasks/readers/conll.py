@@ -17,13 +17,19 @@ _XPOS = 4
 _HEAD = 6
 _ENTITY_NAMES = ("ner_tags", "ner", "ner_tag", "entity", "entities")
 _POS_NAMES = ("pos", "pos_tags", "pos_tag")
+_NUMBERING = re.compile(r"[\d.-]*\d")
 _CHUNK = re.compile(r"O|.-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
 
 
 def _word(columns: Columns, settings: NetworkSettings, is_tag: Callable[[int], bool]) -> tuple[int, list[int]]:
     """The word's column, which is the first that holds neither numbering nor tags, and the others."""
     free = [column for column in range(min(columns.width, 100)) if column != columns.ids and not columns.counts(column)]
-    first = [column for column in free if not is_tag(column)][:1] or free[:1]
+    worded = [column for column in free if columns.table.share(column, _NUMBERING.fullmatch) < 0.9]
+    first = [column for column in worded if not is_tag(column)][:1] or worded[: len(worded) > 1]
+    if not (first or settings.text_column or find_columns(columns.header, WORD_NAMES)):
+        raise CurriculumError(
+            f"{columns.file} has numbers where its words should be. Add them, or set task.text_column."
+        )
     word = columns.table.choose("task.text_column", settings.text_column, WORD_NAMES, lambda: first)
     return word, [column for column in free if column != word]
 
@@ -35,11 +41,6 @@ def _tagged(columns: Columns, word: int, tag: int, problem_of: Callable[[str], s
         return not problem
 
     columns.table.note({"word": word, "tag": tag})
-    if columns.table.share(word, lambda cell: re.fullmatch(r"[\d.-]*\d", cell)) > 0.9:
-        log.warning(
-            f"{columns.file}: nearly all the words, in column {columns.table.name(word)}, are numbers. If they are ids "
-            "or offsets, set task.text_column."
-        )
     columns.sentences = [list(filter(sound, tokens)) for tokens in columns.sentences]
     return columns.build(
         word, range(tag, tag + 1), lambda tokens: ([token.cells[tag] for token in tokens], []) if tokens else None

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from curriculum.files.columns import Table, find_columns, headed, names_in
+from curriculum.files.columns import Table, find_columns, headed, names_in, without_title
 from curriculum.files.reading import InputFile
 from curriculum.files.tables import form_of, read_rows
 from curriculum.files.text import first_lines
@@ -29,24 +27,23 @@ def read_pairs(file: InputFile, rating_column: Column = None) -> list[Pair]:
     """Two words and a rating in each row, under any title, header or comments."""
     rows = [row for row in read_rows(file) if not row.cells[0].startswith("# ")]
     names = [*_FIRST_NAMES, *_RATING_NAMES]
-    if not rows or (table := headed(file, rows, names, given=names_in(rating_column))).width < 3:
+    if not rows or (table := without_title(headed(file, rows, names, given=names_in(rating_column)))).width < 3:
         raise CurriculumError(f"{file} holds no word pairs. Write two words and a rating on each line.")
-    columns = range(min(table.width, 100))
-    words = [*find_columns(table.header, _FIRST_NAMES)[:1], *find_columns(table.header, _SECOND_NAMES)[:1]]
-    if len(words) < 2:
-        words = [column for column in columns if not table.numeric(column) and table.share(column, bool) > 0.5]
-        varied = [column for column in words if len(table.values(column)) > min(10, len(table.rows) / 10)]
-        words = varied if len(words) > 2 and len(varied) > 1 else words  # not a part of speech, or the set's name
-        texts = [column for column in words if table.share(column, lambda cell: len(cell.split()) > 2) > 0.5]
-        words = texts if len(texts) > 1 else words  # not the genre or the source of a pair of sentences
-    first, second = words[:2] if len(words) > 1 else (0, 1)
-    numeric = [column for column in columns if table.numeric(column) and column not in (first, second)]
+    first, second = _text_columns(table)
+    numeric = [
+        column for column in range(min(table.width, 100)) if table.numeric(column) and column not in (first, second)
+    ]
     rating = table.choose("task.label_column", rating_column, _RATING_NAMES, lambda: _ratings(table, numeric, second))
-    are_texts = table.share(second, lambda cell: len(cell.split()) > 2) > 0.5
-    may_split = are_texts and form_of(file) == "text" and not any("\t" in line for line in first_lines(file, 5))
+    may_split = (
+        _holds_sentences(table, second)
+        and form_of(file) == "text"
+        and not any("\t" in line for line in first_lines(file, 5))
+    )
     pairs = []
     for row, value in zip(table.rows, table.numbers(rating), strict=True):
-        if value is None or not row.cell(first) or not row.cell(second):
+        if not row.cell(rating) and row.cell(first) and row.cell(second):
+            file.bad_row(row.line, "the rating is missing. Fill it in, or set task.skip_bad_rows=true.")
+        elif value is None or not row.cell(first) or not row.cell(second):
             found = excerpt(" | ".join(row.cells))
             file.bad_row(row.line, f"expected two words and a rating, but found {found}. Mend or remove the row.")
         elif may_split and any(row.cells[table.width :]):
@@ -66,15 +63,35 @@ def read_pairs(file: InputFile, rating_column: Column = None) -> list[Pair]:
     return pairs
 
 
+def _holds_sentences(table: Table, column: int) -> bool:
+    return table.share(column, lambda cell: len(cell.split()) > 2) > 0.5
+
+
+def _text_columns(table: Table) -> list[int]:
+    """Those with usual names, or else the two of sentences, or else the first two of words that vary."""
+    named = [*find_columns(table.header, _FIRST_NAMES)[:1], *find_columns(table.header, _SECOND_NAMES)[:1]]
+    if len(named) == 2:
+        return named
+    words = [
+        column for column in range(min(table.width, 100)) if not table.numeric(column) and any(table.values(column))
+    ]
+    sentences = [column for column in words if _holds_sentences(table, column)]
+    varied = [column for column in words if len(table.values(column)) > min(10, len(table.rows) / 10)]
+    worded = [column for column in varied if table.has_words(column)]
+    found = next((columns for columns in (sentences, worded, varied, words) if len(columns) > 1), [])[:2]
+    if not found or table.has_words(found[0]) != table.has_words(found[1]):
+        raise CurriculumError(
+            f"{table.file} needs two columns of texts, but has only one beside ids and numbers: "
+            f"{excerpt(' | '.join(table.rows[0].cells))}. Give each word or sentence a column of its own."
+        )
+    return found
+
+
 def _ratings(table: Table, numeric: list[int], second: int) -> list[int]:
-    """Of several columns of numbers, the mean of the others; or else those with fractions, since raters give none."""
+    """Of several columns of numbers, those with fractions, since single raters and ids have none."""
     numeric = [column for column in numeric if column > second] or numeric
-    whole = [column for column in numeric if table.share(column, lambda cell: cell.isdigit() or not cell) == 1]
+    whole = [column for column in numeric if table.share(column, str.isdigit) == 1]
     if len(numeric) == len(whole) == 2 and not table.header:
         problem = "two whole numbers follow the words, as if a decimal comma had split the rating."
         raise at_line(table.file, table.rows[0].line, f"{problem} Use points, or set task.label_column.")
-    values = np.array([table.numbers(column) for column in numeric], dtype=np.float64)
-    for column, own in zip(numeric, values, strict=True):
-        if len(numeric) > 2 and np.mean(np.abs((values.sum(axis=0) - own) / (len(numeric) - 1) - own) < 0.051) > 0.9:
-            return [column]
     return [column for column in numeric if column not in whole] or numeric

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from curriculum.files.reading import InputFile
 from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line
+from curriculum.tasks.schemes import Span
 from curriculum.vectors.lookup import as_text
 
 Text = str | Sequence[str]  # raw, or already in tokens
@@ -27,6 +28,9 @@ class Sentence:
     document: str | None = None
     frame: Sequence[str] = ()  # the file's own text around the answers, to write predictions in its format
     raw: str = field(default="", compare=False)  # if the file held it as running text
+    spans: Sequence[Span] | None = None  # its entities by their characters, if it is still to be segmented
+    unfindable: Sequence[str] = ()  # the types of any entities that its tokens cannot express
+    contractions: Sequence[tuple[str, tuple[str, ...]]] = ()  # a treebank's multiword tokens, each with its words
 
     @property
     def text(self) -> str:

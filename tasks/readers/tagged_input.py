@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.brackets import holds_trees, tagged_trees
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import column_blocks
+from curriculum.tasks.readers.unlabelled import mostly
 from curriculum.tasks.schemes import Scheme, are_universal, detect_scheme, is_entity_tag
 from curriculum.tasks.settings import NetworkSettings
 
@@ -32,21 +33,21 @@ def is_tagged(file: InputFile, task: str, tags: Collection[str]) -> bool:
         return True
     if form_of(file) != "text":
         rows = [row.cells for row in itertools.islice(stream_rows(file), 1, _HEAD) if row.cells]
-        if _mostly([sum(cell.startswith('["') for cell in cells) > 1 for cells in rows]):
+        if mostly([sum(cell.startswith('["') for cell in cells) > 1 for cells in rows]):
             return True
     else:
         lines = [text for text in _first_lines(file) if not text.startswith("#")]
-        if _mostly([re.match(r"[\d.-]+(\t[^\t]*){9}$", text) for text in lines]):
+        if mostly([re.match(r"[\d.-]+(\t[^\t]*){9}$", text) for text in lines]):
             return True
         mark = separator_of(lines) if lines else " "
         rows = [split_words(text) if mark == " " else [cell.strip('" ') for cell in text.split(mark)] for text in lines]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
-    are_tokens = _mostly([len(cells) == width and not any(" " in cell for cell in cells[1:]) for cells in rows], 0.8)
+    are_tokens = mostly([len(cells) == width and not any(" " in cell for cell in cells[1:]) for cells in rows], 0.8)
     if (
         not are_tokens
         or len(rows) < 2
         or not 1 < width <= 10
-        or _mostly([cells[0].count(" ") > 1 for cells in rows], 0.5)
+        or mostly([cells[0].count(" ") > 1 for cells in rows], 0.5)
     ):
         return False
     columns = ([cells[column] for cells in rows if len(cells) == width] for column in range(width))
@@ -56,19 +57,15 @@ def is_tagged(file: InputFile, task: str, tags: Collection[str]) -> bool:
 def _holds_answers(column: list[str], task: str, tags: Collection[str]) -> bool:
     """Running text may have a full stop, an "I" or a number in the same place of each line."""
 
-    def mostly(test: Callable[[str], object]) -> bool:
-        return _mostly(list(map(test, column[len(column) > 2 :])), 0.8)  # the first may be a header
+    def mostly_passes(test: Callable[[str], object]) -> bool:
+        return mostly(list(map(test, column[len(column) > 2 :])), 0.8)  # the first may be a header
 
     if task == "ner":
         has_a_full_tag = any(cell in "Oo" or "-" in cell for cell in column)
-        return has_a_full_tag and mostly(lambda cell: is_entity_tag(conll.cased(cell)))
+        return has_a_full_tag and mostly_passes(lambda cell: is_entity_tag(conll.cased(cell)))
     if task == "pos":
-        return mostly(tags.__contains__) and any(cell.isalnum() and cell in tags for cell in column)
-    return mostly(str.isdigit) and "0" in column and column != list(map(str, range(len(column))))
-
-
-def _mostly(answers: Sequence[object], share: float = 0.9) -> bool:
-    return sum(map(bool, answers)) > share * len(answers)
+        return mostly_passes(tags.__contains__) and any(cell.isalnum() and cell in tags for cell in column)
+    return mostly_passes(str.isdigit) and "0" in column and column != list(map(str, range(len(column))))
 
 
 def _first_lines(file: InputFile) -> list[str]:

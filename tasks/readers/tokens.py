@@ -27,6 +27,7 @@ _CONLLU_WIDTH = 10
 _HEAD = 20_000
 _NESTED = re.compile(r'\{".*\}$|\[(".*"|\d+, .*|[\[{].+)\]$')
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
+_MULTIWORD = re.compile(r"^(\d{1,4})-(\d{1,4})\t([^\t]+)", re.M)
 
 Lines = list[tuple[int, str]]
 
@@ -80,12 +81,23 @@ class Columns:
             if parsed := parse(tokens):
                 words = [token.cells[word] for token in tokens]
                 ending = after + "\n" if self.ids is None else after
-                sentences.append(Sentence(words, *parsed, document, [*frame, ending]))
+                sentences.append(
+                    Sentence(words, *parsed, document, [*frame, ending], contractions=_contractions(tokens, words))
+                )
         return sentences
 
     def _written(self, cell: str) -> str:
         quoted = self.separator in ",;|" and (self.separator in cell or '"' in cell)
         return '"' + cell.replace('"', '""') + '"' if quoted else cell
+
+
+def _contractions(tokens: list[Token], words: list[str]) -> list[tuple[str, tuple[str, ...]]]:
+    found = (each for token in tokens if token.before for each in _MULTIWORD.findall(token.before))
+    return [
+        (form, tuple(words[int(first) - 1 : int(last)]))
+        for first, last, form in found
+        if 0 < int(first) < int(last) <= len(words)
+    ]
 
 
 def read_columns(file: InputFile, settings: FileSettings) -> Columns:

@@ -93,6 +93,8 @@ class Similarity(Task):
     def _embedded(self, vectors: Model, texts: list[str], split: Split) -> Embedded:
         known = np.array([word in vectors for word in texts])
         scored = self._scored.get(split, known.reshape(-1, 2).all(axis=1))
+        if vectors.reads_raw_text:
+            known = vectors.covers(texts)
         return Embedded(vectors.embed(texts), known, np.asarray(scored))
 
     def _pairs(self, split: Split) -> Sequence[Pair]:

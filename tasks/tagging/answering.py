@@ -1,17 +1,19 @@
 """A saved tagger at work."""
 
+import itertools
 import json
 import re
+import sys
 from collections.abc import Sequence
-from typing import Any
 
 from curriculum.files.records import json_fallback
-from curriculum.tasks.answering import Answer, apart_from, offsets, whole_text
-from curriculum.tasks.readers.sentence import Item, Sentence, Text
+from curriculum.tasks.answering import Answer, apart_from, whole_text
+from curriculum.tasks.readers.sentence import Item, Sentence
 from curriculum.tasks.saved import SavedModel
 from curriculum.tasks.schemes import Scheme, are_universal, to_spans, written_tags
+from curriculum.tasks.segmenting import Passage
 from curriculum.tasks.tagging.head import TagHead
-from curriculum.tasks.token_answering import TokenAnswerer, as_conllu
+from curriculum.tasks.token_answering import TokenAnswerer
 
 _UPOS_COLUMN = 3
 _XPOS_COLUMN = 4
@@ -27,13 +29,14 @@ class _Tagger(TokenAnswerer):
 
 class TagAnswerer(_Tagger):
     output_name = "predictions.conllu"
+    fields = ("tags",)
 
-    def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Sequence[str]]) -> Answer:
-        return {"tags": [tag for tags in sentences for tag in tags]}
+    def answer(self, text: str, passage: Passage, before: int, windows: Sequence[Sequence[str]]) -> Answer:
+        return {"tags": [tag for tags in windows for tag in tags]}
 
     def written(self, number: int, item: Item, answer: Answer) -> str:
         column = _UPOS_COLUMN if are_universal(self.labels) else _XPOS_COLUMN
-        return as_conllu(number, item, answer, {column: answer["tags"]})
+        return self.as_conllu(number, item, answer, {column: answer["tags"]})
 
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
         return sentence.rewritten(answer["tags"])
@@ -41,10 +44,17 @@ class TagAnswerer(_Tagger):
 
 class EntityAnswerer(_Tagger):
     output_name = "predictions.jsonl"
+    fields = ("tags", "entities")
 
-    def answer(self, text: Text, tokens: Sequence[str], sentences: Sequence[Sequence[str]]) -> Answer:
-        tags = [tag for tags in sentences for tag in tags]
-        return {"tags": written_tags(tags, "IOB2"), "entities": _entities(whole_text(text), tokens, tags)}
+    def answer(self, text: str, passage: Passage, before: int, windows: Sequence[Sequence[str]]) -> Answer:
+        """No sentence ends inside an entity."""
+        tags = [sys.intern(tag) for tag in written_tags([tag for tags in windows for tag in tags], "IOB2")]
+        entities = []
+        for span in to_spans(tags):
+            start, end = passage.places[span.start][0], passage.places[span.stop - 1][1]
+            entities.append({"start": start, "end": end, "type": span.kind, "text": text[start:end]})
+        starts = [start for start, _ in passage.sentences if not tags[start].startswith("I")]
+        return {"tags": tags, "entities": entities, "sentences": list(itertools.pairwise([*starts, len(tags)]))}
 
     def written(self, number: int, item: Item, answer: Answer) -> str:
         record = {"text": whole_text(item.text), "entities": answer["entities"]}
@@ -53,13 +63,3 @@ class EntityAnswerer(_Tagger):
 
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:
         return sentence.rewritten(written_tags(answer["tags"], scheme))
-
-
-def _entities(text: str, tokens: Sequence[str], tags: Sequence[str]) -> list[dict[str, Any]]:
-    spans = to_spans(tags)
-    places = offsets(text, tokens) if spans else []
-    entities = []
-    for span in spans:
-        start, end = places[span.start][0], places[span.stop - 1][1]
-        entities.append({"start": start, "end": end, "type": span.kind, "text": text[start:end]})
-    return entities

@@ -13,6 +13,7 @@ from curriculum.models.encoder import EncoderShape
 from curriculum.stats.scores import Scores
 from curriculum.tasks.locating import Files, split_files
 from curriculum.tasks.neural import Hyperparameters
+from curriculum.tasks.raw_text import segmented
 from curriculum.tasks.readers.conll import read_entities
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.spans import holds_spans, read_spans
@@ -43,12 +44,10 @@ def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) 
     files = split_files(settings, workspace)
 
     def read(file: InputFile) -> list[Sentence]:
-        return read_spans(file, settings, tokeniser) if holds_spans(file, settings) else read_entities(file, settings)
+        return read_spans(file, settings) if holds_spans(file, settings) else read_entities(file, settings)
 
-    splits = read_splits(
-        files, partial(read_each, read), settings, tokeniser, workspace, kind_of_label=lambda tag: tag[2:]
-    )
-    return Entities(splits, settings.epochs, settings.fine_tune, settings.chosen_model), files
+    splits = read_splits(files, partial(read_each, read), settings, tokeniser, workspace, class_of=lambda tag: tag[2:])
+    return Entities(segmented(splits), settings.epochs, settings.fine_tune, settings.chosen_model), files
 
 
 class Entities(Tagging):
@@ -75,7 +74,7 @@ class Entities(Tagging):
         items = []
         for tags, sentence in zip(self.answers(fitted, vectors, split, device), self.data[split], strict=True):
             predicted, gold = set(to_spans(tags)), set(to_spans(sentence.labels))
-            items.append((len(predicted & gold), len(predicted), len(gold)))
+            items.append((len(predicted & gold), len(predicted), len(gold) + len(sentence.unfindable)))
         return self.scores("f1", items, vectors, split, entity_coverage=self._entity_coverage(vectors, split)[0])
 
     def check_words(self, vectors: Vectors) -> list[str]:

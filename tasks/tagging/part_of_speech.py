@@ -14,6 +14,7 @@ from curriculum.runtime.progress import log
 from curriculum.stats.scores import Scores
 from curriculum.tasks.locating import Files, split_files
 from curriculum.tasks.neural import Hyperparameters
+from curriculum.tasks.raw_text import segmented
 from curriculum.tasks.readers.brackets import holds_trees, read_tagged_trees
 from curriculum.tasks.readers.conll import has_xpos, read_tags
 from curriculum.tasks.readers.sentence import Sentence
@@ -52,7 +53,7 @@ def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) 
         return read_tagged_trees(file) if holds_trees(file) else read_tags(file, settings)
 
     splits = read_splits(files, partial(read_each, read), settings, tokeniser, workspace)
-    return PartOfSpeech(splits, settings.epochs, settings.fine_tune, settings.chosen_model), files
+    return PartOfSpeech(segmented(splits), settings.epochs, settings.fine_tune, settings.chosen_model), files
 
 
 class PartOfSpeech(Tagging):

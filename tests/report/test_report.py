@@ -50,6 +50,7 @@ def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, w
     assert re.findall(r"<h[12]>([A-Za-z ]+)", page) == [
         "Tune the learning rate first",
         "Where the gain comes from",
+        "Steps from the defaults to the winner",
         "Trials",
         "Weights",
         "Features along the curriculum",

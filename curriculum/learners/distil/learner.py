@@ -24,9 +24,12 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Point, Range
 from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.vectors.piece_vectors import PieceVectors
+from curriculum.vectors.pruning import by_use
 
 _TOKENS = 400_000
 _TIMED_TEXTS = 150
+_LOOKED_AT = 300  # texts
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The fit's time for each of the teacher's dimensions, roughly, on a Zen 3 core.
 _SECONDS_A_ROW = 5e-8
 _SECONDS_A_TOKEN = 2e-8
@@ -48,6 +51,7 @@ class DistilSettings(LearnerSettings):
 @dataclass(frozen=True, kw_only=True)
 class Distil(Learner[DistilSettings]):
     settings_class = DistilSettings
+    version = 2
     methods = ROTATED
     has_order = False
     has_own_tokeniser = True
@@ -70,6 +74,16 @@ class Distil(Learner[DistilSettings]):
 
     def check(self, corpus: Corpus) -> None:
         self._check_width()
+        self.check_texts([corpus.text(n) for n in range(0, len(corpus), len(corpus) // _LOOKED_AT + 1)], "the corpus")
+
+    def check_texts(self, texts: Sequence[str], source: str) -> None:
+        lost = self._teacher.pieces.share_lost([text[:1000] for text in texts[:: len(texts) // _LOOKED_AT + 1]])
+        if lost > 0.5:
+            reason = f"it cannot read {lost:.0%} of the letters of {source}"
+            raise self.settings.refusal("teacher", f"{reason}. Name a multilingual one, such as {_MULTILINGUAL}")
+
+    def teacher_model(self) -> TeacherModel:
+        return TeacherModel(self._teacher, Pool(1))
 
     def default_tokens(self, corpus: Corpus) -> int | None:
         return _TOKENS if len(corpus.tokens) > _TOKENS else None
@@ -85,6 +99,7 @@ class Distil(Learner[DistilSettings]):
             table = prior_table(self._pieces_alone(), counts)
             rows = fitted(table, counts, self._teacher.vectors(texts), weights, self.settings.ridge)
             vectors = self._vectors(ordered(rows, counts, self.settings.dim), plan)
+        vectors = vectors.with_only(by_use(vectors.pieces, counts.sum(axis=0)))
         return Trained(rotated(vectors, self.settings.dimensions.name))
 
     def baselines(self, plan: Plan, pool: Pool) -> dict[str, Rival]:
@@ -93,10 +108,10 @@ class Distil(Learner[DistilSettings]):
             with single_threaded():
                 return self._vectors(token_table(self._pieces_alone(), counts, self.settings.dim), plan)
 
-        table_key = fingerprint(self.version, self.revision, self.settings.dim, plan.corpus.text_key, plan.times)
+        table_key = fingerprint(self.version, self._teacher.key, self.settings.dim, plan.corpus.text_key, plan.times)
         return {
             "token_table": Rival(table_key, table),
-            "teacher": Rival(self.revision, partial(TeacherModel, self._teacher, pool), False),
+            "teacher": Rival(self._teacher.key, partial(TeacherModel, self._teacher, pool), False),
         }
 
     def estimate_seconds(self, plan: Plan) -> float:
@@ -122,7 +137,9 @@ class Distil(Learner[DistilSettings]):
 
     @property
     def _teacher(self) -> Teacher:
-        return Teacher.known(self.settings.teacher, self.revision, self.cache, self.settings.device)
+        return Teacher.known(
+            self.settings.teacher, self.revision, self.cache, self.settings.device, self.settings.prompt
+        )
 
     @property
     def _piece_texts(self) -> list[str]:

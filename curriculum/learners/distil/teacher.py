@@ -3,6 +3,7 @@
 import importlib.util
 import itertools
 import json
+import math
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -21,9 +22,10 @@ from curriculum.learners.distil.vector_cache import VectorCache
 from curriculum.runtime.atomic import write_json
 from curriculum.runtime.cache import Cache, fingerprint
 from curriculum.runtime.devices import own_device
-from curriculum.runtime.errors import CurriculumError, excerpt
+from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import progress_bar, quietly
 from curriculum.runtime.workers import Pool, single_threaded
+from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.pieces import PieceTokeniser
 
 DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -31,6 +33,8 @@ _INSTALL = "learner=distil needs sentence-transformers. Install it with `pip ins
 _BATCH_TOKENS = {"cpu": 1024}  # a batch that stays in the cache
 _GPU_BATCH_TOKENS = 32_768
 _SHARD_TOKENS = 40_000  # the work that a kill can lose, for each worker
+_SHORTEST = 4
+_VERSION = 2  # of its facts
 _LONGEST = 128  # pieces that it reads at once, however many it could
 
 
@@ -42,12 +46,13 @@ class Teacher:
     revision: str  # a commit on the hub, or a checksum of the folder
     cache: Cache
     device: str = "cpu"
+    prompt: str | None = None  # None is the model's own
 
     @classmethod
     @lru_cache(maxsize=2)
-    def known(cls, name: str, revision: str, cache: Cache, device: str) -> Self:
+    def known(cls, name: str, revision: str, cache: Cache, device: str, prompt: str | None) -> Self:
         """The one of this process, so that its tokeniser is loaded once."""
-        return cls(name, revision, cache, device)
+        return cls(name, revision, cache, device, prompt)
 
     @classmethod
     def find(cls, name: str, workspace: Workspace) -> Self:
@@ -60,6 +65,11 @@ class Teacher:
         name = name if "/" in name else f"sentence-transformers/{name}"
         return cls(name, _commit_on_hub(name), workspace.cache)
 
+    @property
+    def key(self) -> str:
+        """Changes when its vector for any text does."""
+        return fingerprint(_VERSION, self.revision, self.prompt)
+
     @cached_property
     def dim(self) -> int:
         return int(self._facts["dim"])
@@ -67,7 +77,7 @@ class Teacher:
     @cached_property
     def longest(self) -> int:
         """The most pieces of a text that it reads whole, beside its prompt and its own marks."""
-        return min(int(self._facts["longest"]), _LONGEST)
+        return int(self._facts["longest"])
 
     @cached_property
     def pieces(self) -> PieceTokeniser:
@@ -115,7 +125,7 @@ class Teacher:
 
     @property
     def _store(self) -> VectorCache:
-        return VectorCache.at(self.cache.root / "teacher" / self.revision)
+        return VectorCache.at(self.cache.root / "teacher" / (self.revision if self.prompt is None else self.key))
 
     def _read_shard(self, shard: Sequence[tuple[str, int]]) -> None:
         """Its texts come with their lengths, in rising order, so that a batch needs hardly any padding."""
@@ -127,7 +137,13 @@ class Teacher:
             for length, same in itertools.groupby(shard, lambda each: each[1]):
                 batch = [text for text, _ in same]
                 size = max(batch_tokens // length, 1)
-                found.append(network.encode(batch, batch_size=size, normalize_embeddings=True, show_progress_bar=False))
+                found.append(
+                    unit_rows(
+                        network.encode(batch, prompt=self.prompt, batch_size=size, show_progress_bar=False).astype(
+                            np.float32
+                        )
+                    )
+                )
                 texts += batch
         self._store.add(texts, np.concatenate(found))
 
@@ -140,16 +156,21 @@ class Teacher:
             tokenizer = getattr(network.tokenizer, "backend_tokenizer", network.tokenizer)
             if not hasattr(tokenizer, "to_str"):
                 raise CurriculumError(f"learner.teacher={self.name} has no tokenizer.json. Name a model that has one.")
-            prompt = network.prompts.get(network.default_prompt_name, "")
-            marks = len(tokenizer.encode(prompt).ids)
+            spec = PieceTokeniser.plain(tokenizer.to_str())
+            prompt = network.prompts.get(network.default_prompt_name, "") if self.prompt is None else self.prompt
+            marks = tokenizer.num_special_tokens_to_add(False) + len(PieceTokeniser(spec).split([prompt]).ids)
             facts = {
                 "dim": network.encode(["a"], show_progress_bar=False).shape[1],
-                "longest": (network.max_seq_length or _LONGEST) - marks,
-                "tokenizer": PieceTokeniser.plain(tokenizer.to_str()),
+                "longest": min(network.max_seq_length or math.inf, _LONGEST + marks) - marks,
+                "tokenizer": spec,
             }
+            if facts["longest"] < _SHORTEST:
+                raise CurriculumError(
+                    f"learner.prompt leaves the teacher room for only {facts['longest']} pieces. Shorten it."
+                )
             write_json(folder / "facts.json", facts)
 
-        return dict(json.loads((self.cache.entry("teachers", self.revision, build) / "facts.json").read_bytes()))
+        return dict(json.loads((self.cache.entry("teachers", self.key, build) / "facts.json").read_bytes()))
 
 
 def _is_here(device: str) -> bool:
@@ -184,11 +205,16 @@ def _network(name: str, revision: str, device: str) -> Any:
     try:
         with quietly():
             model, commit = (name, None) if Path(name).is_dir() else (name.partition("@")[0], revision)
-            return SentenceTransformer(model, revision=commit, device=device, trust_remote_code=False)
+            network = SentenceTransformer(model, revision=commit, device=device, trust_remote_code=False)
     except MemoryError:
         raise
     except Exception as error:  # the library lets any error of its loaders through
+        cause = " ".join(str(error).split())[:600]
+        advice = "Name one that needs no code of its own, which is never run." if "remote_code" in cause else ""
         raise CurriculumError(
-            f"learner.teacher={name} could not be loaded ({excerpt(str(error))}). Name a sentence-transformers "
-            "model or folder that needs no code of its own, which is never run."
+            f"learner.teacher={name} could not be loaded. {type(error).__name__}: {cause} {advice}".strip()
         ) from error
+    tokenizer = network.tokenizer
+    if getattr(tokenizer, "pad_token", "") is None:  # padding is masked, so any piece will do
+        tokenizer.pad_token = tokenizer.eos_token or tokenizer.convert_ids_to_tokens(0)
+    return network

@@ -10,12 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.corpus.normalisation import letters
+from curriculum.corpus.normalisation import copy_key, letters
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.compiling import compiled
-from curriculum.runtime.errors import CurriculumError, excerpt
-from curriculum.runtime.progress import log
-from curriculum.tasks.task import HasText
 
 SHORTEST = 8  # tokens; shorter sentences recur by chance
 _FEWEST_BYTES = 14  # so does a sentence that is nearly all punctuation
@@ -27,35 +24,20 @@ _WHOLE = 2
 Hashes = NDArray[np.uint64]
 
 
-def paragraphs_to_withhold(
-    corpus: Corpus, held_out: Iterable[Sequence[str]], items: Iterable[str] = (), *, withhold: bool
-) -> tuple[int, ...]:
-    """Warns of the paragraphs with held-out sentences. A job that trains on what it is given withholds none."""
-    found = tuple(sorted({*paragraphs_holding(corpus, held_out), *paragraphs_equal_to(corpus, items)}))
-    if not found:
-        return ()
-    if withhold and len(found) == len(corpus):
-        raise CurriculumError("Every paragraph of the corpus holds dev or test text. Give other text to train on.")
-    example = excerpt(corpus.text(found[0]))
-    consequence = "They are left out of training." if withhold else "Training on them can inflate scores."
-    log.warning(
-        f"Sentences of dev or test occur in {len(found):,} paragraph(s) of the corpus, such as {example}. {consequence}"
-    )
-    return found if withhold else ()
-
-
-def lines_for_corpus(task: HasText) -> list[str]:
-    """A task's training texts, without any that dev or test has too."""
-    held_out = {letters(" ".join(sentence)) for sentence in task.held_out_text()}
-    return [line for line in task.training_lines() if letters(line) not in held_out]
+def paragraphs_with(corpus: Corpus, sentences: Iterable[Sequence[str]], texts: Iterable[str] = ()) -> tuple[int, ...]:
+    """Those that hold one of the sentences, or equal one of the texts. A corpus has each line of a text apart."""
+    lines = [text.splitlines() for text in texts]
+    parts = (line.split() for each in lines if len(each) > 1 for line in each)
+    found = paragraphs_equal_to(corpus, (line for each in lines for line in each))
+    return tuple(sorted({*paragraphs_holding(corpus, [*sentences, *parts]), *found}))
 
 
 def paragraphs_equal_to(corpus: Corpus, texts: Iterable[str]) -> list[int]:
     """Of those that are short enough for `paragraphs_holding` to have passed over them."""
-    if not (wanted := set(map(letters, texts)) - {b""}):
+    if not (wanted := set(map(copy_key, texts))):
         return []
     short = np.flatnonzero(corpus.lengths < 2 * SHORTEST).tolist()
-    return [paragraph for paragraph in short if letters(corpus.text(paragraph)) in wanted]
+    return [paragraph for paragraph in short if copy_key(corpus.text(paragraph)) in wanted]
 
 
 def paragraphs_holding(corpus: Corpus, sentences: Iterable[Sequence[str]]) -> tuple[int, ...]:
