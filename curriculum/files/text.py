@@ -73,6 +73,10 @@ def _layout(file: InputFile) -> tuple[str, str]:
     if b"\0" not in sample:
         sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)["encoding"] or "utf-8"
+    if not (
+        file.encoding or b"\0" in sample or _UNDECODED.search(sample.decode("utf-8", "surrogateescape").split("\n")[0])
+    ):
+        encoding = "utf-8"  # a later line in another encoding is then refused, and does not garble the rest
     if not encoding.startswith("utf"):
         if not file.encoding:
             words = dict.fromkeys(word for word in sample.decode(encoding, "replace").split() if not word.isascii())

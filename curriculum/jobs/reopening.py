@@ -44,7 +44,9 @@ class Reopening:
         """Refuses a run with other inputs or settings than the study's. `set_keys` are not at their defaults."""
         found = changes(stored_identity(store), identity, set_keys)
         versions = [change for change in found if change.is_version]
-        others = [change for change in found if not (change.is_version or (versions and is_derived(change.name)))]
+        others = [change for change in found if not change.is_version]
+        if versions:
+            others = [change for change in others if not is_derived(change.name, identity)]
         _refuse(store, [change for change in others if not change.extends])
         return cls(store, identity, versions, bool(others))
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from curriculum.corpus.settings import TASK
+
 Identity = dict[str, Any]  # what a run's results depend on, by name
 
 WITHHELD = "paragraphs withheld"
@@ -47,7 +49,9 @@ def changes(stored: Identity, identity: Identity, set_keys: Collection[str] = ()
     return [Change(name, stored.get(name), identity[name]) for name in shared if stored.get(name) != identity[name]]
 
 
-def is_derived(name: str) -> bool:
+def is_derived(name: str, identity: Identity) -> bool:
+    if name == "corpus (contents)":  # a task's own text follows from how we split it
+        return TASK in (identity.get("corpus (sources)") or [identity.get("corpus.name")])
     return _DERIVED.fullmatch(name) is not None
 
 

@@ -7,8 +7,8 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 
 import curriculum
+from curriculum.corpus.leaks import paragraphs_holding
 from curriculum.features.family import Resources
-from curriculum.inputs.leaks import paragraphs_holding
 from curriculum.tasks.loading import load_task
 
 

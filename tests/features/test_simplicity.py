@@ -54,7 +54,7 @@ def test_kneser_ney_is_the_naive_one_and_has_the_same_bits_in_any_memory(sequenc
 
 
 def test_language_models_and_sentence_length_read_the_right_tokens(corpus_of):
-    corpus = corpus_of("Go now. Go 12 miles.\nGo 34 miles\n")
+    corpus = corpus_of("Go now. Go 12 miles.\nGo 34 miles\n", digits="fold")
     values = compute_features(corpus, ["word_lm", "char_lm", "sentence_length"], word_lm_order=2).values
     words = [["Go", "now", ".", "Go", "DGDG", "miles", "."], ["Go", "DGDG", "miles"]]
     assert values["word_lm"] == pytest.approx(naive_kneser_ney(words, 2))

@@ -10,7 +10,7 @@ import pytest
 
 from curriculum import CurriculumError
 from curriculum.corpus import sources
-from curriculum.files import catalogue, download
+from curriculum.files import catalogue
 from curriculum.files.catalogue import DataFile
 from curriculum.files.download import DataFolder
 
@@ -27,15 +27,12 @@ def server(monkeypatch):
             status, body, length = server.replies.pop(0)
             self.send_response(status)
             self.send_header("Content-Length", str(length))
-            self.send_header("Retry-After", server.retry_after if status == 429 else "0")
             self.send_header("Location", "/moved")
             self.end_headers()
             self.wfile.write(body)
 
-    monkeypatch.setattr(download, "_BACKOFF", 0)
-    monkeypatch.setattr(time, "sleep", (waits := []).append)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.waits, server.retry_after = waits, "7"
         server.url = f"http://127.0.0.1:{server.server_port}/set"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -51,7 +48,7 @@ def test_a_download_is_retried_shows_progress_and_happens_once(server, tmp_path,
 
 
 def test_a_wrong_checksum_leaves_no_file(server, tmp_path):
-    server.replies = [(200, b"other", 5)] * 3
+    server.replies = [(200, b"other", 5)] * 4
     with pytest.raises(CurriculumError, match="checksum is wrong"):
         DataFolder(None, tmp_path).find(DataFile("set.txt", server.url, CHECKSUM))
     assert [path for path in tmp_path.iterdir() if path.suffix != ".lock"] == []
@@ -102,19 +99,12 @@ def test_pinned_checksums_are_those_of_the_real_files(data, tmp_path):
         assert file.url in (data / "README.md").read_text()
 
 
-def test_a_busy_server_is_waited_for_and_a_refusal_gives_its_status(server, tmp_path):
-    server.replies = [(429, b"", 0), (200, BODY, len(BODY)), (404, b"", 0), (404, b"", 0)]
+def test_a_busy_server_is_tried_again_and_a_refusal_gives_its_status(server, tmp_path):
+    server.replies = [(429, b"", 0), (200, BODY, len(BODY)), *[(404, b"", 0)] * 4]
     path = DataFolder(None, tmp_path).find(DataFile("set.txt", server.url, CHECKSUM))
-    assert 7 in server.waits and path.stat().st_mode & 0o444 == 0o444
+    assert path.stat().st_mode & 0o444 == 0o444
     with pytest.raises(CurriculumError, match="HTTP 404 Not Found"):
         DataFolder(None, tmp_path).find(DataFile("other.txt", server.url, CHECKSUM))
-
-
-def test_a_long_wait_is_reported_and_not_slept(server, tmp_path):
-    server.replies, server.retry_after = [(429, b"", 0)], "3600"
-    with pytest.raises(CurriculumError, match="left for 3,600 seconds"):
-        DataFolder(None, tmp_path).find(DataFile("set.txt", server.url, CHECKSUM))
-    assert not any(server.waits)
 
 
 def test_the_target_of_a_redirect_is_tried_again(server, tmp_path):

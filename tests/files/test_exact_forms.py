@@ -115,14 +115,14 @@ def test_entities_as_character_spans(input_file, record):
     rejected = {"text": "no", "spans": [], "answer": "reject"}
     file = input_file(json_lines([{"text": "none here"}, record, rejected]), "a.jsonl")
     assert holds_spans(file, TaskSettings())
-    empty, sentence = read_spans(file, TaskSettings(), Tokeniser("en"))
+    empty, sentence = read_spans(file, TaskSettings())
     assert empty.labels == ["O", "O"] and sentence.words == ["Ada", "King", "'s", "song", ",", "in", "Oslo"]
     assert to_spans(sentence.labels) == [(0, 2, "P"), (6, 7, "L")]
     assert empty.rewritten("AB") == "none\tA\nhere\tB\n\n"
 
 
 def spans(file):
-    return read_spans(file, TaskSettings(), Tokeniser("en"))
+    return read_spans(file, TaskSettings())
 
 
 def entities(file):

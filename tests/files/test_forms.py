@@ -18,7 +18,7 @@ from curriculum.files.text import read_lines
 from curriculum.plans.own_order import read_order
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.readers import conll
-from curriculum.tasks.readers.labelled import read_labelled
+from curriculum.tasks.readers.labelled import read_labelled_files
 from curriculum.tasks.readers.pairs import read_pairs
 from curriculum.tasks.schemes import to_spans
 from tests.files.saving import delimited, workbook
@@ -57,7 +57,9 @@ def rows_of(template, tags=TAGS, between="\n"):
 
 
 def labelled(path, **options):
-    return [(" ".join(s.words), *s.labels) for s in read_labelled(path, TaskSettings(**options), Tokeniser(None))]
+    return [
+        (" ".join(s.words), *s.labels) for s in read_labelled_files([path], TaskSettings(**options), Tokeniser(None))
+    ]
 
 
 @pytest.mark.parametrize(

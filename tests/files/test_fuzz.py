@@ -39,7 +39,7 @@ def corpus(file):
 
 
 def sentences(path):
-    return labelled.read_labelled(path, SETTINGS, SPLIT)
+    return labelled.read_labelled_files([path], SETTINGS, SPLIT)
 
 
 CASES = {

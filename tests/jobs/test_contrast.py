@@ -94,7 +94,7 @@ def test_checkpoints_leave_the_vectors_alone_and_give_curves(run, tmp_path):
 
 
 def test_baselines_and_scores_by_label_agree_with_scikit_learn(run, toy, tmp_path):
-    result = run("train", task={"name": "sentiment", "train": toy / "labels.tsv"}, embedding={"dim": 2})
+    result = run("train", task={"name": "sentiment", "train": toy / "labels.tsv"}, embedding={"dim": 1})
     fields, found = read_result(tmp_path / "run"), pd.read_csv(tmp_path / "run/predictions/test.tsv", sep="\t")
     by_label, truth = fields["by_label"]["test"], (found["label"], found["predicted"])
     assert (

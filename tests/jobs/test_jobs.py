@@ -43,7 +43,7 @@ def test_a_search_can_maximise_prefixes_of_a_task_from_one_file(job, toy):
     result = job("task=sentiment", f"task.train={toy}/labels.tsv", "task.dev=null", "task.test=null", "task.dims=[1,4]")
     details = result["details"]["dev"]
     assert result["dev"] == pytest.approx((details["first_1"] + details["first_4"]) / 2)
-    assert "was split by sentence" in job.printed.err
+    assert "was split (task.split_seed=0)" in job.printed.err
 
 
 def test_training_without_a_task_has_no_scores(job, tmp_path):
@@ -92,7 +92,8 @@ def test_export_shrinks_vectors_and_scores_the_file_that_it_wrote(job, tmp_path,
     np.testing.assert_allclose(
         load_vectors(path).matrix, load_vectors(tmp_path / "full/vectors.txt").matrix[:40, :4], atol=0.01
     )
-    assert job("job=evaluate", f"vectors={path}", out="scored")["dev"] == result["dev"]
+    cut = job("job=evaluate", f"vectors={path}", out="scored")  # which skips the pairs of the dropped words
+    assert result["dev"] < cut["dev"] and cut["details"]["dev"]["pairs_covered"] < 80
     assert job("job=export", "export.dim=4", "export.max_words=40", *options, out="at once")["dev"] == result["dev"]
 
 

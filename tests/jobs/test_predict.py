@@ -14,8 +14,8 @@ from curriculum import CurriculumError
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.runs import read_result
 from curriculum.serving import predictor
-from curriculum.tasks.answering import offsets
 from curriculum.tasks.readers.tagged_input import is_tagged
+from curriculum.tasks.segmenting import Segmenter, Segmenting
 
 
 def rows(path):
@@ -225,7 +225,8 @@ def test_entities_have_offsets_into_the_text_as_it_was_given(runs, write, tmp_pa
     lines = [json.loads(line) for line in (tmp_path / "new/predictions.jsonl").read_text().splitlines()]
     assert [line["entities"] for line in lines] == [[], answer["entities"]]
     loose = unicodedata.normalize("NFD", "(café) né")
-    assert offsets(loose, ["(", "café", ")", "né"]) == [(0, 1), (1, 6), (6, 7), (8, 11)]
+    (passage,) = Segmenter(Segmenting(), Tokeniser("en")).passages(loose)
+    assert passage.places == [(0, 1), (1, 6), (6, 7), (8, 11)]
 
 
 def test_parses_pass_uds_validator(runs, write, tmp_path):

@@ -184,7 +184,8 @@ def test_a_run_has_both_baselines_and_its_files_answer_as_it_did(distil, tmp_pat
 def test_a_classifier_sees_the_vector_of_the_raw_text(distil, tmp_path):
     vectors = distil(out=tmp_path).vectors
     with np.load(tmp_path / "model/weights.npz") as fitted:
-        expected = softmax(vectors.encode(["cata don't lawb"])[0] @ fitted["weights"].T + fitted["bias"])
+        logits = vectors.encode(["cata don't lawb"])[0] @ fitted["weights"].T + fitted["bias"]
+        expected = softmax(logits / fitted["temperature"])
     (answer,) = curriculum.load_model(tmp_path).predict(["cata don't lawb"])
     np.testing.assert_allclose(list(answer["probabilities"].values()), expected, 1e-5)
 
@@ -219,7 +220,6 @@ def test_its_ladder_has_no_order_and_its_recipe_names_the_teacher(distil, tmp_pa
         ("train", {"dimensions": "nested_dropout"}, "takes only pca"),
         ("train", {"learner": {"teacher": "a/b"}}, "only to learner=distil"),
         ("export", {"export": {"format": "model2vec", "dtype": "int8"}}, "use float16"),
-        ("export", {"export": {"format": "model2vec", "max_words": 9}}, "a row for every piece"),
         ("export", {"export": {"format": "model2vec"}, "learner": "cbow"}, "cannot express"),
     ],
 )

@@ -56,7 +56,7 @@ def test_unknown_words_are_composed_in_tasks_and_after_an_export(job, cli, tmp_p
     whole, small = load_vectors(tmp_path / "run/vectors.txt"), load_vectors(tmp_path / "small/vectors.npz")
     assert whole.row("CATA") == -1 and np.array_equal(small["CATA"], whole["CATA"][:8])
     labels = write(
-        "".join(f"{topic}\t{topic.upper()}{letter}\n" for topic in ("cat", "law") for letter in "ABCDEFGHIJKL" * 3)
+        "".join(f"{topic}\t{topic.upper()}{letter}\n" for topic in ("cat", "law") for letter in "ABCDEFGHIJKL")
     )
     assert curriculum.evaluate(whole, TaskSettings(name="sentiment", train=labels)).test == 100
 
@@ -137,7 +137,7 @@ def test_the_sampler_gives_documents_by_position_split_among_ranks_and_resumes(c
     assert sorted(whole[:20]) == list(range(1, 41, 2)) and whole[:20] != whole[20:]
     for rank in range(3):
         part = curriculum.PlanSampler(lines, epochs=2, seed=3, rank=rank, world_size=3, start=5)
-        assert list(part) == whole[rank:39:3][5:] and len(part) == 8
+        assert list(part) == whole[rank:39:3][5:] and len(part) == 13
     sampled = list(curriculum.PlanSampler(lines, np.arange(20), {"sampling": 9, "max_repeats": 4, "pacing": "folds"}))
     assert len(sampled) == 20 and sampled.count(39) == 4 and 1 not in sampled
 

@@ -54,7 +54,7 @@ def test_each_epoch_has_its_own_pass_and_start_is_skipped_once(corpus):
     whole, sampler, read = list(curriculum.PlanSampler(corpus, epochs=3)), curriculum.PlanSampler(corpus, start=20), []
     for epoch in range(3):
         sampler.set_epoch(epoch)
-        assert len(sampler) == (0, 12, 16)[epoch]
+        assert len(sampler) == LINES
         read += sampler
     assert read == whole[20:] and whole[:LINES] != whole[LINES : 2 * LINES]
 

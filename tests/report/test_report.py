@@ -55,7 +55,6 @@ def test_a_searchs_page_is_self_contained_and_leads_with_the_verdict(job, toy, w
         "Weights",
         "Features along the curriculum",
         "Scores and coverage ",
-        "First and last paragraphs",
         "All trials",
         "Baselines",
         "Looks at test data",

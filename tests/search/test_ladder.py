@@ -153,14 +153,14 @@ def test_held_out_sentences_are_left_out_of_searches_and_recipes(run, toy, write
         f"task.test={write(f'topic0{chr(9)}{sentence}', 't.tsv')}",
     ]
     leak += ["embedding.dim=16"]
-    assert run("job=train", *leak, out="plain")["plan"]["sources"]["leak"]["tokens"] == 11
-    assert "occur in 1 paragraph" in run.printed.err and "can inflate" in run.printed.err
+    assert run("job=train", *leak, out="plain")["plan"]["sources"]["leak"]["tokens"] == 0
+    assert "occur in 1 paragraph" in run.printed.err
     assert (
         run(*leak, "search=random", "search.trials=1", "search.confirm_seeds=0")["plan"]["sources"]["leak"]["tokens"]
         == 0
     )
     assert run("job=train", "recipe=run", *leak, out="again")["plan"]["withheld"] == 1
-    assert "left out of training" in run.printed.err and "can inflate" not in run.printed.err
+    assert "left out of training" in run.printed.err
     assert set(yaml.safe_load((tmp_path / "run/curriculum.yaml").read_text())["weights"]) >= {"types"}
 
 

@@ -75,7 +75,7 @@ def test_a_setting_changes_the_key_or_else_leaves_the_vectors_alone(toy_corpus):
             np.testing.assert_array_equal(matrix(recipe), matrix(BASE), err_msg=name)
         else:
             assert by_key.setdefault(training_key(recipe, 0), name) == name
-    assert set(OTHER_VALUES) - set(by_key.values()) == {"embedding.checkpoints"}
+    assert set(OTHER_VALUES) - set(by_key.values()) == {"embedding.checkpoints", "embedding.batch_size"}
 
 
 def test_the_seed_the_withheld_paragraphs_and_the_features_of_folds_are_in_the_key():

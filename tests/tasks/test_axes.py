@@ -89,7 +89,7 @@ def test_a_training_leaves_rotated_vectors_with_the_same_cosines_and_a_model_on_
         task = {"name": "pos", "train": write(tagged), "epochs": 2}
     out = tmp_path / "run"
     run = partial(run_job, "train", corpus=toy_corpus, embedding={"dim": 8, "sample": 0}, workers=1)
-    plain, turned = run(task="none").vectors.matrix, run(task=task, dimensions="prefix_task", out=out)
+    plain, turned = run(task=task).vectors.matrix, run(task=task, dimensions="prefix_task", out=out)
     stored = curriculum.load_vectors(out).matrix
     np.testing.assert_allclose(stored @ stored.T, plain @ plain.T, atol=1e-4)
     assert np.abs(stored - plain).max() > 0.1

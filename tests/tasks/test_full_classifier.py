@@ -12,6 +12,7 @@ import curriculum
 from curriculum import CurriculumError, TaskSettings, Vectors
 from curriculum.files.runs import read_result
 from curriculum.tasks.classification import baselines, full
+from curriculum.tasks.classification.choosing import calibrated
 from curriculum.tasks.classification.classifier import Classifier
 from curriculum.tasks.classification.svm import Svm
 from curriculum.tasks.classification.terms import runs_of, terms_of
@@ -54,26 +55,25 @@ def test_the_saved_rows_give_the_svms_scores_also_for_new_words(monkeypatch, mos
     def examples(words):
         raw = [" ".join(RNG.choice(words, 5)) for _ in range(90)]
         texts = numbered([text.split() for text in raw], raw)
-        return texts, full.Examples.of(NOISE, texts, np.arange(90) % 3)
+        return texts, full.Examples.of(NOISE, texts)
 
     (_, train), (texts, new) = examples(WORDS[:100]), examples([*WORDS[:200], "zzz"])
-    features = full.Features.of(train, 3)
-    svm = Svm(*features.of_texts(train), train.labels, 3)
+    features = full.Features.of(train, np.arange(90) % 3, 3)
+    svm = Svm(*features.of_texts(train), np.arange(90) % 3, 3)
     svm.fit(0.5, 1.0, 5)
-    classifier, expected = Classifier(features.classifier(svm, 2.0), NOISE), 2 * svm.scores(*features.of_texts(new))
+    classifier, expected = Classifier(features.classifier(svm), NOISE), svm.scores(*features.of_texts(new))
     assert svm.weights.size <= most
-    np.testing.assert_allclose(classifier.logits(texts), expected, atol=1e-4)
+    np.testing.assert_allclose(classifier.answers(texts).probabilities, softmax(expected, axis=1), atol=1e-4)
     alone = numbered([texts.raw[0].split()], texts.raw[:1])
-    np.testing.assert_allclose(classifier.logits(alone), expected[:1], atol=1e-4)
+    np.testing.assert_allclose(classifier.answers(alone).probabilities, softmax(expected[:1], axis=1), atol=1e-4)
 
 
 def test_calibration_finds_the_true_temperature_and_doubts_a_flawless_dev():
     scores = RNG.normal(size=(20_000, 3))
     labels = (softmax(2.5 * scores, axis=1).cumsum(axis=1) < RNG.random((20_000, 1))).sum(axis=1)
-    assert full.calibration(scores, labels)[1] == pytest.approx(2.5, rel=0.05)
-    assert softmax([full.calibration(np.eye(2)[[0, 1] * 4], np.array([0, 1] * 4))[1], 0])[0] == pytest.approx(
-        0.95, 0.01
-    )
+    assert calibrated(scores, labels).temperature == pytest.approx(1 / 2.5, rel=0.05)
+    flawless = calibrated(np.eye(2)[[0, 1] * 4], np.array([0, 1] * 4))
+    assert softmax([1 / flawless.temperature, 0])[0] == pytest.approx(0.95, 0.01)
 
 
 def test_dev_chooses_the_share_of_the_vectors_and_may_refuse_them():
@@ -86,7 +86,8 @@ def test_dev_chooses_the_share_of_the_vectors_and_may_refuse_them():
 
 def test_a_dev_that_was_cut_from_train_is_learned_after_it_is_scored(tmp_path):
     blank = Vectors(["nothing"], np.ones((1, 2)))
-    result = evaluated(blank, tmp_path, train=ONE_WORD, test=ONE_WORD)
+    test = [(f"{word} please", label) for word, label in ONE_WORD]
+    result = evaluated(blank, tmp_path, train=ONE_WORD, test=test, folds=0)
     assert result.fields["dev"] < 75 and "learned from dev too" in " ".join(result.page.summary)
     assert min(result.fields["test"], result.fields["baselines"]["tfidf"]["test"]) > 97  # train is only nine tenths
     answers = curriculum.load_model(tmp_path).predict(WORDS)

@@ -8,7 +8,7 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.opening import expand
 from curriculum.files.reading import InputFile
 from curriculum.tasks.readers import brackets, conll
-from curriculum.tasks.readers.labelled import read_labelled
+from curriculum.tasks.readers.labelled import read_labelled_files
 from curriculum.tasks.readers.pairs import read_pairs
 from tests.files.saving import SAVINGS, delimited, tables
 
@@ -29,7 +29,7 @@ CONLLU = "# text = a\n1\tcafé\t_\tNOUN\tNN\t_\t2\tnsubj\t_\t_\n2\tfermé\t_\tVE
 
 
 def labelled(path, **options):
-    return read_labelled(path, TaskSettings(**options), Tokeniser(None))
+    return read_labelled_files([path], TaskSettings(**options), Tokeniser(None))
 
 
 @pytest.mark.parametrize("name", LABELLED)
@@ -155,4 +155,4 @@ def test_a_first_pair_with_a_bad_rating_is_not_taken_as_a_header(input_file, hea
 
 def test_a_missing_label_from_pandas_is_not_a_class(input_file):
     with pytest.raises(CurriculumError, match="line 1: the label is empty"):
-        read_labelled(input_file('{"text": "a", "label": NaN}\n', "a.jsonl"), TaskSettings(), Tokeniser(None))
+        read_labelled_files([input_file('{"text": "a", "label": NaN}\n', "a.jsonl")], TaskSettings(), Tokeniser(None))

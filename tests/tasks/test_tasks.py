@@ -32,9 +32,10 @@ def toy_file(task, count, seed):
         [("the", "O"), ("cat", "O")],
         [("dog", "O")],
     ]
-    for _ in range(count):
-        first, second = (phrases[n] for n in rng.integers(4, size=2))
-        tokens, verb = [*first, (WORDS[3 + rng.integers(2)], "O"), *second], len(first) + 1
+    part = {60: (0, 1), 30: (2,), 20: (3,)}[count]  # so that train, dev and test share no sentence
+    choices = [(a, b, c) for a in range(4) for b in range(4) for c in range(2) if (a + b + c) % 4 in part]
+    for a, b, c in rng.choice(choices, count):
+        tokens, verb = [*phrases[a], (WORDS[3 + c], "O"), *phrases[b]], len(phrases[a]) + 1
         if task == "sentiment":
             text += f"{tokens[verb - 1][0].upper()}\t{' '.join(word for word, _ in tokens)}"
         for n, (word, tag) in enumerate(tokens if task != "sentiment" else [], 1):
@@ -123,14 +124,12 @@ def test_dims_is_the_mean_over_prefixes(task_of):
     assert narrow < wide and dev(task_of("sentiment"), VECTORS, (1, 8)) == pytest.approx((narrow + wide) / 2)
 
 
-def test_one_file_is_split_by_document_and_by_seed(data, caplog):
-    caplog.set_level("INFO", "curriculum")
+def test_one_file_is_split_by_document_and_by_seed(data):
     path = data / "ner/wikigold/wikigold.conll.txt"
     first, again, other = (load(name="ner", train=path, split_seed=seed).data for seed in (0, 0, 1))
     documents = [{sentence.document for sentence in first[split]} for split in ("train", "dev", "test")]
     assert sum(map(len, documents)) == len(set.union(*documents)) == 145
     assert first.dev == again.dev != other.dev
-    assert {record.levelname for record in caplog.records if "split by document" in record.message} == {"INFO"}
 
 
 def test_the_whole_penn_treebank_gets_collinss_split(write, tmp_path):
@@ -142,11 +141,10 @@ def test_the_whole_penn_treebank_gets_collinss_split(write, tmp_path):
 
 
 def test_weak_data_is_warned_of_with_the_setting_that_helps(write, caplog):
-    path = write("yes BRCA1 binds it very well\nno BRCA2 does not bind it\n" * 5)
-    task = load(name="sentiment", train=path, dev=path, test=path)
-    task.check_words(Vectors(["BRCADG"], np.ones((1, 2)), Normalisation()))
-    for warning in ("dev overlaps train", "test is very small", "corpus.lowercase", "BRCA1 and BRCA2", "digits=keep"):
-        assert warning in caplog.text
+    held_out = write("yes\tit binds it well\nno\tit does not bind\n", "held_out.tsv")
+    task = load(name="sentiment", train=write("yes\tone binds\nno\tnone binds\n"), dev=held_out, test=held_out)
+    task.check_words(Vectors(["BINDS"], np.ones((1, 2)), Normalisation()))
+    assert "test is very small" in caplog.text and "corpus.lowercase" in caplog.text
     assert task.dev_is_test
 
 

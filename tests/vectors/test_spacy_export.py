@@ -25,7 +25,7 @@ def test_every_form_of_the_corpus_finds_its_row_in_spacy(write, tmp_path, lowerc
 
 
 def test_what_other_programs_will_not_find_is_pointed_out(corpus_of, caplog):
-    vectors = curriculum.train(corpus_of(TEXT), embedding=curriculum.EmbeddingSettings(dim=8))
+    vectors = curriculum.train(corpus_of(TEXT, digits="fold"), embedding=curriculum.EmbeddingSettings(dim=8))
     curriculum.run_job("export", vectors=vectors, **OPTIONS)
     assert "Each digit is stored as DG" in caplog.text
     curriculum.run_job("export", vectors=vectors, **OPTIONS, export={"format": "spacy"})
