@@ -21,6 +21,7 @@ recipe: null
 recipes: null
 model: null
 input: null
+k: null
 vectors: null
 runs: null
 encoding: null
@@ -76,6 +77,7 @@ task:
   skip_bad_rows: false
   folds: null
   model: null
+  documents: null
   unlabelled: null
   min_accuracy: 95
   device: null
@@ -104,6 +106,10 @@ learner:
   teacher: null
   prompt: null
   ridge: null
+  scale: null
+  anchor: null
+  dropout: null
+  pairs: null
 
 dimensions:
   name: plain
@@ -180,7 +186,8 @@ hydra:
         job=export     write a plan's text, or rotate and shrink vectors=FILE
         job=report     join the runs under runs=FOLDER
 
-      A classifier from labels alone: task=classification task.train=LABELS.csv corpus=task
+      A classifier from labels alone: task=classification task.train=LABELS.csv
+      A search over your documents:   task=retrieval task.documents=DOCUMENTS.csv
       The best vectors for a task:    corpus.path=TEXT task=sentiment task.train=LABELS.csv search.space=all
 
       Choose with group=name (for an experiment, +experiment=name):

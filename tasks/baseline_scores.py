@@ -36,8 +36,9 @@ def baseline_scores_of(
     found = {}
     for name, baseline in task.baselines().items():  # these read no vectors
         found[name] = _scores(loaded, name, Evaluator(baseline), Rival("", lambda: words), workspace, "cpu")
-    rival = Rival(fingerprint(dim, words.words, words.lookup_rules()), random)
-    found["random_vectors"] = _scores(loaded, "random_vectors", loaded.evaluator, rival, workspace, device)
+    if task.has_random_baseline:
+        rival = Rival(fingerprint(dim, words.words, words.lookup_rules()), random)
+        found["random_vectors"] = _scores(loaded, "random_vectors", loaded.evaluator, rival, workspace, device)
     return dict(sorted(found.items()))
 
 

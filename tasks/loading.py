@@ -32,10 +32,10 @@ class LoadedTask:
 
 
 def load_task(
-    settings: ScoringSettings, tokeniser: Tokeniser, workspace: Workspace, may_cross_validate: bool = False
+    settings: ScoringSettings, tokeniser: Tokeniser, workspace: Workspace, fits_once: bool = False
 ) -> LoadedTask:
     """`tokeniser` splits the text of labelled sentences, as it split the corpus."""
-    needs_split = settings.kind.small_table_folds and not may_cross_validate
+    needs_split = settings.kind.small_table_folds and not fits_once
     asked = settings.from_keys(settings.given() | {"task.folds": 0}) if needs_split else settings
     task, files = resolve(settings.kind.load)(asked, tokeniser, workspace)
     checksums = {str(path): workspace.checksum(path) for paths in files.values() for path in paths}

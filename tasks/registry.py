@@ -24,6 +24,7 @@ class TaskKind:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # of other keys, with this task
     reads_own_text: tuple[str, ...] = ()  # its settings, any of which makes corpus=task the default
     answerer: str | None = None  # the class that answers from its saved model
+    predictor: str = "serving.predictor:Predictor"  # what `load_model` gives
 
 
 _SENTIMENT = TaskKind(
@@ -74,6 +75,17 @@ TASKS = {
         load="tasks.parsing.task:load",
         datasets=("ewt",),
         answerer="tasks.parsing.answering:ArcAnswerer",
+    ),
+    "retrieval": TaskKind(
+        load="tasks.retrieval.loading:load",
+        settings="tasks.settings:RetrievalSettings",
+        models=("full", "mean"),
+        training_text=True,
+        family="texts",
+        defaults={"job": "train", "learner.name": "contrastive"},
+        reads_own_text=("documents",),
+        answerer="tasks.retrieval.answering:HitAnswerer",
+        predictor="serving.retriever:Retriever",
     ),
     "neighbours": TaskKind(load="tasks.similarity.neighbours:load", settings="tasks.settings:ScoringSettings"),
 }

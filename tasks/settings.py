@@ -97,6 +97,11 @@ class ModelSettings(FileSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RetrievalSettings(ModelSettings):
+    documents: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class LabelSettings(ModelSettings):
     """Those of a task that learns from labelled sentences."""
 
@@ -125,7 +130,7 @@ class NetworkSettings(LabelSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskSettings(NetworkSettings, ClassifierSettings):
+class TaskSettings(NetworkSettings, ClassifierSettings, RetrievalSettings):
     """Which task scores the vectors, and on which data. It has the keys of every task, for callers in Python."""
 
     def __post_init__(self) -> None:

@@ -33,6 +33,8 @@ class Task(ABC):
     splits: tuple[Split, ...] = ("dev", "test")
     dev_sets: tuple[str, ...] = ()  # if dev is a mean over several sets, whose scores are then among its details
     dev_is_test = False  # whether the two hold the same data, so that test cannot judge a choice
+    indexes_its_text = False  # if so, its own text is known in use too, so none of that is withheld
+    has_random_baseline = True  # whether random word vectors stand among its baselines, if it has any
 
     def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
         """Learns from train, and may tune on dev. It never sees test."""
@@ -61,6 +63,12 @@ class HasText(Protocol):
         """The training texts as they were written, for `corpus=task`."""
 
 
+@runtime_checkable
+class HasPairs(Protocol):
+    def training_pairs(self) -> list[tuple[str, str]]:
+        """Each training query with each text that answers it."""
+
+
 class Examples(NamedTuple):
     rows: NDArray[Any]  # [examples, dim]
     labels: Sequence[str] | None = None
@@ -84,7 +92,7 @@ class HasFolds(Protocol):
 @runtime_checkable
 class HasBaselines(Protocol):
     def baselines(self) -> dict[str, Task]:
-        """The same items, scored by models that use no vectors. Random vectors are added to these."""
+        """The same items, scored by models that use no vectors."""
 
 
 @runtime_checkable

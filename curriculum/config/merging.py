@@ -19,7 +19,7 @@ from curriculum.learners.settings import DimensionSettings, LearnerSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.own_code import IN_PYTHON
 from curriculum.runtime.settings import Settings, keyed_values, refusal, refuse_others_keys, unknown_key
-from curriculum.tasks.registry import NO_TASK, TASKS
+from curriculum.tasks.registry import NO_TASK, TASKS, TaskKind
 from curriculum.tasks.settings import task_settings
 from curriculum.vectors.vectors import Vectors
 
@@ -29,6 +29,7 @@ _LOADED: dict[str, Any] = {"corpus": Corpus, "features": Features, "vectors": Ve
 _LOADED |= dict.fromkeys(("task", "test", "learner"), Callable)
 _PLAIN_GROUPS = ("corpus", "features", "plan", "search", "dimensions", "compare", "truncate", "export", "executor")
 _GROUPS = (*_PLAIN_GROUPS, "task", "learner", "embedding")
+_WITHOUT_A_LEARNER = ("features", "report")
 _ORDERS = ("order", "weights", "weights_from")
 
 
@@ -55,9 +56,13 @@ def given_in(values: Mapping[str, Any]) -> Given:
 
 def job_of(given: Given) -> str:
     """A search, unless the task has another default and nothing is said of searching."""
+    if job := given.values.get("job"):
+        return str(job)
     asks_for_search = given.features or any(key.startswith(("search.", "features.")) for key in given.keys)
-    default = RunSettings.job if asks_for_search else _task_defaults(given.values).get("job", RunSettings.job)
-    return str(given.values.get("job") or default)
+    default = _kind(given.values).defaults.get("job")
+    if asks_for_search or not default:
+        return RunSettings.job
+    return "evaluate" if given.values.get("vectors") else str(default)
 
 
 def merged(given: Given, stored: Mapping[str, Any], *, follows_recipe: bool) -> tuple[RunSettings, Given]:
@@ -96,17 +101,28 @@ def _overlaid(lower: Layer, upper: Layer) -> Layer:
     return {key: value for key, value in lower.items() if key not in replaced} | upper
 
 
+def _kind(user: Mapping[str, Any]) -> TaskKind:
+    return TASKS.get(str(user.get("task.name")), NO_TASK)
+
+
 def _task_defaults(user: Mapping[str, Any]) -> Layer:
-    kind = TASKS.get(str(user.get("task.name")), NO_TASK)
-    names_text = any(user.get(key) for key in ("corpus.name", "corpus.path", "corpus.add", "vectors", "task.folds"))
-    has_own_text = any(user.get(f"task.{key}") is not None for key in kind.reads_own_text)
-    return dict(kind.defaults) | ({"corpus.name": TASK} if has_own_text and not names_text else {})
+    kind = _kind(user)
+    defaults = dict(kind.defaults)
+    is_trained = user.get("model") or (user.get("vectors") and user.get("job") != "contrast")
+    if is_trained or user.get("learner.custom") or user.get("job") in _WITHOUT_A_LEARNER:
+        defaults.pop("learner.name", None)
+    added = user.get("corpus.add") or ()
+    adds_task = TASK in ([added] if isinstance(added, str) else added)
+    names_text = adds_task or any(user.get(key) for key in ("corpus.name", "corpus.path", "task.folds"))
+    if any(user.get(f"task.{key}") is not None for key in kind.reads_own_text) and not (names_text or is_trained):
+        defaults["corpus.name"] = TASK
+    return defaults
 
 
 def _dependent_defaults(values: Layer) -> Layer:
     defaults: Layer = {}
-    if values["job"] == "search" and not learner_class(_learner_name(values)).has_order:
-        defaults["search.space"] = "all"
+    if values["job"] == "search":
+        defaults["search.space"] = (learner_class(_learner_name(values)).default_space,)
     if values.get("search.minutes"):
         defaults["search.trials"] = None
     return defaults

@@ -22,7 +22,7 @@ class Needs:
     tasks: tuple[ScoringSettings, ...] = ()
     features: FeatureSettings | None = None
     folds: int = 0  # that score its trials in the task's place
-    may_cross_validate: bool = False  # whether a small table may be scored by folds, which leaves no test set apart
+    fits_once: bool = False  # if so, a small table may be scored by folds, and a task without judgements by nothing
     chooses_on_dev: bool = False  # whether test must therefore differ from dev
     runs_a_model: bool = False  # a saved one, which may use a GPU
     recipe_files: Mapping[str, tuple[RunSettings, "Needs"]] = field(default_factory=dict)  # `recipes=`, or a start

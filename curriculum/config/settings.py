@@ -22,7 +22,7 @@ from curriculum.plans.settings import PlanSettings
 from curriculum.runtime.devices import Device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.references import resolve
-from curriculum.runtime.settings import Seed, Settings, refusal
+from curriculum.runtime.settings import Count, Seed, Settings, refusal
 from curriculum.runtime.workers import ExecutorSettings
 from curriculum.search.comparison import CompareSettings
 from curriculum.search.settings import SearchSettings
@@ -71,6 +71,7 @@ class RunSettings(Settings):
     recipes: tuple[str, ...] | None = None
     model: str | None = None
     input: str | None = None
+    k: Count | None = None
     vectors: str | None = None
     runs: str | None = None
     encoding: str | None = None

@@ -19,6 +19,7 @@ from curriculum.study.store import Store
 from curriculum.study.study import Folds, Study
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import LoadedTask
+from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
 
@@ -96,8 +97,15 @@ class Inputs:
     def has_pieces(self) -> bool:
         """Whether the job's vectors are those of word pieces."""
         if isinstance(self.source, TrainingText):
-            return self.source.recipe.learner.has_own_tokeniser
-        return self.source is not None and self.source.reads_raw_text
+            return self.source.recipe.learner.has_teacher
+        return isinstance(self.source, PieceVectors)
+
+    @property
+    def has_words(self) -> bool:
+        """Whether the job's vectors have a row for each word, and not for pieces or stems."""
+        if isinstance(self.source, TrainingText):
+            return not self.source.recipe.learner.has_own_tokeniser
+        return not self.vectors.reads_raw_text
 
     @property
     def evaluators(self) -> dict[str, Evaluator]:

@@ -33,7 +33,7 @@ from curriculum.study.study import Folds
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.function import FunctionTask
 from curriculum.tasks.loading import LoadedTask, load_task
-from curriculum.tasks.task import ChecksWords, HasFolds, HasText
+from curriculum.tasks.task import ChecksWords, HasFolds, HasPairs, HasText
 from curriculum.vectors.loading import load_vectors, vector_file
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
@@ -105,7 +105,21 @@ def _load_tasks(
         raise settings.task.refusal("dims", f"the vectors have only {dim} dimensions")
     tokenised = given.corpus or vectors
     tokeniser = (tokenised.tokeniser if tokenised else None) or tokeniser_for(settings.corpus, workspace)
-    tasks = {task.name: load_task(task, tokeniser, workspace, needs.may_cross_validate) for task in needs.tasks}
+    tasks = {task.name: load_task(task, tokeniser, workspace, needs.fits_once) for task in needs.tasks}
+    if not all(loaded.task.splits for loaded in tasks.values()) and (
+        not needs.fits_once or settings.task.dims or settings.training.checkpoints
+    ):
+        raise CurriculumError(
+            "This run needs scores, and the task has no judged queries. Give task.train=TABLE, with a query and a "
+            "relevant document's id in each row, or use a plain job=train."
+        )
+    has_pairs = any(isinstance(loaded.task, HasPairs) and loaded.task.training_pairs() for loaded in tasks.values())
+    if (
+        settings.changed_keys().get("learner.pairs")
+        and "learner.pairs" in given.keys
+        and not (has_pairs or settings.recipe)
+    ):
+        raise settings.training.refusal("pairs", "the task has no training queries, so leave it out")
     if needs.chooses_on_dev and any(loaded.task.dev_is_test for loaded in tasks.values()):
         raise CurriculumError(
             "task.dev and task.test hold identical data, so the winner would be tested on what chose it. "

@@ -14,7 +14,7 @@ from curriculum.study.recipe import Recipe
 
 def recipe_of(settings: RunSettings, given: Given, corpus: Corpus | None, workspace: Workspace) -> Recipe:
     """Without a corpus, the recipe serves only to refuse a learner that cannot be had."""
-    training = settings.training.resolved(corpus.epochs if corpus else 1)
+    training = settings.training.resolved(settings.learner_class.default_epochs(corpus) if corpus else 1)
     learner: Learner[Any]
     if isinstance(training, CustomSettings):
         learner = CustomLearner.of(training, given.learner, any_model=bool(given.task))

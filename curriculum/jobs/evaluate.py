@@ -25,7 +25,7 @@ class Evaluate(Job):
         require_task(self.settings)
         needs = of_given_vectors(self.settings)
         check_neighbours(self.settings, needs)
-        return replace(needs, may_cross_validate=True)
+        return replace(needs, fits_once=True)
 
     def identity(self, inputs: Inputs) -> Identity:
         return super().identity(inputs) | {"rotation": self.settings.dimensions.name}

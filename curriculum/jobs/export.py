@@ -49,7 +49,7 @@ class Export(Job):
         if settings.export.rotation and not (settings.vectors and method == "plain"):
             raise settings.export.refusal("rotation", "it is applied to vectors=FILE, in the place of dimensions=")
         if settings.vectors:
-            return replace(of_given_vectors(settings), may_cross_validate=True)
+            return replace(of_given_vectors(settings), fits_once=True)
         if settings.dimensions.changed() and not self._trains:
             raise settings.dimensions.refusal("name", "only text is exported here. Give vectors= or export.dim too")
         return of_one_recipe(settings, trains=self._trains)
@@ -71,7 +71,7 @@ class Export(Job):
             return Workload(files)
         if settings.export.format == "model2vec" and not inputs.has_pieces:
             raise CurriculumError(NEEDS_PIECES)
-        if settings.export.format == "spacy" and inputs.has_pieces:
+        if settings.export.format == "spacy" and not inputs.has_words:
             raise CurriculumError(spacy_pipeline.NEEDS_WORDS)
         files += [*exported_files(settings.export), *scoring_files(inputs.evaluator)]
         if settings.vectors and (settings.export.rotation or settings.dimensions.name in AFTER_TRAINING):

@@ -31,7 +31,7 @@ _TASK_KEYS = ("task.name", "task.text_column", "task.label_column", "task.device
 
 
 class Predict(Job):
-    keys = frozenset({"model", "input"})
+    keys = frozenset({"model", "input", "k"})
     required: ClassVar = {"model": "RUN", "input": "FILE"}
 
     def needs(self, given: Given) -> Needs:
@@ -48,7 +48,7 @@ class Predict(Job):
     def identity(self, inputs: Inputs) -> Identity:
         checksums = {str(file): inputs.workspace.checksum(file.path) for file in self._files(inputs)}
         inputs.provenance.checksums |= checksums
-        described: Identity = {"input (contents)": fingerprint(list(checksums.values()))}
+        described: Identity = {"input (contents)": fingerprint(list(checksums.values())), "k": self.settings.k}
         description = model_folder(Path(self.settings.model or "").expanduser()) / MODEL_FILE
         if description.is_file():  # otherwise loading the model names the fault
             described["model (contents)"] = digest(description)
@@ -84,4 +84,7 @@ class Predict(Job):
         task = FileSettings.from_keys(self.settings.task.by_key())
         if task.name != FileSettings.name and task.kind.answerer != TASKS[model.task].answerer:
             raise CurriculumError(f"task={task.name}: model={self.settings.model} is for {model.task}. Leave it out.")
-        return predictions_for(model, self.settings.input or "", self._files(inputs), task)
+        options = {"k": self.settings.k} if self.settings.k else {}
+        if options and model.task != "retrieval":
+            raise self.settings.refusal("k", f"it counts the hits of a search, and this model is for {model.task}")
+        return predictions_for(model, self.settings.input or "", self._files(inputs), task, **options)

@@ -25,7 +25,7 @@ class Train(Job):
     def needs(self, given: Given) -> Needs:
         needs = of_one_recipe(self.settings)
         check_neighbours(self.settings, needs)
-        return replace(needs, may_cross_validate=True)
+        return replace(needs, fits_once=True)
 
     def workload(self, inputs: Inputs) -> Workload:
         return Workload([*VECTOR_FILES, *scoring_files(inputs.evaluator)], 1, dict.fromkeys(inputs.tasks, 1))

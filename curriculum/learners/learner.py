@@ -31,6 +31,7 @@ class Trained:
     model: Any  # a `Model`, unless the user gave both the learner and the score
     status: Status = Status.SOUND
     problem: str = ""  # what is wrong and what to do about it, unless it is sound
+    loss: Sequence[tuple[int, float]] = ()  # the tokens read, and the loss on a fixed sample then
 
 
 class Rival(NamedTuple):
@@ -54,6 +55,8 @@ class Learner(ABC, Generic[Own]):
     settings_class: ClassVar[type[LearnerSettings]]
     version: ClassVar[int] = 1  # raise it when the same inputs would give another model, or a setting is added
     methods: ClassVar[tuple[str, ...]] = ("prefix_task",)  # the values of `dimensions=` that it takes, beside plain
+    default_space: ClassVar[str] = "order"  # of a search
+    reads_pairs: ClassVar[bool] = False  # whether its plans are to bring the task's training pairs
     has_order: ClassVar[bool] = True  # whether the order of the plan matters to it
     has_own_tokeniser: ClassVar[bool] = False  # if so, the corpus's vocabulary does not limit its words
     has_teacher: ClassVar[bool] = False  # which reads in the main process, and has the GPU to itself
@@ -65,6 +68,10 @@ class Learner(ABC, Generic[Own]):
     def build(cls, name: str, settings: Own, workspace: Workspace) -> Self:
         """Finds whatever the settings name, such as a file or a teacher."""
         return cls(settings, name)
+
+    @classmethod
+    def default_epochs(cls, corpus: Corpus) -> int:
+        return corpus.epochs
 
     @abstractmethod
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained: ...

@@ -3,5 +3,6 @@
 LEARNERS = {
     "cbow": "learners.word2vec.learner:Word2Vec",
     "skipgram": "learners.word2vec.learner:Word2Vec",
+    "contrastive": "learners.contrastive.learner:Contrastive",
     "distil": "learners.distil.learner:Distil",
 }

@@ -1,6 +1,7 @@
 """What every learner's settings have, and the settings under `dimensions.`."""
 
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Literal, Self
@@ -9,11 +10,11 @@ from pydantic import Field
 
 from curriculum.models.word2vec import schedules
 from curriculum.runtime.devices import Device
-from curriculum.runtime.ranges import Ranges
+from curriculum.runtime.ranges import Range, Ranges
 from curriculum.runtime.settings import Settings
 
 Scheduled = Literal["nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep"]
-Method = Literal["plain", Scheduled, "pca", "prefix_cosine", "prefix_neighbours", "prefix_task"]
+Method = Literal["plain", Scheduled, "nested_loss", "pca", "prefix_cosine", "prefix_neighbours", "prefix_task"]
 Checkpoints = Annotated[int, Field(ge=0, le=1000)]
 Width = Annotated[int, Field(ge=1, le=2048)]
 
@@ -24,6 +25,8 @@ SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
     "linear_sweep": schedules.linear_sweep,
     "chi2_sweep": schedules.chi2_sweep,
 }
+SCHEDULED = tuple(SCHEDULES)
+NESTED_LOSS = "nested_loss"
 ROTATED = ("pca", "prefix_cosine", "prefix_neighbours", "prefix_task")
 
 # The metadata of a learner's field may have these.
@@ -105,3 +108,7 @@ class LearnerSettings(Settings):
         outside = {each.name for each in fields(self) if OUTSIDE_KEY in each.metadata} | self.idle_fields().keys()
         names = self.field_names()
         return {key: value for key, value in self.by_key().items() if names.get(key) not in outside}
+
+
+def epochs_to_try(settings: LearnerSettings) -> Range:
+    return Range(math.ceil(settings.passes / 3), 3 * settings.passes, "log integer")

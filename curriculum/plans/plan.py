@@ -11,6 +11,8 @@ from curriculum.corpus.corpus import Corpus, runs_of
 from curriculum.corpus.vocabulary import Vocabulary
 from curriculum.runtime.compiling import compiled
 
+Pair = tuple[str, str]  # a query, and a text that answers it
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -21,6 +23,7 @@ class Plan:
     weights: NDArray[np.float32]  # [paragraphs]
     order: Callable[[int], NDArray[np.int64]]  # the ids of the pass with this number, made when it is asked for
     own_words: bool = False  # whether the vocabulary is counted afresh on the text that is read
+    pairs: Sequence[Pair] = ()  # the task's, for a learner that reads them
 
     @property
     def tokens(self) -> int:

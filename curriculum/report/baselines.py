@@ -8,6 +8,9 @@ BASELINE_NAMES = {
     "majority": "the commonest answer",
     "random_vectors": "random vectors",
     "tfidf": "TF-IDF",
+    "bm25": "BM25",
+    "bm25_our_terms": "BM25 on our terms",
+    "lsa": "LSA",
     "teacher": "the teacher transformer",
     "token_table": "the teacher's vectors of lone word pieces",
 }
@@ -41,6 +44,6 @@ def _add(page: Page, task: str, ours: Fields, baselines: Fields, model: str | No
         f"A baseline does as well or better on {task}: {BASELINE_NAMES.get(best, best)} scores {rivals[best]:.2f} on "
         f"{split}, against {ours[split]:.2f} for this run."
     )
-    if best in ("tfidf", "bm25") and model != "full":
+    if best.startswith(("tfidf", "bm25")) and model != "full":
         remark += " task.model=full joins the two."
     page.summary.append(remark)

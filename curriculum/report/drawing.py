@@ -28,7 +28,7 @@ def page_of(fields: Fields) -> Page:
     if "estimated_seconds" in fields:
         return simple.dry_run_page(fields)
     page = _PAGES.get(fields.get("job", ""), simple.plain_page)(fields)
-    page.summary += [*scores.saved_model_remarks(fields), *fields.get("remarks", [])]
+    page.summary += [*scores.pair_remarks(fields), *scores.saved_model_remarks(fields), *fields.get("remarks", [])]
     add_abstaining(page, fields)
     page.warnings = fields.get("warnings", [])
     page.blocks += curve_blocks(fields)

@@ -13,7 +13,8 @@ def next_step(fields: Fields, out: Path) -> str:
     settings = fields.get("settings", {})
     if (out / "model").is_dir() and fields["job"] != "predict":
         command = _command("job=predict", f"model={out}", "input=new.txt")
-        return f"Next, label new text, given as one text a line:\n  {command}"
+        step = "search, with one query a line" if "index" in fields else "label new text, given as one text a line"
+        return f"Next, {step}:\n  {command}"
     has_own_task = any(key.startswith("task.") for key in fields.get("given", []))
     if settings.get("corpus.name") == "sample" and not has_own_task:
         command = _command("task=classification", "task.train=labels.csv", "out=classifier")

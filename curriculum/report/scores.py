@@ -5,7 +5,12 @@ from curriculum.report.page import Block, Fields, Page
 from curriculum.report.plans import plan_blocks
 from curriculum.report.tables import Table, Value
 
-_ACRONYMS = {"las": "LAS", "mrr": "MRR"}
+_NAMES = {
+    "las": "LAS",
+    "mrr": "MRR",
+    "vectors_alone": "nDCG@10 of the vectors alone",
+    "on_new_documents": "nDCG@10 of the queries for new documents",
+}
 
 
 def train_page(fields: Fields) -> Page:
@@ -36,6 +41,18 @@ def saved_model_remarks(fields: Fields) -> list[str]:
         return []
     own = " and ".join(f"{saved[split]:.2f} on {split}" for split in ("dev", "test") if split in saved)
     return [f"The scores are means over task.dims. The saved model has {saved['dim']} dimensions, and scores {own}."]
+
+
+def pair_remarks(fields: Fields) -> list[str]:
+    """Training pairs teach which documents are asked for, which does not carry over to others."""
+    test = fields.get("details", {}).get("test", {})
+    if "on_new_documents" not in test or not fields.get("settings", {}).get("learner.pairs"):
+        return []
+    return [
+        f"The vectors learned from the training queries too, and so which documents are asked for. On the "
+        f"{test['queries_for_new_documents']:.0f}% of test queries whose documents no training query names, they score "
+        f"{test['on_new_documents']:.2f}. Expect that for new documents. learner.pairs=0 leaves the queries out."
+    ]
 
 
 def task_of(fields: Fields) -> str:
@@ -69,5 +86,5 @@ def _scores_table(fields: Fields) -> Table:
     details = fields["details"]
     rows: list[list[Value]] = [[fields["metric"], *(fields[split] for split in details)]]
     for name in dict.fromkeys(name for of_split in details.values() for name in of_split):
-        rows.append([_ACRONYMS.get(name, name.replace("_", " ")), *(each.get(name) for each in details.values())])
+        rows.append([_NAMES.get(name, name.replace("_", " ")), *(each.get(name) for each in details.values())])
     return Table(f"Scores and coverage (%): {task_of(fields)}", ["", *details], rows, printed=True)

@@ -22,8 +22,13 @@ class Output(NamedTuple):
     pieces: Pieces  # nothing is read or predicted until they are asked for
 
 
-def predictions_for(model: Predictor, pattern: str, files: list[InputFile], task: FileSettings) -> Output:
-    """Tagged data comes back in its own form, with the model's answers. Texts get the task's usual output."""
+def predictions_for(
+    model: Predictor, pattern: str, files: list[InputFile], task: FileSettings, **options: int
+) -> Output:
+    """Tagged data comes back in its own form, with the model's answers. Texts get the task's usual output.
+
+    `options` are those of the model's `predict`.
+    """
     answerer = model.answerer
     if isinstance(answerer, TokenAnswerer) and is_tagged(files[0], model.task, model.labels):
         tagged = NetworkSettings(
@@ -34,10 +39,12 @@ def predictions_for(model: Predictor, pattern: str, files: list[InputFile], task
         return Output(f"predictions{written_suffix(files[0].suffix)}", _of_tagged(model, answerer, files, tagged))
     if task.label_column:
         raise task.refusal("label_column", "it is for the answers of tagged data, and this input is text")
-    return Output(answerer.output_name, _of_texts(model, pattern, files, task))
+    return Output(answerer.output_name, _of_texts(model, pattern, files, task, options))
 
 
-def _of_texts(model: Predictor, pattern: str, files: list[InputFile], task: FileSettings) -> Pieces:
+def _of_texts(
+    model: Predictor, pattern: str, files: list[InputFile], task: FileSettings, options: dict[str, int]
+) -> Pieces:
     answerer = model.answerer
     classes = None if isinstance(answerer, TokenAnswerer) else model.labels
     items = stream_items(pattern, files, task.text_column, model.columns["text_column"], classes)
@@ -45,7 +52,7 @@ def _of_texts(model: Predictor, pattern: str, files: list[InputFile], task: File
     for batch in in_batches(items, lambda item: len(item.text) + len(str(item.origin)), BATCH_CHARACTERS):
         if not done:
             yield 0, answerer.heading(batch[0])
-        answered = zip(batch, model.predict(item.text for item in batch), strict=True)
+        answered = zip(batch, model.predict((item.text for item in batch), **options), strict=True)
         yield len(batch), "".join(answerer.written(number, *pair) for number, pair in enumerate(answered, done + 1))
         done += len(batch)
     if not done:

@@ -7,8 +7,9 @@ from curriculum.files.runs import RESULT_FILE, read_result
 from curriculum.runtime.cache import digest
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.references import resolve
 from curriculum.serving.predictor import Predictor
-from curriculum.tasks.registry import tasks_where
+from curriculum.tasks.registry import TASKS, tasks_where
 from curriculum.tasks.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
 
 
@@ -17,7 +18,9 @@ def load_model(run: str | os.PathLike[str], *, device: str = "cpu") -> Predictor
     if device == "mps":
         raise CurriculumError("device=mps: a saved model works in double precision, which Apple's GPUs lack. Use cpu.")
     check_device(device)
-    return Predictor(SavedModel.load(model_folder(Path(run).expanduser())), device)
+    saved = SavedModel.load(model_folder(Path(run).expanduser()))
+    predictor: Predictor = resolve(TASKS[saved.task].predictor)(saved, device)
+    return predictor
 
 
 def model_folder(run: Path) -> Path:

@@ -17,7 +17,8 @@ class Predictor:
     """What `load_model` returns. `task` names its task, and `labels` are its classes, tags or relations."""
 
     def __init__(self, saved: SavedModel, device: str = "cpu") -> None:
-        self._made_from = saved, device
+        self.saved = saved
+        self._device = device
         self.task = saved.task
         self.vectors = saved.vectors
         self.columns = saved.columns
@@ -25,7 +26,7 @@ class Predictor:
         self.labels = self.answerer.labels
 
     def __reduce__(self) -> tuple[type["Predictor"], tuple[SavedModel, str]]:
-        return Predictor, self._made_from
+        return type(self), (self.saved, self._device)
 
     def __repr__(self) -> str:
         return f"Predictor(task={self.task}, {len(self.labels)} labels)"

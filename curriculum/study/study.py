@@ -18,7 +18,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.counting import recounted
 from curriculum.corpus.settings import VocabularySettings
 from curriculum.features.matrix import Features
-from curriculum.plans.plan import Plan
+from curriculum.plans.plan import Pair, Plan
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar, timed
@@ -31,7 +31,7 @@ from curriculum.study.store import Store
 from curriculum.study.together import trained_ahead
 from curriculum.study.trial import Outcome, Trial, Work
 from curriculum.tasks.evaluator import Evaluated, Evaluator
-from curriculum.tasks.task import Fitted
+from curriculum.tasks.task import Fitted, HasPairs
 from curriculum.vectors.registry import unpacked
 from curriculum.vectors.vectors import Vectors
 
@@ -75,7 +75,8 @@ class Study:
 
     def plan(self, trial: Trial) -> Plan:
         features = self._features_for_folds if self._is_scored_by_folds(trial) else self.features
-        return trial.recipe.curriculum.plan(self.corpus_of(trial.recipe), features, trial.seed)
+        plan = trial.recipe.curriculum.plan(self.corpus_of(trial.recipe), features, trial.seed)
+        return replace(plan, pairs=self._pairs) if trial.recipe.learner.reads_pairs else plan
 
     def corpus_of(self, recipe: Recipe) -> Corpus:
         """The corpus with the words that a recipe trains."""
@@ -178,6 +179,11 @@ class Study:
         return Features({**self.features.values, **self.folds.features.values})
 
     @cached_property
+    def _pairs(self) -> list[Pair]:
+        tasks = {id(evaluator.task): evaluator.task for evaluator in self.tasks.values()}
+        return [pair for task in tasks.values() if isinstance(task, HasPairs) for pair in task.training_pairs()]
+
+    @cached_property
     def _parcels(self) -> dict[str, Parcel[Evaluator]]:
         return {name: Parcel(evaluator) for name, evaluator in self.evaluators.items()}
 
@@ -202,6 +208,8 @@ class Study:
             return ()
 
         def is_scored(task: str) -> bool:
+            if not self.evaluators[task].splits:
+                return self._kept(trial).fit_file(task).exists()
             split = self.evaluators[task].splits[-1] if trial.test else "dev"
             return (task, split) in stored.scores and (task in stored.checkpoints or not trial.checkpoints)
 

@@ -153,7 +153,7 @@ class Work:
         for name, parcel in self.evaluators.items():
             with timed(outcome.seconds, "evaluate"):
                 evaluator = parcel.value.for_method(trial.recipe.learner.settings.dimensions.name)
-                splits: Sequence[Split] = evaluator.splits if trial.test else ["dev"]
+                splits = evaluator.splits if trial.test else evaluator.splits[:1]
                 fitted, scores = evaluator.evaluate(model, splits, trial.seed, device, origin=self._origin(model))
             outcome.scores |= {(name, split): value for split, value in scores.items()}
             if trial.keep:

@@ -27,6 +27,8 @@ from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.pieces import PieceTokeniser
 from curriculum.vectors.saving import FORMAT, subword_file
 from curriculum.vectors.subwords import Subwords
+from curriculum.vectors.term_vectors import TermVectors
+from curriculum.vectors.terms import Analyser
 from curriculum.vectors.vectors import RULES_FORMAT, Vectors, rule_fields
 
 Table = tuple[list[str], NDArray[np.float32]]
@@ -79,7 +81,8 @@ def _check_finite(path: Path, vectors: Vectors) -> None:
 
 def _with_rules(path: Path, words: list[str], matrix: NDArray[np.float32]) -> Vectors:
     rules = _lookup_rules(path)
-    return (PieceVectors if "pieces" in rules else Vectors)(words, matrix, **rules)
+    kind = PieceVectors if "pieces" in rules else TermVectors if "analyser" in rules else Vectors
+    return kind(words, matrix, **rules)
 
 
 def _read(file: InputFile) -> Vectors:
@@ -109,6 +112,8 @@ def _lookup_rules(vectors: Path, *, pieces: bool = True) -> dict[str, Any]:
             return {}  # another program's file
         _check_version(path, rules["format"])
         found = rule_fields(rules)
+        if rules.get("analyser"):
+            return found | {"analyser": Analyser(**rules["analyser"])}
         if rules.get("pieces"):
             return found | {"pieces": _tokeniser_in(path.with_suffix(piece_vectors.TOKENIZER_SUFFIX))}
         if pieces and rules.get("subwords"):

@@ -7,6 +7,7 @@ from curriculum.vectors.model import Arrays, Model, json_array, json_value
 MODELS = {
     "words": "vectors.vectors:Vectors",
     "pieces": "vectors.piece_vectors:PieceVectors",
+    "terms": "vectors.term_vectors:TermVectors",
 }
 _DEFAULT_KIND = "words"
 

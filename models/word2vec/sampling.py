@@ -30,6 +30,17 @@ class Batch(NamedTuple):
     weight: Tensor | None = None  # [B], multiplies each example's loss
 
 
+def drawn_stages(count: int, odds: Tensor | None, progress: Tensor, generator: torch.Generator | None) -> Tensor:
+    """Each example's stage [B] in a schedule that has so many, and these `odds` if it draws them."""
+    if odds is None:
+        stage = (progress * count).long()
+    else:
+        stage = torch.searchsorted(
+            odds.cumsum(0), torch.rand(progress.shape, generator=generator, device=progress.device)
+        )
+    return stage.clamp(max=count - 1)
+
+
 class NegativeSampling(nn.Module):
     """Tells an example's target from its negatives, by the mean of its context. `inputs` and `outputs` are [V, D]."""
 
@@ -73,12 +84,7 @@ class NegativeSampling(nn.Module):
 
     def stages(self, progress: Tensor, generator: torch.Generator | None = None) -> Tensor:
         """Each example's stage [B], given the share of training that is done [B]. Nested dropout draws its k here."""
-        if self.odds is None:
-            stage = (progress * len(self.rates)).long()
-        else:
-            draws = torch.rand(progress.shape, generator=generator, device=progress.device)
-            stage = torch.searchsorted(self.odds.cumsum(0), draws)
-        return stage.clamp(max=len(self.rates) - 1)
+        return drawn_stages(len(self.rates), self.odds, progress, generator)
 
     def forward(self, batch: Batch) -> Tensor:
         """The summed loss. Its gradients are sparse, and already scaled by the schedule."""

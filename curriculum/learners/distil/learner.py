@@ -53,6 +53,7 @@ class Distil(Learner[DistilSettings]):
     settings_class = DistilSettings
     version = 2
     methods = ROTATED
+    default_space = "all"
     has_order = False
     has_own_tokeniser = True
     has_teacher = True

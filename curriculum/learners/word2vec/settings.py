@@ -1,7 +1,6 @@
 """Word2vec's settings, which are the keys under `embedding.`."""
 
 import importlib.util
-import math
 import os
 import shutil
 from dataclasses import dataclass, field, replace
@@ -20,6 +19,7 @@ from curriculum.learners.settings import (
     Checkpoints,
     LearnerSettings,
     Width,
+    epochs_to_try,
 )
 from curriculum.runtime.progress import log
 from curriculum.runtime.ranges import Choice, Range
@@ -37,10 +37,6 @@ def _widths(settings: "EmbeddingSettings") -> Choice | None:
     return None if settings.init else Choice([100, 200, 300, 600], ordered=True)
 
 
-def _epochs(settings: "EmbeddingSettings") -> Range:
-    return Range(math.ceil(settings.passes / 3), 3 * settings.passes, "log integer")
-
-
 def _sums(settings: "EmbeddingSettings") -> Choice | None:
     return _SWITCH if settings.has_an_output_for_each_word else None
 
@@ -56,7 +52,7 @@ class EmbeddingSettings(LearnerSettings):
     sample: Annotated[float, Field(ge=0, le=1)] = field(default=1e-4, metadata={RANGE: Range(1e-5, 2e-3, "log")})
     lr: Annotated[float, Field(gt=0)] = field(default=0.05, metadata={RANGE: _SAFE_RATES})
     lr_schedule: Literal["linear", "constant"] = "linear"
-    epochs: Count | None = field(default=None, metadata={RANGE: _epochs})  # None follows the size of the text
+    epochs: Count | None = field(default=None, metadata={RANGE: epochs_to_try})  # None follows the size of the text
     weighted_loss: bool = field(default=False, metadata=OF_THE_PLAN)
     backend: Literal["auto", "fused", "torch", "triton"] = field(default="auto", metadata={FIXED: True})
     threads: Annotated[int, Field(ge=1, le=256)] = field(default=1, metadata={FIXED: True})

@@ -1,0 +1,1 @@
+"""`learner=contrastive`: vectors for finding texts, learned from the texts alone."""
