@@ -27,7 +27,7 @@ _TRIALS = 20
 PROBLEMS: dict[str, dict[str, Any]] = {
     "MEN": {"corpus": {"name": "enwiki2015", "max_tokens": 400_000}, "task": {"name": "similarity", "dev": "men"}},
     "STS-B": {"corpus": "task", "task": {"name": "similarity", "dataset": "stsb"}},
-    "Banking77": {"corpus": "task", "task": {"name": "sentiment", "dataset": "banking77"}},
+    "Cranfield": {"task": {"name": "retrieval", "documents": "retrieval/cranfield", "model": "mean"}},
 }
 
 
@@ -55,6 +55,8 @@ def record(bench: Bench, name: str) -> tuple[Space[Recipe], list[Point], NDArray
     """The space, its starts and then uniform points, and their dev scores [points, seeds]. They stay in the cache."""
     folders = {"data_dir": bench.workspace.data.given, "cache_dir": bench.workspace.cache.root}
     config = PROBLEMS[name] | folders | {"job": "train", "embedding": {"dim": 50}, "workers": 1}
+    if documents := config["task"].get("documents"):
+        config["task"] = config["task"] | {"documents": f"{bench.workspace.data.given}/{documents}"}
     with study_of(config, bench.workspace.cache.root / "replays" / name) as (study, recipe):
         (task,) = study.tasks
         space = Tuning(recipe, study.corpus, ["settings"], fixed=["embedding.dim"], family=TASKS[task].family).space
@@ -79,7 +81,6 @@ def regret(optimiser: str, space: Space[Recipe], points: list[Point], scores: ND
 
 
 def against_random(bench: Bench) -> Iterator[Table]:
-    rows: list[list[Value]] = []
     for name in PROBLEMS:
         space, points, scores = record(bench, name)
         cells = []
@@ -87,6 +88,6 @@ def against_random(bench: Bench) -> Iterator[Table]:
             regrets = np.array([regret(optimiser, space, points, scores, seed) for seed in range(_REPLAYS)])
             cells.append(f"{regrets.mean():.2f} ± {regrets.std(ddof=1) / _REPLAYS**0.5:.2f}")
         best_start = scores[: len(space.starts)].mean(axis=1).max()
-        rows.append([name, best_start, scores.mean(axis=1).max(), *cells])
-    title = f"Regret after {_TRIALS} trials: the mean of {_REPLAYS} replays, with its standard error"
-    yield Table(title, ["problem", "best start", "best recipe", *MODELS], rows)
+        title = f"Regret after {_TRIALS} trials: the mean of {_REPLAYS} replays, with its standard error"
+        row: list[Value] = [name, best_start, scores.mean(axis=1).max(), *cells]
+        yield Table(title, ["problem", "best start", "best recipe", *MODELS], [row])

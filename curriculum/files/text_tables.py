@@ -63,6 +63,9 @@ def text_column(
     with_words = [column for column in columns if table.has_words(column)]
     texts = [column for column in with_words if table.share(column, lambda cell: " " in cell.strip()) > 0.5]
 
+    def is_nested(column: int) -> bool:
+        return form_of(table.file) != "text" and table.share(column, _NESTED.fullmatch) > 0.5
+
     def fitting() -> list[int]:
         candidates = texts or [column for column in with_words if len(columns) == 1 or not table.recurs(column)]
         if not candidates:
@@ -74,10 +77,11 @@ def text_column(
                 f"Add the texts, or set {key}."
             )
         sizes = {column: sum(map(len, table.values(column))) for column in candidates}
-        return [column for column in candidates if sizes[column] > _RIVAL * max(sizes.values())]
+        long = [column for column in candidates if sizes[column] > _RIVAL * max(sizes.values())]
+        return [column for column in long if not is_nested(column)] or long[:1]
 
     chosen = table.choose(key, choice, names, fitting)
-    if form_of(table.file) != "text" and table.share(chosen, _NESTED.fullmatch) > 0.5:
+    if is_nested(chosen):
         raise CurriculumError(
             f"{table.file}: column {table.name(chosen)} holds nested objects, and not texts. "
             f"Write flat records, or set {key}."

@@ -159,6 +159,12 @@ def _table_records(file: InputFile, settings: FileSettings) -> Iterator[Record]:
     text = text_column(table, settings.text_column, named)
     label = _label_column(table, settings, text)
     table.note({"text": text, "label": label})
+    first = table.rows[0]
+    if not table.header and first.cell(text).isalpha() and table.share(text, str.isalpha) < 2 / len(table.rows):
+        log.warning(
+            f"{file}: line {first.line} was read as a text with its label, though it is the only lone word. If it is a "
+            "header, remove it or set task.text_column to its name."
+        )
     for row in table.rows:
         if problem := too_many_cells(table, row):
             file.bad_row(row.line, problem)
