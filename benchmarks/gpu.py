@@ -31,7 +31,7 @@ def write_tokens(path: Path, corpus: Any, task: Any) -> None:
 
     words, settings = blank_vectors(corpus), EmbeddingSettings()
     pairs = [pair for pairs in task.sets["dev"].values() for pair in pairs if pair[0] in words and pair[1] in words]
-    derived = {name: getattr(settings, name) for name in ("passes", "fall")}
+    derived = {name: getattr(settings, name) for name in ("passes", "lr_decay")}
     with path.open("wb") as stream:
         np.savez(
             stream,

@@ -51,7 +51,7 @@ def train_gensim(
         negative=settings.negatives,
         sample=settings.sample,
         alpha=settings.lr,
-        min_alpha=settings.lr * (1 - settings.fall),
+        min_alpha=settings.lr * (1 - settings.lr_decay),
         min_count=1,
         workers=1,
         seed=seed,

@@ -32,6 +32,7 @@ out: null
 data_dir: null
 cache_dir: null
 dry_run: false
+logger: none
 
 corpus:
   name: sample
@@ -116,6 +117,7 @@ dimensions:
   beta: null
   gamma: null
   outputs: true
+  custom: null
 
 embedding:
   dim: 100
@@ -177,7 +179,7 @@ hydra:
 
         job=search     learn an order, or with search.space=all a whole recipe, and confirm it (the default)
         job=train      train once: recipe=RUN or NAME, order=, weights={name:value} or weights_from=RUN
-        job=evaluate   score vectors=FILE
+        job=evaluate   score vectors=FILE, or a saved classifier with model=RUN task.test=FILE
         job=predict    label input=FILE with model=RUN
         job=contrast   test recipes=[A,B,…] against the first, on fresh seeds
         job=features   write features.csv

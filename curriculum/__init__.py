@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from curriculum.learners.word2vec.settings import EmbeddingSettings
     from curriculum.models.word2vec.cbow import CBOW
     from curriculum.models.word2vec.sampling import Batch
+    from curriculum.models.word2vec.schedules import Schedule
     from curriculum.plans.sampler import PlanSampler
     from curriculum.results.loading import load_result
     from curriculum.results.result import Result
@@ -39,6 +40,7 @@ __all__ = [
     "Features",
     "PlanSampler",
     "Result",
+    "Schedule",
     "SearchResult",
     "SearchSettings",
     "TaskSettings",
@@ -61,6 +63,7 @@ _HOMES = {  # the rest are in `api`
     "CurriculumError": "runtime.errors",
     "PlanSampler": "plans.sampler",
     "Result": "results.result",
+    "Schedule": "models.word2vec.schedules",
     "DimensionSettings": "learners.settings",
     "Vectors": "vectors.vectors",
     "load_result": "results.loading",

@@ -21,10 +21,11 @@ from curriculum.runtime.errors import CurriculumError
 
 _NAMES = re.compile(  # keys whose values are paths or the names of columns
     r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
-    r"|learner\.(custom|teacher|prompt)|corpus\.(path|text_field)|task\.(train|documents|unlabelled|\w+_column)"
+    r"|learner\.(custom|teacher|prompt)|dimensions\.custom|corpus\.(path|text_field)"
+    r"|task\.(train|documents|unlabelled|\w+_column)"
     r"|features\.(table|aoa|concreteness|mrc|titles|wordnet|pipeline)"
 )
-_LISTS_OF_NAMES = re.compile(r"corpus\.add|recipes|task\.(dev|test)|features\.(names|custom)")
+_LISTS_OF_NAMES = re.compile(r"corpus\.add|recipes|task\.(dev|test)|features\.(names|custom)|truncate\.methods")
 _DEFAULTS = "_defaults"  # the config's own copy of them
 _NUMBERS_BY_NAME = ("plan.sources", "weights")
 _SWEEP_FUNCTION = re.compile(r"(choice|range|glob|sort|shuffle)\(.*\)")
@@ -76,6 +77,13 @@ def given_values(config: DictConfig, overrides: Sequence[str]) -> dict[str, Any]
         if name in group:
             group[name] = _mapping(key, group[name])
     return values
+
+
+def sweep_folder(arguments: Sequence[str]) -> Path | None:
+    """The `out=` of a sweep, unless that is swept too."""
+    given = [argument for argument in arguments if argument.lstrip("+").startswith("out=")]
+    override = OverridesParser.create().parse_override(given[-1])
+    return None if override.is_sweep_override() else Path(str(override.value()))
 
 
 def nearest_keys(typed: str, groups: Sequence[str]) -> list[str]:

@@ -21,7 +21,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from curriculum.overrides import as_typed, given_values, mark_defaults, nearest_keys
+from curriculum.overrides import as_typed, given_values, mark_defaults, nearest_keys, sweep_folder
 from curriculum.runtime.errors import CurriculumError
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
@@ -82,6 +82,8 @@ class _Console(logging.Handler):
         from tqdm import tqdm
 
         message = record.getMessage()
+        if not getattr(record, "is_shown", True):
+            return
         if record.levelno < logging.WARNING:
             tqdm.write(message, file=sys.stderr)
         elif message not in self._warned:
@@ -162,12 +164,40 @@ def _seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
+@contextmanager
+def _reporting_on_a_sweep(arguments: list[str]) -> Iterator[None]:
+    """A sweep ends with `job=report` in its own folder, also when some of its jobs have failed."""
+    try:
+        yield
+    except CurriculumError:
+        _report(arguments)
+        raise
+    _report(arguments)
+
+
+def _report(arguments: list[str]) -> None:
+    folder = sweep_folder(arguments) if "--multirun" in arguments and not _only_shows(arguments) else None
+    if not folder:
+        return
+    from curriculum.jobs.engine import run_job
+    from curriculum.jobs.report import finished_runs
+
+    if finished_runs(folder):
+        with _console_log():
+            result = run_job("report", runs=folder, out=folder, skip_taken=True)
+        print(result.page.text(f"Report: {folder / 'report.html'}"), flush=True)
+
+
+def _only_shows(arguments: list[str]) -> bool:
+    return any(argument.partition("=")[0] in _SHOWING_FLAGS for argument in arguments)
+
+
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
     sys.argv[1:] = _prepared(sys.argv[1:])
-    if not any(argument.partition("=")[0] in _SHOWING_FLAGS for argument in sys.argv[1:]):  # those show plain values
+    if not _only_shows(sys.argv[1:]):  # those show plain values
         mark_defaults()
-    with _exiting_in_our_words(), _seldom_collecting():
+    with _exiting_in_our_words(), _seldom_collecting(), _reporting_on_a_sweep(sys.argv[1:]):
         hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_config)()
 
 

@@ -17,7 +17,9 @@ def warn_of_coverage(
     missing = [word for word, form in zip(words, spell(words), strict=True) if form not in vectors]
     coverage = 100 * (1 - sum(counts[word] for word in missing) / counts.total())
     if coverage < _LOW:
+        rules = vectors.normalisation
+        lowercasing = "corpus.lowercase=true, or " if rules and not rules.lowercase else ""
         log.warning(
             f"Low coverage: many words of task={task} are not in the vocabulary. The commonest of them "
-            f"are {missing[:5]}. Try corpus.lowercase=true, a lower corpus.min_count, or more text."
+            f"are {missing[:5]}. Try {lowercasing}vectors from more text like the task's."
         )

@@ -111,7 +111,7 @@ class NeuralTask(SentenceTask):
         return seconds[1] + (seconds[2] - seconds[1]) * len(steps) / min(40, len(steps))
 
     def _batches(self, seed: int) -> list[Batches]:
-        """Those of each epoch."""
+        """The batches of each epoch."""
         lengths = np.array([len(ids) for ids in self.ids["train"]])
         rng = generator(seed, "batches")
         return [_training_batches(lengths, self.hyperparameters.batch_tokens, rng) for _ in range(self.epochs)]

@@ -25,6 +25,7 @@ class TaskKind:
     reads_own_text: tuple[str, ...] = ()  # its settings, any of which makes corpus=task the default
     answerer: str | None = None  # the class that answers from its saved model
     predictor: str = "serving.predictor:Predictor"  # what `load_model` gives
+    packages: tuple[str, ...] = ()  # that its saved model needs, beside the vectors' own
 
 
 _SENTIMENT = TaskKind(
@@ -46,6 +47,7 @@ _NETWORK = TaskKind(
     training_text=True,
     on_gpu=True,
     family="tokens",
+    packages=("numba", "spacy", "threadpoolctl", "torch"),
 )
 
 TASKS = {
@@ -86,6 +88,7 @@ TASKS = {
         reads_own_text=("documents",),
         answerer="tasks.retrieval.answering:HitAnswerer",
         predictor="serving.retriever:Retriever",
+        packages=("chardet", "pystemmer"),
     ),
     "neighbours": TaskKind(load="tasks.similarity.neighbours:load", settings="tasks.settings:ScoringSettings"),
 }

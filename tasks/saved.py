@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.runtime.atomic import whole_file, write_json
+from curriculum.runtime.atomic import whole_file, write_json, write_text
 from curriculum.runtime.cache import digest
 from curriculum.runtime.errors import CurriculumError, newer_format
+from curriculum.tasks.requirements import requirements_of
 from curriculum.vectors.model import Arrays, Model
 from curriculum.vectors.registry import packed, unpacked
 from curriculum.vectors.saving import Precision, quantised
@@ -19,6 +20,8 @@ from curriculum.vectors.saving import Precision, quantised
 FORMAT = 3
 MODEL_FOLDER = "model"
 MODEL_FILE = "model.json"
+CARD_FILE = "README.md"
+_REQUIREMENTS = "requirements.txt"
 _VECTORS = "vectors.npz"
 _WEIGHTS = "weights.npz"
 _SCALES = "_scales"
@@ -48,6 +51,7 @@ class SavedModel:
             "columns": self.columns,
             "sha256": checksums,
         }
+        write_text(folder / _REQUIREMENTS, requirements_of(self.task, self.vectors, self.weights))
         write_json(folder / MODEL_FILE, description)
 
     @classmethod
@@ -70,7 +74,7 @@ class SavedModel:
 
 def model_files(folder: str = MODEL_FOLDER) -> list[str]:
     """The names of a saved model's files, within a run's folder."""
-    return [f"{folder}/{name}" for name in (MODEL_FILE, _VECTORS, _WEIGHTS)]
+    return [f"{folder}/{name}" for name in (MODEL_FILE, _VECTORS, _WEIGHTS, _REQUIREMENTS, CARD_FILE)]
 
 
 def _narrowed(arrays: Arrays, dtype: Precision) -> Arrays:

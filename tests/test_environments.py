@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import curriculum
 from curriculum.files.runs import read_result
 from tests.stored.conftest import STORED, leaves
 from tests.test_install import LINKED, ROOT
@@ -85,3 +86,21 @@ def test_the_base_requirements_run_a_search_and_every_kind_of_stored_model(wheel
         f"import curriculum; print(curriculum.load_vectors({str(STORED / '3/distilled')!r}).encode(['cata']).shape)"
     )
     assert output_of(python, "-c", encoding, cwd=tmp_path) == "(1, 8)\n"
+
+
+@pytest.mark.parametrize("learner", ["cbow", "distil", "contrastive", "retrieval"])
+def test_a_models_requirements_are_enough_and_never_hold_torch(learner, wheel, toy, teacher, tmp_path):
+    texts = ["cata catb, catc", "lawa lawb"]
+    task = {"name": "classification", "train": toy / "labels.tsv"}
+    chosen = {"name": learner} | ({"teacher": teacher} if learner == "distil" else {})
+    if learner == "retrieval":
+        task, chosen = {"name": "retrieval", "documents": toy / "corpus.txt"}, "contrastive"
+    curriculum.run_job(task=task, learner=chosen, embedding={"dim": 8}, workers=1, out=tmp_path / "run")
+    python = new_environment(tmp_path / "small")
+    uv("pip", "install", "--python", python, "-r", tmp_path / "run/model/requirements.txt")
+    uv("pip", "install", "--python", python, "--no-deps", wheel)
+    answers = json.loads(output_of(python, "-c", PREDICTING, "run/model", json.dumps(texts), cwd=tmp_path))
+    assert leaves(answers) == pytest.approx(leaves(curriculum.load_model(tmp_path / "run").predict(texts)))
+    files = [path for path in (tmp_path / "small").rglob("*") if path.is_file() and not path.is_symlink()]
+    assert not list(tmp_path.glob("small/lib/*/site-packages/torch*"))
+    assert learner == "cbow" or sum(path.stat().st_size for path in files) < 300e6

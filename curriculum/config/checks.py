@@ -7,6 +7,7 @@ from curriculum.config.needs import Devices, Needs
 from curriculum.config.settings import RunSettings
 from curriculum.learners.settings import ROTATED
 from curriculum.plans.orders import Baseline
+from curriculum.report.trackers import check_tracker
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
@@ -23,6 +24,9 @@ def check(run: RunSettings, needs: Needs, given: Collection[str]) -> None:
     _check_order(run)
     _check_checkpoints(run)
     _check_devices(run, needs)
+    check_tracker(run.logger)
+    if run.logger != "none" and not run.out:
+        raise run.refusal("logger", "it keeps its record in the run's folder, so give out=")
 
 
 def _check_devices(run: RunSettings, needs: Needs) -> None:
@@ -33,9 +37,13 @@ def _check_devices(run: RunSettings, needs: Needs) -> None:
         check_device(run.device)
         check_device(run.task.get("device") or "cpu", "task.device")
     if run.device != "cpu" and not devices.uses_gpu:
-        log.warning(
-            f"Nothing runs on device={run.device}. To train vectors there, set embedding.backend=triton or torch."
+        backend = run.training.by_key().get("embedding.backend")
+        cause = (
+            "embedding.backend=fused and embedding.threads are for the CPU"
+            if backend and needs.trains
+            else "this run has no work for a GPU"
         )
+        log.warning(f"Nothing runs on device={run.device}, since {cause}.")
 
 
 def _check_plan(run: RunSettings, needs: Needs) -> None:

@@ -15,7 +15,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.settings import TASK, CorpusSettings, VocabularySettings
 from curriculum.features.matrix import Features
 from curriculum.learners.registry import LEARNERS
-from curriculum.learners.settings import DimensionSettings, LearnerSettings
+from curriculum.learners.settings import OWN_SCHEDULE, DimensionSettings, LearnerSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.own_code import IN_PYTHON
 from curriculum.runtime.settings import Settings, keyed_values, refusal, refuse_others_keys, unknown_key
@@ -46,6 +46,8 @@ def given_in(values: Mapping[str, Any]) -> Given:
         loaded["learner"] = layer["learner.custom"]
     if "learner" in loaded:
         layer["learner.custom"] = f"{IN_PYTHON}:{getattr(loaded['learner'], '__name__', 'learn')}"
+    if layer.get("dimensions.custom"):
+        layer.setdefault("dimensions.name", OWN_SCHEDULE)
     if "vectors" in loaded:
         layer["vectors"] = GIVEN
     keys = {key for key, value in layer.items() if value is not None}

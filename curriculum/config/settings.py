@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import Field
@@ -82,6 +82,7 @@ class RunSettings(Settings):
     data_dir: str | None = None
     cache_dir: str | None = None
     dry_run: bool = False
+    logger: Literal["none", "tensorboard", "mlflow"] = "none"
     vocabulary: VocabularySettings = field(default_factory=VocabularySettings)  # a recipe file's `corpus`
 
     def __post_init__(self) -> None:

@@ -222,8 +222,12 @@ def _sheet_rows(file: InputFile, sheet: Any) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # the stored ones are often wrong
+    last = 0
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
         check_expansion(file.path, 0, line)
         if any(value is not None for value in values):
+            if file.verbatim and last:  # an empty row between two others keeps its place
+                yield from (Row(empty, []) for empty in range(last + 1, line))
+            last = line
             texts = (value if file.verbatim and isinstance(value, str) else cell_text(value) for value in values)
             yield Row(line, list(map(unescape, itertools.islice(texts, _COLUMNS))))  # the format has _x000D_ for a CR

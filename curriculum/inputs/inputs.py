@@ -1,6 +1,6 @@
 """What a job reads, loaded and checked, and the study that is made from it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -17,6 +17,7 @@ from curriculum.study.identity import Identity
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Folds, Study
+from curriculum.study.trial import Outcome, Trial
 from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import LoadedTask
 from curriculum.vectors.piece_vectors import PieceVectors
@@ -68,6 +69,7 @@ class Inputs:
     tasks: Mapping[str, LoadedTask]
     source: TrainingText | Vectors | None
     provenance: Provenance
+    on_trial: Callable[[Trial, Outcome], None] | None = None
 
     @property
     def text(self) -> TrainingText:
@@ -139,5 +141,6 @@ class Inputs:
             pool=self.pool,
             device=self.devices.tasks,
             folds=text.folds,
+            on_trial=self.on_trial,
             seconds=self.provenance.seconds,
         )

@@ -41,6 +41,7 @@ _PLACES = {
     "job",
     "out",
     "workers",
+    "logger",
     "data_dir",
     "cache_dir",
     "executor.name",

@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,10 +21,12 @@ from curriculum.jobs.baselines import add_baselines
 from curriculum.jobs.dry_run import dry_run
 from curriculum.jobs.job import Job, check_keys, is_taken_by, job_class
 from curriculum.jobs.reopening import Reopening, stored_defaults
+from curriculum.jobs.tracking import Tracking
 from curriculum.releases.python_search import add_words, is_finished_without_a_result, write_result
 from curriculum.results.loading import load_result
 from curriculum.results.result import Result
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.log_file import log_file
 from curriculum.runtime.notes import Notes, collected_notes
 from curriculum.runtime.progress import collected_warnings, log
 from curriculum.runtime.workers import Pool
@@ -52,6 +55,7 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
     an output is passed over with a warning; otherwise the job is refused.
     """
     with collected_warnings() as warnings, collected_notes() as notes, ExitStack() as stack:
+        kept_log = stack.enter_context(log_file())
         request = checked_request({"job": job} | values)
         settings = request.job.settings
         out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
@@ -70,19 +74,24 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
         if reopening.has_stored_result:
             return _stored_result(store, inputs)
         inputs = bind(reopening, request, inputs, outputs)
+        is_repeat = (out / RESULT_FILE).exists()
         RunFolder(store).begin(request.config)
-        result = request.job.run(inputs, store)
+        kept_log.begin(out)
+        tracking = stack.enter_context(Tracking(settings, store))
+        result = request.job.run(replace(inputs, on_trial=tracking.add_trial), store)
         add_baselines(result, request.job, inputs)
         _add_provenance(result, settings, inputs, store, notes)
+        tracking.add_result(result, is_repeat=is_repeat)
         result.fields["warnings"] = list(warnings)
         if settings.out:
             RunFolder(store).publish(lambda staging: result.save(staging, command))
+            kept_log.write(f"{result.summary}\n")
         return result
 
 
 def checked_request(values: Mapping[str, Any]) -> Request:
     given = given_in(values)
-    kind = job_class(job_of(given))
+    kind = job_class(job_of(given)).for_call(given)
     follows_recipe = kind.follows_recipe and "recipe" in kind.keys
     settings, with_recipe = merged(given, {}, follows_recipe=follows_recipe)
     check_keys(kind(settings))

@@ -8,6 +8,7 @@ from curriculum.config.needs import Needs, of_given_vectors, require_task
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import Job
+from curriculum.jobs.rescore import Rescore
 from curriculum.learners.rotating import rotated
 from curriculum.results.result import Result
 from curriculum.results.scores import scored_result, scoring_files
@@ -18,8 +19,12 @@ from curriculum.study.study import evaluate_untrained
 
 
 class Evaluate(Job):
-    keys = frozenset({"vectors"})
-    required: ClassVar = {"vectors": "FILE"}
+    keys = frozenset({"vectors", "model"})
+    required: ClassVar = {"vectors": "FILE, or model=RUN"}
+
+    @classmethod
+    def for_call(cls, given: Given) -> type[Job]:
+        return Rescore if given.values.get("model") else cls
 
     def needs(self, given: Given) -> Needs:
         require_task(self.settings)

@@ -92,6 +92,7 @@ class Export(Job):
         result = self._export_vectors(vectors, inputs, store)
         result.fields.update(text.fields)
         result.writers.extend(text.writers)
+        self.add_recipe(result, inputs.text.recipe, inputs)
         return result
 
     def _stored_rotation(self, dim: int) -> Rotation | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from curriculum.config.needs import Needs
+from curriculum.config.recipes import FILE, write_recipe
 from curriculum.config.settings import Given, RunSettings
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
@@ -15,6 +16,7 @@ from curriculum.runtime.references import resolve
 from curriculum.runtime.settings import refusal
 from curriculum.study.estimate import Workload
 from curriculum.study.identity import Identity
+from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.trial import Trial
 
@@ -44,6 +46,11 @@ class Job(ABC):
 
     settings: RunSettings
 
+    @classmethod
+    def for_call(cls, given: Given) -> type["Job"]:
+        """The class that does the work, where one job's name stands for two kinds."""
+        return cls
+
     @abstractmethod
     def needs(self, given: Given) -> Needs:
         """What must be loaded. It refuses the settings that this job cannot follow."""
@@ -61,6 +68,11 @@ class Job(ABC):
 
     @abstractmethod
     def run(self, inputs: Inputs, store: Store) -> Result: ...
+
+    def add_recipe(self, result: Result, recipe: Recipe, inputs: Inputs, name: str = FILE) -> None:
+        given = inputs.text.recipe
+        features = inputs.features.settings
+        result.writers.append(lambda folder: write_recipe(folder / name, recipe, given, self.settings, features))
 
     def known_trials(self, inputs: Inputs) -> list[list[Trial]]:
         """For each recipe that it is sure to train, trials of it that the store may hold, the most telling first."""

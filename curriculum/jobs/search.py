@@ -8,7 +8,6 @@ from pathlib import Path
 from curriculum.config.checks import check_neighbours
 from curriculum.config.merging import as_one_training
 from curriculum.config.needs import Needs, chosen_task, require_task
-from curriculum.config.recipes import FILE, write_recipe
 from curriculum.config.settings import Given, RunSettings
 from curriculum.features.compute import FeatureRequest
 from curriculum.files.runs import STUDY_FILE
@@ -17,6 +16,7 @@ from curriculum.jobs.job import Job
 from curriculum.jobs.watch import Watch
 from curriculum.plans.curriculum import Curriculum
 from curriculum.results.curves import curve_fields
+from curriculum.results.plans import ends_of
 from curriculum.results.result import Result
 from curriculum.results.scores import VECTOR_FILES, scoring_files, trial_result
 from curriculum.results.searches import confirmation_fields, cost_fields, ladder_fields, tuning_fields
@@ -126,15 +126,13 @@ class Search(Job):
             if budget and not is_resumed and sum(len(step.history) for step in ladder.steps) < 2:
                 _refuse_a_small_budget(budget, ladder)  # a user's own code could not be timed beforehand
             result = self._confirmed(study, ladder, inputs)
-        recipes = {FILE: ladder.winner}
+        self.add_recipe(result, ladder.winner, inputs)
         if ladder.best_curriculum and not ladder.best_curriculum.adopted:
-            recipes[_CURRICULUM_FILE] = ladder.best_curriculum.best.recipe
-
-        def write_recipes(folder: Path) -> None:
-            for name, recipe in recipes.items():
-                write_recipe(folder / name, recipe, inputs.text.recipe, self.settings, inputs.features.settings)
-
-        result.writers.append(write_recipes)
+            recipe = ladder.best_curriculum.best.recipe
+            self.add_recipe(result, recipe, inputs, _CURRICULUM_FILE)
+            if recipe.curriculum.pacing != "shuffled":  # a researcher still wants to see what it put first
+                order = study.plan(Trial(recipe, self.settings.seed, (), "")).order(0)
+                result.fields["reading"]["ends"] = ends_of(study.corpus, order)
         result.fields["calibrated"] = not store.peeked
         return result
 

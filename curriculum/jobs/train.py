@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, of_one_recipe
-from curriculum.config.recipes import FILE, write_recipe
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
@@ -48,9 +47,7 @@ class Train(Job):
             curves = learning_curves(study, inputs.evaluator.name, recipes, [seed])
             result.fields.update(curve_fields(curves, "shuffled"))
         result.fields.update(order_fields(recipe.curriculum))
-        result.writers.append(
-            lambda folder: write_recipe(folder / FILE, recipe, recipe, self.settings, inputs.features.settings)
-        )
+        self.add_recipe(result, recipe, inputs)
         return result
 
     def known_trials(self, inputs: Inputs) -> list[list[Trial]]:

@@ -9,7 +9,7 @@ from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe, requ
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.job import RECIPE_KEYS, Job
-from curriculum.learners.settings import ROTATED
+from curriculum.learners.settings import ROTATED, DimensionSettings
 from curriculum.report.truncations import truncation_files
 from curriculum.results.result import Result
 from curriculum.runtime.cache import fingerprint
@@ -105,6 +105,10 @@ class Truncate(Job):
         if self.settings.truncate.keep:
             self._add_smallest(result, scored.unrotated, inputs, store)
         if not self.settings.vectors:
+            best = next(trial.recipe for trial in self._trials(inputs) if trial.tasks == (overall,))
+            if overall in ROTATED:  # which the task applied to plain vectors
+                best = best.with_settings(dimensions=DimensionSettings.from_mapping(overall))
+            self.add_recipe(result, best, inputs)
             inputs.study(store).discard(self._trials(inputs))
         return result
 
@@ -127,7 +131,11 @@ class Truncate(Job):
         return self.settings.truncate.widths(inputs.dim)
 
     def _trials(self, inputs: Inputs) -> list[Trial]:
-        return truncation_trials(inputs.text.recipe, self.settings.seed, self._methods(inputs), self._widths(inputs))
+        settings = self.settings
+        methods = self._methods(inputs)
+        return truncation_trials(
+            inputs.text.recipe, settings.seed, methods, self._widths(inputs), settings.truncate.own
+        )
 
     def _score_trainings(self, inputs: Inputs, store: Store) -> _Scored:
         study = inputs.study(store)

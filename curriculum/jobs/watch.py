@@ -1,6 +1,5 @@
 """What a search shows while it runs: one line of progress, and a report with the best trial so far."""
 
-import logging
 import math
 import sys
 import time
@@ -55,9 +54,8 @@ class Watch:
         competes = self._scored_by in trial.tasks and not trial.test and outcome.status == Status.SOUND
         if scores and competes and (self._best is None or scores.value > self._best[1]):
             self._best = trial.label, scores.value
-        # A log file gets a line for each of a fixed number of trials.
-        quiet = self._budget or sys.stderr.isatty()
-        log.log(logging.DEBUG if quiet else logging.INFO, trial_summary(trial, outcome))
+        # On the console, only a fixed number of trials that go to a file get a line each.
+        log.info(trial_summary(trial, outcome), extra={"is_shown": not (self._budget or sys.stderr.isatty())})
         self._show(self._status(confirming=trial.test))
         if self._writes_report and time.perf_counter() - self._written > _REWRITE_SECONDS:
             self._write_report(confirming=trial.test)

@@ -13,7 +13,7 @@ from curriculum.corpus.normalisation import Normalisation
 from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
 from curriculum.learners.settings import FIXED, OUTSIDE_KEY, LearnerSettings
 from curriculum.plans.plan import Plan
-from curriculum.runtime.errors import CurriculumError, OwnCodeError
+from curriculum.runtime.errors import CurriculumError, FatalError
 from curriculum.runtime.own_code import checksum_of, import_function
 from curriculum.runtime.ranges import Point
 from curriculum.runtime.settings import Count
@@ -115,13 +115,13 @@ class CustomLearner(Learner[CustomSettings]):
             raise
         except Exception as error:
             own = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next))  # type: ignore[union-attr]
-            raise OwnCodeError(f"The learner {name} failed. Finished trials are kept.\n{own}") from error
+            raise FatalError(f"The learner {name} failed. Finished trials are kept.\n{own}") from error
         if self.any_model:
             return Trained(model)
         try:
             vectors = vectors_of(model)
         except (TypeError, ValueError) as error:
-            raise OwnCodeError(
+            raise FatalError(
                 f"The learner {name} returned a {type(model).__name__} ({error}). It must return a mapping from "
                 "word to vector, or gensim's KeyedVectors. Any other model needs a score function of your own."
             ) from None

@@ -1,6 +1,6 @@
 """A training's loss on one fixed sample, at evenly spaced points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import torch
 
@@ -12,14 +12,14 @@ class LossCurve:
 
     def __init__(self, total_tokens: int, measure: Callable[[], float]) -> None:
         self._total = total_tokens
-        self._measure = measure
-        self._stage = -1
-        self.points: list[tuple[int, float]] = []  # the tokens read, and the loss then
-        self.observe(0)
+        self._measure = torch.no_grad()(measure)
+        self.points = [(0, self._measure())]  # the tokens read, and the loss then
 
-    def observe(self, tokens: int) -> None:
-        stage = _POINTS * tokens // max(self._total, 1)
-        if stage > self._stage:
-            self._stage = stage
-            with torch.no_grad():
-                self.points.append((tokens, self._measure()))
+    def following(self, steps: Iterable[int]) -> Iterator[int]:
+        """The steps of a training, each of which gives its tokens."""
+        read = 0
+        for tokens in steps:
+            read += tokens
+            if _POINTS * read // self._total > _POINTS * self.points[-1][0] // self._total:
+                self.points.append((read, self._measure()))
+            yield tokens

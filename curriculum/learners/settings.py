@@ -8,13 +8,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from curriculum.learners.own_schedule import GivenFunction, function_of, own_schedule
 from curriculum.models.word2vec import schedules
+from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.devices import Device
 from curriculum.runtime.ranges import Range, Ranges
 from curriculum.runtime.settings import Settings
 
 Scheduled = Literal["nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep"]
-Method = Literal["plain", Scheduled, "nested_loss", "pca", "prefix_cosine", "prefix_neighbours", "prefix_task"]
+Method = Literal[
+    "plain", Scheduled, "custom", "nested_loss", "pca", "prefix_cosine", "prefix_neighbours", "prefix_task"
+]
 Checkpoints = Annotated[int, Field(ge=0, le=1000)]
 Width = Annotated[int, Field(ge=1, le=2048)]
 
@@ -25,7 +29,8 @@ SCHEDULES: dict[str, Callable[..., schedules.Schedule]] = {
     "linear_sweep": schedules.linear_sweep,
     "chi2_sweep": schedules.chi2_sweep,
 }
-SCHEDULED = tuple(SCHEDULES)
+OWN_SCHEDULE = "custom"
+SCHEDULED = (*SCHEDULES, OWN_SCHEDULE)
 NESTED_LOSS = "nested_loss"
 ROTATED = ("pca", "prefix_cosine", "prefix_neighbours", "prefix_task")
 
@@ -47,11 +52,24 @@ class DimensionSettings(Settings):
     beta: Annotated[float, Field(gt=0, le=1)] | None = None
     gamma: Annotated[float, Field(ge=0)] | None = None
     outputs: bool = True
+    custom: str | None = None  # in Python, it may be the function itself
 
     def __post_init__(self) -> None:
+        given: Any = self.custom
+        own = GivenFunction.of(given) if callable(given) else given
+        object.__setattr__(self, "custom", own)
         super().__post_init__()
+        if isinstance(own, GivenFunction):  # checking has made a plain string of it
+            object.__setattr__(self, "custom", own)
+        if self.custom and self.name not in ("plain", OWN_SCHEDULE):
+            raise self.refusal("custom", f"it takes the place of dimensions={self.name}, so give only one of them")
+        if self.name == OWN_SCHEDULE and not self.custom:
+            raise self.refusal("name", "name the function, as in dimensions.custom=file.py:function")
+        if self.custom:
+            object.__setattr__(self, "name", OWN_SCHEDULE)
+        function = function_of(self.custom) if self.custom else SCHEDULES.get(self.name, schedules.plain)
         for option in self._options:
-            if option not in inspect.signature(SCHEDULES.get(self.name, schedules.plain)).parameters:
+            if option not in inspect.signature(function).parameters:
                 raise self.refusal(option, f"dimensions={self.name} has no {option}, so leave it out")
 
     @property
@@ -59,6 +77,9 @@ class DimensionSettings(Settings):
         return {name: value for name, value in (("beta", self.beta), ("gamma", self.gamma)) if value is not None}
 
     def schedule(self, dim: int) -> schedules.Schedule:
+        if self.custom:
+            own = own_schedule(self.custom, dim, self._options)
+            return replace(own, outputs=own.outputs and self.outputs)
         return replace(SCHEDULES.get(self.name, schedules.plain)(dim, **self._options), outputs=self.outputs)
 
 
@@ -107,7 +128,10 @@ class LearnerSettings(Settings):
         """The values that decide the model, by key."""
         outside = {each.name for each in fields(self) if OUTSIDE_KEY in each.metadata} | self.idle_fields().keys()
         names = self.field_names()
-        return {key: value for key, value in self.by_key().items() if names.get(key) not in outside}
+        values = {key: value for key, value in self.by_key().items() if names.get(key) not in outside}
+        del values["dimensions.custom"]  # what it gives stands for it, wherever its file is
+        own = vars(self.dimensions.schedule(self.dim)).values() if self.dimensions.custom else None
+        return values | {"dimensions.custom (values)": own and fingerprint(*own)}
 
 
 def epochs_to_try(settings: LearnerSettings) -> Range:

@@ -7,6 +7,7 @@ from curriculum.report.abstaining import add_abstaining
 from curriculum.report.baselines import add_baselines
 from curriculum.report.curves import curve_blocks
 from curriculum.report.page import Fields, Page
+from curriculum.report.plots import loss_plot
 from curriculum.report.provenance import add_provenance
 
 _PAGES: dict[str, Callable[[Fields], Page]] = {
@@ -32,6 +33,8 @@ def page_of(fields: Fields) -> Page:
     add_abstaining(page, fields)
     page.warnings = fields.get("warnings", [])
     page.blocks += curve_blocks(fields)
+    if loss := fields.get("loss"):
+        page.blocks.append(loss_plot(loss["tokens"], loss["value"]))
     add_baselines(page, fields)
     add_provenance(page, fields)
     return page

@@ -203,6 +203,16 @@ def learning_plot(curves: Mapping[str, Mapping[str, Any]], target: float, metric
     return Plot("Learning curves", note, 3, draw, "learning_curves", ["recipe", "tokens", "dev"], rows)
 
 
+def loss_plot(tokens: Sequence[int], values: Sequence[float]) -> Plot:
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        axes.plot(np.array(tokens) / 1e6, values, color=_ACCENT)
+        axes.set(xlabel="million tokens read", ylabel="loss")
+
+    note = "The mean loss on one fixed sample of the training text. It shows progress, and is no score of the vectors."
+    return Plot("Training loss", note, 2.2, draw, "loss", ["tokens", "loss"], list(zip(tokens, values, strict=True)))
+
+
 def draw_band(axes: Any, places: Any, scores: Sequence[Sequence[float]]) -> Any:
     """The mean at each place over its seeds' scores, in a band from the lowest to the highest. Returns the line."""
     (line,) = axes.plot(places, [np.mean(each) for each in scores], "o-", ms=4)

@@ -108,7 +108,7 @@ def _advice(fields: Fields) -> str:
     said = said[0].lower() + said[1:]
     return (
         f"Tune the learning rate first: a shuffle at embedding.lr={best['lr']:g} {verb} the best order on dev, with "
-        f"{best['dev']:.2f} against {order:.2f}. search.space=all tunes both. At this run's rate: {said}"
+        f"{best['dev']:.2f} against {order:.2f}. search.space=all tunes both. At this run's rate, {said}"
     )
 
 

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from curriculum.files.runs import RESULT_FILE, RESULT_FORMAT
+from curriculum.report.card import model_card
 from curriculum.report.drawing import page_of
 from curriculum.report.page import Page
 from curriculum.report.tables import Table
-from curriculum.runtime.atomic import write_json
+from curriculum.runtime.atomic import write_json, write_text
 from curriculum.runtime.cache import digest
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.version import VERSION
-from curriculum.tasks.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
+from curriculum.tasks.saved import CARD_FILE, MODEL_FILE, MODEL_FOLDER, SavedModel
 
 _LIBRARIES = ("torch", "numba", "numpy", "spacy", "scikit-learn", "ax-platform", "optuna")
 
@@ -64,8 +65,15 @@ class Result:
         self.fields.setdefault("remarks", []).extend(sentences)
 
     def add_model(self, model: SavedModel | None, name: str = MODEL_FOLDER) -> None:
-        if model:
-            self.writers.append(lambda folder: model.save(folder / name))
+        if not model:
+            return
+
+        def write(folder: Path) -> None:
+            model.save(folder / name)
+            labels = model.facts.get("classes") or model.facts.get("head", {}).get("labels", ())
+            write_text(folder / name / CARD_FILE, model_card(json.loads(json.dumps(self.fields)), labels))
+
+        self.writers.append(write)
 
     def save(self, folder: Path, command: str) -> None:
         for write in self.writers:

@@ -26,9 +26,11 @@ def check_device(device: str, key: str = "device") -> None:
     if device == "mps":
         if not torch.backends.mps.is_available():
             raise CurriculumError(f"{key}=mps: PyTorch {torch.__version__} sees no Apple GPU. Use {key}=cpu.")
-    elif torch.cuda.device_count() <= (torch.device(device).index or 0):
+        return
+    usable = torch.cuda.device_count() if torch.cuda.is_available() else 0  # the count has those with a broken driver
+    if usable <= (torch.device(device).index or 0):
         raise CurriculumError(
-            f"{key}={device}: PyTorch {torch.__version__} sees {torch.cuda.device_count()} CUDA GPU(s). "
+            f"{key}={device}: PyTorch {torch.__version__} sees {usable} CUDA GPU(s). "
             f"Use {key}=cpu, or a machine with a GPU and a CUDA build of PyTorch."
         )
 

@@ -11,8 +11,8 @@ class CurriculumError(Exception):
     """A problem whose message names the file, line or setting at fault, and the fix."""
 
 
-class OwnCodeError(CurriculumError):
-    """A user's learner raised. That stops the run, and the trial is run again on resuming."""
+class FatalError(CurriculumError):
+    """A fault of a user's learner or of a backend, and not of a recipe. It stops the run, which can then be resumed."""
 
 
 @contextmanager

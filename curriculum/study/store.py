@@ -155,12 +155,21 @@ class Store:
 
 
 def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
-    """A task's stored scores by their trials' labels, the latest of each. It takes no lock and writes nothing."""
+    """A task's stored scores by their trials' labels, the latest of each."""
+    return dict(_read(folder, "task = ? AND split = ?", task, split))
+
+
+def read_test_scores(folder: Path) -> list[Scores]:
+    return [scores for _, scores in _read(folder, "split = ?", "test")]
+
+
+def _read(folder: Path, condition: str, *values: str) -> list[tuple[str, Scores]]:
+    """It takes no lock and writes nothing."""
     path = folder / STUDY_FILE
     with closing(connected(path, "mode=ro")) as database:
         known_format(database, path)
-        query = f"SELECT label, {_SCORES} FROM scores WHERE task = ? AND split = ? ORDER BY rowid"
-        return {label: _decoded(*stored) for label, *stored in database.execute(query, (task, split))}
+        query = f"SELECT label, {_SCORES} FROM scores WHERE {condition} ORDER BY rowid"
+        return [(label, _decoded(*stored)) for label, *stored in database.execute(query, values)]
 
 
 def _encoded(scores: Scores) -> tuple[str, str, str, bytes, bytes]:

@@ -56,6 +56,7 @@ class Study:
     device: str = "cpu"  # where the workers fit tasks
     folds: Folds | None = None
     watch: Callable[[Trial, Outcome], None] | None = None  # if set, it shows the progress, and is told of each trial
+    on_trial: Callable[[Trial, Outcome], None] | None = None  # it is told of each trial once that is stored
     seconds: dict[str, float] = field(default_factory=dict)  # by stage, of work that belongs to no one trial
     _corpora: dict[VocabularySettings, Corpus] = field(default_factory=dict)
     _unstorable: dict[str, Any] = field(default_factory=dict)  # a user's own models, by key
@@ -151,6 +152,10 @@ class Study:
             raise CurriculumError(f"out={self.store.folder} is not shared with the workers. Name a folder that is.")
         return found
 
+    def loss(self, trial: Trial) -> dict[str, list[float]]:
+        """A kept training's `tokens`, and the `value` of its loss at each. It is empty if the learner gives none."""
+        return {name: array.tolist() for name, array in (load_arrays(self._kept(trial).loss_file) or {}).items()}
+
     def is_kept(self, trial: Trial) -> bool:
         return self._kept(trial).model_file.exists()
 
@@ -241,6 +246,8 @@ class Study:
 
     def _finish(self, trial: Trial, outcome: Outcome) -> None:
         self.store.add(self.key(trial), trial.label, outcome)
+        if self.on_trial:
+            self.on_trial(trial, outcome)
         if self.watch:
             self.watch(trial, outcome)
         else:

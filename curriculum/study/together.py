@@ -31,7 +31,8 @@ def trained_ahead(works: Iterable[Work], pool: Pool) -> Iterator[Work]:
 
 
 def _can_share(work: Work) -> bool:
-    return work.trial.recipe.values().get("embedding.backend") == "triton" and not work.trial.checkpoints
+    learner = work.trial.recipe.learner
+    return isinstance(learner, Word2Vec) and learner.backend == "triton" and not work.trial.checkpoints
 
 
 def _train_group(works: Sequence[Work]) -> list[tuple[Trained, float]]:

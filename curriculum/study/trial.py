@@ -10,7 +10,7 @@ from curriculum.learners.learner import Learner, Progress, Status, Trained
 from curriculum.plans.plan import Plan
 from curriculum.runtime.compiling import timed_compiling
 from curriculum.runtime.devices import own_device
-from curriculum.runtime.errors import CurriculumError, OwnCodeError, blamed_on_recipe
+from curriculum.runtime.errors import CurriculumError, FatalError, blamed_on_recipe
 from curriculum.runtime.progress import collected_warnings, timed
 from curriculum.runtime.workers import Parcel
 from curriculum.stats.scores import Scores
@@ -83,7 +83,7 @@ class Work:
                 trained = self._train(learner, outcome, device)
                 if trained.status != Status.DIVERGED:
                     self._evaluate(trained.model, outcome, device)
-        except OwnCodeError:
+        except FatalError:
             raise
         except CurriculumError as error:
             outcome.error = str(error)
@@ -106,6 +106,8 @@ class Work:
             outcome.warnings += warnings
         outcome.bytes = sum(array.nbytes for array in packed(trained.model).values()) or None
         outcome.status = trained.status
+        if self.trial.keep and trained.loss and trained.status != Status.DIVERGED:
+            self.kept.save_loss(trained.loss)
         if trained.status == Status.COLLAPSED:
             outcome.warnings.append(trained.problem)
         if trained.status == Status.DIVERGED:

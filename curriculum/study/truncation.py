@@ -1,13 +1,13 @@
 """How well each way of ordering dimensions survives being cut to its first k."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from curriculum.learners.settings import DimensionSettings, Method
+from curriculum.learners.settings import OWN_SCHEDULE, SCHEDULES, DimensionSettings, Method
 from curriculum.runtime.settings import Count, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
@@ -26,9 +26,18 @@ class TruncateSettings(Settings):
     """The settings under `truncate.`. Plain vectors and their PCA are always shown."""
 
     prefix = "truncate."
-    methods: tuple[Method | Literal["direct"], ...] | None = None
+    methods: tuple[Method | Literal["direct"] | Annotated[str, Field(pattern=":")], ...] | None = None
     k: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
     keep: Annotated[float, Field(gt=0, le=1)] | None = None
+
+    @property
+    def own(self) -> dict[str, str]:
+        """The entries of `methods` that are a user's schedules, by the names of their functions."""
+        entries = [method for method in self.methods or () if ":" in method]
+        found = {entry.rpartition(":")[2]: entry for entry in entries}
+        if len(found) < len(entries) or found.keys() & {DIRECT, OWN_SCHEDULE, *SCHEDULES, *AFTER_TRAINING, "plain"}:
+            raise self.refusal("methods", "two of them have one name, so rename your function")
+        return found
 
     def widths(self, dim: int) -> list[int]:
         if self.k and max(self.k) > dim:
@@ -40,12 +49,13 @@ class TruncateSettings(Settings):
         if neighbours and DIRECT in (self.methods or ()):
             raise self.refusal("methods", "vectors trained at width k have no wider ones whose neighbours to keep")
         direct = [DIRECT] if training and not neighbours else []
-        possible = ["plain", *direct, *methods]
-        if needy := [method for method in self.methods or () if method not in possible]:
+        possible = ["plain", *direct, *methods, *(self.own if OWN_SCHEDULE in methods else ())]
+        asked = None if self.methods is None else [method.rpartition(":")[2] for method in self.methods]
+        if needy := [method for method in asked or () if method not in possible]:
             raise self.refusal("methods", f"{needy[0]} acts during training, and this job's vectors cannot have it")
-        is_usual = {"prefix_neighbours": neighbours, PREFIX_TASK: task_text}
+        is_usual = {"prefix_neighbours": neighbours, PREFIX_TASK: task_text, OWN_SCHEDULE: False}
         usual = [method for method in possible if is_usual.get(method, True)]
-        return list(dict.fromkeys(["plain", "pca", *direct, *(usual if self.methods is None else self.methods)]))
+        return list(dict.fromkeys(["plain", "pca", *direct, *(usual if asked is None else asked)]))
 
 
 def truncation_evaluators(task: Task, methods: Sequence[str], widths: Sequence[int]) -> dict[str, Evaluator]:
@@ -56,7 +66,9 @@ def truncation_evaluators(task: Task, methods: Sequence[str], widths: Sequence[i
     return evaluators
 
 
-def truncation_trials(recipe: Recipe, seed: int, methods: Sequence[str], widths: Sequence[int]) -> list[Trial]:
+def truncation_trials(
+    recipe: Recipe, seed: int, methods: Sequence[str], widths: Sequence[int], own: Mapping[str, str]
+) -> list[Trial]:
     """A trial for each method, and for direct training one for each width. The recipe's method keeps its β and γ."""
     given = recipe.learner.settings.dimensions
     plain = recipe.with_settings(dimensions=DimensionSettings())
@@ -65,7 +77,8 @@ def truncation_trials(recipe: Recipe, seed: int, methods: Sequence[str], widths:
         if method == DIRECT:
             trials += [Trial(plain.with_settings(dim=k), seed, (method,), f"width {k}") for k in widths]
         elif method not in ("plain", *AFTER_TRAINING):
-            dimensions = given if given.name == method else replace(given, name=method, beta=None, gamma=None)
+            other: dict[str, Any] = {"custom": own[method]} if method in own else {"name": method}
+            dimensions = given if given.name == method else DimensionSettings(outputs=given.outputs, **other)
             trials.append(Trial(plain.with_settings(dimensions=dimensions), seed, (method,), method, keep=True))
         else:
             trials.append(Trial(plain, seed, (method,), "plain", keep=True))

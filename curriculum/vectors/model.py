@@ -18,6 +18,7 @@ class Model(ABC):
     # If so, it splits texts itself, and a text's vector is a sum of rows whose lengths are their weights. Otherwise a
     # text's vector is the mean of its words' vectors.
     reads_raw_text: ClassVar[bool] = False
+    packages: ClassVar[tuple[str, ...]] = ("spacy",)  # that it needs to split a text
 
     @property
     @abstractmethod

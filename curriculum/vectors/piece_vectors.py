@@ -25,6 +25,7 @@ class PieceVectors(Vectors):
 
     kind: ClassVar[str] = "pieces"
     reads_raw_text: ClassVar[bool] = True
+    packages: ClassVar[tuple[str, ...]] = ("tokenizers",)
 
     pieces: PieceTokeniser
 

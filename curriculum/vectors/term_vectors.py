@@ -20,6 +20,7 @@ class TermVectors(Vectors):
 
     kind: ClassVar[str] = "terms"
     reads_raw_text: ClassVar[bool] = True
+    packages: ClassVar[tuple[str, ...]] = ("pystemmer",)
 
     analyser: Analyser
 

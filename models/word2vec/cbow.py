@@ -44,5 +44,6 @@ class PositionalCBOW(CBOW):
             self._position_gradient = (gradient * context.detach()).sum(0)
 
         weighted = context * self.positions
-        weighted.register_hook(keep_gradient)
+        if weighted.requires_grad:
+            weighted.register_hook(keep_gradient)
         return super()._loss(batch, weighted, target, negatives)

@@ -51,7 +51,7 @@ class Sampler(NamedTuple):
     window: int
     sharing: int  # examples that have the same negatives
     rate: float
-    fall: float  # the share of the rate that is gone at the end
+    lr_decay: float  # the share of the rate that is gone at the end
     total: int  # tokens in all passes
 
 
@@ -158,12 +158,12 @@ def draw(sampler: Sampler, order: NDArray[np.int64], read: int, generator: NDArr
         weight = sampler.weights[paragraph]
         for e in range(np.uint64(first), np.uint64(count)):
             starts[e], stops[e], weights[e] = first, count, weight
-    rate, fall, stage_count, per_token = sampler.rate, sampler.fall, sampler.stages, 1 / sampler.total
+    rate, lr_decay, stage_count, per_token = sampler.rate, sampler.lr_decay, sampler.stages, 1 / sampler.total
     for e in range(count):
         entry, progress = entries[places[e]], (read + np.int64(places[e])) * per_token
         words[e], reach = entry >> _HALF, np.int64(entry & _LOW)
         starts[e], stops[e] = max(np.int64(starts[e]), e - reach), min(np.int64(stops[e]), e + reach + 1)
-        rates[e], stages[e] = rate * (1 - fall * progress), np.int64(progress * stage_count)
+        rates[e], stages[e] = rate * (1 - lr_decay * progress), np.int64(progress * stage_count)
     groups = negative_rows(count, sampler.sharing)
     generator[1] = _fill_from(sampler.noise, generator[1], out.negatives[:groups].reshape(-1))
     if len(sampler.stage_odds):

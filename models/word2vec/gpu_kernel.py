@@ -74,7 +74,7 @@ def train_segments(
     drawn: Tensor,  # [P, B, OUT_ROWS]: with RECORD, the output rows of the group that starts at each kept token
     seed: Tensor,
     rate: Tensor,
-    fall: Tensor,
+    lr_decay: Tensor,
     total: Tensor,
     WINDOW: tl.constexpr,
     NEGATIVES: tl.constexpr,
@@ -128,7 +128,7 @@ def train_segments(
         in_rows, out_rows, example = in_before, out_before, group
         while example < tl.minimum(group + GROUP, stop):
             token, own = kept + example, outs == example - group
-            step = rate * (1 - fall * ((read + tl.load(token + 3 * BLOCK)).to(tl.float32) / total.to(tl.float32)))
+            step = rate * (1 - lr_decay * ((read + tl.load(token + 3 * BLOCK)).to(tl.float32) / total.to(tl.float32)))
             by_dim = tl.load(rates + tl.load(token + 2 * BLOCK) * dim + dims, dims < dim, 0.0)[None, :]
             within = (in_ids >= 0) & (near != example) & (tl.abs(near - example) <= tl.load(token + BLOCK))
             context = within.to(tl.float32)

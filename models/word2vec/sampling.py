@@ -91,6 +91,14 @@ class NegativeSampling(nn.Module):
         batch = self._unshared(batch)
         return self._loss(batch, *(F.embedding(ids, matrix, sparse=True) for matrix, ids in self._gathers(batch)))
 
+    @torch.no_grad()
+    def mean_loss(self, batch: Batch) -> float:
+        """That of an example. It changes nothing, and takes no notice of the schedule."""
+        words = batch.context.clamp(min=0)
+        context = self.subwords.composed(words) if self.subwords else self.inputs[words]
+        batch = batch._replace(stage=torch.zeros_like(batch.target), weight=None)
+        return float(self._loss(batch, context, self.outputs[batch.target], self.outputs[batch.negatives])) / len(words)
+
     def shrink(self, batch: Batch, lr: float | Tensor) -> None:
         """Lambda-growth's L1 step on the rows that a batch touched. Call it after the optimiser's step."""
         self._shrink(batch, lr, [math.inf, math.inf])

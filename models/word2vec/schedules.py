@@ -27,7 +27,11 @@ class Schedule:
     outputs: bool = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "rates", np.where(self.rates < _NEGLIGIBLE, 0.0, self.rates))
+        rates = np.atleast_2d(np.asarray(self.rates, dtype=np.float64))
+        object.__setattr__(self, "rates", np.where(np.abs(rates) < _NEGLIGIBLE, 0.0, rates))
+        for name in ("l1", "odds"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, np.asarray(getattr(self, name), dtype=np.float64))
 
     @property
     def dim(self) -> int:

@@ -12,6 +12,11 @@ class SkipGram(NegativeSampling):
     def step(self, batch: Batch, lr: float | Tensor, *, max_uses: float = math.inf) -> None:
         super().step(_pairs(batch), lr, max_uses=max_uses)
 
+    def mean_loss(self, batch: Batch) -> float:
+        """That of a pair, with one word from each window."""
+        slots = (batch.context >= 0).float().argmax(dim=1, keepdim=True)
+        return super().mean_loss(batch._replace(context=batch.context.gather(1, slots)))
+
 
 def _pairs(batch: Batch) -> Batch:
     """One example for each context word, with its window's target and negatives."""

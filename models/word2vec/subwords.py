@@ -62,14 +62,24 @@ class SubwordTable(nn.Module):
         """The vectors [V, D] of all words."""
         return F.embedding_bag(self.members, self.rows, self.offsets[:-1])
 
+    def composed(self, words: Tensor) -> Tensor:
+        """The vectors [..., D] of some words [...]."""
+        distinct, numbers = words.unique(return_inverse=True)
+        places, starts, _ = self._places_of(distinct)
+        return F.embedding_bag(self.members[places], self.rows, starts)[numbers]
+
+    def _places_of(self, words: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The places of the words' pieces in `members`, where each word's begin among them, and each piece's word."""
+        lengths = self.offsets[words + 1] - self.offsets[words]
+        starts = lengths.cumsum(0) - lengths
+        owners = torch.repeat_interleave(lengths)
+        return torch.arange(len(owners), device=words.device) + (self.offsets[words] - starts)[owners], starts, owners
+
     @contextmanager
     def composed_into(self, inputs: Tensor, context: Tensor, max_uses: float) -> Iterator[None]:
         """Composes the context's words into `inputs` [V, D], and afterwards hands their changes to their pieces."""
         words, uses = context[context >= 0].unique(return_counts=True)  # [U]
-        lengths = self.offsets[words + 1] - self.offsets[words]
-        starts = lengths.cumsum(0) - lengths
-        owners = torch.repeat_interleave(lengths)
-        places = torch.arange(len(owners), device=words.device) + (self.offsets[words] - starts)[owners]
+        places, starts, owners = self._places_of(words)
         rows = self.members[places]
         gains = self.gains[places]
         before = F.embedding_bag(rows, self.rows, starts)

@@ -7,6 +7,7 @@ from curriculum.files.records import cell_text
 from curriculum.runtime.cells import tsv
 from curriculum.tasks.answering import Answer, Answerer, apart_from, whole_text
 from curriculum.tasks.classification.classifier import Classifier
+from curriculum.tasks.classification.codes import without_codes
 from curriculum.tasks.readers.sentence import Item, Text
 from curriculum.tasks.saved import SavedModel
 from curriculum.vectors.lookup import as_text, numbered
@@ -19,18 +20,21 @@ class ClassAnswerer(Answerer):
 
     def __init__(self, saved: SavedModel, device: str) -> None:
         self.labels = list(saved.facts["classes"])
-        self._classifier = Classifier(saved.weights, saved.vectors)
+        self.classifier = Classifier(saved.weights, saved.vectors)
         self._tokeniser = saved.tokeniser
         self._tokens = lru_cache(_REMEMBERED_CHUNKS)(saved.tokeniser.task_tokens)
-        if self._classifier.needs_words:
+        if self.classifier.needs_words:
             self._tokens("a.")  # loads the rules
 
     def answers(self, texts: Sequence[Text]) -> list[Answer]:
         raw = [text if isinstance(text, str) else as_text(text) for text in texts]
-        sentences = list(map(self._words, texts)) if self._classifier.needs_words else []
-        found = self._classifier.answers(numbered(sentences, raw))
+        codes = self.classifier.codes
+        read = raw if codes is None else [without_codes(text, codes) for text in raw]
+        given = [text if kept == whole else kept for text, whole, kept in zip(texts, raw, read, strict=True)]
+        sentences = list(map(self._words, given)) if self.classifier.needs_words else []
+        found = self.classifier.answers(numbered(sentences, read))
         bests = found.probabilities.argmax(axis=1).tolist()
-        are_sure = self._classifier.are_sure(found).tolist()
+        are_sure = self.classifier.are_sure(found).tolist()
         answers = list[Answer]()
         for text, best, row, sure in zip(raw, bests, found.probabilities.tolist(), are_sure, strict=True):
             if text.strip():

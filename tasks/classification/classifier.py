@@ -3,12 +3,15 @@
 Shapes: N texts, T terms, C classes (one column serves two).
 """
 
+import hashlib
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.corpus.normalisation import copy_key
 from curriculum.tasks.classification.ngrams import ngram_logits
 from curriculum.tasks.classification.terms import runs_of, terms_of, words_of
 from curriculum.vectors.lookup import Numbered, mean_vectors, numbered, summed_rows, unit_rows
@@ -32,6 +35,7 @@ class Classifier:
         self._is_full = "terms" in fitted
         self._uses_vectors = bool(fitted["weights"].any())
         self._knows = lru_cache(_REMEMBERED_WORDS)(self._is_known)
+        self.codes = set(json_value(fitted["codes"])) if "codes" in fitted else None  # those that a text may keep
         # Whether it reads the words of `texts`, and not only their raw text.
         self.needs_words = "ngrams" in fitted or (self._uses_vectors and not vectors.reads_raw_text)
 
@@ -47,6 +51,10 @@ class Classifier:
 
     def are_sure(self, answers: Answers) -> NDArray[np.bool_]:
         return answers.confidences > self._fitted.get("threshold", 0)
+
+    def has_learned(self, texts: Iterable[str]) -> NDArray[np.bool_]:
+        """Which of the texts it was given the label of, in some spelling."""
+        return np.isin(text_hashes(texts), self._fitted.get("learned_texts", []))
 
     def _logits(self, texts: Numbered) -> Array:
         fitted = self._fitted
@@ -101,3 +109,7 @@ class Classifier:
 def for_each_class(logits: Array) -> Array:
     """Two classes share one column, which is the second's lead."""
     return logits if logits.shape[1] > 1 else np.hstack([np.zeros_like(logits), logits])
+
+
+def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
+    return np.frombuffer(b"".join(hashlib.blake2b(copy_key(text), digest_size=8).digest() for text in texts), "<i8")

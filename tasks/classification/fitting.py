@@ -1,12 +1,14 @@
 """From labelled and unlabelled sentences to a classifier's arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from curriculum.tasks.classification.choosing import Choice, Fold, choose, with_calibration
+from curriculum.tasks.classification.classifier import text_hashes
+from curriculum.tasks.classification.codes import telling_codes, without_codes
 from curriculum.tasks.classification.fitter import Fitter, Ids, Labelled
 from curriculum.tasks.classification.full import FullFitter
 from curriculum.tasks.classification.linear import MeanFitter, NgramFitter
@@ -15,7 +17,7 @@ from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.splits import Splits
 from curriculum.tasks.task import Fitted, Origin
 from curriculum.vectors.lookup import mean_vectors, numbered
-from curriculum.vectors.model import Model
+from curriculum.vectors.model import Model, json_array
 
 FITTERS: dict[str, type[Fitter]] = {"mean": MeanFitter, "ngrams": NgramFitter, "full": FullFitter}
 HELD_OUT = "held_out_"  # starts the names of a fit's arrays that are no part of the model
@@ -27,6 +29,7 @@ class Fitting:
     classes: Sequence[str]
     model: str
     unlabelled: Sequence[Sentence]
+    drops_codes: bool  # the paper's classifier does not
 
     @property
     def learns_dev(self) -> bool:
@@ -36,35 +39,37 @@ class Fitting:
     def fit(self, vectors: Model, origin: Origin) -> Fitted:
         """The unlabelled texts are kept only if held-out labels show a gain of more than its standard error."""
         parts = self.data.training_parts()
-        remade = [self._unseen_by(held_out, vectors, origin) for _, held_out in parts]
-        folds = [
-            Fold(own, self.labelled(train), self.labelled(held_out))
-            for own, (train, held_out) in zip(remade, parts, strict=True)
-        ]
+        folds = [self._fold(train, held_out, vectors, origin) for train, held_out in parts]
         choice = self._chosen(folds)
-        train = self._final_train()
-        fitted: Fitted = {}
+        codes = self._codes(self._final_train)
+        train = self.labelled(self._final_train, codes)
+        fitted: Fitted = {} if codes is None else {"codes": json_array(sorted(codes))}
         if self.unlabelled:
-            grown = [self._grown(part, origin.teacher or own) for own, (part, _) in zip(remade, parts, strict=True)]
-            other = self._chosen(
-                [fold._replace(train=self.labelled(more)) for fold, more in zip(folds, grown, strict=True)]
-            )
+            grown = [
+                fold._replace(train=self._grown(part, origin.teacher or fold.vectors))
+                for fold, (part, _) in zip(folds, parts, strict=True)
+            ]
+            other = self._chosen(grown)
             without, with_them = (each.guesses == self.labels_of(self.data.dev) for each in (choice, other))
             gains = with_them.astype(float) - without
-            labelled = len(train)
             if gains.mean() > gains.std() / len(gains) ** 0.5:
                 choice = other
-                train = self._grown(train, origin.teacher or vectors) if self._refits else grown[0]
-            fitted[f"{HELD_OUT}unlabelled"] = np.array(
-                [len(train) - labelled, 100 * without.mean(), 100 * with_them.mean()]
-            )
+                train = self._grown(self._final_train, origin.teacher or vectors) if self._refits else grown[0].train
+            used = len(train.labels) - len(self._final_train)
+            fitted[f"{HELD_OUT}unlabelled"] = np.array([used, 100 * without.mean(), 100 * with_them.mean()])
         fitted |= self._refitted(vectors, train, choice) if self._refits else choice.fitted
+        fitted["learned_texts"] = text_hashes(sentence.text for sentence in self._final_train)
         held_out = {f"{HELD_OUT}guesses": choice.guesses, f"{HELD_OUT}confidences": choice.confidences}
         return fitted | held_out | {"chosen": np.array(choice.option)}
 
-    def labelled(self, sentences: Sequence[Sentence]) -> Labelled:
-        texts = numbered([sentence.words for sentence in sentences], [sentence.text for sentence in sentences])
-        return Labelled(texts, self.labels_of(sentences))
+    def labelled(self, sentences: Sequence[Sentence], codes: Collection[str] | None = None) -> Labelled:
+        """With `codes`, the texts lose all their codes but those."""
+        raw = [each.text if codes is None else without_codes(each.text, codes) for each in sentences]
+        split = self.data.tokeniser.split
+        words = [
+            each.words if text == each.text else split([text])[0] for each, text in zip(sentences, raw, strict=True)
+        ]
+        return Labelled(numbered(words, raw), self.labels_of(sentences))
 
     def labels_of(self, sentences: Sequence[Sentence]) -> Ids:
         return np.array([self._numbers.get(sentence.labels[0], -1) for sentence in sentences], dtype=np.int64)
@@ -77,28 +82,35 @@ class Fitting:
     def _refits(self) -> bool:
         return self.learns_dev or bool(self.data.folds)
 
+    @cached_property
     def _final_train(self) -> list[Sentence]:
         dev = self.data.dev if self.learns_dev else ()
         return [*self.data.train, *(sentence for sentence in dev if sentence.labels[0] in self._numbers)]
 
-    def _unseen_by(self, held_out: Sequence[Sentence], vectors: Model, origin: Origin) -> Model:
-        """The corpus may hold the text of folds, which a dev set's it never does."""
-        if not (self.data.folds and origin.without):
-            return vectors
-        return origin.without([each.words for each in held_out], [each.text for each in held_out])
+    def _codes(self, train: Sequence[Sentence]) -> set[str] | None:
+        if not self.drops_codes:
+            return None
+        return set(telling_codes((each.text for each in train), (each.labels[0] for each in train)))
+
+    def _fold(self, train: Sequence[Sentence], held_out: Sequence[Sentence], vectors: Model, origin: Origin) -> Fold:
+        if self.data.folds and origin.without:  # the corpus may hold the text of folds, which a dev set's it never does
+            vectors = origin.without([each.words for each in held_out], [each.text for each in held_out])
+        codes = self._codes(train)
+        return Fold(vectors, self.labelled(train, codes), self.labelled(held_out, codes))
 
     def _chosen(self, folds: Sequence[Fold]) -> Choice:
         return choose(FITTERS[self.model], folds, len(self.classes))
 
-    def _refitted(self, vectors: Model, train: Sequence[Sentence], choice: Choice) -> Fitted:
-        labelled = self.labelled(train)
-        fitted = FITTERS[self.model](vectors, labelled, len(self.classes)).arrays(choice.option)
-        return with_calibration(fitted, choice.temperature, labelled.labels, len(self.classes))
+    def _refitted(self, vectors: Model, train: Labelled, choice: Choice) -> Fitted:
+        fitted = FITTERS[self.model](vectors, train, len(self.classes)).arrays(choice.option)
+        return with_calibration(fitted, choice.temperature, train.labels, len(self.classes))
 
-    def _grown(self, train: Sequence[Sentence], labeller: Model) -> list[Sentence]:
+    def _grown(self, train: Sequence[Sentence], labeller: Model) -> Labelled:
         """Train, with the unlabelled texts that a classifier on these vectors is surest of."""
-        known, unknown = self.labelled(train), self.labelled(self.unlabelled)
+        codes = self._codes(train)
+        known, unknown = self.labelled(train, codes), self.labelled(self.unlabelled, codes)
         known_rows, unknown_rows = (mean_vectors(labeller, each.texts) for each in (known, unknown))
-        found = self_labelled(known_rows, known.labels, unknown_rows, len(self.classes))
+        found = self_labelled(known_rows, known.labels, unknown_rows)
         added = zip(self.unlabelled, found.tolist(), strict=True)
-        return [*train, *(replace(sentence, labels=[self.classes[label]]) for sentence, label in added if label >= 0)]
+        more = [replace(sentence, labels=[self.classes[label]]) for sentence, label in added if label >= 0]
+        return self.labelled([*train, *more], codes)

@@ -50,7 +50,7 @@ class Classification(SentenceTask):
         self.classes = label_set({sentence.labels[0] for sentence in splits.train})
         if len(self.classes) < 2:
             raise CurriculumError(f"task.train has only the label {self.classes[0]!r}. Give two or more classes.")
-        self._fitting = Fitting(splits, self.classes, model, unlabelled)
+        self._fitting = Fitting(splits, self.classes, model, unlabelled, name == "classification" or model == "full")
         self._min_accuracy = min_accuracy
 
     def on_splits(self, splits: Splits) -> "Classification":
@@ -183,7 +183,8 @@ class Classification(SentenceTask):
         """Each text's class and confidence, from a model that did not learn it."""
         if split == "dev" or self.data.is_folded(split):
             return fitted[f"{HELD_OUT}guesses"], fitted[f"{HELD_OUT}confidences"]
-        answers = Classifier(fitted, vectors).answers(self._fitting.labelled(self.data[split]).texts)
+        classifier = Classifier(fitted, vectors)
+        answers = classifier.answers(self._fitting.labelled(self.data[split], classifier.codes).texts)
         return answers.probabilities.argmax(axis=1), answers.confidences
 
     def _answers(self, fitted: Fitted, vectors: Model, split: Split) -> list[tuple[str, str]]:

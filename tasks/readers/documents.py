@@ -101,11 +101,9 @@ def read_judgements(
 
     document = table.choose("task.label_column", column, _DOCUMENT_IDS, holding_ids)
     by_id = bool(query_ids and queries) and not find_columns(table.header, _QUERIES)
-    query = (
-        query_ids[0]
-        if by_id
-        else text_column(table, None, [document, *grades, *query_ids], "its header to query", _QUERIES)
-    )
+    taken = [document, *grades, *query_ids]
+    others = query_ids if by_id else [place for place in range(table.width) if place not in taken]
+    query = others[0] if len(others) == 1 else text_column(table, None, taken, "its header to query", _QUERIES)
     if not table.header:
         grades = [place for place in range(table.width) if place not in (query, document)][:1]
     table.note({"query": query, "id": document} | dict(zip(["relevance"], grades, strict=False)))

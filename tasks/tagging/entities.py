@@ -46,7 +46,7 @@ def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) 
     def read(file: InputFile) -> list[Sentence]:
         return read_spans(file, settings) if holds_spans(file, settings) else read_entities(file, settings)
 
-    splits = read_splits(files, partial(read_each, read), settings, tokeniser, workspace, class_of=lambda tag: tag[2:])
+    splits = read_splits(files, partial(read_each, read), settings, tokeniser, workspace, class_of=_type_of)
     return Entities(segmented(splits), settings.epochs, settings.fine_tune, settings.chosen_model), files
 
 
@@ -87,3 +87,7 @@ class Entities(Tagging):
         words = [word for s in self.data[split] for word, tag in zip(s.words, s.labels, strict=True) if tag != "O"]
         missing = Counter(itertools.compress(words, ~vectors.covers(words)))
         return 100 * (1 - missing.total() / max(len(words), 1)), missing
+
+
+def _type_of(tag: str) -> str:
+    return tag[2:]

@@ -15,7 +15,6 @@ from curriculum.tasks.loading import load_task
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.pairs import read_pairs
 from curriculum.tasks.readers.spans import holds_spans, read_spans
-from curriculum.tasks.schemes import to_spans
 from tests.files.saving import delimited, workbook
 from tests.files.test_forms import TAGS, TEXTS, TOKENS, labelled, rows_of
 
@@ -116,9 +115,7 @@ def test_entities_as_character_spans(input_file, record):
     file = input_file(json_lines([{"text": "none here"}, record, rejected]), "a.jsonl")
     assert holds_spans(file, TaskSettings())
     empty, sentence = read_spans(file, TaskSettings())
-    assert empty.labels == ["O", "O"] and sentence.words == ["Ada", "King", "'s", "song", ",", "in", "Oslo"]
-    assert to_spans(sentence.labels) == [(0, 2, "P"), (6, 7, "L")]
-    assert empty.rewritten("AB") == "none\tA\nhere\tB\n\n"
+    assert not empty.spans and sentence.text == SPAN_TEXT and list(map(list, sentence.spans)) == list(map(list, SPANS))
 
 
 def spans(file):
@@ -165,9 +162,7 @@ def with_labels(labels):
             delimited([("text", "topic", "verdict"), *((a, n % 3, b) for n, (a, b) in enumerate(TEXTS))]),
             "column 3 (verdict) holds categories too",
         ),
-        (entities, "101 O\n57 B-X\n3 O\n", "nearly all the words, in column 1, are numbers"),
         (entities, "a B-X\nb I-X\n\nc B-X\nd E-X\n", "mix schemes"),
-        (spans, json_lines([{"text": "Ada King sang", "label": [[0, 7, "P"]]}]), "ends lie inside words"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
@@ -204,7 +199,7 @@ def test_labels_in_a_file_of_their_own_are_refused(write, tmp_path, workspace):
 
 
 def test_indented_trees(write, workspace):
-    path = write("(ROOT\n  (S\n    (NP (DT The) (NN cat))))\n" * 3, "a.ptb")
+    path = write("".join(f"(ROOT\n  (S\n    (NP (DT The) (NN {noun}))))\n" for noun in ("cat", "dog", "cow")), "a.ptb")
     task = load_task(TaskSettings(name="pos", train=path), Tokeniser(None), workspace).task
     assert task.data.train[0].labels == ["DT", "NN"]
 
@@ -216,3 +211,29 @@ def test_other_scripts(corpus_of):
     turkish = corpus_of("IŞIK ışık İZ iz", language="tr", lowercase=True, tokenizer="whitespace")
     assert turkish.vocabulary.words == ["iz", "ışık"]
     assert len(Tokeniser("en")("👍🏽")) == 2  # as in the models that release 2 saved
+
+
+@pytest.mark.parametrize(
+    ("read", "content", "said"),
+    [
+        (entities, "101 O\n57 B-X\n3 O\n", "numbers where its words should be"),
+        (spans, json_lines([{"text": "Ada King sang", "label": [[0, 7, "P"]]}]), "ends lie inside words"),
+        (spans, json_lines([{"text": "Ada King", "label": [[0, 70, "P"]]}]), "line 1"),
+        (labelled, with_labels(["#N/A", *"ab" * 10]), "line 2"),
+        (labelled, with_labels(["-1", *"01" * 10]), "line 2"),
+    ],
+    ids=range(5),
+)
+def test_what_cannot_be_a_word_a_span_or_a_label_is_refused(input_file, read, content, said):
+    with pytest.raises(CurriculumError, match=said):
+        read(input_file(content, "a.csv" if read is labelled else "a.txt"))
+
+
+def test_offsets_in_utf_16_units_find_their_words(input_file):
+    (sentence,) = spans(input_file(json_lines([{"text": "Wow 😀😀 Obama visits", "label": [[9, 14, "P"]]}])))
+    assert [sentence.text[start:stop] for start, stop, _ in sentence.spans] == ["Obama"]
+
+
+def test_an_invisible_character_makes_no_class(input_file):
+    found = labelled(input_file(with_labels(["a\u200b", "\ufeffb", *"ab" * 9]), "a.csv"))
+    assert {label for _, label in found} == {"a", "b"}

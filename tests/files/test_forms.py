@@ -116,10 +116,11 @@ def test_a_lemma_is_not_a_tag(input_file, template):
     assert [(s.words, s.labels) for s in found] == list(zip(TOKENS, tags, strict=True))
 
 
-@pytest.mark.parametrize("template", ["{a},{b},{x},{y},{m}", "{a},{b},{m},{x}.5,{z}.5", "{n},{a},{b},{m}"])
-def test_the_rating_is_the_raters_mean(input_file, template):
-    rows = [template.format(a=f"a{n}", b=f"b{n}", n=n, x=n, y=2 * n + 1, z=2 * n, m=1.5 * n + 0.5) for n in range(9)]
+def test_numbered_pairs_have_one_rating_but_several_raters_are_refused(input_file):
+    rows = [f"{n},a{n},b{n},{1.5 * n + 0.5}" for n in range(9)]
     assert [pair.rating for pair in read_pairs(input_file("\n".join(rows)))] == [1.5 * n + 0.5 for n in range(9)]
+    with pytest.raises(CurriculumError, match=r"it could be column 3.* or 4.*task.label_column"):
+        read_pairs(input_file("\n".join(f"a{n},b{n},{n}.5,{2 * n}.5" for n in range(9))))
 
 
 @pytest.mark.parametrize("content", ['a,b\n"1,037",0.5\n987,1\n', "a;b\n1.037;0,5\n987;1\n"])
@@ -219,21 +220,24 @@ def test_vector_words_that_are_or_hold_spaces_or_are_cut(write, caplog):
 def test_tasks_take_class_folders_lists_and_frames(write, tmp_path, workspace):
     for number, (text, label) in enumerate(TEXTS):
         write(text.replace("; ", ";\n"), f"classes/{label}/{number:02d}.txt")
+    held_out = [("a text of its own", "good"), ("and another one", "bad")]
     for data in (tmp_path / "classes", TEXTS, pd.DataFrame(TEXTS, columns=["review", "stars"])):
         task = load_task(
-            TaskSettings(name="sentiment", train=data, dev=data, test=data), Tokeniser(None), workspace
+            TaskSettings(name="sentiment", train=data, dev=held_out, test=held_out), Tokeniser(None), workspace
         ).task
         assert sorted((" ".join(s.words), *s.labels) for s in task.data.train) == sorted(TEXTS)
     pairs = list(zip(TOKENS, TAGS, strict=True))
-    task = load_task(TaskSettings(name="ner", train=pairs, dev=pairs, test=pairs), Tokeniser(None), workspace).task
+    other = [(["Oslo", "lies"], ["B-LOC", "O"])]
+    task = load_task(TaskSettings(name="ner", train=pairs, dev=other, test=other), Tokeniser(None), workspace).task
     assert [(s.words, s.labels) for s in task.data.train] == pairs
 
 
 def test_a_run_says_what_it_read_and_counts_skipped_rows(job, write, tmp_path):
     rows = [(n, *row) for n, row in enumerate(TEXTS)]
     train = write(delimited([("id", "text", "label"), *rows, (98, "", "good")]) + '99,"broken,good\n', "t.csv")
-    test = write('-1\t"=1+1" cata\u2028x\n-1\t=cata x y z\n', "test.tsv")
-    arguments = "job=train", "task=sentiment", f"task.train={train}", f"task.dev={train}", f"task.test={test}"
+    test = write('-2\t"=1+1" cata\u2028x\n-2\t=cata x y z\n', "test.tsv")
+    dev = write("good\tcata of its own\nbad\tcatb of its own\n", "dev.tsv")
+    arguments = "job=train", "task=sentiment", f"task.train={train}", f"task.dev={dev}", f"task.test={test}"
     with pytest.raises(SystemExit, match="line 27: the quoting is broken"):
         job(*arguments)
     read = job(*arguments, "task.skip_bad_rows=true")["inputs"]["task.train"]
@@ -243,7 +247,7 @@ def test_a_run_says_what_it_read_and_counts_skipped_rows(job, write, tmp_path):
     assert "'good' 50%" in job.printed.err and "100% of the labels of test are not in train" in job.printed.err
     assert "a table with commas" in (tmp_path / "run/report.html").read_text()
     written = (tmp_path / "run/predictions/test.tsv").read_text().splitlines()
-    assert [line.split("\t")[1:] for line in written[1:]] == [["-1", '"""=1+1"" cata x"'], ["-1", "'=cata x y z"]]
+    assert [line.split("\t")[1:] for line in written[1:]] == [["-2", '"""=1+1"" cata x"'], ["-2", "'=cata x y z"]]
 
 
 def test_doubtful_inputs_get_warnings(input_file, corpus_of, toy_corpus, caplog):
@@ -273,7 +277,7 @@ def test_a_huge_weight_and_an_out_folder_inside_the_corpus_do_no_harm(job, toy, 
 
 def test_ids_are_not_taken_for_a_missing_text_column(input_file):
     path = input_file("id,label\n" + "".join(f"{n},{label}\n" for n, (_, label) in enumerate(TEXTS)), "labels.csv")
-    with pytest.raises(CurriculumError, match=r"column 1 \(id\) holds only numbers"):
+    with pytest.raises(CurriculumError, match=r"no column of texts, but only ids"):
         labelled(path)
 
 

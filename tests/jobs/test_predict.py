@@ -4,6 +4,7 @@ import pickle
 import shutil
 import tracemalloc
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,8 @@ import curriculum
 from curriculum import CurriculumError
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.runs import read_result
-from curriculum.serving import predictor
+from curriculum.serving import files
+from curriculum.serving.predictor import Predictor
 from curriculum.tasks.readers.tagged_input import is_tagged
 from curriculum.tasks.segmenting import Segmenter, Segmenting
 
@@ -124,6 +126,7 @@ def test_answers_keep_their_rows_other_columns_or_their_file_and_line(runs, writ
         "text",
         "id",
         "input.predicted",
+        "sure",
     ]
     assert [(row["predicted"], row["id"], row["input.predicted"]) for row in table] == [
         ("topic0", "007", "'=1"),
@@ -199,8 +202,8 @@ def test_a_long_document_is_tagged_to_its_end_with_offsets_into_it(runs, write, 
     ],
 )
 def test_texts_are_split_into_sentences(runs, text, expected):
-    answerer = curriculum.load_model(runs("parse")[1]).answerer
-    (answer,) = answerer.answers([text], Tokeniser("en"))
+    saved = curriculum.load_model(runs("parse")[1]).saved
+    (answer,) = Predictor(replace(saved, tokeniser=Tokeniser("en"))).predict([text])
     assert [" ".join(answer["tokens"][start:stop]) for start, stop in answer["sentences"]] == expected
     for start, stop in answer["sentences"]:
         heads = answer["heads"][start:stop]
@@ -245,7 +248,7 @@ def test_parses_pass_uds_validator(runs, write, tmp_path):
 
 
 def test_memory_does_not_follow_the_input(runs, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(predictor, "_BATCH_CHARACTERS", 20_000)
+    monkeypatch.setattr(files, "BATCH_CHARACTERS", 20_000)
     peaks = []
     for number, count in enumerate((1, 4000, 16_000)):
         given = write("id,text\n" + f"1,{'cata' * 200} catb\n" * count, "big.csv")

@@ -4,10 +4,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gensim.models.fasttext import load_facebook_vectors
+from sklearn.preprocessing import normalize, scale
 
 import curriculum
 from curriculum import CurriculumError, EmbeddingSettings, TaskSettings, load_vectors
+from curriculum.learners.word2vec.fused import train_fused
+from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.vectors.subwords import affixes
+from tests.conftest import plan_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COUNTING = """
@@ -156,3 +160,14 @@ def test_the_fasttext_example_runs_on_the_sample(cli, tmp_path):
 def test_the_language_model_example_learns_to_read_more_news():
     found = runpy.run_path(str(EXAMPLES / "language_model.py"))["main"]().fields
     assert found["gains"]["text"]["low"] > 0 and found["plan"]["sources"]["news"]["share"] > 0.25
+
+
+def test_added_outputs_are_centred_and_at_unit_length_like_the_inputs(toy_corpus):
+    plan = plan_of(toy_corpus, np.arange(len(toy_corpus)), np.ones(len(toy_corpus), np.float32))
+    settings = EmbeddingSettings(dim=8, sample=0, epochs=2, add_outputs=True).resolved(1)
+    network, _ = Word2Vec(settings).network(plan, 0)
+    list(train_fused(network, plan, settings, 0))
+    expected = sum(
+        normalize(scale(each.detach().numpy(), with_std=False)) for each in (network.inputs, network.outputs)
+    )
+    np.testing.assert_allclose(Word2Vec(settings).train(plan, 0).model.matrix, expected, atol=1e-5)

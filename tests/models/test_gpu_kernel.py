@@ -18,9 +18,8 @@ from hypothesis import strategies as st
 import curriculum
 from benchmarks.gpu import write_tokens
 from curriculum.learners.settings import SCHEDULES, DimensionSettings
-from curriculum.learners.word2vec import gpu
+from curriculum.learners.word2vec import gpu, kernel_check
 from curriculum.learners.word2vec.settings import EmbeddingSettings
-from curriculum.models.word2vec.sampling import Batch
 from curriculum.study import together
 from curriculum.tasks.readers.pairs import Pair
 from curriculum.tasks.similarity.words import Similarity
@@ -35,27 +34,14 @@ def launched(corpus, order, settings):
     """The trained model, and the examples that the kernel drew. One program runs at a time, as autograd will."""
     model, settings = random_model(len(corpus.vocabulary.words), settings, 0.3), replace(settings, device=DEVICE)
     plan = plan_of(corpus, order, np.linspace(0.5, 1.5, len(corpus), dtype=np.float32))
-    update, examples, group = gpu.GpuUpdate(model, plan, settings, 0), [], settings.negative_reuse
-    for name in ("in_gains", "out_gains"):
-        update.arguments[name].fill_(1)
-    for segment in gpu.segments_of(plan.order(0), corpus.lengths, 0):
-        kept, drawn = (each[0].cpu() for each in update(torch.tensor(segment[None]).to(DEVICE), record=True))
-        words, radii, stages, places = kept[:, kept[0] >= 0].tolist()
-        for first in torch.nonzero(drawn[:, 0] >= 0)[:, 0].tolist():
-            for e in range(first, first + int((drawn[first, :group] >= 0).sum())):
-                context = words[max(e - radii[e], 0) : e] + words[e + 1 : e + 1 + radii[e]]
-                negatives = drawn[first, group : group + settings.negatives].tolist()
-                examples.append(
-                    (context, words[e], negatives, stages[e], plan.weights[segment[0]], segment[1] + places[e])
-                )
+    examples = [each for some in kernel_check.recorded(model, plan, settings, plan.order(0)) for each in some]
     return model.cpu(), examples, plan.tokens
 
 
 def replayed(corpus, order, settings):
     fused, examples, total = launched(corpus, order, settings)
     plain, start = (random_model(len(corpus.vocabulary.words), settings, 0.3) for _ in range(2))
-    for *example, read in examples:
-        plain.step(Batch(*(torch.tensor([part]) for part in example)), settings.lr * (1 - settings.fall * read / total))
+    kernel_check.replay(plain, examples, settings, total)
     for name in ("inputs", "outputs"):
         assert (getattr(fused, name) - getattr(start, name)).abs().max() > 1e-3
         torch.testing.assert_close(getattr(fused, name), getattr(plain, name), atol=1e-5, rtol=0)
@@ -222,3 +208,18 @@ def test_the_benchmark_runs_on_a_token_array_without_the_products_other_packages
     assert not done.returncode, done.stderr
     rows = re.findall(r"\| (one CPU core|torch|triton, 2 at once) \| [\d.]+ \| (-?[\d.]+) \|", done.stdout)
     assert len(rows) == 3 and all(abs(float(score)) <= 100 for _, score in rows)
+
+
+def test_a_kernel_that_differs_from_autograd_stops_the_run_with_advice(corpus_of, monkeypatch):
+    corpus = corpus_of("a b a c d e a f b\ng h g\n", tokenizer="whitespace")
+    settings = EmbeddingSettings(dim=7, sample=0, epochs=1, backend="triton", device=DEVICE)
+    launch = gpu.GpuUpdate.__call__
+
+    def too_fast(update, segments, **options):
+        update.arguments["rate"] = 1.1 * settings.lr
+        return launch(update, segments, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(curriculum.CurriculumError, match=r"differ.*backend=torch"):
+        patch.setattr(gpu.GpuUpdate, "__call__", too_fast)
+        curriculum.train(corpus, embedding=settings)
+    assert curriculum.train(corpus, embedding=settings).dim == 7

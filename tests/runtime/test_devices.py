@@ -9,9 +9,10 @@ import loky
 import pytest
 import torch
 
-from curriculum import CurriculumError
+from curriculum import CurriculumError, EmbeddingSettings
 from curriculum.config.needs import Devices, workers_for
 from curriculum.jobs.engine import checked_request
+from curriculum.learners.word2vec import learner as word2vec
 from curriculum.runtime.devices import own_device
 from curriculum.runtime.workers import Pool
 
@@ -19,6 +20,7 @@ from curriculum.runtime.workers import Pool
 @pytest.fixture
 def settings(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     return lambda **values: checked_request({"job": "train"} | values)
 
 
@@ -26,9 +28,9 @@ def settings(monkeypatch):
     ("values", "expected"),
     [
         ({"task": "ner"}, ("fused", "cpu", "cpu", True)),
-        ({"task": "ner", "device": "cuda"}, ("fused", "cpu", "cuda", False)),
+        ({"task": "ner", "device": "cuda"}, ("auto", "cuda", "cuda", False)),
         ({"task": {"name": "pos", "device": "cuda:1"}}, ("fused", "cpu", "cuda:1", False)),
-        ({"task": "sentiment", "device": "cuda"}, ("fused", "cpu", "cpu", True)),
+        ({"task": "sentiment", "device": "cuda"}, ("auto", "cuda", "cpu", False)),
         ({"embedding": {"batch_size": 64}}, ("torch", "cpu", "cpu", True)),
         ({"embedding": {"batch_size": 64}, "device": "cuda"}, ("torch", "cuda", "cpu", False)),
         (
@@ -68,6 +70,8 @@ def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
     with pytest.raises(CurriculumError, match="only to task=ner"):
         settings(task={"name": "sentiment", "device": "cuda"})
     settings(device="cuda")
+    assert not caplog.text
+    settings(device="cuda", embedding={"backend": "fused"})
     assert "Nothing runs on device=cuda" in caplog.text
 
 
@@ -88,3 +92,18 @@ def test_each_worker_takes_a_gpu_of_its_own_and_keeps_it(tmp_path):
     with Pool(2) as pool:
         seen = {result for _, result in pool.run(look, range(6))}
     assert sorted(devices for _, *devices in seen) == [["cuda:0", "cuda:1"], ["cuda:1", "cuda:1"]]
+
+
+def test_on_a_gpu_auto_is_the_triton_kernel_wherever_that_applies(monkeypatch):
+    monkeypatch.setattr(word2vec, "can_run_triton", lambda: True)
+    plain = word2vec.Word2Vec(EmbeddingSettings(device="cuda").resolved(1))
+    variants = [{}, {"learner": "skipgram"}, {"embedding.subwords": "affixes"}, {"embedding.positions": True}]
+    assert [plain.with_values(each).backend for each in variants] == ["triton", "torch", "torch", "torch"]
+    monkeypatch.setattr(word2vec, "can_run_triton", lambda: False)
+    assert plain.backend == "torch"
+
+
+def test_a_gpu_with_a_broken_driver_is_refused(settings, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(CurriculumError, match="sees 0 CUDA"):
+        settings(device="cuda")

@@ -35,6 +35,10 @@ def data_of(toy, write):
             return {"dev": toy / "dev.tsv", "test": toy / "test.tsv"}
         if name == "odd_one_out":
             return {"dev": write("cata catb lawa\nsuna sunb cara\n", "dev"), "test": write("cara carb suna\n", "test")}
+        if name == "retrieval":
+            topics = {topic: " ".join(topic + letter for letter in "abcdef") for topic in ("cat", "car", "sun", "law")}
+            queries = [(f"{topic}{letter} of", topic) for topic in topics for letter in "abcghi"]
+            return {"documents": [{"id": name, "text": text} for name, text in topics.items()], "train": queries}
         if name in ("ner", "pos", "parse"):
             return {"train": write(tagged(toy, name, slice(32)), "train")} | {
                 split: write(tagged(toy, name, slice(start, start + 8)), split)  # each has every topic
@@ -47,7 +51,7 @@ def data_of(toy, write):
 
 @pytest.fixture
 def evaluator(name, data_of, workspace):
-    return load_task(TaskSettings(name=name, **data_of(name)), Tokeniser(None), workspace).evaluator
+    return load_task(TaskSettings(name=name, **data_of(name)), Tokeniser(None), workspace, True).evaluator
 
 
 def test_a_seed_fixes_its_statistics_by_item_also_in_another_process(evaluator, vectors):
@@ -78,5 +82,5 @@ def test_it_can_do_what_its_registry_entry_says(name, evaluator):
 def test_a_job_scores_it_and_writes_the_files_that_it_announced(name, data_of, evaluator, vectors, tmp_path):
     found = run_job("evaluate", vectors=vectors, task={"name": name, **data_of(name)}, out=tmp_path / "run").fields
     assert found["dev"] == evaluator.evaluate(vectors, ["dev"], 0).scores["dev"].value
-    written = {path.relative_to(tmp_path / "run").as_posix() for path in tmp_path.glob("run/*/*")}
+    written = {path.relative_to(tmp_path / "run").as_posix() for path in tmp_path.glob("run/[!f]*/*")}
     assert written == set(scoring_files(evaluator))

@@ -98,11 +98,11 @@ def test_banking77_has_its_published_sizes(data):
 
 
 def test_the_tasks_text_comes_as_written_without_labels_dev_or_test(write, tmp_path):
-    train = write("yes\tGood, isn't it?\nno\tbad one\nno\tIn DEV.\nyes\tin test\n", "train.tsv")
+    train = write("yes\tGood, isn't it?\nno\tbad one\n" * 4 + "no\tIn DEV.\nyes\tin test\n", "train.tsv")
     task = {"name": "sentiment", "train": train, "dev": write("no\tin dev\n", "dev.tsv")}
     task["test"] = write("no\tin test\nyes\tanother one\n", "test.tsv")
     read = exported_text(tmp_path / "run", corpus={"name": "task", "min_count": 1}, task=task)
-    assert sorted(read) == ["Good, isn't it?", "bad one"]
+    assert sorted(set(read)) == ["Good, isn't it?", "bad one"]
 
 
 @pytest.mark.parametrize(("tokens", "share"), [(2000, 0.5), (9000, None)])

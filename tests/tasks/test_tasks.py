@@ -32,8 +32,8 @@ def toy_file(task, count, seed):
         [("the", "O"), ("cat", "O")],
         [("dog", "O")],
     ]
-    part = {60: (0, 1), 30: (2,), 20: (3,)}[count]  # so that train, dev and test share no sentence
-    choices = [(a, b, c) for a in range(4) for b in range(4) for c in range(2) if (a + b + c) % 4 in part]
+    part = {60: (0, 1, 2, 3), 30: (4,), 20: (5,)}[count]  # so that train, dev and test share no sentence
+    choices = [(a, b, c) for a in range(4) for b in range(4) for c in range(2) if (a + 2 * b + 3 * c) % 6 in part]
     for a, b, c in rng.choice(choices, count):
         tokens, verb = [*phrases[a], (WORDS[3 + c], "O"), *phrases[b]], len(phrases[a]) + 1
         if task == "sentiment":

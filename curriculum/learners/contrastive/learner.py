@@ -47,7 +47,7 @@ _EXAMPLES = 150_000  # over all passes, by default
 _EPOCHS = 2, 200  # the fewest and the most, by default
 _NARROWEST = 32  # of the prefixes under `nested_loss`
 _TIMED_STEPS = 10
-_LOSS_EXAMPLES = 256
+_LOSS_EXAMPLES = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,10 +118,9 @@ class Contrastive(Learner[ContrastiveSettings]):
                 return Trained(rotated(vectors, self.settings.dimensions.name), loss=curve.points)
 
             read = 0
-            for tokens in self._steps(optimiser, collection, plan, seed):
+            for tokens in curve.following(self._steps(optimiser, collection, plan, seed)):
                 read += tokens
                 bar.update(tokens)
-                curve.observe(read)
                 progress(read, so_far)
             return so_far()
 

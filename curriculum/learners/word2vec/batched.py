@@ -7,9 +7,11 @@ Shapes: T tokens in a slice, E examples, C context slots.
 
 from __future__ import annotations
 
+import itertools
 import math
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,13 +22,14 @@ from torch import Tensor
 from curriculum.models.word2vec.draws import keep_probabilities, noise_probabilities
 from curriculum.models.word2vec.sampling import Batch, NegativeSampling
 from curriculum.models.word2vec.skipgram import SkipGram
-from curriculum.runtime.seeds import derive_seed
+from curriculum.runtime.seeds import derive_seed, generator
 
 if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
     from curriculum.learners.word2vec.settings import EmbeddingSettings
     from curriculum.plans.plan import Plan
 
 _SLICE_TOKENS = 2**19
+_LOSS_PARAGRAPHS, _LOSS_TOKENS, _LOSS_EXAMPLES = 512, 20_000, 512
 MAX_USES = 32
 SHARING = 16  # examples that share their negatives
 
@@ -75,7 +78,7 @@ class DeviceCorpus:
         place = place[positions]
         context = self._windows(words, place)
         progress = (read + positions).double() / self.total
-        rates = (settings.lr * (1 - settings.fall * progress)).float()
+        rates = (settings.lr * (1 - settings.lr_decay * progress)).float()
         stages = model.stages(progress, self.generator)
         weights = self.weights[paragraphs][place]
         sharing = 1 if isinstance(model, SkipGram) else SHARING  # its windows share already
@@ -101,6 +104,22 @@ class DeviceCorpus:
 
     def _uniform(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
         return torch.rand(shape, generator=self.generator, device=self.tokens.device, dtype=dtype)
+
+
+def loss_sample(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Batch | None:
+    """Examples from random paragraphs, with draws of their own. None if the text gives none."""
+    rng = generator(seed, "loss")
+    ids = rng.choice(np.flatnonzero(plan.corpus.readable), _LOSS_PARAGRAPHS)
+    ids = ids[: np.searchsorted(plan.corpus.lengths[ids].cumsum(), _LOSS_TOKENS) + 1]
+    tokens = int(plan.corpus.lengths[ids].sum())
+    corpus = DeviceCorpus(plan, replace(settings, device="cpu", batch_size=2**20), derive_seed(seed, "loss"))
+    for batch, _ in itertools.islice(corpus.batches(model, ids, tokens, 0), 1):
+        chosen = torch.from_numpy(rng.integers(len(batch.target), size=_LOSS_EXAMPLES))
+        negatives = torch.searchsorted(
+            corpus.noise, torch.from_numpy(rng.random((_LOSS_EXAMPLES // SHARING, settings.negatives)))
+        )
+        return Batch(batch.context[chosen], batch.target[chosen], negatives)
+    return None
 
 
 def train_batched(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:

@@ -94,7 +94,7 @@ def sampler_for(model: NegativeSampling, plan: Plan, settings: EmbeddingSettings
         window=settings.window,
         sharing=settings.negative_reuse,
         rate=settings.lr,
-        fall=settings.fall,
+        lr_decay=settings.lr_decay,
         total=plan.tokens * settings.passes,
     )
 

@@ -105,7 +105,7 @@ class GpuUpdate:
         arrays["stage_odds"] = np.append(sampler.stage_odds.view(np.int64), 0)  # never empty, which has no address
         self.arguments: dict[str, Any] = {
             **{name: on_device(array, self._device) for name, array in arrays.items()},
-            **{name: getattr(sampler, name) for name in ("stages", "rate", "fall", "total")},
+            **{name: getattr(sampler, name) for name in ("stages", "rate", "lr_decay", "total")},
             "tokens": _tokens_on(plan.corpus, self._device),
             "inputs": inputs,
             "outputs": outputs,

@@ -15,19 +15,21 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.files.reading import InputFile
 from curriculum.files.workspace import Workspace
 from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
+from curriculum.learners.loss import LossCurve
 from curriculum.learners.rotating import rotated
-from curriculum.learners.settings import ROTATED, SCHEDULES
-from curriculum.learners.word2vec.batched import train_batched
+from curriculum.learners.settings import ROTATED, SCHEDULED
+from curriculum.learners.word2vec.batched import loss_sample, train_batched
 from curriculum.learners.word2vec.collapse import collapse_in
 from curriculum.learners.word2vec.fused import train_fused
 from curriculum.learners.word2vec.gpu import train_on_gpu
-from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
+from curriculum.learners.word2vec.kernel_check import check_kernel
+from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings, can_run_triton
 from curriculum.learners.word2vec.threaded import train_threaded
 from curriculum.learners.word2vec.tuning import word2vec_cost, word2vec_starts
 from curriculum.models.word2vec.cbow import CBOW, PositionalCBOW
 from curriculum.models.word2vec.draws import keep_probabilities
 from curriculum.models.word2vec.rows import aligned_rows
-from curriculum.models.word2vec.sampling import NegativeSampling
+from curriculum.models.word2vec.sampling import Batch, NegativeSampling
 from curriculum.models.word2vec.skipgram import SkipGram
 from curriculum.models.word2vec.subwords import composition
 from curriculum.plans.plan import Plan
@@ -48,10 +50,6 @@ _TIMED_TOKENS = 1_000_000
 _COST_OF_A_MINUTE = 1.3e12  # roughly, on a Zen 3 core
 
 
-def _backend(settings: EmbeddingSettings) -> Callable[[NegativeSampling, Plan, EmbeddingSettings, int], Iterator[int]]:
-    return train_threaded if settings.threads > 1 else BACKENDS[settings.backend]
-
-
 class Training(NamedTuple):
     """A training that has been set up, and that advances as its steps are taken."""
 
@@ -63,15 +61,14 @@ class Training(NamedTuple):
 class Word2Vec(Learner[EmbeddingSettings]):
     settings_class = EmbeddingSettings
     version = 2
-    methods = (*ROTATED, *SCHEDULES)
+    methods = (*ROTATED, *SCHEDULED)
 
     init_checksum: str | None = None
 
     def __post_init__(self) -> None:
         if self.name == "skipgram" and self.settings.positions:
             raise self.settings.refusal("positions", "they weigh the words of CBOW's mean, and skip-gram has none")
-        plain = self.name == "cbow" and self.settings.subwords == "none" and not self.settings.positions
-        if self.settings.backend == "triton" and not plain:
+        if self.settings.backend == "triton" and not self._is_plain:
             raise self.settings.refusal("backend", "it trains plain CBOW alone. Use backend=torch for other learners")
 
     @classmethod
@@ -91,12 +88,41 @@ class Word2Vec(Learner[EmbeddingSettings]):
                 progress(read, training.so_far)
             return training.so_far()
 
+    @property
+    def backend(self) -> str:
+        """On a GPU, `auto` is the Triton kernel wherever that applies, which a search may change with each trial."""
+        backend = self.settings.resolved(1).backend
+        if backend != "auto":
+            return backend
+        return "triton" if self._is_plain and can_run_triton() else "torch"
+
+    @property
+    def _is_plain(self) -> bool:
+        return self.name == "cbow" and self.settings.subwords == "none" and not self.settings.positions
+
     def begin(self, plan: Plan, seed: int) -> Training:
         settings = self.settings.resolved(plan.corpus.epochs)
         network, subwords = self.network(plan, seed)
         inherited = self._continue_from_init(network, plan) if settings.init else None
-        steps = _backend(settings)(network, plan, settings, seed)
-        return Training(steps, partial(self._trained, network, plan, subwords, inherited))
+        sample = loss_sample(network, plan, settings, seed)
+
+        def loss() -> float:
+            assert sample
+            return network.mean_loss(Batch(*(part.to(network.outputs.device) for part in sample[:3])))
+
+        curve = LossCurve(plan.tokens * settings.passes, loss) if sample else None
+        steps = self._steps(network, plan, settings, seed)
+
+        def so_far() -> Trained:
+            return replace(self._trained(network, plan, subwords, inherited), loss=curve.points if curve else ())
+
+        return Training(curve.following(steps) if curve else steps, so_far)
+
+    def _steps(self, network: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
+        if self.backend == "triton":
+            check_kernel(plan, settings)
+        train = train_threaded if settings.threads > 1 else BACKENDS[self.backend]
+        return train(network, plan, settings, seed)
 
     def network(self, plan: Plan, seed: int) -> tuple[NegativeSampling, Subwords | None]:
         """The module before training, and its subwords without their rows."""
@@ -168,20 +194,17 @@ class Word2Vec(Learner[EmbeddingSettings]):
         return replace(super().with_values(values), name=name)
 
     def estimate_seconds(self, plan: Plan) -> float:
-        """Times the start of a training."""
+        """Times the start of a training, after a first stretch that compiles the kernel and warms the device up."""
         network, _ = self.network(plan, 0)
-
-        def seconds_a_token(limit: int) -> float:
+        read = 0
+        for limit in (_TIMED_TOKENS // 4, _TIMED_TOKENS):
             start = time.perf_counter()
+            steps = self._steps(network, plan, self.settings.resolved(1), 0)
             read = 0
-            for tokens in _backend(self.settings)(network, plan, self.settings, 0):
+            while read < limit and (tokens := next(steps, 0)):
                 read += tokens
-                if read >= limit:
-                    break
-            return (time.perf_counter() - start) / read
-
-        seconds_a_token(_TIMED_TOKENS // 4)  # the first time compiles the kernel, and touches the memory
-        return seconds_a_token(_TIMED_TOKENS) * plan.tokens * self.settings.passes
+            network.outputs[0, 0].item()  # it waits for a GPU to finish
+        return (time.perf_counter() - start) * plan.tokens * self.settings.passes / read
 
     def _trained(
         self, network: NegativeSampling, plan: Plan, subwords: Subwords | None, inherited: Vectors | None

@@ -1,6 +1,7 @@
 """Word2vec's settings, which are the keys under `embedding.`."""
 
 import importlib.util
+import math
 import os
 import shutil
 from dataclasses import dataclass, field, replace
@@ -81,7 +82,7 @@ class EmbeddingSettings(LearnerSettings):
         return self.epochs or 1
 
     @property
-    def fall(self) -> float:
+    def lr_decay(self) -> float:
         """The share of the learning rate that is gone by the end. As in word2vec, a little is always left."""
         return 1 - 1e-4 if self.lr_schedule == "linear" else 0.0
 
@@ -91,8 +92,10 @@ class EmbeddingSettings(LearnerSettings):
         if self.backend == "triton" and self.device != "cpu" and not _has_c_compiler():
             raise self.refusal("backend", "Triton needs a C compiler. Install gcc or clang, or name one in CC")
         backend = self.backend
-        if backend == "auto":
-            backend = "fused" if self.batch_size == EmbeddingSettings.batch_size else "torch"
+        if backend == "auto" and self.batch_size != EmbeddingSettings.batch_size:
+            backend = "torch"
+        elif backend == "auto" and (self.threads > 1 or not self.device.startswith("cuda")):
+            backend = "fused"
         if self.threads > 1 and backend != "fused":
             raise self.refusal("threads", f"they are for the CPU kernel, and embedding.backend is {backend}")
         device = "cpu" if backend == "fused" else self.device
@@ -100,6 +103,8 @@ class EmbeddingSettings(LearnerSettings):
 
     def idle_fields(self) -> dict[str, str]:
         backend = self.resolved(1).backend
+        if backend == "auto":
+            return {}
         name = "negative_reuse" if backend == "torch" else "batch_size"
         return {name: f"it has no effect, since embedding.backend is {backend}"}
 
@@ -109,13 +114,19 @@ class EmbeddingSettings(LearnerSettings):
                 f"embedding.epochs={self.epochs} is too few for a text of this size, so the vectors will be "
                 f"undertrained. Leave it out to get {epochs}."
             )
-        passes = self.dimensions.schedule(self.dim).share_of_rate() * self.passes
-        if starved := int(np.sum(passes < 0.5)):
+        shares = self.dimensions.schedule(self.dim).share_of_rate()
+        starved = int(np.sum(shares * self.passes < 0.5))
+        if starved or (shares.mean() < 0.5 and 2 * shares.mean() * self.passes <= epochs):
             log.warning(
-                f"dimensions={self.dimensions.name} leaves {starved} of {self.dim} dimensions nearly untrained: over "
-                f"{self.epochs} epoch(s), each gets less than half the learning of one plain epoch. "
-                "Raise embedding.epochs, or use dimensions=pca."
+                f"dimensions={self.dimensions.name} undertrains the vectors, so they may score far below plain ones. "
+                f"Its {self.epochs} epoch(s) teach an average dimension as much as {shares.mean() * self.passes:.1f} "
+                f"plain ones, where this text needs about {epochs}, and {starved} of {self.dim} are nearly untrained. "
+                f"Raise embedding.epochs to {math.ceil(epochs / shares.mean())}, or use dimensions=pca."
             )
+
+
+def can_run_triton() -> bool:
+    return importlib.util.find_spec("triton") is not None and _has_c_compiler()
 
 
 def _has_c_compiler() -> bool:
