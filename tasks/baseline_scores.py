@@ -22,30 +22,28 @@ BaselineScores = dict[str, dict[str, float | None]]  # by name and split
 _VERSION = 3
 
 
-def baseline_scores_of(
-    loaded: LoadedTask, words: Vectors, dim: int, workspace: Workspace, device: str
-) -> BaselineScores:
-    """The task's own baselines, and random vectors of this width for these words."""
-    task = loaded.task
-    assert isinstance(task, HasBaselines)
+def scores_without_vectors(loaded: LoadedTask, workspace: Workspace) -> BaselineScores:
+    """Those of the task's own baselines."""
+    assert isinstance(loaded.task, HasBaselines)
+    nothing = Rival("", lambda: Vectors([], np.zeros((0, 1), np.float32)))
+    return {
+        name: _scores(loaded, name, Evaluator(baseline), nothing, workspace, "cpu")
+        for name, baseline in loaded.task.baselines().items()
+    }
 
+
+def random_vectors_like(words: Vectors, dim: int) -> Rival:
     def random() -> Vectors:
         matrix = generator(0, "baseline").standard_normal((len(words), dim), np.float32)
         return replace(words, matrix=matrix, subwords=None)
 
-    found = {}
-    for name, baseline in task.baselines().items():  # these read no vectors
-        found[name] = _scores(loaded, name, Evaluator(baseline), Rival("", lambda: words), workspace, "cpu")
-    if task.has_random_baseline:
-        rival = Rival(fingerprint(dim, words.words, words.lookup_rules()), random)
-        found["random_vectors"] = _scores(loaded, "random_vectors", loaded.evaluator, rival, workspace, device)
-    return dict(sorted(found.items()))
+    return Rival(fingerprint(dim, words.words, words.lookup_rules()), random)
 
 
 def scores_of_model(
     loaded: LoadedTask, name: str, rival: Rival, workspace: Workspace, device: str
 ) -> dict[str, float | None]:
-    """Those of a baseline that a learner brings."""
+    """Those of other vectors, through the same task model."""
     return _scores(
         loaded, name, loaded.evaluator if rival.is_ordered else Evaluator(loaded.task), rival, workspace, device
     )

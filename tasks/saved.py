@@ -37,6 +37,14 @@ class SavedModel:
     columns: dict[str, int | str | None]  # those that the task's settings chose
     dtype: Precision = "float32"  # that its vectors have been rounded to, and so are stored in
 
+    @property
+    def labels(self) -> list[str]:
+        """Its classes, tags or relations, if it has any."""
+        head = self.facts.get("head", {})
+        return list(
+            dict.fromkeys(filter(None, self.facts.get("classes") or head.get("tags") or head.get("relations", ())))
+        )
+
     def save(self, folder: Path) -> None:
         checksums = {}
         for name, arrays in ((_VECTORS, _narrowed(packed(self.vectors), self.dtype)), (_WEIGHTS, self.weights)):

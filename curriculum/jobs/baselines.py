@@ -1,15 +1,35 @@
 """Scores the baselines that stand beside a job's result."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from curriculum.features.matrix import Features
 from curriculum.inputs.inputs import Inputs, TrainingText
 from curriculum.jobs.job import Job
 from curriculum.plans.curriculum import Curriculum
 from curriculum.results.result import Result
-from curriculum.tasks.baseline_scores import BaselineScores, baseline_scores_of, scores_of_model
+from curriculum.runtime.progress import collected_warnings
+from curriculum.tasks.baseline_scores import (
+    BaselineScores,
+    random_vectors_like,
+    scores_of_model,
+    scores_without_vectors,
+)
 from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.task import HasBaselines
+
+
+def begin_baselines(job: Job, inputs: Inputs) -> None:
+    """While one training leaves workers idle, they put baselines in the cache, where `add_baselines` finds them."""
+    for loaded in inputs.tasks.values():
+        if isinstance(loaded.task, HasBaselines) and loaded.task.splits and not job.scored_prefixes(inputs):
+            inputs.pool.get_ahead(_quietly, partial(scores_without_vectors, loaded, inputs.workspace))
+
+
+def _quietly(work: Callable[[], object]) -> None:
+    with collected_warnings(hidden=True):
+        work()
 
 
 def add_baselines(result: Result, job: Job, inputs: Inputs) -> None:
@@ -21,8 +41,13 @@ def add_baselines(result: Result, job: Job, inputs: Inputs) -> None:
             continue
         if prefixes := job.scored_prefixes(inputs):
             loaded = loaded.cut_to(prefixes)
-        dim = job.scored_dim(inputs, result)
-        scores = baseline_scores_of(loaded, inputs.words, dim, inputs.workspace, inputs.devices.local)
+        scores: BaselineScores = {}
+        if loaded.task.has_random_baseline:
+            random = random_vectors_like(inputs.words, job.scored_dim(inputs, result))
+            scores["random_vectors"] = scores_of_model(
+                loaded, "random_vectors", random, inputs.workspace, inputs.devices.local
+            )
+        scores = dict(sorted((scores | scores_without_vectors(loaded, inputs.workspace)).items()))
         if isinstance(inputs.source, TrainingText) and inputs.text.recipe.learner.has_teacher:
             scores |= _learners_baselines(loaded, inputs, job.settings.seed)
         result.fields.setdefault("baselines", scores)

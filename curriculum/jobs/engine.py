@@ -17,7 +17,7 @@ from curriculum.files.runs import CONFIG_FILE, RESULT_FILE, STUDY_FILE
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs, TrainingText
 from curriculum.inputs.loading import load_inputs
-from curriculum.jobs.baselines import add_baselines
+from curriculum.jobs.baselines import add_baselines, begin_baselines
 from curriculum.jobs.dry_run import dry_run
 from curriculum.jobs.job import Job, check_keys, is_taken_by, job_class
 from curriculum.jobs.reopening import Reopening, stored_defaults
@@ -33,6 +33,7 @@ from curriculum.runtime.workers import Pool
 from curriculum.study.folder import RunFolder, refuse_taken
 from curriculum.study.identity import GIVEN_KEYS, Identity
 from curriculum.study.store import Store
+from curriculum.tasks.saved import MODEL_FOLDER
 from curriculum.vectors.piece_vectors import TOKENIZER_SUFFIX
 
 _ALWAYS_WRITTEN = (CONFIG_FILE, "report.html", RESULT_FILE)
@@ -78,13 +79,19 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
         RunFolder(store).begin(request.config)
         kept_log.begin(out)
         tracking = stack.enter_context(Tracking(settings, store))
+        if workload.trainings <= 1 and not workload.seconds:
+            begin_baselines(request.job, inputs)
         result = request.job.run(replace(inputs, on_trial=tracking.add_trial), store)
+        if settings.out:
+            RunFolder(store).publish(result.save_outputs)
+            if MODEL_FOLDER in result.models:
+                log.info(f"The model is saved in {out / MODEL_FOLDER}, and can be used now.")
         add_baselines(result, request.job, inputs)
         _add_provenance(result, settings, inputs, store, notes)
         tracking.add_result(result, is_repeat=is_repeat)
         result.fields["warnings"] = list(warnings)
         if settings.out:
-            RunFolder(store).publish(lambda staging: result.save(staging, command))
+            RunFolder(store).publish(lambda staging: result.save_report(staging, command))
             kept_log.write(f"{result.summary}\n")
         return result
 

@@ -29,6 +29,8 @@ class Result:
     fields: dict[str, Any]
     get_vectors: Callable[[], Any] = lambda: None
     writers: list[Callable[[Path], None]] = field(default_factory=list)  # each puts files in a folder
+    models: dict[str, SavedModel] = field(default_factory=dict)  # by the name of each one's folder
+    _checksums: dict[str, str] = field(default_factory=dict)  # of those that have been saved
 
     @property
     def vectors(self) -> Any:
@@ -65,22 +67,22 @@ class Result:
         self.fields.setdefault("remarks", []).extend(sentences)
 
     def add_model(self, model: SavedModel | None, name: str = MODEL_FOLDER) -> None:
-        if not model:
-            return
+        if model:
+            self.models[name] = model
 
-        def write(folder: Path) -> None:
+    def save_outputs(self, folder: Path) -> None:
+        """The models, vectors and predictions, which need not wait for the baselines."""
+        for name, model in self.models.items():
             model.save(folder / name)
-            labels = model.facts.get("classes") or model.facts.get("head", {}).get("labels", ())
-            write_text(folder / name / CARD_FILE, model_card(json.loads(json.dumps(self.fields)), labels))
-
-        self.writers.append(write)
-
-    def save(self, folder: Path, command: str) -> None:
+            self._checksums[name] = digest(folder / name / MODEL_FILE)
         for write in self.writers:
             write(folder)
+
+    def save_report(self, folder: Path, command: str) -> None:
         self.page.save(folder, command)
+        for name, model in self.models.items():
+            write_text(folder / name / CARD_FILE, model_card(json.loads(json.dumps(self.fields)), model.labels))
         versions = {"python": platform.python_version(), "curriculum-embeddings": VERSION}
         versions |= {library: version(library) for library in _LIBRARIES}
-        model = folder / MODEL_FOLDER / MODEL_FILE
-        closing_fields = {"model_sha256": digest(model) if model.exists() else None, "versions": versions}
+        closing_fields = {"model_sha256": self._checksums.get(MODEL_FOLDER), "versions": versions}
         write_json(folder / RESULT_FILE, {"format": RESULT_FORMAT, **self.fields, **closing_fields})

@@ -91,13 +91,14 @@ class Pool:
     def __init__(self, workers: int | None = None, executor: ExecutorSettings | None = None) -> None:
         self.workers: int = workers or loky.cpu_count()
         self._processes: Any = None
+        self._has_spare_work = False
         self._cluster = _dask_client(executor.address, self.workers) if executor and executor.name == "dask" else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        self._stop_processes(kill=error is not None)
+        self._stop_processes(kill=error is not None or self._has_spare_work)
         if self._cluster:
             self._cluster.close()
 
@@ -110,6 +111,12 @@ class Pool:
             yield 0, work(first[0][1])
             return
         yield from self.serve(work, lambda: next(numbered, None), queued=1)
+
+    def get_ahead(self, work: Callable[[Item], object], item: Item) -> None:
+        """Gives a spare local worker something that this process would do later. Nothing waits for it."""
+        if not (self._runs_in_process or self._cluster):
+            self._has_spare_work = True
+            self._submit(work, item)
 
     def serve(
         self, work: Callable[[Item], Result], supply: Callable[[], tuple[Tag, Item] | None], queued: int = 0

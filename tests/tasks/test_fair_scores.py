@@ -68,7 +68,7 @@ def test_scoring_predicts_answers_from_outside_gives_the_reported_score(kind, to
         lines = [f"{line} of {'Cat Intl.' if n % 3 else 'X'}-based law" for n, line in enumerate(lines)]
         spans = [[[line.rindex(" of ") + 4, line.index("-based"), "ORG"]] * (n % 7 > 0) for n, line in enumerate(lines)]
         records = [{"text": line, "label": each} for line, each in zip(lines, spans, strict=True)]
-        task = {"train": records[:50], "test": records[50:]}
+        task = {"train": records[:50], "test": records[50:], "epochs": 60}
     else:
         rows = [(f"{line} #{RNG.integers(10**6)}", f"c{n % 4 if n % 7 else 0}") for n, line in enumerate(lines)]
         task = {"train": rows[:50], "test": rows[50:]}
