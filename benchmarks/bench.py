@@ -25,10 +25,15 @@ _CLINICAL_TRIALS = "corpora/clinical-trials/trials.txt.xz"
 _FOR_NETWORKS = EmbeddingSettings(dim=200, subwords="affixes", window=2, sample=1e-3, lr=0.08, epochs=3, negatives=5)
 
 
-@dataclass
+@dataclass(eq=False)
 class Bench:
     workspace: Workspace
     _fits: dict[str, Measured[Evaluated]] = field(default_factory=dict)
+
+    @property
+    def places(self) -> dict[str, Any]:
+        """Its folders, as the keys of a job."""
+        return {"data_dir": self.workspace.data.given, "cache_dir": self.workspace.cache.root}
 
     def prepared(self, settings: CorpusSettings) -> Corpus:
         with Pool() as pool:

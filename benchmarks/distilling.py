@@ -1,6 +1,7 @@
 """Our distilled vectors beside model2vec's own distillation of the same teacher, through the same tasks."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,16 @@ TASKS: dict[str, dict[str, Any]] = {
 }
 
 
-def model2vec(teacher: str = DEFAULT_TEACHER, dim: int = _WIDTH) -> PieceVectors:
-    """Its rows and its tokeniser in our class, which encodes as it does."""
+@cache
+def model2vec_model() -> Any:
     from model2vec.distill import distill
 
-    model = distill(teacher, pca_dims=dim, device="cpu")
+    return distill(DEFAULT_TEACHER, pca_dims=_WIDTH, device="cpu")
+
+
+def model2vec() -> PieceVectors:
+    """Its rows and its tokeniser in our class, which encodes as it does."""
+    model = model2vec_model()
     rows = np.asarray(model.embedding, np.float32)
     if model.token_mapping is not None:
         rows = rows[model.token_mapping]
@@ -37,7 +43,7 @@ def model2vec(teacher: str = DEFAULT_TEACHER, dim: int = _WIDTH) -> PieceVectors
 
 
 def against_model2vec(bench: Bench) -> Iterator[Table]:
-    places: dict[str, Any] = {"data_dir": bench.workspace.data.given, "cache_dir": bench.workspace.cache.root}
+    places = bench.places
     corpus = {"name": "enwiki2015", "max_tokens": 19_000_000, "add": ["task"]}
     theirs = timed(model2vec)
     rows: list[list[Value]] = []

@@ -53,8 +53,7 @@ class Recorded(Space[Recipe]):
 
 def record(bench: Bench, name: str) -> tuple[Space[Recipe], list[Point], NDArray[np.float64]]:
     """The space, its starts and then uniform points, and their dev scores [points, seeds]. They stay in the cache."""
-    folders = {"data_dir": bench.workspace.data.given, "cache_dir": bench.workspace.cache.root}
-    config: dict[str, Any] = PROBLEMS[name] | folders | {"job": "train", "embedding": {"dim": 50}, "workers": 1}
+    config: dict[str, Any] = PROBLEMS[name] | bench.places | {"job": "train", "embedding": {"dim": 50}, "workers": 1}
     if documents := config["task"].get("documents"):
         config["task"] = config["task"] | {"documents": f"{bench.workspace.data.given}/{documents}"}
     with study_of(config, bench.workspace.cache.root / "replays" / name) as (study, recipe):

@@ -1,29 +1,16 @@
 """Preparing, and training with each schedule, size and backend."""
 
 import math
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-from benchmarks.bench import WHOLE, Bench
-from benchmarks.measuring import isolated, timed
-from curriculum.api import load_corpus, train
+from benchmarks.bench import Bench
+from benchmarks.measuring import isolated
+from curriculum.api import train
 from curriculum.corpus.corpus import Corpus
-from curriculum.corpus.sources import corpus_files
 from curriculum.learners.settings import SCHEDULES, DimensionSettings
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.report.tables import Table, Value
-
-
-def preparing(bench: Bench) -> Iterator[Table]:
-    rows: list[list[Value]] = []
-    for workers in (1, 2):
-        with tempfile.TemporaryDirectory() as cache:
-            places: dict[str, Any] = {"data_dir": bench.workspace.data.given, "cache_dir": cache}
-            run = timed(partial(load_corpus, corpus_files(WHOLE, bench.workspace.data)[0], workers=workers, **places))
-        rows.append([workers, run.wall_seconds])
-    yield Table("Preparing the first quarter, which is one compressed file", ["workers", "seconds"], rows)
 
 
 def schedules(bench: Bench) -> Iterator[Table]:

@@ -19,8 +19,12 @@ _PATTERNS = {
 
 def plain_tokens(chunk: str, exceptions: Container[str], *, keep_hyphens: bool) -> list[str] | None:
     """None if the chunk is of another kind, or if any run of its tokens is among spaCy's `exceptions`."""
+    if chunk in exceptions:
+        return None
+    if chunk.isascii() and chunk.isalpha():
+        return [chunk]
     found = _PATTERNS[keep_hyphens].fullmatch(chunk)
-    if not found or chunk in exceptions:
+    if not found:
         return None
     before, word, possessive, after = found.groups()
     if word in exceptions:

@@ -47,6 +47,7 @@ def ended_lines(file: InputFile, limit: int = limits.LINE_CHARS, *, lenient: boo
     number = 0
     with open_bytes(file.path) as stream:
         text = io.TextIOWrapper(stream, encoding, "replace" if lenient else "surrogateescape", ending)
+        text._CHUNK_SIZE = 2**18  # type: ignore[attr-defined]  # each read passes through our guards, in Python
         try:
             for number, line in enumerate(iter(lambda: text.readline(limit + 2), ""), 1):
                 if len(line) > limit + 1:

@@ -87,9 +87,18 @@ def test_blocks_match_autograd_at_other_sizes(toy_corpus, kind, dim, negatives, 
     check(toy_corpus, kind, "plain", dim=dim, negatives=negatives, negative_reuse=reuse)
 
 
-@pytest.mark.parametrize(("kind", "rate"), [("cbow", 0.06), ("affixes and positions", 0.06), ("skipgram", 0.11)])
-def test_at_a_high_rate_it_takes_one_example_at_a_time(toy_corpus, kind, rate):
-    check(toy_corpus, kind, "plain", 1, negative_reuse=4, lr=rate)
+@pytest.mark.parametrize(
+    ("kind", "rate", "size"),
+    [
+        ("cbow", 0.1, 2),
+        ("affixes and positions", 0.06, 2),
+        ("cbow", 0.11, 1),
+        ("affixes and positions", 0.11, 1),
+        ("skipgram", 0.11, 1),
+    ],
+)
+def test_at_a_higher_rate_its_blocks_are_smaller(toy_corpus, kind, rate, size):
+    check(toy_corpus, kind, "plain", size, negative_reuse=4, lr=rate)
 
 
 def test_each_row_of_negatives_is_drawn_afresh(toy_corpus):

@@ -23,9 +23,9 @@ if TYPE_CHECKING:  # the GPU benchmark runs without the packages that these need
     from curriculum.plans.plan import Plan
 
 SLICE_TOKENS = 2**16
-# The examples of a block pull their shared rows the same way. Above these rates they overshoot together, which costs
-# quality and can diverge, so they are then trained one at a time.
-_HIGHEST_BLOCK_RATES = {"cbow": 0.05, "skipgram": 0.1}
+# The examples of a block pull their shared rows the same way. Above some rate they overshoot together, which costs
+# quality and can diverge, so the block is then smaller. These are the highest rates, by the size of the block.
+_HIGHEST_RATES = {"cbow": {BLOCK_SIZE: 0.05, 2: 0.1}, "skipgram": {BLOCK_SIZE: 0.1}}
 
 
 class FusedUpdate:
@@ -54,8 +54,8 @@ class FusedUpdate:
             sharing=settings.negative_reuse,
             skipgram=isinstance(model, SkipGram),
         )
-        is_stable = settings.lr <= _HIGHEST_BLOCK_RATES["skipgram" if self.parameters.skipgram else "cbow"]
-        size = BLOCK_SIZE if is_stable and settings.negative_reuse > 1 else 1
+        highest = _HIGHEST_RATES["skipgram" if self.parameters.skipgram else "cbow"]
+        size = next((size for size, rate in highest.items() if settings.lr <= rate and settings.negative_reuse > 1), 1)
         self._room = Scratch.for_blocks(size, self.parameters, settings.negatives)
         self._update = compile_update(size)
         self._ring = np.zeros(0, dtype=np.uint32) if model.subwords else None

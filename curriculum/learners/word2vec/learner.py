@@ -60,7 +60,7 @@ class Training(NamedTuple):
 @dataclass(frozen=True)
 class Word2Vec(Learner[EmbeddingSettings]):
     settings_class = EmbeddingSettings
-    version = 2
+    version = 3
     methods = (*ROTATED, *SCHEDULED)
 
     init_checksum: str | None = None
