@@ -69,21 +69,29 @@ def _tested(task: Classification, vectors: Model, teacher: Model | None) -> Eval
     return Evaluator(task).evaluate(vectors, ["test"], 0, origin=Origin(teacher=teacher))
 
 
+@cache
+def _with_teachers_labels(bench: Bench, size: int, draw: int) -> Scores:
+    task = _task(*_drawn(bench, size, draw), _data(bench).test, "full")
+    return _tested(task, _vectors(bench), _teacher(bench)).scores["test"]
+
+
 def scores(bench: Bench) -> Iterator[Table]:
     """The teacher has read all of train's texts, whose labels it never sees."""
     vectors, teacher, test = _vectors(bench), _teacher(bench), _data(bench).test
     for size in (5, 10):
         draws = [_drawn(bench, size, draw) for draw in range(_DRAWS)]
         conditions = {
-            "labels alone": (vectors, False, None),
-            "with unlabelled texts, labelled without the teacher": (vectors, True, None),
-            "with unlabelled texts": (vectors, True, teacher),
-            "the teacher, labels alone": (teacher, False, None),
+            "labels alone": (vectors, False),
+            "the teacher, labels alone": (teacher, False),
+            "with unlabelled texts, labelled without the teacher": (vectors, True),
         }
         rows: list[list[Value]] = []
-        for name, (model, is_grown, labeller) in conditions.items():
+        for name, (model, is_grown) in conditions.items():
             tasks = (_task(few, rest if is_grown else [], test, "full") for few, rest in draws)
-            rows.append([name, fmean(_tested(task, model, labeller).scores["test"].value for task in tasks)])
+            rows.append([name, fmean(_tested(task, model, None).scores["test"].value for task in tasks)])
+        rows.append(
+            ["with unlabelled texts", fmean(_with_teachers_labels(bench, size, n).value for n in range(_DRAWS))]
+        )
         rows.append(["model2vec's classifier", fmean(_model2vec_accuracy(few, test) for few, _ in draws)])
         yield Table(f"{size} labels a class, the mean of {_DRAWS} draws", ["", "test"], rows)
     everything = [*_data(bench).train, *_data(bench).dev]
@@ -107,7 +115,7 @@ def order(bench: Bench) -> Iterator[Table]:
         with mock.patch.object(fitting, "self_labelled", partial(self_labelled, priority=priority)):
             return _tested(_task(*_drawn(bench, 5, draw), test, "full"), vectors, teacher).scores["test"]
 
-    surest = [tested(draw, np.asarray) for draw in range(_ORDER_DRAWS)]
+    surest = [_with_teachers_labels(bench, 5, draw) for draw in range(_ORDER_DRAWS)]
     random = [tested(draw, np.random.default_rng(draw).permutation) for draw in range(_ORDER_DRAWS)]
     gain = paired_difference(surest, random, 0)
     row: list[Value] = [*gain.sides, signed_interval(gain.mean, gain.low, gain.high)]

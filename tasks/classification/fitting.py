@@ -10,7 +10,7 @@ from curriculum.tasks.classification.choosing import Choice, Fold, choose, with_
 from curriculum.tasks.classification.classifier import text_hashes
 from curriculum.tasks.classification.codes import telling_codes, without_codes
 from curriculum.tasks.classification.fitter import Fitter, Ids, Labelled
-from curriculum.tasks.classification.full import FullFitter
+from curriculum.tasks.classification.full import FewLabelsFitter, FullFitter
 from curriculum.tasks.classification.linear import MeanFitter, NgramFitter
 from curriculum.tasks.classification.self_training import self_labelled
 from curriculum.tasks.readers.sentence import Sentence
@@ -20,6 +20,7 @@ from curriculum.vectors.lookup import mean_vectors, numbered
 from curriculum.vectors.model import Model, json_array
 
 FITTERS: dict[str, type[Fitter]] = {"mean": MeanFitter, "ngrams": NgramFitter, "full": FullFitter}
+_FEW_LABELS = 50  # a class
 HELD_OUT = "held_out_"  # starts the names of a fit's arrays that are no part of the model
 
 
@@ -79,6 +80,11 @@ class Fitting:
         return {label: number for number, label in enumerate(self.classes)}
 
     @property
+    def _fitter(self) -> type[Fitter]:
+        has_few = len(self.data.train) < _FEW_LABELS * len(self.classes)
+        return FewLabelsFitter if has_few and self.model == "full" else FITTERS[self.model]
+
+    @property
     def _refits(self) -> bool:
         return self.learns_dev or bool(self.data.folds)
 
@@ -99,10 +105,10 @@ class Fitting:
         return Fold(vectors, self.labelled(train, codes), self.labelled(held_out, codes))
 
     def _chosen(self, folds: Sequence[Fold]) -> Choice:
-        return choose(FITTERS[self.model], folds, len(self.classes))
+        return choose(self._fitter, folds, len(self.classes))
 
     def _refitted(self, vectors: Model, train: Labelled, choice: Choice) -> Fitted:
-        fitted = FITTERS[self.model](vectors, train, len(self.classes)).arrays(choice.option)
+        fitted = self._fitter(vectors, train, len(self.classes)).arrays(choice.option)
         return with_calibration(fitted, choice.temperature, train.labels, len(self.classes))
 
     def _grown(self, train: Sequence[Sentence], labeller: Model) -> Labelled:

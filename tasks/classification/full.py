@@ -7,6 +7,7 @@ saved model, and serving only adds rows.
 Shapes: N texts, T terms, G features (the terms that are kept, and then the runs), C classes (one column serves two).
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -16,8 +17,9 @@ from scipy import sparse
 
 from curriculum.tasks.classification.classifier import for_each_class
 from curriculum.tasks.classification.fitter import Array, Fitter, Ids, Labelled, Option
+from curriculum.tasks.classification.linear import regression_weights
 from curriculum.tasks.classification.ngrams import log_count_ratios
-from curriculum.tasks.classification.svm import Matrix, Svm
+from curriculum.tasks.classification.svm import Linear, Matrix, Svm
 from curriculum.tasks.classification.terms import runs_of, terms_of
 from curriculum.vectors.lookup import Numbered, mean_vectors, numbered, unit_rows
 from curriculum.vectors.model import Arrays, Model, json_array
@@ -29,6 +31,8 @@ _RATIO_POWER = 0.75
 _SHARES = (0.0, 0.2, 0.35, 0.6, 1.0)  # the length of the vector, against that of the sparse features
 _INVERSE_PENALTY = 0.5
 _OTHER_PENALTIES = (0.2, 0.08), (1.25, 3.0)  # each way, for as long as dev gains
+_REGRESSION_PENALTIES = (3.0, 10.0, 30.0)
+_ITERATIONS = 40
 _FIRST_EPOCHS = 12
 _FURTHER_EPOCHS = 5
 
@@ -93,18 +97,18 @@ class Features:
         dense = (examples.vectors - self.centre) / self.spread * examples.vectors.any(axis=1, keepdims=True)
         return sparse.diags_array(1 / lengths) @ has_term @ rows, dense
 
-    def classifier(self, svm: Svm) -> Arrays:
+    def classifier(self, model: Linear) -> Arrays:
         """The arrays that `Classifier` takes."""
         rows, squares = self.of_terms(list(self.terms))
         runs = slice(len(self.terms), None)
-        weights = svm.dense_weights.T / self.spread
+        weights = model.dense_weights.T / self.spread
         return {
             "terms": json_array(list(self.terms)),
             "runs": json_array(list(self.runs)),
-            "term_rows": np.c_[rows @ svm.weights, squares],
-            "run_rows": np.c_[self.scales[runs, None] * svm.weights[runs], self.scales[runs] ** 2],
+            "term_rows": np.c_[rows @ model.weights, squares],
+            "run_rows": np.c_[self.scales[runs, None] * model.weights[runs], self.scales[runs] ** 2],
             "weights": weights,
-            "bias": svm.bias - weights @ self.centre,
+            "bias": model.bias - weights @ self.centre,
             "mean_vector": self.centre,
         }
 
@@ -116,7 +120,8 @@ class FullFitter(Fitter):
         examples = Examples.of(vectors, train.texts)
         self._vectors = vectors
         self._features = Features.of(examples, train.labels, classes)
-        self._svm = Svm(*self._features.of_texts(examples), train.labels, classes)
+        rows, self._dense = self._features.of_texts(examples)
+        self._svm = Svm(rows, self._dense, train.labels, classes)
         self._fitted: Option | None = None
 
     @staticmethod
@@ -139,11 +144,44 @@ class FullFitter(Fitter):
     def arrays(self, option: Option) -> Arrays:
         return self._features.classifier(self._fit(option, _FIRST_EPOCHS))
 
-    def _fit(self, option: Option, epochs: int) -> Svm:
+    def _fit(self, option: Option, epochs: int) -> Linear:
         if option != self._fitted:
             self._svm.fit(*option, epochs if self._fitted else _FIRST_EPOCHS)
             self._fitted = option
-        return self._svm
+        return self._svm.model
+
+
+class FewLabelsFitter(FullFitter):
+    """It also tries logistic regression on the vectors alone, as an endless share.
+
+    With five labels a class, that scored seven points above the best SVM on the dev part of Banking77.
+    """
+
+    def __init__(self, vectors: Model, train: Labelled, classes: int) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        super().__init__(vectors, train, classes)
+        self._labels = train.labels
+        self._classes = classes
+        self._regression = LogisticRegression(max_iter=_ITERATIONS, warm_start=True)
+        self._fits: dict[Option, Linear] = {}
+
+    @staticmethod
+    def search(loss_of: Callable[[Option], float]) -> None:
+        FullFitter.search(loss_of)
+        for inverse_penalty in _REGRESSION_PENALTIES:
+            loss_of(Option(math.inf, inverse_penalty))
+
+    def _fit(self, option: Option, epochs: int) -> Linear:
+        if option.share < math.inf:
+            return super()._fit(option, epochs)
+        if option not in self._fits:
+            self._regression.set_params(C=option.inverse_penalty)
+            weights, bias = regression_weights(self._regression, self._dense, self._labels, self._classes)
+            self._fits[option] = Linear(
+                np.zeros_like(self._svm.weights), weights.T.astype(np.float32), bias.astype(np.float32)
+            )
+        return self._fits[option]
 
 
 def _counts(items: Numbered) -> sparse.csr_array:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from curriculum.tasks.classification.classifier import for_each_class
-from curriculum.tasks.classification.fitter import Array, Fitter, Labelled, Option
+from curriculum.tasks.classification.fitter import Array, Fitter, Ids, Labelled, Option
 from curriculum.tasks.classification.ngrams import log_count_ratios, ngrams_of, presence, scaled_rows
 from curriculum.vectors.lookup import Numbered, mean_vectors
 from curriculum.vectors.model import Arrays, Model, json_array
@@ -52,18 +52,10 @@ class _Regression(Fitter):
         return scores
 
     def _fit(self, option: Option) -> tuple[Array, Array]:
-        from sklearn.exceptions import ConvergenceWarning
-
         if option not in self._fits:
             features = self._features(self._train.texts, self._means, option.share)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # each fit is judged as it is
-                self._model.set_params(C=option.inverse_penalty).fit(features, self._train.labels)
-            weights, bias, seen = self._model.coef_.copy(), self._model.intercept_.copy(), self._model.classes_
-            if len(seen) < self._classes:
-                weights, bias = np.zeros((self._classes, weights.shape[1])), np.full(self._classes, _NEVER)
-                weights[seen] = for_each_class(self._model.coef_.T).T
-                bias[seen] = for_each_class(self._model.intercept_[None])[0]
-            self._fits[option] = weights, bias
+            self._model.set_params(C=option.inverse_penalty)
+            self._fits[option] = regression_weights(self._model, features, self._train.labels, self._classes)
         return self._fits[option]
 
 
@@ -113,6 +105,20 @@ class NgramFitter(_Regression):
     def _features(self, texts: Numbered, means: Array, share: float) -> sparse.csr_array:
         rows = scaled_rows(presence(ngrams_of(texts, self._words), self._ngrams), self._scales)
         return sparse.hstack([rows, (means - self._centre) * share / self._spread], format="csr")
+
+
+def regression_weights(model: Any, features: Any, labels: Ids, classes: int) -> tuple[Array, Array]:
+    """Fits scikit-learn's logistic regression, and gives its weights and biases for all the classes."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # each fit is judged as it is
+        model.fit(features, labels)
+    if len(model.classes_) == classes:
+        return model.coef_.copy(), model.intercept_.copy()
+    weights, bias = np.zeros((classes, model.coef_.shape[1])), np.full(classes, _NEVER)
+    weights[model.classes_] = for_each_class(model.coef_.T).T
+    bias[model.classes_] = for_each_class(model.intercept_[None])[0]
+    return weights, bias
 
 
 def _spread(means: Array, vectors: Model) -> Array:

@@ -7,6 +7,8 @@ penalty goes on from the last.
 Shapes: N texts, G sparse features, D dense ones, C classes (one column serves two).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -18,6 +20,15 @@ from curriculum.runtime.seeds import generator
 Matrix = NDArray[np.float32]
 _BIAS_SQUARE = 0.25  # of the constant feature
 _TOLERANCE = 0.02  # the root mean square of the dual's projected gradient, over the duals that are free to move
+
+
+class Linear(NamedTuple):
+    weights: Matrix  # [G, C]
+    dense_weights: Matrix  # [D, C]
+    bias: Matrix
+
+    def scores(self, rows: sparse.csr_array, dense: Matrix) -> Matrix:
+        return rows @ self.weights + dense @ self.dense_weights + self.bias
 
 
 class Svm:
@@ -34,12 +45,11 @@ class Svm:
         self.weights = np.zeros((rows.shape[1], columns), np.float32)
 
     @property
-    def dense_weights(self) -> Matrix:
-        return np.float32(self._share**2) * self._dense_sums[:-1]
-
-    @property
-    def bias(self) -> Matrix:
-        return _BIAS_SQUARE * self._dense_sums[-1]
+    def model(self) -> Linear:
+        """As it stands. Its sparse weights are not copied, so a further fit changes them."""
+        return Linear(
+            self.weights, np.float32(self._share**2) * self._dense_sums[:-1], _BIAS_SQUARE * self._dense_sums[-1]
+        )
 
     def fit(self, share: float, inverse_penalty: float, epochs: int, tolerance: float = _TOLERANCE) -> None:
         """As if the dense features were multiplied by `share`. `inverse_penalty` is LIBLINEAR's C."""
@@ -50,9 +60,6 @@ class Svm:
             order = self._rng.permutation(len(self._duals))
             if _epoch(order, rows, self._dense, self._positive, state, share**2, 0.5 / inverse_penalty) < tolerance:
                 return
-
-    def scores(self, rows: sparse.csr_array, dense: Matrix) -> Matrix:
-        return rows @ self.weights + dense @ self.dense_weights + self.bias
 
 
 @njit(inline="always")

@@ -88,7 +88,10 @@ class Classification(SentenceTask):
     def remarks(self, fitted: Fitted) -> list[str]:
         said = []
         judge = "Cross-validation" if self.data.folds else "The dev set"
-        if self._fitting.model == "full" and (share := float(fitted["chosen"][0])):
+        share = float(fitted["chosen"][0])
+        if share == np.inf:
+            said.append(f"{judge} chose the vectors alone, since these labels are too few to learn from the words.")
+        elif self._fitting.model == "full" and share:
             said.append(
                 f"{judge} chose to weight the vectors at {share:.0%} of the weight of the words and characters."
             )

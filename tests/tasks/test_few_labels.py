@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 
 import curriculum
 from curriculum import CurriculumError, Vectors
-from curriculum.tasks.classification import fitting
+from curriculum.tasks.classification import fitting, full
 from curriculum.tasks.classification.choosing import threshold_for
 from curriculum.tasks.classification.codes import telling_codes, without_codes
+from curriculum.tasks.classification.fitter import Option
 from curriculum.tasks.classification.self_training import self_labelled
 from curriculum.vectors.model import json_value
 from tests.tasks.test_full_classifier import NOISE, ONE_WORD, RNG, TELLING, WORDS, evaluated
@@ -101,3 +104,12 @@ def test_the_card_has_the_data_scores_and_labels_as_text(tmp_path):
     card = (tmp_path / "model/README.md").read_text()
     assert r"\<b\>c0, \<b\>c1" in card and "100 items" in card and f"test {result.fields['test']:.2f}" in card
     assert not any(word in card for word in WORDS[:100])
+
+
+def test_with_few_labels_the_full_model_may_choose_a_regression_on_the_vectors(monkeypatch, tmp_path):
+    monkeypatch.setattr(full.FullFitter, "search", lambda loss_of: loss_of(Option(0.0, 0.5)))  # the words alone
+    result = evaluated(CLUSTERS, tmp_path, train=ROWS[:60], test=ROWS[300:])
+    rows = normalize(CLUSTERS.matrix)
+    peer = LogisticRegression(C=10).fit(rows[:60], np.arange(60) % 6).score(rows[300:], np.arange(300) % 6)
+    assert result.fields["test"] == pytest.approx(100 * peer, abs=3) and "the vectors alone" in result.summary
+    assert not curriculum.load_model(tmp_path).predict(["qqqq"])[0]["sure"]

@@ -39,7 +39,9 @@ def test_the_svm_finds_liblinears_weights_also_from_another_fit(classes):
     svm.fit(0.3, 0.5, 500, tolerance=1e-5)
     joined = np.c_[rows.toarray(), 0.3 * dense]
     peer = LinearSVC(C=0.5, intercept_scaling=0.5, tol=1e-8).fit(joined, labels)
-    np.testing.assert_allclose(svm.scores(rows, dense), peer.decision_function(joined).reshape(200, -1), atol=1e-3)
+    np.testing.assert_allclose(
+        svm.model.scores(rows, dense), peer.decision_function(joined).reshape(200, -1), atol=1e-3
+    )
 
 
 def test_terms_are_distinct_words_and_pairs_in_any_script():
@@ -61,7 +63,7 @@ def test_the_saved_rows_give_the_svms_scores_also_for_new_words(monkeypatch, mos
     features = full.Features.of(train, np.arange(90) % 3, 3)
     svm = Svm(*features.of_texts(train), np.arange(90) % 3, 3)
     svm.fit(0.5, 1.0, 5)
-    classifier, expected = Classifier(features.classifier(svm), NOISE), svm.scores(*features.of_texts(new))
+    classifier, expected = Classifier(features.classifier(svm.model), NOISE), svm.model.scores(*features.of_texts(new))
     assert svm.weights.size <= most
     np.testing.assert_allclose(classifier.answers(texts).probabilities, softmax(expected, axis=1), atol=1e-4)
     alone = numbered([texts.raw[0].split()], texts.raw[:1])
