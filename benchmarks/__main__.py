@@ -10,21 +10,13 @@ from pathlib import Path
 from typing import Any
 
 TIMED = {
-    "schedules": "training.schedules",
-    "scaling": "training.scaling",
     "language-models": "scale.language_models",
     "billion": "scale.billion",
-    "task-cost": "tasks.cost",
     "features": "features.cost",
     "annotation": "features.annotation",
-    "overhead": "search.overhead",
-    "workers": "search.workers",
-    "plans": "search.plans",
-    "learners": "learners.speed",
     "commands": "commands.speed",
     "limit": "limit.table",
     "threads": "threads.speed",
-    "predicting": "predicting.speed",
     "serving": "serving.against_model2vec",
     "indexing": "retrieval.scale",
     "contrastive": "retrieval.training",
@@ -33,7 +25,6 @@ TIMED = {
 }
 UNTIMED = {
     "long-sentences": "scale.long_sentences",
-    "backends": "training.backends",
     "thread-scores": "threads.scores",
     "classifiers": "full_models.classifiers",
     "few-labels": "few_labels.scores",
@@ -50,10 +41,7 @@ UNTIMED = {
     "spacy-parse": "spacy_training.parse",
     "spacy-large-conll": "spacy_training.large_conll",
     "spacy-large-bc5cdr": "spacy_training.large_bc5cdr",
-    "spacy-large-pos": "spacy_training.large_pos",
-    "spacy-large-parse": "spacy_training.large_parse",
     "staleness": "staleness.table",
-    "task-scores": "tasks.scores",
     "calibration": "calibration.table",
     "few-seeds": "calibration.by_seeds",
     "noise-feature": "calibration.noise_feature",

@@ -1,11 +1,10 @@
-"""What the benchmarks of one run share: corpora, vectors, and the gensim pass that is their unit of cost."""
+"""What the benchmarks of one run share: corpora, tasks and vectors."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from benchmarks.measuring import Measured, timed
-from benchmarks.peers import train_gensim
 from curriculum.api import train
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.prepare import prepare_corpus
@@ -14,7 +13,6 @@ from curriculum.corpus.sources import corpus_files
 from curriculum.files.workspace import Workspace
 from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
 from curriculum.runtime.workers import Pool
-from curriculum.tasks.evaluator import Evaluated, Evaluator
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.task import Task
@@ -28,7 +26,6 @@ _FOR_NETWORKS = EmbeddingSettings(dim=200, subwords="affixes", window=2, sample=
 @dataclass(eq=False)
 class Bench:
     workspace: Workspace
-    _fits: dict[str, Measured[Evaluated]] = field(default_factory=dict)
 
     @property
     def places(self) -> dict[str, Any]:
@@ -73,23 +70,8 @@ class Bench:
         return self.trained(self.corpus)
 
     @cached_property
-    def gensim(self) -> Measured[Vectors]:
-        return train_gensim(self.corpus, EmbeddingSettings())
-
-    @cached_property
     def for_networks(self) -> Vectors:
         """The vectors under the taggers and the parser, from Wikipedia and clinical trials."""
         clinical_trials = f"{self.workspace.data.given}/{_CLINICAL_TRIALS}"
         corpus = self.prepared(replace(WHOLE, min_count=5, add=(clinical_trials,)))
         return train(corpus, embedding=_FOR_NETWORKS)
-
-    def fit(self, name: str) -> Measured[Evaluated]:
-        """Fitting a task on the fused kernel's vectors and scoring dev, timed once a run."""
-        if name not in self._fits:
-            task, vectors = Evaluator(self.task(name=name)), self.fused.result
-            task.estimate_seconds(vectors, "cpu")  # loads what is compiled
-            self._fits[name] = timed(lambda: task.evaluate(vectors, ["dev"], 0))
-        return self._fits[name]
-
-    def passes(self, seconds: float) -> float:
-        return seconds / self.gensim.seconds

@@ -101,5 +101,3 @@ parse = partial(_table, "UAS", "efficiency")
 
 large_conll = partial(_table, "CoNLL-2003", "accuracy")
 large_bc5cdr = partial(_table, "BC5CDR", "accuracy")
-large_pos = partial(_table, "POS", "accuracy")
-large_parse = partial(_table, "UAS", "accuracy")

@@ -173,7 +173,7 @@ hydra:
     chdir: false
   help:
     template: |
-      Learn the order of training text that gives the best word vectors, and test whether the gain is real.
+      Learn the best training text and settings for task-specific static vectors, and test which gain is real.
 
       Usage: python -m curriculum.run [-m] key=value ...    (-m sweeps over comma-separated values)
 

@@ -55,13 +55,11 @@ def _run_job(config: DictConfig) -> None:
     out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
     values |= {"out": out, "command": command}
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
-        sys.stdout.reconfigure(errors="backslashreplace")
     with _console_log():
         try:
             result = run_job(**values)
             endings = [] if values.get("dry_run") else [f"Report: {out / 'report.html'}", next_step(result.fields, out)]
-            print(result.page.text(*endings), flush=True)
+            _show(result.page.text(*endings))
         except CurriculumError as error:
             if sweeping:  # the sweep goes on, and Hydra keeps only its first error
                 print(f"Job {runtime.job.num} failed: {error}", file=sys.stderr)
@@ -69,6 +67,12 @@ def _run_job(config: DictConfig) -> None:
         except KeyboardInterrupt:
             print(f"\nInterrupted. To resume, run the same command with out={named}", file=sys.stderr)
             raise
+
+
+def _show(summary: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that cannot show a word must not lose the summary
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print(summary, flush=True)
 
 
 class _Console(logging.Handler):
@@ -185,7 +189,7 @@ def _report(arguments: list[str]) -> None:
     if finished_runs(folder):
         with _console_log():
             result = run_job("report", runs=folder, out=folder, skip_taken=True)
-        print(result.page.text(f"Report: {folder / 'report.html'}"), flush=True)
+        _show(result.page.text(f"Report: {folder / 'report.html'}"))
 
 
 def _only_shows(arguments: list[str]) -> bool:

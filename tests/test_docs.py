@@ -12,27 +12,29 @@ import pytest
 from omegaconf import OmegaConf
 
 import curriculum
+from curriculum import TaskSettings
+from curriculum.config.settings import RunSettings
 from curriculum.features import compute
 from curriculum.features.settings import GROUPS
 from curriculum.files.runs import read_result
+from curriculum.learners.custom import CustomSettings
+from curriculum.learners.registry import LEARNERS
 from curriculum.plans import pacing
+from curriculum.runtime.references import resolve
 from tests.conftest import MANUAL
 from tests.test_run import settings_of
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 QUICK = ["search.trials=2", "search.confirm_seeds=2"]
 PRODUCED = {  # by the Python examples of a page
     "README.md": lambda names: names["answers"][0]["label"].startswith("topic"),
     "api.md": lambda names: (
         names["result"].verdict != "unconfirmed" and names["answers"][0]["label"].startswith("topic")
     ),
-    "guide-labels.md": lambda names: (
-        served(names["application"], ["a text"]) == names["model"].predict(["a text"])
-        and names["most_similar"](names["texts"][3])[0] == names["texts"][3]
-    ),
-    "guide-device.md": lambda names: names["matrix"].shape == (len(names["words"]), 20),
-    "short-vectors.md": lambda names: len(set(names["ranked"]) & set(dict(names["found"][0]))) >= 3,  # that is of int8
+    "guide-labels.md": lambda names: served(names["application"], ["a text"]) == names["model"].predict(["a text"]),
+    "guide-search.md": lambda names: names["hits"][0]["id"] == "faq-17" and names["vectors"].shape == (2, 256),
+    "guide-device.md": lambda names: names["matrix"].shape == (len(names["words"]), 20) and len(names["found"][0]) == 5,
 }
 
 
@@ -58,6 +60,11 @@ def files(toy, tmp_path, monkeypatch):
     lines = (toy / "corpus.txt").read_text().splitlines()
     Path("other.txt").write_text("\n".join(lines[::2]))
     Path("labels.csv").write_text("label,text\n" + (toy / "labels.tsv").read_text().replace("\t", ","))
+    Path("new_labels.csv").write_text(
+        "label,text\n" + "".join(f"topic{n % 4},{line}\n" for n, line in enumerate(lines[:80]))
+    )
+    Path("documents.csv").write_text("id,text\n" + "".join(f"d{n},{line}\n" for n, line in enumerate(lines[:40])))
+    Path("queries.csv").write_text("query,id\n" + "".join(f"{line[:30]},d{n}\n" for n, line in enumerate(lines[:40])))
     row = "{0}\t{1}\t_\t{1:.2}\t_\t_\t_\t_\t_\t_\n"
     sentences = ("".join(row.format(*word) for word in enumerate(line.split(), 1)) for line in lines[:20])
     Path("train.conllu").write_text("\n".join(sentences))
@@ -72,8 +79,9 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
         own_files = {values[key].split("/")[0] for key in values.keys() & {"corpus.path", "vectors", "runs", "model"}}
-        if values.get("corpus") == "task" and "task.train" in values:
-            own_files.add(values["task.train"])
+        trains_once = values.get("task") in ("classification", "retrieval")
+        if trains_once and values.get("learner") != "distil" and "search.minutes" not in values:
+            own_files.add("its own text")
         if "+experiment" in values or not own_files or own_files & unmade:  # named data, a GPU or a cluster
             unmade.add(values.get("out"))
             first = [re.sub(r"^([^\[]*?),.*", r"\1", argument) for argument in arguments if argument != "-m"]
@@ -84,8 +92,8 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
                 assert re.findall(r"[\w.]+", shown.lower()) == re.findall(r"[\w.]+", value.lower())
             continue
         out = values.get("out", f"example{number}")
-        job = values.get("job", "train" if values.get("task") == "classification" else "search")
-        quick = {"predict": [], "train": [], "contrast": QUICK[1:]}.get(job, QUICK)
+        job = values.get("job", "train" if trains_once else "search")
+        quick = {"predict": [], "train": [], "evaluate": [], "contrast": QUICK[1:]}.get(job, QUICK)
         printed = cli(*arguments, f"out={out}", "workers=1", *quick).out
         if "dry_run" in values:
             assert "Estimated time" in printed
@@ -122,16 +130,30 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
-def test_every_key_and_feature_is_described():
+def test_the_table_of_keys_has_the_settings_and_their_defaults():
+    kinds = [resolve(name).settings_class for name in LEARNERS.values()] + [CustomSettings, TaskSettings]
+    defaults = RunSettings().by_key()
+    keys = {*defaults, *(key for kind in kinds for key in kind.field_names())}
     config = OmegaConf.to_container(OmegaConf.load(ROOT / "conf/config.yaml"))
     del config["defaults"], config["hydra"]
-    keys = [
-        key
-        for name, value in config.items()
-        for key in ([f"{name}.{inner}" for inner in value if inner != "name"] if isinstance(value, dict) else [name])
-    ]
-    for names, page in ((keys, "configuration"), ((*GROUPS["all"], *GROUPS["relevance"]), "method")):
-        assert [name for name in names if f"`{name}`" not in (ROOT / f"docs/{page}.md").read_text()] == []
+    in_config = {f"{name}.{key}" for name, group in config.items() if isinstance(group, dict) for key in group}
+    assert keys == in_config | {name for name, value in config.items() if not isinstance(value, dict)}
+
+    tables = (ROOT / "docs/configuration.md").read_text().split("| Key | Default | Meaning |")[1:]
+    rows = [row.split("|")[1:3] for table in tables for row in table.split("\n\n")[0].splitlines()[2:]]
+    shown = {}
+    for names, values in rows:
+        names, values = re.findall("`(.*?)`", names), values.replace("`", "").strip().split(", ")
+        shown |= dict(zip(names, values, strict=True)) if len(names) == len(values) else dict.fromkeys(names, "")
+    assert {key.removesuffix(".name") for key in keys} == shown.keys()
+    numbers = {key: float(value) for key, value in shown.items() if re.fullmatch(r"[\d.e-]+", value)}
+    of_any = {key: kind.default_of(key) for kind in kinds for key in kind.field_names()} | defaults
+    assert len(numbers) > 25 and numbers == {key: of_any[key] for key in numbers}
+
+
+def test_every_feature_is_described():
+    method = (ROOT / "docs/method.md").read_text()
+    assert [name for name in (*GROUPS["all"], *GROUPS["relevance"]) if f"`{name}`" not in method] == []
 
 
 def test_the_notebook_runs_and_shows_a_report_and_predictions(tmp_path):

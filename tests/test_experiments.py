@@ -15,7 +15,7 @@ from curriculum.learners.word2vec.tuning import word2vec_starts
 from curriculum.plans.curriculum import Curriculum
 from curriculum.study.confirmation import fresh_seeds
 from curriculum.study.recipe import Recipe
-from experiments import gensim_learner, ladders, optimisers, order_at_convergence, tsvetkov2016, wang2016
+from experiments import gensim_learner, optimisers, order_at_convergence, tsvetkov2016, wang2016
 from tests.test_run import settings_of
 
 
@@ -94,13 +94,6 @@ def test_gensim_counts_one_pass_and_so_keeps_our_words(toy_corpus):
     vectors = gensim_learner.learn(Paragraphs(plan, 3), 0, dim=8, min_count=least)
     counts = dict(zip(toy_corpus.vocabulary.words, toy_corpus.vocabulary.counts, strict=True))
     assert set(vectors.words) == {word for word, count in counts.items() if count >= least} - {"UNK"}
-
-
-def test_the_ladders_table_has_the_reported_steps(job, tmp_path, capsys):
-    result = job("search.space=[settings,sampling,order]", "search.confirm_seeds=2", "embedding.epochs=1", out="all/0")
-    ladders.main(tmp_path / "all", tmp_path)
-    assert " | ".join(f"{score:.1f}" for score in result["rungs"].values()) in capsys.readouterr().out
-    assert (tmp_path / "ladders.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_averaged_vectors_are_the_mean_of_the_last_checkpoints(toy_corpus):

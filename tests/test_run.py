@@ -12,7 +12,7 @@ from curriculum.config.recipes import shipped
 from curriculum.config.settings import RunSettings, learner_class
 from curriculum.files.runs import read_result
 from curriculum.learners.registry import LEARNERS
-from curriculum.overrides import as_typed, given_values, mark_defaults
+from curriculum.overrides import as_typed, given_values, mark_defaults, sweep_folder
 from curriculum.tasks.settings import TaskSettings
 
 CONF = Path(__file__).parents[1] / "conf"
@@ -176,3 +176,9 @@ def test_an_error_does_not_open_with_hydras_list_of_overrides(cli, capsys):
     with pytest.raises(SystemExit, match=r"^Error: embedding\.dim=0"):
         cli("embedding.dim=0")
     assert "overrides" not in capsys.readouterr().err
+
+
+def test_a_network_path_keeps_its_backslashes_and_a_sweep_finds_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for typed, meant in ((r"\\server\share\run", r"\\server\share\run"), ("~/sweep", f"{tmp_path}/sweep")):
+        assert str(sweep_folder([as_typed(f"out={typed}", sweeping=True)])) == meant

@@ -38,8 +38,8 @@ def trial_result(study: Study, trial: Trial, device: str) -> Result:
     result.fields.update(
         plan_fields(study.plan(trial), curriculum.scores(study.corpus, study.features, trial.seed), curriculum)
     )
-    if loss := study.loss(trial):
-        result.fields["loss"] = loss
+    if loss := study.outcome(trial).loss:
+        result.fields["loss"] = {"tokens": [tokens for tokens, _ in loss], "value": [value for _, value in loss]}
     if isinstance(model, Vectors):  # a user's own model may be anything
         result.fields["vectors"] = {"file": VECTOR_FILES[0], "words": len(model), "dim": model.dim}
         result.writers.append(partial(_save_vectors, result.vectors, study.corpus.words))

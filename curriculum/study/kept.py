@@ -1,7 +1,6 @@
 """The model of a training and its fits to the tasks, kept on disk while they may be needed again."""
 
 import zipfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,14 +23,6 @@ class KeptFiles:
     @property
     def model_file(self) -> Path:
         return self.folder / f"{self.key}.vectors.npz"
-
-    @property
-    def loss_file(self) -> Path:
-        return self.folder / f"{self.key}.training-loss.npz"
-
-    def save_loss(self, points: Sequence[tuple[int, float]]) -> None:
-        tokens, values = zip(*points, strict=True)
-        save_arrays(self.loss_file, {"tokens": np.array(tokens), "value": np.array(values)})
 
     def fit_file(self, task: str) -> Path:
         return self.folder / f"{self.key}.{task}.npz"

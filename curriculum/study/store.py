@@ -15,6 +15,7 @@ from curriculum.study.database import Database, connected, known_format
 from curriculum.study.identity import PEEKED, SEEDS, Identity, changes
 from curriculum.study.trial import Checkpoint, Outcome
 
+_OF_THE_TRIALS = ("identity", "rounds", "runs", "scores", "checkpoints", "losses", "statuses", "warnings", "clock")
 _SCORES = "reducer, details, shape, items, groups"
 
 
@@ -44,7 +45,7 @@ class Store:
         is_bound = bool(self.identity)
         with self.database.transaction() as database:
             if not is_bound:
-                for table in ("identity", "rounds", "runs", "scores", "checkpoints", "statuses", "warnings", "clock"):
+                for table in _OF_THE_TRIALS:
                     database.execute(f"DELETE FROM {table}")
             rows = [(name, json.dumps(value)) for name, value in identity.items()]
             database.executemany("INSERT OR REPLACE INTO identity VALUES (?, ?)", rows)
@@ -102,6 +103,9 @@ class Store:
             database.execute(
                 "INSERT OR IGNORE INTO statuses VALUES (?, ?, ?)", (key, outcome.status.value, outcome.bytes)
             )
+            database.executemany(
+                "INSERT OR IGNORE INTO losses VALUES (?, ?, ?)", [(key, *each) for each in outcome.loss]
+            )
             for warning in outcome.warnings:
                 database.execute("INSERT OR IGNORE INTO warnings VALUES (?, ?)", (key, warning))
             for (task, split), scores in outcome.scores.items():
@@ -123,6 +127,7 @@ class Store:
             outcome.scores[task, split] = _decoded(*stored)
         for task, tokens, dev in select("task, tokens, dev", "checkpoints", "number"):
             outcome.checkpoints.setdefault(task, []).append(Checkpoint(tokens, dev))
+        outcome.loss = select("tokens, value", "losses", "tokens")
         for status, size in select("status, bytes", "statuses"):
             outcome.status = Status(status)
             outcome.bytes = size

@@ -152,10 +152,6 @@ class Study:
             raise CurriculumError(f"out={self.store.folder} is not shared with the workers. Name a folder that is.")
         return found
 
-    def loss(self, trial: Trial) -> dict[str, list[float]]:
-        """A kept training's `tokens`, and the `value` of its loss at each. It is empty if the learner gives none."""
-        return {name: array.tolist() for name, array in (load_arrays(self._kept(trial).loss_file) or {}).items()}
-
     def is_kept(self, trial: Trial) -> bool:
         return self._kept(trial).model_file.exists()
 

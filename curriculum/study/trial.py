@@ -56,6 +56,7 @@ class Checkpoint(NamedTuple):
 class Outcome:
     scores: dict[tuple[str, Split], Scores] = field(default_factory=dict)  # by task and split
     checkpoints: dict[str, list[Checkpoint]] = field(default_factory=dict)  # by task
+    loss: list[tuple[int, float]] = field(default_factory=list)  # the tokens read, and the loss then
     status: Status = Status.SOUND
     bytes: int | None = None  # of the model as plain arrays
     error: str | None = None
@@ -106,8 +107,7 @@ class Work:
             outcome.warnings += warnings
         outcome.bytes = sum(array.nbytes for array in packed(trained.model).values()) or None
         outcome.status = trained.status
-        if self.trial.keep and trained.loss and trained.status != Status.DIVERGED:
-            self.kept.save_loss(trained.loss)
+        outcome.loss = list(trained.loss) if trained.status != Status.DIVERGED else []
         if trained.status == Status.COLLAPSED:
             outcome.warnings.append(trained.problem)
         if trained.status == Status.DIVERGED:

@@ -29,7 +29,9 @@ def test_every_output_of_a_job_is_guarded_before_any_work(job, toy, write, tmp_p
     arguments, guarded = JOBS[name].format(toy=toy).split(), set()
     monkeypatch.setattr(engine, "refuse_taken", lambda out, names: guarded.update(names) or refuse_taken(out, names))
     job(*arguments, out="whole")
-    outputs = [file for file in files(tmp_path / "whole") if not file.startswith(("trials/", ".lock", "study."))]
+    outputs = [
+        file for file in files(tmp_path / "whole") if not file.startswith(("trials/", ".lock", "study.", "run.log"))
+    ]
     later = [file for file in outputs if file.startswith(LATER)]
     mine = [write("precious", f"beside/{output}") for output in later]
     job(*arguments, out="beside")
@@ -56,8 +58,10 @@ def test_the_guard_stays_on_in_a_study_and_spares_the_runs_own_input(job, toy, w
 
 
 def test_a_file_that_appears_during_the_run_is_left(job, write, tmp_path, monkeypatch):
-    save = Result.save
-    monkeypatch.setattr(Result, "save", lambda *arguments: (write("precious", "run/vectors.txt"), save(*arguments)))
+    save = Result.save_outputs
+    monkeypatch.setattr(
+        Result, "save_outputs", lambda *arguments: (write("precious", "run/vectors.txt"), save(*arguments))
+    )
     job("job=train")
     assert (tmp_path / "run/vectors.txt").read_text() == "precious" and "left as it is" in job.printed.err
 

@@ -60,6 +60,8 @@ def test_it_finds_the_topics_and_draws_a_curve(values, learner):
         assert run_job("train", **values).fields["dev"] > 40
         return
     values["embedding"]["checkpoints"] = 2
+    if learner.reads_pairs:  # with more room, it learns to tell the words of a topic apart
+        values["embedding"]["dim"] = 4
     found = run_job("train", **values, order="long_first").fields
     assert found["dev"] > 40  # perfect topics give about 53
     assert len(found["learning_curves"]["this run"]["dev"]) == 2

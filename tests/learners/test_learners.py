@@ -168,6 +168,6 @@ def test_added_outputs_are_centred_and_at_unit_length_like_the_inputs(toy_corpus
     network, _ = Word2Vec(settings).network(plan, 0)
     list(train_fused(network, plan, settings, 0))
     expected = sum(
-        normalize(scale(each.detach().numpy(), with_std=False)) for each in (network.inputs, network.outputs)
+        normalize(scale(each.detach().double().numpy(), with_std=False)) for each in (network.inputs, network.outputs)
     )
     np.testing.assert_allclose(Word2Vec(settings).train(plan, 0).model.matrix, expected, atol=1e-5)

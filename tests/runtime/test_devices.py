@@ -83,6 +83,7 @@ def test_a_clusters_client_needs_no_gpu(settings):
 def test_each_worker_takes_a_gpu_of_its_own_and_keeps_it(tmp_path):
     def look(number):
         torch.cuda.device_count, tempfile.tempdir = lambda: 2, str(tmp_path)
+        torch.cuda.is_available = lambda: True
         getpass.getuser = None  # as under `docker run --user`, where it fails
         (tmp_path / f"worker {os.getpid()}").touch()
         while len(list(tmp_path.glob("worker *"))) < 2:

@@ -60,7 +60,7 @@ def variants(part, prefix=""):
         if is_dataclass(value):
             inner = value.prefix if isinstance(value, Settings) else {"curriculum": "plan."}.get(each.name, "learner.")
             yield from ((key, replace(part, **{each.name: other})) for key, other in variants(value, inner))
-        elif each.name != "init":  # the learner's checksum stands for it
+        elif each.name not in ("init", "custom"):  # a checksum stands for each
             key = KEYS.get(prefix + each.name, each.metadata.get("key", prefix + each.name))
             yield key, replace(part, **{each.name: OTHER_VALUES[key]})
 

@@ -168,3 +168,11 @@ def test_a_users_learner_whose_global_has_changed_does_not_resume(toy, toy_corpu
     hidden["seed"] = 1
     with pytest.raises(CurriculumError, match="no longer repeats"):
         curriculum.run_job("train", **values, out=tmp_path)
+
+
+def test_with_several_widths_the_saved_models_own_score_is_shown():
+    rows = [(word, f"c{int(vector[-1] > 0)}") for word, vector in zip(WORDS, NOISE.matrix, strict=True)]
+    result = evaluated(NOISE, train=rows[:400], test=rows[400:], model="mean", dims=[1, 8])
+    whole = evaluated(NOISE, train=rows[:400], test=rows[400:], model="mean").fields["test"]
+    assert result.fields["test"] + 10 < result.fields["saved_model"]["test"] == whole
+    assert f"{whole:.2f} on test" in " ".join(result.page.summary)
