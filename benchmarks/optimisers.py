@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from benchmarks.bench import Bench
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.ranges import Point, Space
-from curriculum.search.optimisers import MODELS, Optimiser, uniform_point
+from curriculum.search.optimisers import Optimiser, uniform_point
 from curriculum.search.settings import SearchSettings
 from curriculum.search.tuning import Tuning
 from curriculum.study.recipe import Recipe
@@ -22,7 +22,7 @@ from curriculum.tasks.registry import TASKS
 from experiments.studies import study_of
 
 _RECIPES = 150
-_REPLAYS = 50
+_REPLAYS = {"random": 50, "tpe": 50, "botorch": 14}  # one of Ax takes half a minute
 _TRIALS = 20
 PROBLEMS: dict[str, dict[str, Any]] = {
     "MEN": {"corpus": {"name": "enwiki2015", "max_tokens": 400_000}, "task": {"name": "similarity", "dev": "men"}},
@@ -82,11 +82,10 @@ def regret(optimiser: str, space: Space[Recipe], points: list[Point], scores: ND
 def against_random(bench: Bench) -> Iterator[Table]:
     for name in PROBLEMS:
         space, points, scores = record(bench, name)
-        cells = []
-        for optimiser in MODELS:
-            regrets = np.array([regret(optimiser, space, points, scores, seed) for seed in range(_REPLAYS)])
-            cells.append(f"{regrets.mean():.2f} ± {regrets.std(ddof=1) / _REPLAYS**0.5:.2f}")
         best_start = scores[: len(space.starts)].mean(axis=1).max()
-        title = f"Regret after {_TRIALS} trials: the mean of {_REPLAYS} replays, with its standard error"
-        row: list[Value] = [name, best_start, scores.mean(axis=1).max(), *cells]
-        yield Table(title, ["problem", "best start", "best recipe", *MODELS], [row])
+        note = f"The best start scores {best_start:.2f}, and the best recipe {scores.mean(axis=1).max():.2f}."
+        rows: list[list[Value]] = []
+        for optimiser, replays in _REPLAYS.items():
+            regrets = np.array([regret(optimiser, space, points, scores, seed) for seed in range(replays)])
+            rows.append([optimiser, replays, regrets.mean(), regrets.std(ddof=1) / replays**0.5])
+        yield Table(f"{name}: regret after {_TRIALS} trials", ["", "replays", "mean", "standard error"], rows, note)

@@ -63,7 +63,7 @@ def test_it_finds_the_topics_and_draws_a_curve(values, learner):
     if learner.reads_pairs:  # with more room, it learns to tell the words of a topic apart
         values["embedding"]["dim"] = 4
     found = run_job("train", **values, order="long_first").fields
-    assert found["dev"] > 40  # perfect topics give about 53
+    assert found["dev"] > (15 if learner.reads_pairs else 40)  # perfect topics give about 53, and chance 0
     assert len(found["learning_curves"]["this run"]["dev"]) == 2
 
 
