@@ -17,7 +17,7 @@ from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.splits import Splits
 from curriculum.vectors.vectors import Vectors
 
-NETWORKS = {"CoNLL-2003": ("ner", None), "POS": ("pos", None), "UAS": ("parse", None), "BC5CDR": ("ner", "bc5cdr")}
+NETWORKS = {"CoNLL-2003": ("ner", None), "POS": ("pos", None), "BC5CDR": ("ner", "bc5cdr"), "UAS": ("parse", None)}
 _CLASSES = 500
 
 

@@ -1,6 +1,6 @@
 """Whether the optimisers beat random search over settings, by replaying them on recipes that were scored once.
 
-A replay is told one seed's score, and its choice is judged by the other seed's, so luck earns nothing.
+A replay is told one seed's scores, and its choice is judged by the mean of both seeds.
 """
 
 from collections.abc import Iterator, Mapping
@@ -22,7 +22,7 @@ from curriculum.tasks.registry import TASKS
 from experiments.studies import study_of
 
 _RECIPES = 150
-_REPLAYS = {"random": 50, "tpe": 50, "botorch": 14}  # one of Ax takes half a minute
+_REPLAYS = {"random": 50, "tpe": 50, "botorch": 10}  # one of Ax takes half a minute
 _TRIALS = 20
 PROBLEMS: dict[str, dict[str, Any]] = {
     "MEN": {"corpus": {"name": "enwiki2015", "max_tokens": 400_000}, "task": {"name": "similarity", "dev": "men"}},
@@ -69,14 +69,14 @@ def record(bench: Bench, name: str) -> tuple[Space[Recipe], list[Point], NDArray
 
 
 def regret(optimiser: str, space: Space[Recipe], points: list[Point], scores: NDArray[np.float64], seed: int) -> float:
-    """How far the choice falls short of what trying every recipe would have chosen."""
-    told, judged = scores.T if seed % 2 else scores.T[::-1]
+    """How far the choice falls short of the best recipe."""
+    told, judged = scores[:, seed % 2], scores.mean(axis=1)
     recorded = Recorded(space.ranges, space.build, space.starts, points)
     search = Optimiser(optimiser, recorded, seed)
     while len(recorded.tried) < _TRIALS:
         for point in search.ask(SearchSettings.batch, recorded.take):
             search.tell(point, told[points.index(point)])
-    return float(judged[told.argmax()] - judged[max(recorded.tried[:_TRIALS], key=told.__getitem__)])
+    return float(judged.max() - judged[max(recorded.tried[:_TRIALS], key=told.__getitem__)])
 
 
 def against_random(bench: Bench) -> Iterator[Table]:

@@ -22,7 +22,7 @@ from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.serving.loading import load_model
 
 COLLECTIONS = ("scifact", "cranfield", "obliqa")
-_PASSAGES = (125_000, 500_000)
+_PASSAGES = (100_000, 500_000)
 _SHORTEST = 12  # tokens of a passage
 _TIMED_STEPS = 40
 
@@ -47,7 +47,7 @@ def scores(bench: Bench) -> Iterator[Table]:
 
 def rivals(bench: Bench) -> Iterator[Table]:
     """All rank by their vectors alone."""
-    for name in COLLECTIONS:
+    for name in ("cranfield", "scifact", "obliqa"):
         theirs = _run(bench, name, "evaluate", "mean", vectors=model2vec())
         ours = _run(bench, name, model="mean", learner="distil")
         found = {"model2vec": theirs, "learner=distil": ours, "the teacher": ours["baselines"]["teacher"]}

@@ -23,7 +23,6 @@ from curriculum.results.searches import confirmation_fields, cost_fields, ladder
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, status_line
 from curriculum.runtime.ranges import Space
-from curriculum.runtime.workers import single_threaded
 from curriculum.search.budget import Budget, Timing
 from curriculum.search.confirming import confirm, other_rates, tested_winner
 from curriculum.search.curricula import PLAN_KEYS, Curricula
@@ -34,7 +33,13 @@ from curriculum.search.settings import PARTS
 from curriculum.search.tuning import Tuning
 from curriculum.study.confirmation import fresh_seeds
 from curriculum.study.curves import learning_curves
-from curriculum.study.estimate import Workload, random_vectors, seconds_of_a_training, seconds_to_prepare
+from curriculum.study.estimate import (
+    Workload,
+    random_vectors,
+    seconds_of_a_fit,
+    seconds_of_a_training,
+    seconds_to_prepare,
+)
 from curriculum.study.identity import Identity
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
@@ -278,8 +283,7 @@ class Search(Job):
             return budget
         evaluator = text.folds.evaluator if text.folds else inputs.evaluators[ladder.scorer.task]
         vectors = random_vectors(text.corpus, inputs.dim)
-        with single_threaded():  # the first time loads the task's libraries
-            evaluate = min(evaluator.estimate_seconds(vectors, inputs.devices.local) for _ in range(2))
+        evaluate = seconds_of_a_fit(evaluator, vectors, inputs.devices.local)
         budget.estimate = Timing(ladder.default, train, evaluate)
         features = text.features.estimate_seconds() if isinstance(text.features, FeatureRequest) else 0.0
         first_trial = budget.trial_seconds(ladder.default) if width == 1 else 0.0

@@ -93,7 +93,8 @@ def optuna_study(history: History, categories: Categories, seed: int) -> Any:
         name: CategoricalDistribution(categories[name]) if name in categories else FloatDistribution(-1, 1)
         for name in history[0][0]
     }
-    sampler = optuna.samplers.TPESampler(n_startup_trials=0, constant_liar=True, seed=seed)
+    # Where there are categorical choices, the joint model can keep to those of its first good trials.
+    sampler = optuna.samplers.TPESampler(n_startup_trials=0, constant_liar=True, multivariate=not categories, seed=seed)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     for point, score in history:
         study.add_trial(optuna.trial.create_trial(params=point, distributions=distributions, value=score))

@@ -29,8 +29,13 @@ class Workload:
 
 
 def seconds_of_fits(workload: Workload, evaluators: Mapping[str, Evaluator], vectors: Model, device: str) -> float:
+    return sum(count * seconds_of_a_fit(evaluators[name], vectors, device) for name, count in workload.fits.items())
+
+
+def seconds_of_a_fit(evaluator: Evaluator, vectors: Model, device: str) -> float:
+    """The first timing loads the task's libraries and warms the device up."""
     with single_threaded():
-        return sum(count * evaluators[name].estimate_seconds(vectors, device) for name, count in workload.fits.items())
+        return min(evaluator.estimate_seconds(vectors, device) for _ in range(2))
 
 
 def seconds_of_a_training(corpus: Corpus, recipe: Recipe) -> float | None:
