@@ -177,7 +177,7 @@ def differences_plot(
         figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
     names = list(next(iter(by_task.values())))
-    note = "Test differences on fresh seeds, in points. The intervals are not corrected for their number."
+    note = "Test differences, as means over the seeds, in points. The intervals are not corrected for their number."
     rows = [(task, name, *intervals[name]) for task, intervals in by_task.items() for name in names]
     header = ["task", "contrast", "mean", "low", "high"]
     return Plot("Differences", note, 1 + 0.3 * len(names), draw, "differences", header, rows, beside_report=True)

@@ -60,7 +60,9 @@ def _groups_table(fields: Fields) -> Table:
             " A difference is on test, against the first row, and paired by seed and item. The 95% intervals are each"
             " one's own; the verdicts are after Holm's correction."
         )
-    return Table(f"Settings: {fields.get('metric') or 'scores'}", header, rows, note, printed=True, file="groups")
+    return Table(
+        f"Settings: {fields.get('metric') or 'scores'}", header, rows, note, printed=True, file="groups", digits=".3f"
+    )
 
 
 def _key_plots(fields: Fields) -> list[Block]:

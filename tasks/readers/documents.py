@@ -87,7 +87,7 @@ def read_judgements(
     table = without_title(text_table(file, read_rows(file, separator), names, names_in(column)))
     if table.width < 2:
         raise at_line(file, table.rows[0].line, "expected a query and a document's id, with a tab or a comma between.")
-    grades = find_columns(table.header, _GRADES)[:1] if table.width > 2 else []
+    grades = find_columns(table.header, _GRADES)[:1]
     query_ids = find_columns(table.header, _QUERY_IDS)[:1]
 
     def holding_ids() -> list[int]:

@@ -255,6 +255,7 @@ def test_a_folder_of_texts_and_beirs_layout(workspace, write, tmp_path):
         ({"documents": [*ROWS, {"id": "d3", "text": "another text"}]}, "line 81: another document has the id 'd3'"),
         ({"train": [*QUERIES, ("a query", "d99")]}, "line 81: no document has the id 'd99'"),
         ({"train": [(query, name[1:]) for query, name in QUERIES]}, "no column holds ids of task.documents"),
+        ({"train": [{"doc_id": name, "relevance": 1} for name in DOCUMENTS]}, "no column of texts"),
         ({"train": QUERIES[:2]}, "too few to divide"),
     ],
 )
