@@ -27,7 +27,7 @@ _TRIALS = 20
 PROBLEMS: dict[str, dict[str, Any]] = {
     "MEN": {"corpus": {"name": "enwiki2015", "max_tokens": 400_000}, "task": {"name": "similarity", "dev": "men"}},
     "STS-B": {"corpus": "task", "task": {"name": "similarity", "dataset": "stsb"}},
-    "Cranfield": {"task": {"name": "retrieval", "documents": "retrieval/cranfield", "model": "mean"}},
+    "SST": {"corpus": "task", "task": {"name": "sentiment"}},
 }
 
 
@@ -54,8 +54,6 @@ class Recorded(Space[Recipe]):
 def record(bench: Bench, name: str) -> tuple[Space[Recipe], list[Point], NDArray[np.float64]]:
     """The space, its starts and then uniform points, and their dev scores [points, seeds]. They stay in the cache."""
     config: dict[str, Any] = PROBLEMS[name] | bench.places | {"job": "train", "embedding": {"dim": 50}, "workers": 1}
-    if documents := config["task"].get("documents"):
-        config["task"] = config["task"] | {"documents": f"{bench.workspace.data.given}/{documents}"}
     with study_of(config, bench.workspace.cache.root / "replays" / name) as (study, recipe):
         (task,) = study.tasks
         space = Tuning(recipe, study.corpus, ["settings"], fixed=["embedding.dim"], family=TASKS[task].family).space
