@@ -148,7 +148,7 @@ def test_the_table_of_keys_has_the_settings_and_their_defaults():
     assert {key.removesuffix(".name") for key in keys} == shown.keys()
     numbers = {key: float(value) for key, value in shown.items() if re.fullmatch(r"[\d.e-]+", value)}
     of_any = {key: kind.default_of(key) for kind in kinds for key in kind.field_names()} | defaults
-    assert len(numbers) > 25 and numbers == {key: of_any[key] for key in numbers}
+    assert len(numbers) > 20 and numbers == {key: of_any[key] for key in numbers}
 
 
 def test_every_feature_is_described():

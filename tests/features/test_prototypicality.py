@@ -17,7 +17,7 @@ hound%1:05:00:: 002 1 1
 mouse%1:05:00:: 003 1 1
 run%2:38:00:: 004 1 5
 """
-RATINGS = [["déjà-présenté", 4.5], ["null", 2.25], ["NA", 3], ["#", 1]]
+RATINGS = [["été-présenté", 4.5], ["null", 2.25], ["NA", 3], ["#", 1]]
 LEXICONS = tables(["Word", "Conc.M"], RATINGS)
 
 

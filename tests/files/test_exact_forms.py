@@ -220,7 +220,7 @@ def test_other_scripts(corpus_of):
         (spans, json_lines([{"text": "Ada King sang", "label": [[0, 7, "P"]]}]), "ends lie inside words"),
         (spans, json_lines([{"text": "Ada King", "label": [[0, 70, "P"]]}]), "line 1"),
         (labelled, with_labels(["#N/A", *"ab" * 10]), "line 2"),
-        (labelled, with_labels(["-1", *"01" * 10]), "line 2"),
+        (labelled, with_labels(["-1", *"012" * 10]), "line 2"),
     ],
     ids=range(5),
 )

@@ -52,10 +52,10 @@ def test_pairs_read_alike_however_saved(input_file, name):
 @pytest.mark.parametrize("saving", SAVINGS)
 @pytest.mark.parametrize("separator", [" ", "\t", ";", ","])
 def test_columns_read_alike_however_saved(input_file, saving, separator):
-    rows = [["#", "O"], ["déjà-présenté", "B-X"], [], [], ["null", "O"], [",", "O"], ["#été", "I-X"]]
+    rows = [["#", "O"], ["été-présenté", "B-X"], [], [], ["null", "O"], [",", "O"], ["#été", "I-X"]]
     sentences = entities(input_file(SAVINGS[saving](delimited(rows, separator))))
     assert [(s.words, s.labels) for s in sentences] == [
-        (["#", "déjà-présenté"], ["O", "B-X"]),
+        (["#", "été-présenté"], ["O", "B-X"]),
         (["null", ",", "#été"], ["O", "O", "I-X"]),
     ]
 

@@ -29,7 +29,12 @@ def distilled(corpus, teacher):
     ).vectors
 
 
+def contrastive(corpus):
+    return curriculum.run_job("train", corpus=corpus, learner="contrastive", task="none").vectors
+
+
 MAKERS = {
+    "terms": contrastive,
     "pieces": distilled,
     "words": trained,
     "words with subwords": partial(trained, subwords="ngrams"),
@@ -58,7 +63,9 @@ def test_it_embeds_words_and_encodes_raw_text(model):
 
 def test_cutting_keeps_the_first_dimensions(model):
     first = model.embed(WORDS)[:, :3]
-    np.testing.assert_allclose(model.cut(3).embed(WORDS), unit_rows(first) if model.kind == "pieces" else first, 1e-5)
+    np.testing.assert_allclose(
+        model.cut(3).embed(WORDS), unit_rows(first) if model.kind in ("pieces", "terms") else first, 1e-5
+    )
 
 
 def test_it_saves_and_loads_itself_without_pickling(model, tmp_path):

@@ -37,11 +37,11 @@ def test_gensim_reads_ours_and_we_read_gensims(tmp_path, name):
 
 @pytest.mark.parametrize("saving", SAVINGS)
 @pytest.mark.parametrize(
-    "text", ["2 2\ndéjà-présenté 1.5 -2\nréférence 3 4\n", "déjà-présenté\t1,5\t-2\n\nréférence\t3\t4e0 \n"]
+    "text", ["2 2\nété-présenté 1.5 -2\nréférence 3 4\n", "été-présenté\t1,5\t-2\n\nréférence\t3\t4e0 \n"]
 )
 def test_any_saving_of_word2vec_or_glove_text_reads_alike(write, saving, text):
     loaded = load_vectors(write(SAVINGS[saving](text)))
-    assert (loaded.words, loaded.matrix.tolist()) == (["déjà-présenté", "référence"], [[1.5, -2], [3, 4]])
+    assert (loaded.words, loaded.matrix.tolist()) == (["été-présenté", "référence"], [[1.5, -2], [3, 4]])
 
 
 @pytest.mark.parametrize(("dtype", "error"), [("float16", 2e-3), ("int8", 1e-2)])

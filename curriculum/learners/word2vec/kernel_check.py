@@ -1,6 +1,5 @@
 """Checks the Triton kernel against autograd on the user's own GPU, before it is trusted with a training."""
 
-import copy
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -45,11 +44,7 @@ def check_kernel(plan: Plan, settings: EmbeddingSettings) -> None:
     )
     if shape in _PASSED:
         return
-    start = CBOW(len(plan.vocabulary.words), settings.dim, schedule=settings.dimensions.schedule(settings.dim))
-    draws = torch.Generator().manual_seed(0)
-    for matrix in (start.inputs, start.outputs):
-        matrix.data.normal_(0, settings.dim**-0.5, generator=draws)
-    ours, reference = copy.deepcopy(start), copy.deepcopy(start)
+    start, ours, reference = (_seeded_model(plan, settings) for _ in range(3))
     examples: list[Drawn] = []
     try:
         for of_segment in recorded(ours, plan, settings, plan.order(0)[:_MOST_SEGMENTS]):
@@ -65,6 +60,15 @@ def check_kernel(plan: Plan, settings: EmbeddingSettings) -> None:
             raise FatalError(f"The Triton kernel's updates on {settings.device} differ from autograd's. {_ADVICE}")
     if examples:
         _PASSED.add(shape)
+
+
+def _seeded_model(plan: Plan, settings: EmbeddingSettings) -> CBOW:
+    """The same model at every call. A deep copy would lose the padding of its rows, which the kernel needs."""
+    model = CBOW(len(plan.vocabulary.words), settings.dim, schedule=settings.dimensions.schedule(settings.dim))
+    draws = torch.Generator().manual_seed(0)
+    for matrix in (model.inputs, model.outputs):
+        matrix.data.normal_(0, settings.dim**-0.5, generator=draws)
+    return model
 
 
 def recorded(
