@@ -18,8 +18,8 @@ def sources(folder):
     return {path.relative_to(folder) for suffix in ("py", "yaml", "jinja") for path in folder.rglob(f"*.{suffix}")}
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_a_ladder_and_predicting_run_installed_in_a_folder_with_its_own_models_package(tmp_path, write, toy, route):
+def installed(tmp_path, route):
+    """The folder that pip installed into, once it is checked to hold every source file."""
     source, site = tmp_path / "source", tmp_path / "site"
     for name in ("curriculum", *LINKED):
         shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
@@ -40,7 +40,16 @@ def test_a_ladder_and_predicting_run_installed_in_a_folder_with_its_own_models_p
     subprocess.run([sys.executable, "-m", "pip", "install", *offline, "--target", site, package], check=True)
     assert sources(site / "curriculum") == expected
     assert not any((site / name).exists() for name in LINKED)
+    return site
 
+
+def test_an_install_from_git_follows_the_links(tmp_path):
+    site = installed(tmp_path, "git")
+    assert (site / "curriculum/conf/config.yaml").read_text() == (ROOT / "conf/config.yaml").read_text()
+
+
+def test_a_ladder_and_predicting_run_installed_in_a_folder_with_its_own_models_package(tmp_path, write, toy):
+    site = installed(tmp_path, "wheel")
     for name in LINKED:
         write("raise RuntimeError('this package belongs to the user')", f"project/{name}/__init__.py")
     options = {"cwd": tmp_path / "project", "env": os.environ | {"PYTHONPATH": str(site)}, "check": True}

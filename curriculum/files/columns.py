@@ -207,6 +207,8 @@ def _named_header(
             cells[column] not in below.values(column) or len(cells) == 1
             for column in find_columns(cells, [*given, *names])
         )
+        if not count:
+            return 0
         follows_data = any(_is_like(rows[above], below) for above in places if above < place)
         return count if count > follows_data and len(cells) >= below.width else 0
 
