@@ -210,7 +210,7 @@ def test_other_scripts(corpus_of):
     assert corpus_of("हिन्दी-भाषी लोग", language="xx").paragraph(0) == ["हिन्दी-भाषी", "लोग"]
     turkish = corpus_of("IŞIK ışık İZ iz", language="tr", lowercase=True, tokenizer="whitespace")
     assert turkish.vocabulary.words == ["iz", "ışık"]
-    assert len(Tokeniser("en")("👍🏽")) == 2  # as in the models that release 2 saved
+    assert len(Tokeniser("en")("👍🏽")) == 2  # stored models that lack the emoji rule need their own tokens
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ JOBS = {
     "export": "job=export export.format=array",
     "features": "job=features",
 }
-LATER = ("recipe.yaml", "figures/")  # release 1 accepted a folder with one of these, so they only warn
+LATER = ("recipe.yaml", "figures/")  # a user's file in the way of one of these is kept, with a warning
 
 
 def files(folder):
