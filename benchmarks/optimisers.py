@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from benchmarks.bench import Bench
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.ranges import Point, Space
-from curriculum.search.optimisers import Optimiser, uniform_point
+from curriculum.search.optimisers import MODELS, Optimiser, uniform_point
 from curriculum.search.settings import SearchSettings
 from curriculum.search.tuning import Tuning
 from curriculum.study.recipe import Recipe
@@ -22,7 +22,7 @@ from curriculum.tasks.registry import TASKS
 from experiments.studies import study_of
 
 _RECIPES = 150
-_REPLAYS = {"random": 50, "tpe": 50, "botorch": 10}  # one of Ax takes half a minute
+_REPLAYS = 50  # one of Ax takes half a minute
 _TRIALS = 20
 PROBLEMS: dict[str, dict[str, Any]] = {
     "MEN": {"corpus": {"name": "enwiki2015", "max_tokens": 400_000}, "task": {"name": "similarity", "dev": "men"}},
@@ -83,7 +83,7 @@ def against_random(bench: Bench) -> Iterator[Table]:
         best_start = scores[: len(space.starts)].mean(axis=1).max()
         note = f"The best start scores {best_start:.2f}, and the best recipe {scores.mean(axis=1).max():.2f}."
         rows: list[list[Value]] = []
-        for optimiser, replays in _REPLAYS.items():
-            regrets = np.array([regret(optimiser, space, points, scores, seed) for seed in range(replays)])
-            rows.append([optimiser, replays, regrets.mean(), regrets.std(ddof=1) / replays**0.5])
-        yield Table(f"{name}: regret after {_TRIALS} trials", ["", "replays", "mean", "standard error"], rows, note)
+        for optimiser in MODELS:
+            regrets = np.array([regret(optimiser, space, points, scores, seed) for seed in range(_REPLAYS)])
+            rows.append([optimiser, regrets.mean(), regrets.std(ddof=1) / _REPLAYS**0.5])
+        yield Table(f"{name}: regret after {_TRIALS} trials", ["", "mean", "standard error"], rows, note)
