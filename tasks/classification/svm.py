@@ -7,6 +7,7 @@ penalty goes on from the last.
 Shapes: N texts, G sparse features, D dense ones, C classes (one column serves two).
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -56,9 +57,12 @@ class Svm:
         self._share = share
         rows = self._rows.indptr, self._rows.indices, self._rows.data
         state = self._duals, self.weights, self._dense_sums
+        columns = self.weights.shape[1]
+        scratch = np.zeros(columns, np.float32), np.zeros(columns, np.float32), np.zeros(columns, np.uint64)
+        ridge = 0.5 / inverse_penalty
         for _ in range(epochs):
             order = self._rng.permutation(len(self._duals))
-            if _epoch(order, rows, self._dense, self._positive, state, share**2, 0.5 / inverse_penalty) < tolerance:
+            if _epoch(order, rows, self._dense, self._positive, state, scratch, share**2, ridge) < tolerance:
                 return
 
 
@@ -77,24 +81,26 @@ def _add_steps(row: Matrix, factor: np.float32, steps: Matrix, moved: NDArray[np
             row[moved[place]] += factor * steps[moved[place]]
 
 
-@compiled
+@partial(compiled, allocates=False)  # counting the references to each row took half of its time
 def _epoch(
     order: NDArray[np.int64],
     rows: tuple[NDArray[np.int32], NDArray[np.int32], Matrix],
     dense: Matrix,
     positive: NDArray[np.int64],
     state: tuple[Matrix, Matrix, Matrix],
+    scratch: tuple[Matrix, Matrix, NDArray[np.uint64]],
     dense_gain: float,
     ridge: float,
 ) -> float:
     """Updates `state` in place, and returns how far it was from the optimum."""
     starts, features, values = rows
     duals, weights, dense_sums = state
+    scores, steps, moved = scratch
     columns, dim = duals.shape[1], dense.shape[1]
-    scores, steps, moved = np.zeros(columns, np.float32), np.zeros(columns, np.float32), np.zeros(columns, np.uint64)
-    squared_gradients, free = 0.0, 1
+    squared_gradients = 0.0
+    free = 1
     for text in order:
-        scores[:] = 0
+        scores.fill(0)
         square = _BIAS_SQUARE + ridge
         _add_row(scores, np.float32(_BIAS_SQUARE), dense_sums[dim])
         for entry in range(starts[text], starts[text + 1]):
