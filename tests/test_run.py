@@ -182,3 +182,21 @@ def test_a_network_path_keeps_its_backslashes_and_a_sweep_finds_the_home_folder(
     monkeypatch.setenv("HOME", str(tmp_path))
     for typed, meant in ((r"\\server\share\run", r"\\server\share\run"), ("~/sweep", f"{tmp_path}/sweep")):
         assert str(sweep_folder([as_typed(f"out={typed}", sweeping=True)])) == meant
+
+
+def test_objects_in_cycles_are_freed_at_exit():
+    """Triton, which PyTorch's optimisers import, prints a page of leaks otherwise."""
+    script = """if True:
+        import os, sys
+        from curriculum import run
+
+        class Cycle:
+            def __del__(self, write=os.write):
+                write(2, b"freed")
+
+        held = Cycle()
+        held.itself = held
+        sys.argv[1:] = ["--help"]
+        run.main()
+    """
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == "freed"

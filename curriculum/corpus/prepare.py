@@ -34,13 +34,14 @@ from curriculum.corpus.vocabulary import write_words
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.notes import described, note
+from curriculum.runtime.notes import described, note, unnote
 from curriculum.runtime.progress import log, progress_bar
 from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 
 _VERSION = 1  # raise it when the same text and settings would give other tokens or another vocabulary
 _CHUNKS_PER_JOB = 100_000
+_TASK_TEXT = "the task's training text"
 _BLOCK = 2**21
 _LOOKED_AT = 200  # paragraphs
 
@@ -68,9 +69,12 @@ def prepare_corpus(
     tokeniser = tokeniser_for(settings, workspace)
     parts = list[Corpus]()
     for source, its_files in zip(settings.sources, files, strict=True):
-        with described(f"corpus.add ({source.source_name})" if parts else "corpus", [file.name for file in its_files]):
+        key = f"corpus.add ({source.source_name})" if parts else "corpus"
+        with described(key, [_TASK_TEXT] if source.is_task else [file.name for file in its_files]):
             its_workspace = replace(workspace, encoding=None) if source.is_task else workspace
             parts.append(replace(_prepared(source, its_files, tokeniser, its_workspace, pool), workspace=workspace))
+            if source.is_task:  # the file is one of our own making
+                unnote("form", "encoding")
     corpus = replace(joined(parts) if settings.add else parts[0], has_task_text=settings.reads_task)
     if not needs_words:
         corpus = replace(corpus, min_count=min(corpus.min_count, int(corpus.word_counts.max())))
@@ -118,7 +122,7 @@ def _prepared(
 def _build(
     folder: Path, files: list[Path], settings: CorpusSettings, encoding: str | None, tokeniser: Tokeniser, pool: Pool
 ) -> None:
-    first = "the task's training text" if settings.is_task else files[0]
+    first = _TASK_TEXT if settings.is_task else files[0]
     log.info(f"Reading {first}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
     tokeniser("a")  # an unknown language fails here, before the text is read
     budget = settings.max_tokens or 2**62

@@ -89,7 +89,7 @@ class Rescore(Job):
         low, high = wilson_interval(float(right.mean()), len(right))
         result.remark(f"The score is on {len(right):,} texts, with a 95% interval of {low:.1f} to {high:.1f}.")
         if is_learned.any():
-            result.remark(f"{is_learned.sum():,} more were left out, since the model learned from them.")
+            result.remark(f"The score leaves out {is_learned.sum():,} text(s) that the model learned from.")
         if new := sorted(set(labels) - set(model.labels)):
             result.remark(f"The model lacks {len(new)} of the labels, such as {new[0]}. Their texts count as wrong.")
         rows = [

@@ -173,8 +173,8 @@ class Truncate(Job):
             details = {method: evaluated.scores["dev"].details for method, evaluated in on_dev.items()}
             best = best_overall(curves_of(details, widths))
             on_test = evaluators[best].evaluate(vectors, evaluator.splits[1:], seed, device, on_dev[best].fitted).scores
-        outcome.scores = {(best, split): scores for split, scores in on_test.items()}
-        store.add(fingerprint(vectors.matrix[:]), "the vector file", outcome)
+        outcome.scores = {(evaluator.name, split): scores for split, scores in on_test.items()}
+        store.add(fingerprint(best, vectors.matrix[:]), f"the vector file, {best}", outcome)
         model = evaluators[best].saved_model(on_dev[best].fitted, vectors)
         return _Scored(details, on_test.get("test"), model, lambda method: vectors)
 

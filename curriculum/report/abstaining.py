@@ -35,5 +35,5 @@ def _plot(sure: Fields) -> Plot:
         axes.legend()
 
     rows = list(zip(curve["answered"], curve["accuracy"], strict=True))
-    note = "The threshold was chosen on dev, so test may fall on either side of the line."
+    note = "The threshold was chosen on other texts, so test may fall on either side of the line."
     return Plot("Accuracy against the share answered", note, 3, draw, "abstaining", ["answered", "accuracy"], rows)

@@ -41,8 +41,8 @@ def _add(page: Page, task: str, ours: Fields, baselines: Fields, model: str | No
     if best is None or rivals[best] < ours[split]:
         return
     remark = (
-        f"A baseline does as well or better on {task}: {BASELINE_NAMES.get(best, best)} scores {rivals[best]:.2f} on "
-        f"{split}, against {ours[split]:.2f} for this run."
+        f"A baseline does as well or better on {task}: {rivals[best]:.2f} on {split} for "
+        f"{BASELINE_NAMES.get(best, best)}, against {ours[split]:.2f} for this run."
     )
     if best.startswith(("tfidf", "bm25")) and model != "full":
         remark += " task.model=full joins the two."

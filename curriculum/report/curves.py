@@ -20,6 +20,6 @@ def curve_blocks(fields: Fields) -> list[Block]:
         f"was never reached. Compare with the row of {control}, which may reach its own final score early. The "
         "learning rate falls over the whole training, so a checkpoint is not what a shorter training would give."
     )
-    header = ["recipe", "final dev", "tokens", "% of the control's"]
+    header = ["recipe", "final dev", "tokens", f"% of all that {control} reads"]
     table = Table(f"Tokens needed to reach the final score of {control}", header, rows, note, printed=True)
     return [learning_plot(curves, curves[control]["dev"][-1], fields["metric"]), table]

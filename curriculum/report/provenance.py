@@ -16,7 +16,8 @@ def add_provenance(page: Page, fields: Fields) -> None:
     if looks := fields.get("test_looks"):
         rows = [list(look.values()) for look in looks]
         page.blocks.append(Table(f"Looks at test data: {len(looks)}", ["task", "vectors", "test"], rows))
-    if seconds := fields.get("seconds"):
+    seconds = fields.get("seconds", {})
+    if any(seconds.values()):
         page.blocks.append(
             Table("Seconds by stage", list(seconds), [list(seconds.values())], "Summed over workers.", digits=".1f")
         )

@@ -5,6 +5,7 @@ from curriculum.report.page import Block, Fields, Page
 from curriculum.report.plans import plan_blocks
 from curriculum.report.tables import Table, Value
 
+_ENOUGH_QUERIES = 50  # the mean nDCG of fewer has a 95% interval of about ±10 points or more
 _NAMES = {
     "las": "LAS",
     "mrr": "MRR",
@@ -48,10 +49,12 @@ def pair_remarks(fields: Fields) -> list[str]:
     test = fields.get("details", {}).get("test", {})
     if "on_new_documents" not in test or not fields.get("settings", {}).get("learner.pairs"):
         return []
+    count = round(test["queries_for_new_documents"] / 100 * fields["queries"]["test"])
+    advice = "Expect that for new documents." if count >= _ENOUGH_QUERIES else "They are too few to go by."
     return [
-        f"The vectors learned from the training queries too, and so which documents are asked for. On the "
-        f"{test['queries_for_new_documents']:.0f}% of test queries whose documents no training query names, they score "
-        f"{test['on_new_documents']:.2f}. Expect that for new documents. learner.pairs=0 leaves the queries out."
+        f"The vectors learned from the training queries too, and so which documents are asked for. The score is "
+        f"{test['on_new_documents']:.2f} on the {count:,} test queries whose documents no training query names. "
+        f"{advice} learner.pairs=0 leaves the queries out."
     ]
 
 

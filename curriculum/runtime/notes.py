@@ -62,6 +62,11 @@ def note(**facts: Any) -> None:
         notes |= {name: value for name, value in facts.items() if value not in (None, [], {})}
 
 
+def unnote(*names: str) -> None:
+    for name in names:
+        (_CURRENT_INPUT.get() or {}).pop(name, None)
+
+
 def note_labels(labels: Iterable[str]) -> None:
     counts = Counter(labels)
     note(labels={label: count / counts.total() for label, count in counts.most_common()})

@@ -20,6 +20,7 @@ import cloudpickle
 import loky
 import psutil
 from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
 
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
@@ -210,6 +211,7 @@ def _follow(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a worker that is killed would leak with a warning
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -17,6 +17,7 @@ _MAY_CHANGE = (WITHHELD, GIVEN_KEYS)  # trainings' keys cover the first, and oth
 _MAY_GROW = ("search.trials", "search.minutes", *SEEDS)
 # These follow from the inputs by our own code, so two versions cannot be compared by them.
 _DERIVED = re.compile(r"searched|recipe (\d+|\(start\))|.* \((values|code|tokens and vocabulary|tokeniser)\)")
+_CHECKSUM = re.compile("[0-9a-f]{16}")
 _NOT_VALUES = re.compile(r"task\.(name|train|dev|test|documents|unlabelled)|embedding\.init|export\.rotation")
 
 
@@ -26,6 +27,8 @@ class Change(NamedTuple):
     now: Any
 
     def __str__(self) -> str:
+        if _CHECKSUM.search(json.dumps(self.now)) and _CHECKSUM.search(json.dumps(self.before)):
+            return f"{self.name} changed"
         return f"{self.name} was {json.dumps(self.before)} and is now {json.dumps(self.now)}"
 
     @property

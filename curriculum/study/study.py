@@ -265,8 +265,8 @@ def trial_summary(trial: Trial, outcome: Outcome) -> str:
     """A finished trial, in a line."""
     if outcome.error:
         return f"{trial.label}: failed: {outcome.error}"
-    dev = [f"{task} {scores.value:.2f}" for (task, split), scores in outcome.scores.items() if split == "dev"]
-    return f"{trial.label}: dev {', '.join(dev)}" if dev else f"{trial.label}: trained"
+    dev = [f"{scores.value:.2f} ({task})" for (task, split), scores in outcome.scores.items() if split == "dev"]
+    return f"{trial.label}: dev {', '.join(dev)}" if dev else f"{trial.label}: finished"
 
 
 def evaluate_untrained(store: Store, evaluator: Evaluator, vectors: Vectors, seed: int, device: str) -> Evaluated:

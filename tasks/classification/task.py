@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curriculum.corpus.normalisation import copy_key
 from curriculum.runtime.cells import tsv
@@ -113,7 +114,8 @@ class Classification(SentenceTask):
     def fields(self, fitted: Fitted, vectors: Model) -> dict[str, Any]:
         guesses, confidences = self._guesses(fitted, vectors, "test")
         right = guesses == self._labels("test")
-        sure = confidences > fitted["threshold"]
+        thresholds = self._fold_thresholds(confidences, right) if self.data.is_folded("test") else fitted["threshold"]
+        sure = confidences > thresholds
         counts = np.unique(np.ceil(np.linspace(0, len(right), _CURVE_POINTS + 1)[1:]).astype(int))
         accuracies = 100 * np.cumsum(right[np.argsort(-confidences, kind="stable")])[counts - 1] / counts
         fields: dict[str, Any] = {
@@ -139,12 +141,12 @@ class Classification(SentenceTask):
     def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
         confusion = Confusion()
         for (label, guess), sentence in zip(self._answers(fitted, vectors, split), self.data[split], strict=True):
-            confusion.add(label, guess, sentence.words)
+            confusion.add(label, guess, sentence.text.split())
         return confusion
 
     def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
         rows = zip(self._answers(fitted, vectors, split), self.data[split], strict=True)
-        lines = ((guess, label, " ".join(sentence.words)) for (label, guess), sentence in rows)
+        lines = ((guess, label, sentence.text) for (label, guess), sentence in rows)
         return {f"{split}.tsv": tsv([("predicted", "label", "text"), *lines])}
 
     def prediction_files(self, split: Split) -> list[str]:
@@ -178,6 +180,13 @@ class Classification(SentenceTask):
         """Copies of a text count as one."""
         right = fitted[f"{HELD_OUT}guesses"] == self._labels("dev")
         return wilson_interval(float(right.mean()), len({copy_key(sentence.text) for sentence in self.data.dev}))
+
+    def _fold_thresholds(self, confidences: Array, right: NDArray[np.bool_]) -> Array:
+        """Each text's threshold, set on the other folds. One that was set on the same texts could never miss."""
+        sizes = [len(fold) for fold in self.data.folds]
+        fold_of = np.repeat(np.arange(len(sizes)), sizes)
+        others = (fold_of != fold for fold in range(len(sizes)))
+        return np.repeat([threshold_for(confidences[each], right[each], self._min_accuracy) for each in others], sizes)
 
     def _labels(self, split: Split) -> Ids:
         return self._fitting.labels_of(self.data[split])

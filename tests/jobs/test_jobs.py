@@ -167,7 +167,9 @@ def test_searches_side_by_side_share_trainings_and_find_what_each_finds_alone(
     monkeypatch.setattr(loading, "load_task", lambda task, *rest: load(swapped if task.name == "pos" else task, *rest))
     options = ["search=tpe", "search.trials=8", "search.confirm_seeds=0", "corpus.min_count=1"]
     found = job("job=compare", "compare.tasks=[similarity,pos]", "compare.shuffles=1", *options)["tasks"]
-    assert re.search(r"^diversity, trial 1: dev (similarity|pos) \S+, (similarity|pos) ", job.printed.err, re.M)
+    assert re.search(
+        r"^diversity, trial 1: dev \S+ \((similarity|pos)\), \S+ \((similarity|pos)", job.printed.err, re.M
+    )
     for task, files in (("similarity", []), ("pos", [f"task.dev={swapped.dev}", f"task.test={swapped.test}"])):
         alone = job(*options, *files, out=task)
         for ours, theirs in zip(found[task]["trials"]["diversity"], alone["trials"], strict=True):

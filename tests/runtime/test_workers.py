@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 import sys
 import time
 
@@ -75,3 +76,25 @@ def test_a_worker_unpickles_a_parcel_once():
     with Pool(2) as pool:
         seen = [result for _, result in pool.run(count, [Parcel([])] * 6)]
     assert sum(dict(sorted(seen)).values()) == 6  # each worker's last count
+
+
+SPARE_WORK = """
+import pathlib, time
+from tqdm import tqdm
+from curriculum.runtime.workers import Pool
+
+def work(path):
+    tqdm(disable=True)
+    path.touch()
+    time.sleep(60)
+
+with Pool(2) as pool:
+    pool.get_ahead(work, begun := pathlib.Path("begun"))
+    while not begun.exists():
+        time.sleep(0.05)
+"""
+
+
+def test_spare_work_is_stopped_without_a_word(tmp_path):
+    done = subprocess.run([sys.executable, "-c", SPARE_WORK], cwd=tmp_path, capture_output=True, text=True, timeout=50)
+    assert (done.returncode, done.stderr) == (0, "")

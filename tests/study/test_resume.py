@@ -95,7 +95,7 @@ def test_other_changes_are_refused_by_name_with_nothing_lost(job, toy, write, tm
         "search.trials=2": "search.trials",
         "job=train": "job was",
         "features.names=[types]": "features was",
-        f"corpus.path={write((toy / 'corpus.txt').read_text() + 'more')}": r"corpus \(contents\)",
+        f"corpus.path={write((toy / 'corpus.txt').read_text() + 'more')}": r"corpus \(contents\) changed",
         f"task.dev={write((toy / 'dev.tsv').read_text() + 'a b 1'.replace(' ', chr(9)), 'dev.tsv')}": "task.dev",
     }
     for change, named in changes.items():

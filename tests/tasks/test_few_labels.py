@@ -1,5 +1,7 @@
 """A classifier with few labels: unlabelled text, cross-validation, passing when unsure, codes and retraining."""
 
+import html
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,6 +16,7 @@ from curriculum.tasks.classification.choosing import threshold_for
 from curriculum.tasks.classification.codes import telling_codes, without_codes
 from curriculum.tasks.classification.fitter import Option
 from curriculum.tasks.classification.self_training import self_labelled
+from curriculum.tasks.classification.task import Classification
 from curriculum.vectors.model import json_value
 from tests.tasks.test_full_classifier import NOISE, ONE_WORD, RNG, TELLING, WORDS, evaluated
 
@@ -67,6 +70,25 @@ def test_sure_answers_are_as_accurate_as_asked(tmp_path):
     assert len(right) == round(2.5 * fields["sure"]["answered"]) > 50 and (tmp_path / "figures/abstaining.png").exists()
 
 
+def test_under_cross_validation_no_text_sets_its_own_threshold(monkeypatch):
+    """Only the first fold's answers are wrong, so a threshold from the others lets them all through."""
+
+    def guesses(task, *arguments):
+        is_wrong = np.arange(len(task.data.dev)) < len(task.data.folds[0])
+        return (task._labels("dev") + is_wrong) % len(task.classes), np.where(is_wrong, 0.5, 0.9)
+
+    monkeypatch.setattr(Classification, "_guesses", guesses)
+    sure = evaluated(TELLING, train=ONE_WORD[:200]).fields["sure"]
+    assert (sure["answered"], sure["accuracy"]) == pytest.approx((100, 80), abs=1.5)
+
+
+def test_mistakes_and_predictions_show_a_text_as_the_user_wrote_it(tmp_path):
+    rows = [(f"{word} isn't (here).", label) for word, label in ONE_WORD[:100]]
+    evaluated(NOISE, tmp_path, train=rows)
+    assert (tmp_path / "predictions/dev.tsv").read_text().count(" isn't (here).") == 100
+    assert " isn't (here)." in html.unescape((tmp_path / "report.html").read_text())
+
+
 def test_only_the_parts_of_codes_that_tell_a_class_stay():
     texts = ["error E-5001", "got 5001!", "order 777-123", "order 777-456", "order 777-456", "order 777", "top 10"]
     assert telling_codes(texts, "aabbccd") == ["5001"]
@@ -81,6 +103,7 @@ def test_an_order_number_changes_no_answer_while_an_error_code_counts(tmp_path):
     rows += [(f"{word} sum {RNG.integers(10**6, 10**7)}", "sums") for word in WORDS[60:90]]
     curriculum.run_job(task={"name": "classification", "train": rows}, embedding={"dim": 8}, workers=1, out=tmp_path)
     model = curriculum.load_model(tmp_path)
+    assert "- corpus: the task's training text, with 90 paragraphs" in (tmp_path / "model/README.md").read_text()
     plain = model.predict(["error 4040", "error 4041"])
     assert [answer["label"] for answer in plain] == ["c0", "c1"]
     assert model.predict(["error 4040 112-4839201-5573846", "#99812 error 4041"]) == plain
@@ -93,7 +116,7 @@ def test_a_saved_model_is_scored_on_new_labels_without_those_that_it_learned(tmp
     assert (
         result.fields["test"] == pytest.approx(reported)
         and reported < 100
-        and "30 more were left out" in result.summary
+        and "leaves out 30 text(s)" in result.summary
     )
     with pytest.raises(CurriculumError, match=r"task\.train=.*leave it out"):
         curriculum.run_job("evaluate", model=tmp_path, task={"test": new, "train": new})

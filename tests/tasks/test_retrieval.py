@@ -120,7 +120,8 @@ def test_with_pairs_the_queries_for_other_documents_are_reported_apart():
     result = run(task=task)
     details = result.fields["details"]["test"]
     assert (details["queries_for_new_documents"], details["on_new_documents"]) == (50, 0) and result.fields["test"] > 20
-    assert "no training query names" in " ".join(result.summary.split())
+    said = "0.00 on the 20 test queries whose documents no training query names. They are too few"
+    assert said in " ".join(result.summary.split())
 
 
 def test_a_held_out_query_is_withheld_from_other_text_but_its_document_is_not(write):
