@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MODEL := en_core_web_sm
+# The tests start Python many times, and import a small part of the tools. So that part is compiled once, when it is used.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-oldest lint resolve
 
 run: .venv/.product
 	$(BIN)/python -m curriculum.run $(or $(ARGS),+experiment=first_run)
 
-test: lint resolve .venv/.model
+test: .venv/.tools
+	$(MAKE) -j3 lint resolve .venv/.model
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # Each requirement at the lowest version that pyproject.toml allows. It downloads gigabytes, so CI leaves it out.
@@ -24,7 +27,7 @@ test-oldest: .venv/.model
 lint: .venv/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy -p curriculum -p benchmarks -p experiments -p examples
+	$(BIN)/mypy --num-workers 2 -p curriculum -p benchmarks -p experiments -p examples
 	$(BIN)/lint-imports
 
 # A CPU-only build of torch hides what PyPI's own wheels require, so the requirements are resolved against those.
@@ -44,7 +47,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.tools: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install --no-compile -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.product
 
 # spaCy's English pipeline is not on PyPI. conda-forge has it, and so has spaCy's own downloader.

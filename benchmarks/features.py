@@ -11,7 +11,6 @@ from benchmarks.bench import Bench
 from benchmarks.measuring import isolated, timed
 from curriculum.api import compute_features
 from curriculum.corpus.corpus import Corpus
-from curriculum.corpus.settings import CorpusSettings
 from curriculum.features.settings import GROUPS, SYNTAX
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.cache import Cache
@@ -33,7 +32,7 @@ def cost(bench: Bench) -> Iterator[Table]:
 
 
 def annotation(bench: Bench) -> Iterator[Table]:
-    corpus = bench.prepared(CorpusSettings(name="enwiki2015", max_tokens=2_400_000))
+    corpus = bench.quarter()
     seconds = timed(partial(_afresh, corpus, SYNTAX, workers=1)).seconds
     row: list[Value] = [seconds, round(len(corpus.tokens) / seconds)]
     yield Table(f"Tagging and parsing {len(corpus.tokens):,} tokens", ["CPU seconds", "tokens a second"], [row])

@@ -47,7 +47,7 @@ def scores(bench: Bench) -> Iterator[Table]:
 
 def rivals(bench: Bench) -> Iterator[Table]:
     """All rank by their vectors alone."""
-    for name in ("cranfield", "scifact", "obliqa"):
+    for name in COLLECTIONS:
         theirs = _run(bench, name, "evaluate", "mean", vectors=model2vec())
         ours = _run(bench, name, model="mean", learner="distil")
         found = {"model2vec": theirs, "learner=distil": ours, "the teacher": ours["baselines"]["teacher"]}

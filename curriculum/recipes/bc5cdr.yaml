@@ -1,4 +1,4 @@
-# The tuned settings of: curriculum +experiment=ladders ladder=bc5cdr
+# The tuned settings of: curriculum +experiment=ladders ladder=bc5cdr, at commit 7008caf
 # CBOW with affixes and the narrowest window, as for ner.
 format: 3
 order: shuffled

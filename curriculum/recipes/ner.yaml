@@ -1,4 +1,4 @@
-# The tuned settings of: curriculum +experiment=ladders ladder=ner
+# The tuned settings of: curriculum +experiment=ladders ladder=ner, at commit 7008caf
 # CBOW with affixes and the narrowest window.
 format: 3
 order: shuffled

@@ -1,4 +1,4 @@
-# The tuned settings of: curriculum +experiment=ladders ladder=parse
+# The tuned settings of: curriculum +experiment=ladders ladder=parse, at commit 7008caf
 # CBOW with affixes, position weights and a narrow window.
 format: 3
 order: shuffled

@@ -1,4 +1,4 @@
-# The winner of: curriculum +experiment=ladders ladder=pos
+# The tuned settings of: curriculum +experiment=ladders ladder=pos, at commit 7008caf
 # CBOW with affixes, position weights and a narrow window, which keeps rare words and reads shuffled text.
 format: 3
 order: shuffled

@@ -1,4 +1,4 @@
-# The tuned settings of: curriculum +experiment=ladders ladder=sentiment
+# The tuned settings of: curriculum +experiment=ladders ladder=sentiment, at commit 7008caf
 # Wide CBOW on lowercased text.
 format: 3
 order: shuffled

@@ -1,4 +1,4 @@
-# The winner of: curriculum +experiment=ladders ladder=similarity
+# The tuned settings of: curriculum +experiment=ladders ladder=similarity, at commit 7008caf
 # Skip-gram with strong subsampling, for nine epochs of shuffled text.
 format: 3
 order: shuffled

@@ -54,7 +54,7 @@ class Similarity(Task):
         rows, known, scored = self._embedded(vectors, [side for pair in pairs for side in pair[:2]], split)
         both = rows.reshape(len(pairs), 2, -1).astype(np.float64)
         both /= np.maximum(np.linalg.norm(both, axis=2, keepdims=True), 1e-300)
-        covered = known.reshape(-1, 2).all(axis=1)
+        covered = known.reshape(-1, 2).all(axis=1) & scored
         cosines = np.where(scored, (both[:, 0] * both[:, 1]).sum(axis=1).round(12), np.nan)
         numbers = np.repeat(np.arange(len(sets)), [len(members) for members in sets.values()])
         items = np.stack([[pair.rating for pair in pairs], cosines, numbers], axis=1)

@@ -114,6 +114,8 @@ def test_similarity_is_spearman_of_cosines_without_dev_pairs_in_test(write):
     scores = task.score({}, VECTORS, "test", "cpu")
     assert scores.value == pytest.approx(100 * spearmanr(cosines, [pair[2] for pair in pairs]).statistic)
     assert scores.details == pytest.approx({"coverage": 1100 / 12, "pairs_covered": 500 / 6, "pairs_left_out": 1})
+    fewer = Vectors(["cat", "dog", "the", "Rome"], np.eye(4, dtype=np.float32))
+    assert task.on_vocabulary(fewer).score({}, VECTORS, "test", "cpu").details["pairs_covered"] == 50  # those scored
 
 
 def test_dims_is_the_mean_over_prefixes(task_of):
