@@ -31,7 +31,7 @@ class EncoderShape:
     context: int = 0  # the BiLSTM's units in each direction
 
     def width(self, dim: int) -> int:
-        """That of the encoder's output, for word vectors of this width."""
+        """The width of the encoder's output, for word vectors of this width."""
         return 2 * self.context or dim + self.filters
 
 

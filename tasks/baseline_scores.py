@@ -23,7 +23,7 @@ _VERSION = 3
 
 
 def scores_without_vectors(loaded: LoadedTask, workspace: Workspace) -> BaselineScores:
-    """Those of the task's own baselines."""
+    """The scores of the task's own baselines."""
     assert isinstance(loaded.task, HasBaselines)
     nothing = Rival("", lambda: Vectors([], np.zeros((0, 1), np.float32)))
     return {
@@ -43,7 +43,7 @@ def random_vectors_like(words: Vectors, dim: int) -> Rival:
 def scores_of_model(
     loaded: LoadedTask, name: str, rival: Rival, workspace: Workspace, device: str
 ) -> dict[str, float | None]:
-    """Those of other vectors, through the same task model."""
+    """The scores of other vectors, through the same task model."""
     return _scores(
         loaded, name, loaded.evaluator if rival.is_ordered else Evaluator(loaded.task), rival, workspace, device
     )

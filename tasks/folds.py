@@ -35,7 +35,7 @@ def folded(data: Splits, folds: int, *, reserve_text: bool, inner_dev: bool) -> 
 
 
 class CrossValidated(Task):
-    """Its dev score joins the test scores of several tasks, each fitted afresh."""
+    """A task whose dev score joins the test scores of several tasks, each fitted afresh."""
 
     splits = ("dev",)
 

@@ -39,7 +39,7 @@ class SavedModel:
 
     @property
     def labels(self) -> list[str]:
-        """Its classes, tags or relations, if it has any."""
+        """The model's classes, tags or relations, if it has any."""
         head = self.facts.get("head", {})
         return list(
             dict.fromkeys(filter(None, self.facts.get("classes") or head.get("tags") or head.get("relations", ())))

@@ -44,7 +44,7 @@ class ScoringSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class FileSettings(ScoringSettings):
-    """Those of a task that reads data. In Python, a split may be a list of rows or a data frame."""
+    """The settings of a task that reads data. In Python, a split may be a list of rows or a data frame."""
 
     dataset: str | None = None
     train: str | None = None
@@ -74,7 +74,7 @@ class FileSettings(ScoringSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(FileSettings):
-    """Those of a task that fits a model."""
+    """The settings of a task that fits a model."""
 
     model: Literal["mean", "ngrams", "full"] | None = None  # None becomes the task's own default
 
@@ -103,7 +103,7 @@ class RetrievalSettings(ModelSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class LabelSettings(ModelSettings):
-    """Those of a task that learns from labelled sentences."""
+    """The settings of a task that learns from labelled sentences."""
 
     folds: Annotated[int, Field(ge=0, le=100)] | None = None
 
@@ -121,7 +121,7 @@ class ClassifierSettings(LabelSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkSettings(LabelSettings):
-    """Those of the taggers and the parser."""
+    """The settings of the taggers and the parser."""
 
     tags: Literal["auto", "xpos", "upos"] = "auto"
     epochs: Count | None = None

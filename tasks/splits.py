@@ -185,4 +185,6 @@ def warn_of_unseen_labels(splits: Splits, kind: Callable[[str], str]) -> None:
 
 def warn_if_small(split: str, count: int, unit: str) -> None:
     if count < SMALL:
-        log.warning(f"{split} is very small ({count} {unit}), so its score may be off by several points. Give more.")
+        log.warning(
+            f"{split} is very small ({count} {unit}), so its score may be off by several points. Give more {unit}."
+        )

@@ -77,7 +77,7 @@ class Examples(NamedTuple):
 @runtime_checkable
 class HasExamples(Protocol):
     def examples(self, vectors: Model) -> Examples:
-        """Its training data as the vectors that it would be fitted on, for `dimensions=prefix_task`."""
+        """The training data as the vectors that it would be fitted on, for `dimensions=prefix_task`."""
 
 
 @runtime_checkable
@@ -116,7 +116,7 @@ class HasRemarks(Protocol):
         """What the summary should say about a fit."""
 
     def fields(self, fitted: Fitted, vectors: Model) -> dict[str, Any]:
-        """Its own fields of `result.json`."""
+        """The task's own fields of `result.json`."""
 
 
 @runtime_checkable

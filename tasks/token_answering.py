@@ -22,7 +22,7 @@ _BATCH_TOKENS = 100_000
 
 
 class TokenAnswerer(Answerer):
-    """Its answers can also be written back into a tagged file."""
+    """A model of tokens, whose answers can also be written back into a tagged file."""
 
     fields: ClassVar[tuple[str, ...]]  # the lists that it adds to an answer
 
@@ -33,7 +33,7 @@ class TokenAnswerer(Answerer):
 
     @abstractmethod
     def answer(self, text: str, passage: Passage, before: int, windows: Sequence[Any]) -> Answer:
-        """Its `fields` for a passage that has so many tokens `before` it, from the answer for each window."""
+        """The `fields` for a passage that has so many tokens `before` it, from the answer for each window."""
 
     @abstractmethod
     def rewritten(self, sentence: Sentence, scheme: Scheme, answer: Answer) -> str:

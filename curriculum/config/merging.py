@@ -131,7 +131,7 @@ def _dependent_defaults(values: Layer) -> Layer:
 
 
 def _usable(stored: Mapping[str, Any], values: Layer) -> Layer:
-    """Those of a study's values that a run with this learner and task has keys for."""
+    """The values of a study that a run with this learner and task has keys for."""
     task = task_settings({"task.name": values.get("task.name", "similarity")})
     kinds: list[type[Settings]] = [
         RunSettings,

@@ -50,7 +50,7 @@ def write_recipe(path: Path, recipe: Recipe, given: Recipe, settings: RunSetting
 
 
 def read_recipe(path: Path, *, on_sample: bool) -> dict[str, Any]:
-    """Its values by key. `on_sample` says whether it is to be applied to the built-in sample."""
+    """A recipe's values by key. `on_sample` says whether it is to be applied to the built-in sample."""
     recipe = upgraded_recipe(_read(path), on_sample=on_sample)
     values: dict[str, Any] = {key: recipe[key] for key in ("order", "weights") if key in recipe}
     for group in _GROUPS:

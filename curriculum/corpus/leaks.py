@@ -25,7 +25,7 @@ Hashes = NDArray[np.uint64]
 
 
 def paragraphs_with(corpus: Corpus, sentences: Iterable[Sequence[str]], texts: Iterable[str] = ()) -> tuple[int, ...]:
-    """Those that hold one of the sentences, or equal one of the texts. A corpus has each line of a text apart."""
+    """The paragraphs that hold a sentence or equal a text. A corpus has each line of a text apart."""
     lines = [text.splitlines() for text in texts]
     parts = (line.split() for each in lines if len(each) > 1 for line in each)
     found = paragraphs_equal_to(corpus, (line for each in lines for line in each))

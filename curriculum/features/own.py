@@ -18,7 +18,7 @@ FeatureFunction = Callable[[list[str]], float]
 
 
 def apply_function(name: str, function: FeatureFunction, corpus: Corpus) -> NDArray[np.float64]:
-    """These are never cached, since a function can change in ways that no checksum sees."""
+    """A user's feature is never cached, since a function can change in ways that no checksum sees."""
     values = np.empty(len(corpus))
     with progress_bar(name, len(corpus), " paragraphs") as bar:
         for paragraph in range(len(corpus)):

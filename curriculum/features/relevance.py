@@ -75,7 +75,7 @@ def _pair_buckets(rows: NDArray[np.integer], offsets: Ids) -> Ids:
 
 
 def _pairs(resources: Resources) -> Columns:
-    """The same log ratio over hashed pairs of neighbouring words, as in DSIR (Xie et al. 2023)."""
+    """The task's log ratio to the corpus over hashed pairs of neighbouring words, as in DSIR (Xie et al. 2023)."""
 
     def counted(rows: NDArray[np.integer], offsets: Ids) -> Ids:
         return np.bincount(_pair_buckets(rows, offsets), minlength=2**_PAIR_BITS + 1)[1:]

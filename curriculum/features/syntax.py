@@ -102,7 +102,7 @@ def _resident(corpus: Corpus) -> Corpus:
 
 
 def _shards(resources: Resources) -> tuple[list[_Shard], list[_Shard]]:
-    """All of them, and those that are not in the cache."""
+    """All the corpus's shards, and those that are not in the cache."""
     corpus = resources.corpus
     identity = _pipeline_identity(resources)
     shards = []

@@ -48,7 +48,7 @@ def _is_mostly_digits(cell: str) -> bool:
 
 
 def names_in(*choices: int | str | None) -> list[str]:
-    """Those of the user's choices of column that are names."""
+    """The user's choices of column that are names, and not positions."""
     return [choice for choice in choices if isinstance(choice, str)]
 
 

@@ -42,7 +42,7 @@ def stream_lines(
 
 
 def ended_lines(file: InputFile, limit: int = limits.LINE_CHARS, *, lenient: bool = False) -> Iterator[tuple[int, str]]:
-    """The same lines with their endings, as the file has them."""
+    """Each line with its number, and with its ending as the file has it."""
     encoding, ending = _layout(file)
     number = 0
     with open_bytes(file.path) as stream:

@@ -19,7 +19,7 @@ _RIVAL = 0.25  # a column of texts that is this long, against the longest, might
 
 
 def text_separator(file: InputFile, names: Sequence[str]) -> str | None:
-    """That of a table of texts, or `ONE_COLUMN`. A header that has one of the `names` settles it."""
+    """The separator of a table of texts, or `ONE_COLUMN`. A header that has one of the `names` settles it."""
     if form_of(file) != "text":
         return None
     lines = sample_lines(file)

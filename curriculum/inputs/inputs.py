@@ -38,7 +38,7 @@ class TrainingText:
     set_keys: Collection[str] = ()  # those that the user has set, which a search leaves alone
 
     def computed(self, pool: Pool) -> Self:
-        """The same with all its features computed."""
+        """The text with all its features computed."""
         if self.contenders:
             contenders, features = with_shared_features(self.contenders)
             return replace(self, contenders=contenders, features=features)
@@ -115,7 +115,7 @@ class Inputs:
 
     @property
     def evaluator(self) -> Evaluator | None:
-        """That of a job with at most one task."""
+        """The evaluator of a job with at most one task."""
         return next(iter(self.evaluators.values()), None)
 
     def with_features(self) -> Self:

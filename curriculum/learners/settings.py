@@ -106,7 +106,7 @@ class LearnerSettings(Settings):
         return self
 
     def idle_fields(self) -> dict[str, str]:
-        """Those that the other values leave without any effect, each with the reason."""
+        """The fields that the other values leave without any effect, each with the reason."""
         return {}
 
     def warn(self, epochs: int) -> None:

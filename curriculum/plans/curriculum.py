@@ -37,7 +37,7 @@ class Curriculum:
     sources: Mapping[str, float] | None = None
 
     def values(self) -> dict[str, Any]:
-        """Its fields, by key."""
+        """The curriculum's fields, by key."""
         own_keys = {"order": "order", "weighted": "embedding.weighted_loss", "share": "share"}
         return {own_keys.get(name, f"plan.{name}"): value for name, value in vars(self).items()}
 

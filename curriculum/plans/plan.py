@@ -27,7 +27,7 @@ class Plan:
 
     @property
     def tokens(self) -> int:
-        """Those of one pass."""
+        """The number of tokens that one pass reads."""
         return int(self.times @ self.corpus.lengths)
 
     def without(self, paragraphs: Sequence[int]) -> "Plan":

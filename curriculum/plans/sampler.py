@@ -88,7 +88,7 @@ class PlanSampler(DistributedSampler[int]):
         return places[max(self._start - self.epoch * self.num_samples, 0) :]
 
     def __len__(self) -> int:
-        """That of a whole iteration, even where `start` shortens it: Trainer and Lightning ask only once."""
+        """A whole iteration's length, even where `start` shortens it: Trainer and Lightning ask only once."""
         return self.num_samples
 
     def __iter__(self) -> Iterator[int]:

@@ -1,6 +1,7 @@
 """The report's plots. They use matplotlib's figures directly, so no backend or global state is touched."""
 
 import io
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,7 +108,7 @@ def profile_plot(means: Mapping[str, Sequence[float]]) -> Plot:
 
     places = np.linspace(0, 100, len(next(iter(means.values())))).tolist()
     columns = min(5, len(means))
-    rows = -(-len(means) // columns)
+    rows = math.ceil(len(means) / columns)
     note = "Each feature's mean, in standard deviations from the corpus's, from the first paragraph to the last."
     numbers = ["% of paragraphs trained", *means], list(zip(places, *means.values(), strict=True))
     return Plot("Features along the curriculum", note, 0.6 + 1.3 * rows, draw, "features", *numbers)

@@ -30,7 +30,7 @@ class Run:
 
     @cached_property
     def values(self) -> Fields:
-        """Its settings as they were given, by key, and then whatever else its result depends on."""
+        """The run's settings as they were given, by key, and then whatever else its result depends on."""
         values: Fields = {}
         for name, value in read_config(self.folder).items():
             is_group = isinstance(value, dict) and name != "weights"
@@ -51,7 +51,7 @@ class Run:
 
     @cached_property
     def test_scores(self) -> Scores | None:
-        """Those by item behind its test score, if its store is still there."""
+        """The run's test scores by item, if its store is still there."""
         stored = read_test_scores(self.folder) if (self.folder / STUDY_FILE).exists() else []
         return next((scores for scores in stored if scores.value == self.result.get("test")), None)
 

@@ -24,22 +24,36 @@ _BLOCK = 2**16
 
 def save_fasttext(vectors: Vectors, path: Path) -> None:
     """For looking words up, not for training on: the counts, the output matrix and the settings are stand-ins."""
-    pieces = vectors.subwords
+    subwords = vectors.subwords
     count = len(vectors)
     dim = vectors.dim
-    assert pieces and pieces.kind == "ngrams"
-    sums, lengths = pieces.sums(vectors.words)
-    settings = dim, 5, 1, 1, 5, 1, _NEGATIVE_SAMPLING, _CBOW, pieces.buckets, pieces.shortest, pieces.longest, 100, 1e-4
+    assert subwords and subwords.kind == "ngrams"
+    sums, lengths = subwords.sums(vectors.words)
+    settings = {  # in the header's order
+        "dim": dim,
+        "ws": 5,
+        "epoch": 1,
+        "minCount": 1,
+        "neg": 5,
+        "wordNgrams": 1,
+        "loss": _NEGATIVE_SAMPLING,
+        "model": _CBOW,
+        "bucket": subwords.buckets,
+        "minn": subwords.shortest,
+        "maxn": subwords.longest,
+        "lrUpdateRate": 100,
+        "t": 1e-4,
+    }
     with whole_file(path) as stream:
-        stream.write(MAGIC + struct.pack("<13id", _VERSION, *settings))
+        stream.write(MAGIC + struct.pack("<13id", _VERSION, *settings.values()))
         stream.write(struct.pack("<3i2q", count, count, 0, count * (count + 1) // 2, -1))
         stream.writelines(word.encode() + struct.pack("<xqb", count - row, 0) for row, word in enumerate(vectors.words))
-        stream.write(struct.pack("<?2q", False, count + pieces.buckets, dim))
+        stream.write(struct.pack("<?2q", False, count + subwords.buckets, dim))
         stream.write((vectors.matrix * (lengths[:, None] + 1) - sums).astype("<f4").tobytes())  # a word's own row
-        for start in range(0, pieces.buckets, _BLOCK):
-            block = np.zeros((min(_BLOCK, pieces.buckets - start), dim), dtype="<f4")
-            used = slice(*np.searchsorted(pieces.keys, [start, start + _BLOCK]))
-            block[pieces.keys[used] - start] = pieces.matrix[used]
+        for start in range(0, subwords.buckets, _BLOCK):
+            block = np.zeros((min(_BLOCK, subwords.buckets - start), dim), dtype="<f4")
+            used = slice(*np.searchsorted(subwords.keys, [start, start + _BLOCK]))
+            block[subwords.keys[used] - start] = subwords.matrix[used]
             stream.write(block.tobytes())
         stream.write(struct.pack("<?2q", False, count, dim) + bytes(4 * count * dim))
 
@@ -76,9 +90,9 @@ def _decompressed(path: Path, folder: Path) -> Path:
 
 def from_keyed_vectors(keyed: Any) -> Vectors:
     buckets = getattr(keyed, "bucket", 0)
-    pieces = (
+    subwords = (
         Subwords("ngrams", buckets, keyed.min_n, keyed.max_n, np.arange(buckets), keyed.vectors_ngrams)
         if buckets
         else None
     )
-    return Vectors(list(keyed.index_to_key), keyed.vectors, subwords=pieces)
+    return Vectors(list(keyed.index_to_key), keyed.vectors, subwords=subwords)

@@ -13,7 +13,7 @@ FORMS_FILE = "vectors.forms.txt"
 
 
 def other_forms(vectors: Vectors, surface: Iterable[str]) -> list[str]:
-    """Those of the surface words that have a row under another spelling."""
+    """The surface words that have a row under another spelling."""
     if not vectors.normalisation:
         return []
     if not vectors.normalisation.lowercase:
@@ -26,6 +26,6 @@ def write_forms(folder: Path, forms: Iterable[str]) -> None:
 
 
 def read_forms(vector_file: Path) -> list[str] | None:
-    """Those that a run left beside its vectors, if it did."""
+    """The spellings that a run left beside its vectors, if it did."""
     path = vector_file.with_name(FORMS_FILE)
     return path.read_bytes().decode(errors="replace").split("\n")[:-1] if path.is_file() else None

@@ -90,7 +90,7 @@ def _read(file: InputFile) -> Vectors:
     with open_bytes(path) if plain_suffix(path) != ".npz" else io.BytesIO() as stream:
         if stream.read(len(MAGIC)) == MAGIC:
             note(form="fastText model")
-            return replace(read_fasttext(path), **_lookup_rules(path, pieces=False))
+            return replace(read_fasttext(path), **_lookup_rules(path, subwords=False))
     if plain_suffix(path) == ".npz":
         words, matrix = _read_arrays(path, "words")
     else:
@@ -101,7 +101,7 @@ def _read(file: InputFile) -> Vectors:
     return _with_rules(path, words, matrix)
 
 
-def _lookup_rules(vectors: Path, *, pieces: bool = True) -> dict[str, Any]:
+def _lookup_rules(vectors: Path, *, subwords: bool = True) -> dict[str, Any]:
     """The fields of `Vectors` that the files beside them give."""
     path = vectors.with_name(re.sub(r"\.(gz|bz2|xz)$", "", vectors.name)).with_suffix(".json")
     if not path.is_file():
@@ -116,7 +116,7 @@ def _lookup_rules(vectors: Path, *, pieces: bool = True) -> dict[str, Any]:
             return found | {"analyser": Analyser(**rules["analyser"])}
         if rules.get("pieces"):
             return found | {"pieces": _tokeniser_in(path.with_suffix(piece_vectors.TOKENIZER_SUFFIX))}
-        if pieces and rules.get("subwords"):
+        if subwords and rules.get("subwords"):
             if (file := subword_file(path)).exists():
                 keys, matrix = _read_arrays(file, "keys")
                 return found | {"subwords": Subwords(**rules["subwords"], keys=keys, matrix=matrix)}

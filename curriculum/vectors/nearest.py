@@ -3,6 +3,7 @@
 Shapes: V words, D dimensions, P the prefix's width, Q queries, B blocks of `_BLOCK` words.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -113,7 +114,7 @@ class NeighbourSearch:
 
     def _coded(self, axes: Matrix) -> tuple[NDArray[np.int8], Matrix, Matrix]:
         """Prefixes [B, P, `_BLOCK`], and what keeps zero vectors off the shortlists."""
-        codes = np.zeros((-(-self._words // _BLOCK) * _BLOCK, axes.shape[1]), dtype=np.int8)
+        codes = np.zeros((math.ceil(self._words / _BLOCK) * _BLOCK, axes.shape[1]), dtype=np.int8)
         penalties = np.zeros(len(codes), dtype=np.float32)
         for span in self._stretches():
             codes[span] = np.rint(127 * unit(self._matrix[span] @ axes))

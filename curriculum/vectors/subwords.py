@@ -1,4 +1,4 @@
-"""The pieces of words, and the rows from which a word without a vector of its own is composed."""
+"""Subwords, and the rows from which a word without a vector of its own is composed."""
 
 import hashlib
 import itertools
@@ -32,18 +32,18 @@ class Subwords:
         return cls(kind, min(_MOST_BUCKETS, _BUCKETS_A_WORD * words) if kind == "ngrams" else 0)
 
     def hashes(self, words: Sequence[str]) -> tuple[Ids, Ids]:
-        """Each word's number of pieces, and the hashes of them all."""
+        """Each word's number of subwords, and the hashes of them all."""
         if self.kind == "ngrams":
             from gensim.models.fasttext import ft_ngram_hashes
 
             found = (ft_ngram_hashes(word, self.shortest, self.longest, self.buckets) for word in words)
         else:
             found = ([_hash(affix) for affix in affixes(word)] for word in words)
-        arrays = [np.array(pieces, dtype=np.int64) for pieces in found]
+        arrays = [np.array(subwords, dtype=np.int64) for subwords in found]
         return np.array([len(array) for array in arrays], dtype=np.int64), np.concatenate([self.keys[:0], *arrays])
 
     def sums(self, words: Sequence[str]) -> tuple[NDArray[np.float32], Ids]:
-        """The sum of each word's pieces, and their number. A piece that was never trained is zero."""
+        """The sum of each word's subwords, and their number. A subword that was never trained is zero."""
         lengths, hashes = self.hashes(words)
         rows = np.minimum(np.searchsorted(self.keys, hashes), len(self.keys) - 1)
         entries = (self.keys[rows] == hashes).astype(np.float32), rows, np.cumsum([0, *lengths])
@@ -72,5 +72,5 @@ def _kind_of(char: str) -> str:
     return {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "0"}.get(category, char)
 
 
-def _hash(piece: str) -> int:
-    return int.from_bytes(hashlib.blake2b(piece.encode(errors="replace"), digest_size=7).digest())
+def _hash(subword: str) -> int:
+    return int.from_bytes(hashlib.blake2b(subword.encode(errors="replace"), digest_size=7).digest())

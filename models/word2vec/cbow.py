@@ -28,9 +28,9 @@ class PositionalCBOW(CBOW):
         *,
         schedule: Schedule | None = None,
         seed: int = 0,
-        pieces: Composition | None = None,
+        composition: Composition | None = None,
     ) -> None:
-        super().__init__(words, dim, schedule=schedule, seed=seed, pieces=pieces)
+        super().__init__(words, dim, schedule=schedule, seed=seed, composition=composition)
         self.positions = nn.Parameter(aligned_matrix(slots, dim).fill_(1), requires_grad=False)
         self._position_gradient = torch.zeros(())
 

@@ -6,7 +6,7 @@ The shapes are those of `operands.py`. `load` and `store` count a matrix in colu
 import numpy as np
 
 from curriculum.models.simd import LANES, load, soft_threshold, store, tiled, zeros
-from curriculum.models.word2vec.operands import RING, Ids, Matrix, Pieces, Scratch
+from curriculum.models.word2vec.operands import RING, Ids, Matrix, Scratch, SubwordRows
 from curriculum.models.word2vec.products import mix, spread
 from curriculum.runtime.compiling import inlined
 
@@ -90,25 +90,25 @@ def positional_spread(inputs: Matrix, positions: Matrix, room: Scratch, count: i
 
 
 @inlined
-def compose(ring: Matrix, pieces: Pieces, words: Ids, entering: int, coming: int) -> None:
-    """Gives the token that enters the widest window its vector, and starts fetching the pieces of a later one."""
+def compose(ring: Matrix, subwords: SubwordRows, words: Ids, entering: int, coming: int) -> None:
+    """Gives the token that enters the widest window its vector, and starts fetching the subwords of a later one."""
     columns = ring.shape[1] // LANES
-    begin, end = pieces.offsets[words[entering]], pieces.offsets[words[entering] + 1]
-    later = pieces.rows[min(pieces.offsets[words[coming]], len(pieces.rows) - (end - begin)) :]
-    mix(_ONE, pieces.change, pieces.table, pieces.rows[begin:], pieces.ones, end - begin, later)
+    begin, end = subwords.offsets[words[entering]], subwords.offsets[words[entering] + 1]
+    later = subwords.rows[min(subwords.offsets[words[coming]], len(subwords.rows) - (end - begin)) :]
+    mix(_ONE, subwords.change, subwords.table, subwords.rows[begin:], subwords.ones, end - begin, later)
     for column in range(columns):
-        mean = load(pieces.change, column, 1) * (1 / (end - begin))
+        mean = load(subwords.change, column, 1) * (1 / (end - begin))
         store(ring, entering % RING * columns + column, mean)
         store(ring, (RING + entering % RING) * columns + column, mean)
 
 
 @inlined
-def hand_back(ring: Matrix, pieces: Pieces, words: Ids, leaving: int, coming: int) -> None:
-    """Hands the change of the token that leaves the widest window to its pieces."""
+def hand_back(ring: Matrix, subwords: SubwordRows, words: Ids, leaving: int, coming: int) -> None:
+    """Hands the change of the token that leaves the widest window to its subwords."""
     columns = ring.shape[1] // LANES
     for column in range(columns):
         before = load(ring, (RING + leaving % RING) * columns + column, 1)
-        store(pieces.change, column, load(ring, leaving % RING * columns + column, 1) + before * -1.0)
-    begin, end = pieces.offsets[words[leaving]], pieces.offsets[words[leaving] + 1]
-    later = pieces.rows[min(pieces.offsets[words[coming]], len(pieces.rows) - (end - begin)) :]
-    spread(_ONE, pieces.change, pieces.table, pieces.rows[begin:], pieces.gains[begin:], end - begin, later)
+        store(subwords.change, column, load(ring, leaving % RING * columns + column, 1) + before * -1.0)
+    begin, end = subwords.offsets[words[leaving]], subwords.offsets[words[leaving] + 1]
+    later = subwords.rows[min(subwords.offsets[words[coming]], len(subwords.rows) - (end - begin)) :]
+    spread(_ONE, subwords.change, subwords.table, subwords.rows[begin:], subwords.gains[begin:], end - begin, later)

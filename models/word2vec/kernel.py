@@ -6,7 +6,7 @@ run of neighbouring words. A block of skip-gram is a part of one window, each of
 `REUSE_GAP` apart.
 
 With subwords, a token's vector is composed once, as it enters the widest window, and trained in a ring of rows; when it
-leaves, its change is handed to its pieces. The shapes are those of `operands.py`.
+leaves, its change is handed to its subwords. The shapes are those of `operands.py`.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ from curriculum.models.word2vec.extras import (
     scale_by_stage,
     shrink,
 )
-from curriculum.models.word2vec.operands import Ids, Parameters, Pieces, Scratch
+from curriculum.models.word2vec.operands import Ids, Parameters, Scratch, SubwordRows
 from curriculum.models.word2vec.products import dots, mix, spread
 from curriculum.runtime.compiling import compiled, inlined
 
@@ -80,7 +80,13 @@ def compile_update(size: int) -> Callable[..., None]:
     block = tuple(range(size))
 
     def update(
-        model: Parameters, pieces: Pieces, room: Scratch, examples: Examples, context: Ids, targets: Ids, count: int
+        model: Parameters,
+        subwords: SubwordRows,
+        room: Scratch,
+        examples: Examples,
+        context: Ids,
+        targets: Ids,
+        count: int,
     ) -> None:
         """Trains on `count` words. `context` and `targets` are each word's rows of the inputs and of the outputs."""
         inputs, outputs, in_rates, out_rates, in_l1, out_l1, positions, window, sharing, skipgram = model
@@ -92,8 +98,8 @@ def compile_update(size: int) -> Callable[..., None]:
         while first < count:
             end = min(first + step, (group + 1) * sharing, count)
             next_group = group + (end == (group + 1) * sharing)
-            while len(pieces.table) and entered < min(end + window, count):
-                compose(inputs, pieces, words, entered, min(entered + step, count - 1))
+            while len(subwords.table) and entered < min(end + window, count):
+                compose(inputs, subwords, words, entered, min(entered + step, count - 1))
                 entered += 1
 
             low, high = first, end  # the stretch that the block's windows cover
@@ -144,8 +150,8 @@ def compile_update(size: int) -> Callable[..., None]:
                 if len(out_l1):
                     shrink(outputs, out_ids, room.uses, scored, room.rates, out_l1)
 
-            while len(pieces.table) and left < (end - window if end < count else count):
-                hand_back(inputs, pieces, words, left, min(left + 2 * window + step, count - 1))
+            while len(subwords.table) and left < (end - window if end < count else count):
+                hand_back(inputs, subwords, words, left, min(left + 2 * window + step, count - 1))
                 left += 1
             first, group = end, next_group
 

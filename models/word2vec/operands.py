@@ -1,7 +1,7 @@
 """The arrays that the CPU kernel works on.
 
-Shapes: V words, W the width padded to columns of 16, S stages, R rows of words and pieces, C context slots, E words in
-a slice, B examples in a block, I and O the rows of the inputs and the outputs that a block uses.
+Shapes: V words, W the width padded to columns of 16, S stages, R rows of words and subwords, C context slots, E words
+in a slice, B examples in a block, I and O the rows of the inputs and the outputs that a block uses.
 """
 
 from typing import NamedTuple, Self
@@ -32,14 +32,14 @@ class Parameters(NamedTuple):
     skipgram: bool
 
 
-class Pieces(NamedTuple):
+class SubwordRows(NamedTuple):
     """Word w is the mean of `table[rows[offsets[w]:offsets[w + 1]]]`. Without subwords, the table is empty."""
 
     table: Matrix  # [R, W]
     offsets: NDArray[np.int64]  # [V + 1]
     rows: Ids
     gains: NDArray[np.float32]  # like `rows`: the share of a word's change that each takes
-    ones: NDArray[np.float32]  # as many as a word has pieces
+    ones: NDArray[np.float32]  # as many as a word has subwords
     change: Matrix  # [1, W]: room for a word's sum or its change
 
 

@@ -1,5 +1,7 @@
 """Matrices whose rows each start a cache line, as the kernel needs them."""
 
+import math
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,7 +12,7 @@ ROW_ALIGNMENT = 16  # floats in a cache line
 
 def aligned_rows(rows: int, dim: int) -> NDArray[np.float32]:
     """Zeros [rows, dim rounded up], each row starting a cache line. NumPy asks for huge pages; PyTorch does not."""
-    width = -(-dim // ROW_ALIGNMENT) * ROW_ALIGNMENT
+    width = math.ceil(dim / ROW_ALIGNMENT) * ROW_ALIGNMENT
     memory = np.zeros(rows * width + ROW_ALIGNMENT, dtype=np.float32)
     start = -(memory.ctypes.data // 4) % ROW_ALIGNMENT
     return memory[start : start + rows * width].reshape(rows, width)

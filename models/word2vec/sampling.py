@@ -55,7 +55,7 @@ class NegativeSampling(nn.Module):
         *,
         schedule: Schedule | None = None,
         seed: int = 0,
-        pieces: Composition | None = None,
+        composition: Composition | None = None,
     ) -> None:
         super().__init__()
         self.schedule = schedule or plain(dim)
@@ -68,7 +68,7 @@ class NegativeSampling(nn.Module):
         for name in ("rates", "l1", "odds"):
             array = getattr(self.schedule, name)
             self.register_buffer(name, None if array is None else torch.tensor(array).float(), persistent=False)
-        self.subwords = SubwordTable(pieces, dim) if pieces else None
+        self.subwords = SubwordTable(composition, dim) if composition else None
         if self.subwords:
             self.subwords.start_from(torch.arange(words), self.inputs.data)
 
@@ -93,7 +93,7 @@ class NegativeSampling(nn.Module):
 
     @torch.no_grad()
     def mean_loss(self, batch: Batch) -> float:
-        """That of an example. It changes nothing, and takes no notice of the schedule."""
+        """The mean loss of an example. It changes nothing, and takes no notice of the schedule."""
         words = batch.context.clamp(min=0)
         context = self.subwords.composed(words) if self.subwords else self.inputs[words]
         batch = batch._replace(stage=torch.zeros_like(batch.target), weight=None)

@@ -13,7 +13,7 @@ class SkipGram(NegativeSampling):
         super().step(_pairs(batch), lr, max_uses=max_uses)
 
     def mean_loss(self, batch: Batch) -> float:
-        """That of a pair, with one word from each window."""
+        """The mean loss of a pair, with one word from each window."""
         slots = (batch.context >= 0).float().argmax(dim=1, keepdim=True)
         return super().mean_loss(batch._replace(context=batch.context.gather(1, slots)))
 

@@ -1,6 +1,6 @@
-"""Input vectors that are composed from the pieces of words.
+"""Input vectors that are composed from subwords.
 
-Shapes: V words, R rows of words and pieces, D dimensions, U distinct context words.
+Shapes: V words, R rows of words and subwords, D dimensions, U distinct context words.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from curriculum.models.word2vec.rows import aligned_matrix
 
-_FREQUENT = 0.002  # a piece in more than this share of the examples is damped
+_FREQUENT = 0.002  # a subword in more than this share of the examples is damped
 
 
 class Composition(NamedTuple):
@@ -26,16 +26,18 @@ class Composition(NamedTuple):
     gains: NDArray[np.float32]  # like `rows`: the share of the word's change that each takes
 
 
-def composition(lengths: NDArray[np.int64], pieces: NDArray[np.int64], frequencies: NDArray[np.float64]) -> Composition:
-    """From each word's number of pieces, all those pieces numbered from 0, and how often each word is trained.
+def composition_of(
+    lengths: NDArray[np.int64], subwords: NDArray[np.int64], frequencies: NDArray[np.float64]
+) -> Composition:
+    """From each word's number of subwords, all those subwords numbered from 0, and how often each word is trained.
 
-    Each word of a window hands its whole change to the pieces that they share, so a frequent piece would overshoot.
+    Each word of a window hands its whole change to the subwords that they share, so a frequent subword would overshoot.
     """
     words = len(lengths)
-    shares = np.bincount(pieces, np.repeat(frequencies / frequencies.sum(), lengths))
+    shares = np.bincount(subwords, np.repeat(frequencies / frequencies.sum(), lengths))
     starts = np.cumsum(lengths) - lengths
-    gains = np.insert(np.minimum(np.sqrt(_FREQUENT / shares), 1)[pieces], starts, 1)
-    rows = np.insert(pieces + words, starts, np.arange(words))
+    gains = np.insert(np.minimum(np.sqrt(_FREQUENT / shares), 1)[subwords], starts, 1)
+    rows = np.insert(subwords + words, starts, np.arange(words))
     return Composition(np.cumsum([0, *(lengths + 1)]), rows.astype(np.uint32), gains.astype(np.float32))
 
 
@@ -46,16 +48,16 @@ class SubwordTable(nn.Module):
     members: Tensor
     gains: Tensor
 
-    def __init__(self, pieces: Composition, dim: int) -> None:
+    def __init__(self, composition: Composition, dim: int) -> None:
         super().__init__()
-        self.pieces = pieces
-        self.rows = nn.Parameter(aligned_matrix(int(pieces.rows.max()) + 1, dim), requires_grad=False)
-        self.register_buffer("offsets", torch.tensor(pieces.offsets, dtype=torch.int64))
-        self.register_buffer("members", torch.from_numpy(pieces.rows.astype(np.int64)))
-        self.register_buffer("gains", torch.tensor(pieces.gains))
+        self.composition = composition
+        self.rows = nn.Parameter(aligned_matrix(int(composition.rows.max()) + 1, dim), requires_grad=False)
+        self.register_buffer("offsets", torch.tensor(composition.offsets, dtype=torch.int64))
+        self.register_buffer("members", torch.from_numpy(composition.rows.astype(np.int64)))
+        self.register_buffer("gains", torch.tensor(composition.gains))
 
     def start_from(self, words: Tensor, vectors: Tensor) -> None:
-        """Gives words their first vectors, while all pieces are still zero."""
+        """Gives words their first vectors, while all subwords are still zero."""
         self.rows.data[words] = vectors * self.offsets.diff()[words, None]
 
     def vectors(self) -> Tensor:
@@ -69,7 +71,7 @@ class SubwordTable(nn.Module):
         return F.embedding_bag(self.members[places], self.rows, starts)[numbers]
 
     def _places_of(self, words: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The places of the words' pieces in `members`, where each word's begin among them, and each piece's word."""
+        """The subwords' places in `members`, where each word's begin among them, and each subword's word."""
         lengths = self.offsets[words + 1] - self.offsets[words]
         starts = lengths.cumsum(0) - lengths
         owners = torch.repeat_interleave(lengths)
@@ -77,7 +79,7 @@ class SubwordTable(nn.Module):
 
     @contextmanager
     def composed_into(self, inputs: Tensor, context: Tensor, max_uses: float) -> Iterator[None]:
-        """Composes the context's words into `inputs` [V, D], and afterwards hands their changes to their pieces."""
+        """Composes the context's words into `inputs` [V, D], and afterwards hands their changes to their subwords."""
         words, uses = context[context >= 0].unique(return_counts=True)  # [U]
         places, starts, owners = self._places_of(words)
         rows = self.members[places]

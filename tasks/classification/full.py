@@ -78,7 +78,7 @@ class Features:
         )
 
     def of_terms(self, terms: Sequence[str]) -> tuple[sparse.csr_array, Matrix]:
-        """Their features [T, G], and the sums of those features' squares [T]."""
+        """The terms' features [T, G], and the sums of those features' squares [T]."""
         found = [[self.runs[run] for run in runs_of(term) if run in self.runs] for term in terms]
         for term, features in zip(terms, found, strict=True):
             if term in self.terms:
@@ -89,7 +89,7 @@ class Features:
         return rows, sparse.csr_array((self.scales[ids] ** 2, *entries), rows.shape) @ np.ones_like(self.scales)
 
     def of_texts(self, examples: Examples) -> tuple[sparse.csr_array, Matrix]:
-        """Their sparse features [N, G] and their dense ones [N, D]. A text without a vector lies at the centre."""
+        """The texts' sparse features [N, G] and dense ones [N, D]. A text without a vector lies at the centre."""
         texts = numbered(examples.terms)
         has_term = _counts(texts)
         rows, squares = self.of_terms(texts.types)

@@ -15,13 +15,13 @@ _RUN_LENGTHS = range(2, 6)
 
 
 def terms_of(text: str) -> tuple[str, ...]:
-    """Each one once, in lower case. A pair has a space between its words."""
+    """Each word and word pair once, in lower case. A pair has a space between its words."""
     words = _WORD.findall(_composed(text).lower())
     return tuple(dict.fromkeys([*words, *map(" ".join, itertools.pairwise(words))]))
 
 
 def words_of(text: str) -> Iterator[str]:
-    """Its words and symbols, without the punctuation."""
+    """A text's words and symbols, without the punctuation."""
     words = (found[0] for found in _WORD.finditer(_composed(text)))
     return (word for word in words if len(word) > 1 or unicodedata.category(word)[0] != "P")
 
@@ -31,7 +31,7 @@ def _composed(text: str) -> str:
 
 
 def runs_of(term: str) -> list[str]:
-    """Those of a word, with spaces for its two ends. A pair has none."""
+    """The runs of characters in a word, with spaces for its two ends. A pair has none."""
     if " " in term:
         return []
     padded = f" {term} "

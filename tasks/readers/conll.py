@@ -48,7 +48,7 @@ def _tagged(columns: Columns, word: int, tag: int, problem_of: Callable[[str], s
 
 
 def entity_columns(columns: Columns, settings: NetworkSettings) -> tuple[int, int]:
-    """Those of the word and the tag."""
+    """The columns of the word and the tag."""
     table = columns.table
 
     def is_tag(column: int) -> bool:
@@ -101,7 +101,7 @@ def has_xpos(file: InputFile, settings: NetworkSettings) -> bool:
 
 
 def tag_columns(columns: Columns, settings: NetworkSettings) -> tuple[int, int]:
-    """Those of the word and the tag."""
+    """The columns of the word and the tag."""
     table = columns.table
     kinds = [len(table.values(column)) for column in range(min(columns.width, 100))]
     word, others = _word(
@@ -140,7 +140,7 @@ def read_tags(file: InputFile, settings: NetworkSettings) -> list[Sentence]:
 
 
 def arc_columns(columns: Columns, settings: NetworkSettings) -> tuple[int, range]:
-    """Those of the word, and of the head with any relation.
+    """The columns of the word, and of the head with any relation.
 
     The file is CoNLL-U or CoNLL-X, or has the columns word, tag, head and optionally relation, or columns so named.
     """

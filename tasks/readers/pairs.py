@@ -68,7 +68,7 @@ def _holds_sentences(table: Table, column: int) -> bool:
 
 
 def _text_columns(table: Table) -> list[int]:
-    """Those with usual names, or else the two of sentences, or else the first two of words that vary."""
+    """The columns with usual names, or else the two of sentences, or else the first two of words that vary."""
     named = [*find_columns(table.header, _FIRST_NAMES)[:1], *find_columns(table.header, _SECOND_NAMES)[:1]]
     if len(named) == 2:
         return named

@@ -41,7 +41,7 @@ class Sentence:
         return "".join(text + answer for text, answer in zip(self.frame, [*answers, ""], strict=True))
 
     def with_arcs(self, arcs: Iterable[tuple[int, str]]) -> str:
-        """The same with other heads, counted from 1, and with their relations if the file has a column for them."""
+        """The file's sentence with other heads, counted from 1, and with relations if it has a column for them."""
         labelled = len(self.frame) > len(self.words) + 1
         return self.rewritten(cell for head, relation in arcs for cell in (str(head), relation)[: 1 + labelled])
 

@@ -129,7 +129,7 @@ def _rows(file: InputFile, column: Column, usual: Column, names: Sequence[str]) 
 
 
 def _other_columns(table: Table, chosen: int) -> dict[int, str]:
-    """Each one's name in the output, by its place."""
+    """Each other column's name in the output, by its place."""
     names = [name.strip() for name in table.header] + [""] * table.width
     others = (place for place in range(table.width) if place != chosen)
     return {
@@ -139,7 +139,7 @@ def _other_columns(table: Table, chosen: int) -> dict[int, str]:
 
 
 def _records(file: InputFile, form: str, table: Table, chosen: int, others: dict[int, str]) -> Iterator[Item]:
-    """Their other fields keep their types."""
+    """The texts of records, whose other fields keep their types."""
     for line, record in records(file, form):
         values = [record.get(name) for name in table.header] if isinstance(record, dict) else record
         if not isinstance(values, list):

@@ -11,7 +11,7 @@ _TITLE = 200  # characters that each further passage repeats
 
 
 def passages_of(document: Document) -> list[str]:
-    """One or more of about equal length, each on one line and under the title. They end at the strongest break near."""
+    """Passages of about equal length, each on one line and under the title. They end at the strongest break near."""
     text = document.text
     parts = []
     start = 0

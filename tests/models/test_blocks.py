@@ -8,7 +8,7 @@ from torch.nn.functional import softplus
 from curriculum.learners.settings import SCHEDULES
 from curriculum.learners.word2vec.fused import FusedUpdate
 from curriculum.models.word2vec.extras import POSITION_GAIN
-from tests.models.test_variants import KINDS, context_of, matrices, pieces_of, started
+from tests.models.test_variants import KINDS, context_of, matrices, started, subwords_of
 
 
 def learn_together(schedule, state, examples, row_of, block):
@@ -45,7 +45,7 @@ def replayed(model, examples, count, sharing, size, *, skipgram):
     while first < count:
         end = min(first + (1 if skipgram else size), (first // sharing + 1) * sharing, count)
         while model.subwords and entered < min(end + 3, count):
-            state["inputs"][entered] = composed[entered] = state["table"][pieces_of(model, words[entered])[0]].mean(0)
+            state["inputs"][entered] = composed[entered] = state["table"][subwords_of(model, words[entered])[0]].mean(0)
             entered += 1
         block = []
         for e in range(first, end):
@@ -55,7 +55,7 @@ def replayed(model, examples, count, sharing, size, *, skipgram):
         for start in range(0, len(block), size):
             learn_together(model.schedule, state, examples, row_of, block[start : start + size])
         while model.subwords and left < (end - 3 if end < count else count):
-            rows, gains = pieces_of(model, words[left])
+            rows, gains = subwords_of(model, words[left])
             state["table"].index_add_(0, rows, gains * (state["inputs"][left] - composed[left]))
             left += 1
         first = end

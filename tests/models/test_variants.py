@@ -62,10 +62,10 @@ def learn(model, state, examples, e, rows, slots):
             state[name][touched] -= state[name][touched].clamp(-threshold, threshold)
 
 
-def pieces_of(model, word):
-    span = slice(*model.subwords.pieces.offsets[word : word + 2])
-    return torch.tensor(model.subwords.pieces.rows[span].astype(np.int64)), torch.tensor(
-        model.subwords.pieces.gains[span]
+def subwords_of(model, word):
+    span = slice(*model.subwords.composition.offsets[word : word + 2])
+    return torch.tensor(model.subwords.composition.rows[span].astype(np.int64)), torch.tensor(
+        model.subwords.composition.gains[span]
     )[:, None]
 
 
@@ -87,10 +87,10 @@ def test_the_kernel_matches_autograd(toy_corpus, kind, method):
     entered = torch.zeros(count, 12)
     for e in range(-3, count + 4):
         if model.subwords and e >= 4:
-            rows, gains = pieces_of(model, words[e - 4])
+            rows, gains = subwords_of(model, words[e - 4])
             state["table"].index_add_(0, rows, gains * (state["inputs"][e - 4] - entered[e - 4]))
         if model.subwords and e + 3 < count:
-            state["inputs"][e + 3] = entered[e + 3] = state["table"][pieces_of(model, words[e + 3])[0]].mean(0)
+            state["inputs"][e + 3] = entered[e + 3] = state["table"][subwords_of(model, words[e + 3])[0]].mean(0)
         if 0 <= e < count:
             places, slots = context_of(examples, e)
             rows = places if model.subwords else [words[place] for place in places]
@@ -112,11 +112,11 @@ def test_the_torch_step_matches_autograd(toy_corpus, kind, method):
         words, context = examples.words[places].tolist(), torch.full((1, 6), -1)
         context[0, slots] = torch.tensor(words)
         for word in set(words) if model.subwords else ():
-            state["inputs"][word] = state["table"][pieces_of(model, word)[0]].mean(0)
+            state["inputs"][word] = state["table"][subwords_of(model, word)[0]].mean(0)
         before = state["inputs"].clone()
         learn(model, state, examples, e, words, slots)
         for word in set(words) if model.subwords else ():
-            rows, gains = pieces_of(model, word)
+            rows, gains = subwords_of(model, word)
             state["table"].index_add_(0, rows, gains * (state["inputs"][word] - before[word]))
         ids = (
             torch.tensor(values[e : e + 1].astype(np.int64))

@@ -128,7 +128,7 @@ class Teacher:
         return VectorCache.at(self.cache.root / "teacher" / (self.revision if self.prompt is None else self.key))
 
     def _read_shard(self, shard: Sequence[tuple[str, int]]) -> None:
-        """Its texts come with their lengths, in rising order, so that a batch needs hardly any padding."""
+        """A shard's texts come with their lengths, in rising order, so that a batch needs hardly any padding."""
         network = _network(self.name, self.revision, own_device(self.device))
         batch_tokens = _BATCH_TOKENS.get(self.device, _GPU_BATCH_TOKENS)
         texts = []
@@ -180,7 +180,7 @@ def _is_here(device: str) -> bool:
 
 @lru_cache
 def _commit_on_hub(name: str) -> str:
-    """That of `NAME@REVISION`, or else the latest, or without a connection the one that was downloaded."""
+    """The commit of `NAME@REVISION`, or else the latest, or without a connection the one that was downloaded."""
     from huggingface_hub import hf_hub_download
 
     model, _, revision = name.partition("@")

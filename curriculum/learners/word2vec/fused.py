@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from curriculum.models.word2vec import draws
 from curriculum.models.word2vec.cbow import PositionalCBOW
 from curriculum.models.word2vec.kernel import BLOCK_SIZE, compile_update
-from curriculum.models.word2vec.operands import RING, Ids, Parameters, Pieces, Scratch
+from curriculum.models.word2vec.operands import RING, Ids, Parameters, Scratch, SubwordRows
 from curriculum.models.word2vec.rows import aligned_rows, with_padding
 from curriculum.models.word2vec.sampling import NegativeSampling
 from curriculum.models.word2vec.skipgram import SkipGram
@@ -37,11 +37,11 @@ class FusedUpdate:
         unused = aligned_rows(0, width)
         rates = unused if (schedule.rates == 1).all() else _aligned(schedule.rates)
         l1 = unused if schedule.l1 is None else _aligned(schedule.l1[None])
-        no_pieces = Composition(np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.float32))
-        pieces = model.subwords.pieces if model.subwords else no_pieces
+        nothing = Composition(np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.float32))
+        composition = model.subwords.composition if model.subwords else nothing
         table = with_padding(model.subwords.rows) if model.subwords else unused
-        ones = np.ones(np.diff(pieces.offsets).max(initial=0), np.float32)
-        self.pieces = Pieces(table, *pieces, ones, aligned_rows(1, width))
+        ones = np.ones(np.diff(composition.offsets).max(initial=0), np.float32)
+        self.subwords = SubwordRows(table, *composition, ones, aligned_rows(1, width))
         self.parameters = Parameters(
             inputs=aligned_rows(2 * RING, width) if model.subwords else with_padding(model.inputs),
             outputs=with_padding(model.outputs),
@@ -70,7 +70,7 @@ class FusedUpdate:
             context = self._ring
         context = examples.words if context is None else context
         targets = examples.words if targets is None else targets
-        self._update(self.parameters, self.pieces, self._room, examples, context, targets, count)
+        self._update(self.parameters, self.subwords, self._room, examples, context, targets, count)
 
 
 def _aligned(values: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -36,12 +37,17 @@ def in_flight(tokens: int) -> int:
     return min(max(tokens // 1000, 2 * SEGMENT), _MOST_IN_FLIGHT)
 
 
+def _segment_counts(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """How many segments each paragraph is cut into."""
+    return np.ceil(lengths / SEGMENT).astype(np.int64)
+
+
 def segments_of(order: NDArray[np.int64], lengths: NDArray[np.int64], read: int) -> NDArray[np.int64]:
     """[segments, 4]: the paragraph, the tokens read before it, and the segment's start in it and size."""
     lengths = lengths[order].astype(np.int64)
-    pieces = -(-lengths // SEGMENT)
-    place = np.repeat(np.arange(len(order)), pieces)
-    start = (np.arange(len(place)) - (pieces.cumsum() - pieces)[place]) * SEGMENT
+    counts = _segment_counts(lengths)
+    place = np.repeat(np.arange(len(order)), counts)
+    start = (np.arange(len(place)) - (counts.cumsum() - counts)[place]) * SEGMENT
     before = read + lengths.cumsum() - lengths
     return np.stack([order[place], before[place], start, np.minimum(lengths[place] - start, SEGMENT)], axis=1)
 
@@ -127,7 +133,7 @@ class GpuUpdate:
             "SHRINK": schedule.l1 is not None,
             "SCHEDULED_OUTPUTS": schedule.outputs,
         }
-        segments = int(plan.times @ -(-plan.corpus.lengths // SEGMENT))
+        segments = int(plan.times @ _segment_counts(plan.corpus.lengths))
         programs = segments * min(in_flight(plan.tokens) / plan.tokens, 1)
         if self._device.type == "cuda":
             multiprocessors = torch.cuda.get_device_properties(self._device).multi_processor_count
@@ -139,7 +145,7 @@ class GpuUpdate:
     def warps(self) -> int:
         """Enough that a thread holds about 64 numbers of the rows, before and after."""
         held = 2 * self.arguments["WIDTH"] * (self.arguments["IN_ROWS"] + self.arguments["OUT_ROWS"])
-        return min(_block(-(-held // (64 * 32))), 16)
+        return min(_block(math.ceil(held / (64 * 32))), 16)
 
     def __call__(self, segments: Tensor, *, record: bool = False) -> tuple[Tensor, Tensor]:
         """Launches the kernel. With `record`, the two tensors hold its draws: see `kept` and `drawn` there."""

@@ -31,7 +31,7 @@ from curriculum.models.word2vec.draws import keep_probabilities
 from curriculum.models.word2vec.rows import aligned_rows
 from curriculum.models.word2vec.sampling import Batch, NegativeSampling
 from curriculum.models.word2vec.skipgram import SkipGram
-from curriculum.models.word2vec.subwords import composition
+from curriculum.models.word2vec.subwords import composition_of
 from curriculum.plans.plan import Plan
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar
@@ -128,20 +128,24 @@ class Word2Vec(Learner[EmbeddingSettings]):
         """The module before training, and its subwords without their rows."""
         settings = self.settings
         vocabulary = plan.vocabulary
-        subwords = pieces = None
+        subwords = composition = None
         if settings.subwords != "none":
             subwords = Subwords.for_vocabulary(settings.subwords, len(vocabulary.words))
             lengths, hashes = subwords.hashes(vocabulary.words)
             keys, numbers = np.unique(hashes, return_inverse=True)
             subwords = replace(subwords, keys=keys)
             times_trained = vocabulary.counts * keep_probabilities(vocabulary.counts, settings.sample)
-            pieces = composition(lengths, numbers, times_trained)
+            composition = composition_of(lengths, numbers, times_trained)
         build: Callable[..., NegativeSampling] = SkipGram if self.name == "skipgram" else CBOW
         if settings.positions:
             build = partial(PositionalCBOW, slots=2 * settings.window)
         schedule = settings.dimensions.schedule(settings.dim)
         network = build(
-            len(vocabulary.words), settings.dim, schedule=schedule, seed=derive_seed(seed, "start"), pieces=pieces
+            len(vocabulary.words),
+            settings.dim,
+            schedule=schedule,
+            seed=derive_seed(seed, "start"),
+            composition=composition,
         )
         return network, subwords
 

@@ -114,9 +114,9 @@ class _Worker:
         if "positions" in shared:
             own["positions"] = shared["positions"].memory[shared["positions"].copies(thread)]
         update.parameters = update.parameters._replace(**own)
-        if "pieces" in shared:
-            rows = self._places["pieces"][update.pieces.rows]
-            update.pieces = update.pieces._replace(table=shared["pieces"].memory, rows=rows)
+        if "subwords" in shared:
+            rows = self._places["subwords"][update.subwords.rows]
+            update.subwords = update.subwords._replace(table=shared["subwords"].memory, rows=rows)
 
     def train(self, sampler: draws.Sampler, order: NDArray[np.int64], read: int) -> None:
         examples = self._examples
@@ -145,9 +145,11 @@ def _shared_matrices(
     copied = 0 if isinstance(model, SkipGram) else COPIED_ROWS
     used = {"outputs": (model.outputs, of_outputs, copied)}
     if model.subwords:
-        pieces = model.subwords.pieces
-        of_pieces = np.bincount(pieces.rows, pieces.gains * np.repeat(of_inputs, np.diff(pieces.offsets)))
-        used["pieces"] = model.subwords.rows, of_pieces, copied
+        composition = model.subwords.composition
+        of_subwords = np.bincount(
+            composition.rows, composition.gains * np.repeat(of_inputs, np.diff(composition.offsets))
+        )
+        used["subwords"] = model.subwords.rows, of_subwords, copied
     else:
         used["inputs"] = model.inputs, of_inputs, copied
     if isinstance(model, PositionalCBOW):

@@ -25,7 +25,7 @@ _STARTS: dict[str, list[Point]] = {
         {**_NARROW, "embedding.positions": True, "embedding.window": 2, "embedding.dim": 200, "corpus.min_count": 5},
     ],
 }
-_PIECES = {"none": 0, "affixes": 4, "ngrams": 30}  # rows that a word is composed from
+_SUBWORDS = {"none": 0, "affixes": 4, "ngrams": 30}  # rows that a word is composed from
 _ROW_OVERHEAD = 60  # the fixed work on a row, in dimensions
 _CACHED = 0.55  # the cost of skip-gram's rows, which a window's pairs share, against fresh ones
 
@@ -45,5 +45,5 @@ def word2vec_cost(name: str, settings: EmbeddingSettings, counts: NDArray[np.int
         rows = _CACHED * context * (scored + 2) + (1 - _CACHED) * scored
     else:
         rows = scored + context * (4 if settings.positions else 2)
-    rows += 2 * _PIECES[settings.subwords]
+    rows += 2 * _SUBWORDS[settings.subwords]
     return settings.passes * examples * rows * (settings.dim + _ROW_OVERHEAD)
