@@ -106,7 +106,8 @@ def test_baselines_and_scores_by_label_agree_with_scikit_learn(run, toy, tmp_pat
     assert recalls == pytest.approx(100 * metrics.recall_score(*truth, average=None))
     majority, random, tfidf = (fields["baselines"][name]["test"] for name in ("majority", "random_vectors", "tfidf"))
     assert majority in 100 * found["label"].value_counts(normalize=True).to_numpy() and majority < random < tfidf
-    assert "TF-IDF scores" in " ".join(result.summary.split()) and "<table" in result._repr_html_()
+    assert f"{tfidf:.2f} on test for TF-IDF" in " ".join(result.summary.split())
+    assert "<table" in result._repr_html_()
 
 
 def test_random_vectors_have_the_width_of_the_best_recipe(run, write):

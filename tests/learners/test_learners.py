@@ -74,7 +74,7 @@ def test_training_continues_from_a_file_and_keeps_its_other_words(job, write, tm
     np.testing.assert_allclose(vectors.embed(["cata", "elsewhere", "lawa"])[:, 0], [0.5, 2, 0], atol=0.04)
     assert len(vectors) == 51
     start.write_text(start.read_text().replace("0.5", "0.6"))
-    with pytest.raises(SystemExit, match=r"embedding\.init was"):
+    with pytest.raises(SystemExit, match=r"embedding\.init changed"):
         job(*arguments)
     with pytest.raises(SystemExit, match=r"has 16 dimensions\. Set embedding\.dim=16"):
         job(*arguments, "embedding.dim=8", out="other")
@@ -101,7 +101,7 @@ def test_a_users_learner_climbs_the_ladder_resumes_and_is_noticed_when_changed(o
     search = "search=random", "search.space=all", "search.trials=2", "search.confirm_seeds=2", "workers=2"
     assert "Choosing the text" in own(COUNTING, *search).out
     assert "trial 1" not in own(COUNTING + "# a comment\n", *search).err
-    with pytest.raises(SystemExit, match=r"learner\.custom \(code\) was"):
+    with pytest.raises(SystemExit, match=r"learner\.custom \(code\) changed"):
         own(COUNTING.replace("% 7", "% 8"), *search)
     own(COUNTING, "job=train", "recipe=run", "out=again")
     assert (tmp_path / "again/vectors.txt").read_bytes() == (tmp_path / "run/vectors.txt").read_bytes()

@@ -120,7 +120,7 @@ def test_the_report_has_the_worst_labels_first_and_examples_of_mistakes():
     held_out = [("aaa one", "aaa")] * 5 + [("bbb two", "bbb")] * 2 + [("bbb <three>", "ccc"), ("ccc four", "ccc")]
     result = evaluated(NOISE, train=train, dev=held_out, test=held_out)
     assert result.to_frame("Scores by label")["label"].tolist() == ["ccc", "bbb", "aaa"]
-    assert result.to_frame("The commonest confusions").values.tolist() == [["ccc", "bbb", 1, "bbb < three >"]]
+    assert result.to_frame("The commonest confusions").values.tolist() == [["ccc", "bbb", 1, "bbb <three>"]]
 
 
 def test_a_distilled_classifier_serves_without_the_heavy_libraries_and_pickles(toy, toy_corpus, teacher, tmp_path):
