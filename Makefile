@@ -46,8 +46,10 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -c constraints.txt -e .
 	touch $@
 
+# uv installs the tools three times as fast. torch comes first from pip, whose own settings may choose a build of it.
 .venv/.tools: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --no-compile -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install --no-compile --no-deps -c constraints.txt torch uv
+	$(BIN)/uv pip install --system-certs --python $(BIN)/python -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.product
 
 # spaCy's English pipeline is not on PyPI. conda-forge has it, and so has spaCy's own downloader.
