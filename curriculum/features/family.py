@@ -42,7 +42,9 @@ class Resources:
     def lexicon(self, name: str) -> InputFile:
         """The file of `features.NAME`, downloaded if need be."""
         workspace = self.corpus.workspace
-        return workspace.file(getattr(self.settings, name) or workspace.data.find(LEXICONS[name]))
+        if given := getattr(self.settings, name):
+            return workspace.file(given)
+        return InputFile(workspace.data.find(LEXICONS[name]), LEXICONS[name].encoding)
 
     def checksums(self, name: str) -> dict[str, str]:
         files = wordnet_files(self.lexicon(name)).values() if name == "wordnet" else [self.lexicon(name)]

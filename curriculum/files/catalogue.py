@@ -14,6 +14,7 @@ class DataFile:
     checksum: str | None = None  # of the bytes at `url`: SHA-256, or "md5:…"
     also: tuple[str, ...] = ()
     advice: str = ""  # added to the message when the file cannot be had
+    encoding: str | None = None  # where it is not UTF-8
 
 
 def _github(path: str, source: str, checksum: str, *also: str) -> DataFile:
@@ -141,11 +142,12 @@ SIMILARITY = dict(
 
 # By the key under `features.` that replaces each.
 LEXICONS = {
-    "aoa": _github(
+    "aoa": DataFile(
         "lexicons/AoA_51715_words.csv",
-        "NYUCCL/duolingoSLAM/10b244159734762e3016269e59e783e8423bf87f/data/AoA_51715_words.csv",
+        f"{_GITHUB}/NYUCCL/duolingoSLAM/10b244159734762e3016269e59e783e8423bf87f/data/AoA_51715_words.csv",
         "124822bd04fdb194b930197da62850656eccb9e4a79557877da4c8726d00f690",
-        "lexicons/AoA_51715_words.xlsx",
+        also=("lexicons/AoA_51715_words.xlsx",),
+        encoding="mac_roman",
     ),
     "concreteness": _github(
         "lexicons/Concreteness_ratings_Brysbaert_et_al_BRM.txt",

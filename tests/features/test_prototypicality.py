@@ -134,3 +134,4 @@ def test_all_21_are_finite_on_odd_paragraphs_and_foreign_text_is_warned_of(data,
     features = compute_features(corpus, "all", workers=1)
     assert len(features.names) == 21 and all(np.isfinite(column).all() for column in features.values.values())
     assert "lexicons are English" in caplog.text
+    assert "is not UTF-8" not in caplog.text  # the user did not choose the published norms' encoding
