@@ -1,6 +1,5 @@
 """Shared fixtures. No test may reach beyond this machine, or read the user's cache and data."""
 
-import gc
 import ipaddress
 import logging
 import os
@@ -34,7 +33,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)
-gc.set_threshold(100_000)  # or a tenth of the time goes to searching the imported libraries for cycles
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # before Triton is imported
 DATA = Path(__file__).parents[2] / "shared" / "data"
