@@ -44,7 +44,8 @@ class Resources:
         workspace = self.corpus.workspace
         if given := getattr(self.settings, name):
             return workspace.file(given)
-        return InputFile(workspace.data.find(LEXICONS[name]), LEXICONS[name].encoding)
+        named = LEXICONS[name]
+        return InputFile(workspace.data.find(named), named.encoding or workspace.encoding)
 
     def checksums(self, name: str) -> dict[str, str]:
         files = wordnet_files(self.lexicon(name)).values() if name == "wordnet" else [self.lexicon(name)]

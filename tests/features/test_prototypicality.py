@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -135,3 +136,11 @@ def test_all_21_are_finite_on_odd_paragraphs_and_foreign_text_is_warned_of(data,
     assert len(features.names) == 21 and all(np.isfinite(column).all() for column in features.values.values())
     assert "lexicons are English" in caplog.text
     assert "is not UTF-8" not in caplog.text  # the user did not choose the published norms' encoding
+
+
+def test_a_title_list_in_the_data_folder_is_read_in_the_given_encoding(corpus_of, write, tmp_path, caplog):
+    write("page_title\nČeská_řeč\n".encode("cp1250"), "data/lexicons/enwiki-latest-all-titles-in-ns0")
+    corpus = corpus_of("Česká řeč\nother words\n", data_dir=tmp_path / "data")
+    corpus = replace(corpus, workspace=replace(corpus.workspace, encoding="cp1250"))  # as in a job with encoding=
+    assert compute_features(corpus, ["conventionalisation"], workers=1).values["conventionalisation"].tolist() == [1, 0]
+    assert "is not UTF-8" not in caplog.text
