@@ -35,7 +35,7 @@ def test_a_finished_run_opens_whole_without_its_inputs(name, tmp_path):
     assert leaves(stored | {"format": 2}).items() <= leaves(result.fields).items()
     for field in stored.keys() & TABLES.keys():
         assert len(result.to_frame(TABLES[field]))
-    assert (result.vectors is not None) == (folder / "vectors.txt").exists()
+    assert (result.vectors is not None) == any((folder / f"vectors.{form}").exists() for form in ("txt", "npz"))
     assert result.page.headline in result.summary and "<table>" in result._repr_html_()
     assert read_result(folder) == stored
 
@@ -67,7 +67,7 @@ def test_a_python_search_of_release_1_is_given_a_result_once(stored):
     assert read_result(folder) == found and len(curriculum.load_result(folder).to_frame("All trials")) == 2
 
 
-@pytest.mark.parametrize("name", ["1/killed", "3/killed"])
+@pytest.mark.parametrize("name", ["1/killed", "3/killed", "4/killed"])
 def test_an_unfinished_run_has_no_result(name, tmp_path):
     with pytest.raises(curriculum.CurriculumError, match="Run its command again"):
         curriculum.load_result(shutil.copytree(STORED / name, tmp_path / "run"))
@@ -76,13 +76,20 @@ def test_an_unfinished_run_has_no_result(name, tmp_path):
 @pytest.mark.parametrize(
     ("folder", "name"),
     [("2/models", name) for name in ("sentiment", "ngrams", "ner", "pos", "parse")]
-    + [("3", name) for name in ("classifier", "distilled", "tagger")],
+    + [("3", name) for name in ("classifier", "distilled", "tagger")]
+    + [("4", name) for name in ("classifier", "ngrams", "mean", "distilled", "search", "word-search", "grown")],
 )
 def test_a_model_answers_as_it_did(folder, name):
     recorded = json.loads((STORED / folder / "answers.json").read_text())
     answers = curriculum.load_model(STORED / folder / name).predict(recorded["texts"])
     expected, found = leaves(recorded["answers"][name]), leaves(answers)
     assert {path: found[path] for path in expected} == pytest.approx(expected, abs=1e-6)
+
+
+def test_stored_term_vectors_split_a_text_as_they_did():
+    recorded = json.loads((STORED / "4/answers.json").read_text())
+    encoded = curriculum.load_vectors(STORED / "4/search").encode(recorded["texts"])
+    np.testing.assert_allclose(encoded, recorded["encoded"], atol=1e-5)
 
 
 def test_stored_vectors_open_with_their_lookup_rules():

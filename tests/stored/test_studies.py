@@ -32,11 +32,16 @@ FINISHED = {
     "3/ladder": f"{LADDER} search.trials=5",
     "3/classifier": "task=classification task.train=labels.tsv corpus=task embedding.dim=4",
     "3/tagger": f"{CORPUS} job=train task=ner task.train=entities.conll task.model=full task.epochs=4",
+    "4/classifier": "task=classification task.train=labels.tsv embedding.dim=4",
+    "4/search": "task=retrieval task.documents=documents.tsv task.train=queries.tsv embedding.dim=4",
+    "4/order": f"{PAIRS} {SEARCH} search.trials=2",
+    "4/ladder": f"{PAIRS} {SEARCH} search.space=[settings,sampling,order] search.trials=4 embedding.checkpoints=2",
 }
 UNFINISHED = {
     "1/killed": f"{FINISHED['1/tagger']} search.trials=4",
     "2/killed": KILLED,
     "3/killed": KILLED,
+    "4/killed": KILLED,
     "3/killed-timed": f"{PAIRS} {SEARCH} search.space=[settings,order] search.minutes=0.5 search.trials=12",
 }
 
@@ -74,8 +79,9 @@ def test_an_unfinished_study_keeps_its_rows_and_its_defaults_and_finishes(again,
     folder = again(name)
     earlier, found = runs(STORED / name), read_result(folder)
     assert "its trials are run again" in again.printed.err and runs(folder)[: len(earlier)] == earlier
-    assert found["settings"]["embedding.epochs"] == (20 if name.startswith("3") else 1)
-    assert found["settings"]["corpus.digits"] == "fold" and found["verdict"] != "unconfirmed"
+    assert found["settings"]["embedding.epochs"] == (20 if name[0] in "34" else 1)
+    assert found["settings"]["corpus.digits"] == ("rare" if name[0] == "4" else "fold")
+    assert found["verdict"] != "unconfirmed"
     rows = runs(folder)
     assert runs(again(name)) == rows and "another version" not in again.printed.err
 
