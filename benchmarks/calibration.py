@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.bench import Bench
 from curriculum.corpus.settings import CorpusSettings
 from curriculum.features.matrix import Features
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import single_threaded
 from curriculum.stats.interval import Difference, paired_difference

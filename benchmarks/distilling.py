@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.bench import Bench
 from benchmarks.measuring import timed
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.distil.teacher import DEFAULT_TEACHER
 from curriculum.report.tables import Table, Value
 from curriculum.vectors.piece_vectors import PieceVectors

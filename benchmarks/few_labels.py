@@ -20,10 +20,10 @@ from curriculum.stats.scores import Scores
 from curriculum.tasks.classification import fitting
 from curriculum.tasks.classification.self_training import self_labelled
 from curriculum.tasks.classification.task import Classification
-from curriculum.tasks.dealing import dealt
-from curriculum.tasks.evaluator import Evaluated, Evaluator
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.scoring.evaluator import Evaluated, Evaluator
+from curriculum.tasks.splitting.parts import dealt
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Origin
 from curriculum.vectors.model import Model
 

@@ -8,13 +8,13 @@ import numpy as np
 from benchmarks.bench import Bench
 from benchmarks.measuring import isolated, timed
 from curriculum.features.matrix import Features
-from curriculum.jobs.engine import checked_request, load, run_job
+from curriculum.jobs.engine.running import checked_request, load, run_job
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.workers import Pool
 from curriculum.tasks.classification.task import Classification
-from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.scoring.evaluator import Evaluator
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.vectors.vectors import Vectors
 
 NETWORKS = {"CoNLL-2003": ("ner", None), "POS": ("pos", None), "BC5CDR": ("ner", "bc5cdr"), "UAS": ("parse", None)}

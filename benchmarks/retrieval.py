@@ -15,7 +15,7 @@ from benchmarks.bench import Bench
 from benchmarks.distilling import model2vec
 from benchmarks.measuring import isolated, timed
 from curriculum.features.matrix import Features
-from curriculum.jobs.engine import checked_request, load, run_job
+from curriculum.jobs.engine.running import checked_request, load, run_job
 from curriculum.learners.contrastive.learner import BATCH, Contrastive, ContrastiveSettings
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.runtime.workers import Pool, single_threaded

@@ -18,13 +18,13 @@ from curriculum.corpus.sources import corpus_files
 from curriculum.features import kneser_ney
 from curriculum.features.settings import FeatureSettings
 from curriculum.features.simplicity import character_model, word_model
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.report.tables import Table, Value
 from curriculum.stats.correlation import rank_correlation
-from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.parsing.task import Parsing
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.scoring.evaluator import Evaluator
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.vectors.vectors import Vectors
 
 _COPIES = 13

@@ -13,7 +13,7 @@ from benchmarks.bench import Bench
 from benchmarks.full_models import classifier_vectors
 from curriculum.learners.distil.teacher import DEFAULT_TEACHER
 from curriculum.report.tables import Table, Value
-from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.shrinking import shrunk
 

@@ -24,9 +24,9 @@ from benchmarks.full_models import NETWORKS
 from benchmarks.measuring import timed
 from curriculum.report.tables import Table
 from curriculum.runtime.workers import single_threaded
+from curriculum.tasks.readers.schemes import to_spans, to_tags
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.schemes import to_spans, to_tags
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.vectors.vectors import Vectors
 
 _COMPONENTS = {"ner": "ner", "pos": "tagger", "parse": "parser"}

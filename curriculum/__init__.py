@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from curriculum.api import Evaluation, SearchResult, compute_features, evaluate, find_curriculum, load_corpus, train
     from curriculum.corpus.corpus import Corpus
     from curriculum.features.matrix import Features
-    from curriculum.jobs.engine import run_job
+    from curriculum.jobs.engine.running import run_job
     from curriculum.learners.settings import DimensionSettings
     from curriculum.learners.word2vec.settings import EmbeddingSettings
     from curriculum.models.word2vec.cbow import CBOW

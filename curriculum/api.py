@@ -19,7 +19,7 @@ from curriculum.features.own import FeatureFunction
 from curriculum.features.settings import FeatureSettings
 from curriculum.files.workspace import Workspace
 from curriculum.inputs.recipes import recipe_of
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.learner import Status
 from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings
 from curriculum.plans.orders import Baseline, given_scores
@@ -30,8 +30,8 @@ from curriculum.runtime.settings import keyed_values
 from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 from curriculum.search.settings import SearchSettings
-from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.loading import load_task
+from curriculum.tasks.scoring.axes import PREFIX_TASK
 from curriculum.tasks.settings import TaskSettings, task_settings
 from curriculum.tasks.task import HasText
 from curriculum.vectors.vectors import Vectors

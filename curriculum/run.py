@@ -40,7 +40,7 @@ def run_config(config: DictConfig) -> None:
 
 
 def _run_job(config: DictConfig) -> None:
-    from curriculum.jobs.engine import run_job
+    from curriculum.jobs.engine.running import run_job
     from curriculum.report.next_step import next_step
 
     runtime = HydraConfig.get()
@@ -181,7 +181,7 @@ def _report(arguments: list[str]) -> None:
     folder = sweep_folder(arguments) if "--multirun" in arguments and not _only_shows(arguments) else None
     if not folder:
         return
-    from curriculum.jobs.engine import run_job
+    from curriculum.jobs.engine.running import run_job
     from curriculum.jobs.report import finished_runs
 
     if finished_runs(folder):

@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from curriculum.jobs.engine import bind, checked_request, load
-from curriculum.jobs.reopening import Reopening
+from curriculum.jobs.engine.reopening import Reopening
+from curriculum.jobs.engine.running import bind, checked_request, load
 from curriculum.runtime.workers import Pool
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store

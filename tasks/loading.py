@@ -8,8 +8,8 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.references import resolve
-from curriculum.tasks.evaluator import Evaluator
-from curriculum.tasks.locating import SPLITS
+from curriculum.tasks.readers.locating import SPLITS
+from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.tasks.settings import ScoringSettings
 from curriculum.tasks.task import HasLabels, Task
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
+from curriculum.stats.confusion import Confusion
 from curriculum.stats.scores import Scores
-from curriculum.tasks.confusion import Confusion
-from curriculum.tasks.saved import SavedModel
+from curriculum.tasks.saving.saved import SavedModel
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 

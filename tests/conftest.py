@@ -20,7 +20,7 @@ from curriculum import run
 from curriculum.files.reading import InputFile
 from curriculum.files.runs import read_result
 from curriculum.files.workspace import Workspace
-from curriculum.jobs.job import JOBS
+from curriculum.jobs.engine.job import JOBS
 from curriculum.learners.registry import LEARNERS
 from curriculum.plans.plan import Plan
 from curriculum.report.plots import Plot

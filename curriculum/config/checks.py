@@ -11,7 +11,7 @@ from curriculum.report.trackers import check_tracker
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
-from curriculum.tasks.axes import PREFIX_TASK
+from curriculum.tasks.scoring.axes import PREFIX_TASK
 
 _VARIANTS = ("embedding.subwords", "embedding.positions", "embedding.init")
 

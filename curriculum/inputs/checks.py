@@ -11,8 +11,8 @@ from curriculum.files.workspace import Workspace
 from curriculum.inputs.recipes import recipe_of
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
-from curriculum.tasks.axes import PREFIX_TASK
 from curriculum.tasks.loading import LoadedTask
+from curriculum.tasks.scoring.axes import PREFIX_TASK
 from curriculum.tasks.settings import ScoringSettings
 from curriculum.tasks.task import has_training_text
 

@@ -18,8 +18,8 @@ from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Folds, Study
 from curriculum.study.trial import Outcome, Trial
-from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import LoadedTask
+from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.vectors import Vectors, blank_vectors
 

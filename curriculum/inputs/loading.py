@@ -30,9 +30,9 @@ from curriculum.study.identity import GIVEN_KEYS, WITHHELD
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.study import Folds
-from curriculum.tasks.evaluator import Evaluator
-from curriculum.tasks.function import FunctionTask
+from curriculum.tasks.custom.task import FunctionTask
 from curriculum.tasks.loading import LoadedTask, load_task
+from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.tasks.task import ChecksWords, HasFolds, HasPairs, HasText
 from curriculum.vectors.loading import load_vectors, vector_file
 from curriculum.vectors.vectors import Vectors, blank_vectors

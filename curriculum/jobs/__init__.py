@@ -1,1 +1,1 @@
-"""The engine, and one file for each job."""
+"""One file for each job, and the engine that runs them."""

@@ -9,7 +9,7 @@ from curriculum.config.settings import Given
 from curriculum.features.settings import BUILT_IN, GROUPS
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
+from curriculum.jobs.engine.job import Job
 from curriculum.plans.orders import sort_by
 from curriculum.report.tables import table_files
 from curriculum.results.plans import ends_of
@@ -22,7 +22,7 @@ from curriculum.study.estimate import Workload
 from curriculum.study.identity import Identity
 from curriculum.study.store import Store
 from curriculum.study.study import Study
-from curriculum.tasks.saved import MODEL_FOLDER, model_files
+from curriculum.tasks.saving.saved import MODEL_FOLDER, model_files
 from curriculum.tasks.settings import task_settings
 from curriculum.tasks.task import Predicts
 

@@ -10,7 +10,7 @@ from curriculum.config.needs import Needs, chosen_task, require_task
 from curriculum.config.recipes import names_recipe
 from curriculum.config.settings import Given, RunSettings
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
+from curriculum.jobs.engine.job import Job
 from curriculum.plans.orders import Baseline
 from curriculum.report.tables import table_files
 from curriculum.results.curves import curve_fields

@@ -7,7 +7,7 @@ from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, of_given_vectors, require_task
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
+from curriculum.jobs.engine.job import Job
 from curriculum.jobs.rescore import Rescore
 from curriculum.learners.rotating import rotated
 from curriculum.results.result import Result

@@ -7,7 +7,7 @@ from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe
 from curriculum.config.settings import Given
 from curriculum.corpus.normalisation import Normalisation
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import RECIPE_KEYS, Job
+from curriculum.jobs.engine.job import RECIPE_KEYS, Job
 from curriculum.learners.settings import DimensionSettings
 from curriculum.plans.curriculum import Curriculum
 from curriculum.report.tables import write_csv
@@ -24,7 +24,7 @@ from curriculum.study.identity import Identity
 from curriculum.study.store import Store
 from curriculum.study.study import Study, evaluate_untrained
 from curriculum.study.trial import Trial
-from curriculum.tasks.axes import AFTER_TRAINING, rotation_for
+from curriculum.tasks.scoring.axes import AFTER_TRAINING, rotation_for
 from curriculum.vectors import spacy_pipeline
 from curriculum.vectors.forms import FORMS_FILE, other_forms, read_forms
 from curriculum.vectors.loading import vector_file

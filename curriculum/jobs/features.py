@@ -8,7 +8,7 @@ from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, chosen_task
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
+from curriculum.jobs.engine.job import Job
 from curriculum.report.tables import write_csv
 from curriculum.results.result import Result
 from curriculum.study.estimate import Workload

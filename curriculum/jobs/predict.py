@@ -9,7 +9,7 @@ from curriculum.config.settings import Given
 from curriculum.files.opening import expand
 from curriculum.files.reading import InputFile
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
+from curriculum.jobs.engine.job import Job
 from curriculum.results.result import Result
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.cache import digest, fingerprint
@@ -24,7 +24,7 @@ from curriculum.study.folder import RunFolder
 from curriculum.study.identity import Identity
 from curriculum.study.store import Store
 from curriculum.tasks.registry import TASKS
-from curriculum.tasks.saved import MODEL_FILE
+from curriculum.tasks.saving.saved import MODEL_FILE
 from curriculum.tasks.settings import FileSettings
 
 _TASK_KEYS = ("task.name", "task.text_column", "task.label_column", "task.device")  # all else comes from the model

@@ -8,7 +8,7 @@ from curriculum.config.needs import Needs
 from curriculum.config.settings import Given
 from curriculum.files.runs import RESULT_FILE, STUDY_FILE, read_result
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
+from curriculum.jobs.engine.job import Job
 from curriculum.report.tables import table_files
 from curriculum.results.result import Result
 from curriculum.results.sweeps import Run, sweep_fields

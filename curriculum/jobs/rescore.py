@@ -11,7 +11,7 @@ from curriculum.config.needs import Needs
 from curriculum.config.settings import Given
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
+from curriculum.jobs.engine.job import Job
 from curriculum.results.result import Result
 from curriculum.results.scores import label_fields
 from curriculum.runtime.atomic import write_text
@@ -21,19 +21,19 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note, note_labels
 from curriculum.runtime.settings import refusal
 from curriculum.serving.loading import load_model, model_folder
+from curriculum.stats.confusion import Confusion
 from curriculum.stats.interval import wilson_interval
 from curriculum.study.estimate import Workload
 from curriculum.study.identity import Identity
 from curriculum.study.store import Store
 from curriculum.study.trial import Outcome
-from curriculum.tasks.answering import Answer
-from curriculum.tasks.baselines import item_scores
 from curriculum.tasks.classification.answering import ClassAnswerer
-from curriculum.tasks.confusion import Confusion
-from curriculum.tasks.locating import data_files
 from curriculum.tasks.readers.labelled import read_labelled_files
+from curriculum.tasks.readers.locating import data_files
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.saved import MODEL_FILE
+from curriculum.tasks.saving.answering import Answer
+from curriculum.tasks.saving.saved import MODEL_FILE
+from curriculum.tasks.scoring.baselines import item_scores
 from curriculum.tasks.settings import FileSettings
 
 _TASK_KEYS = ("task.name", "task.test", "task.text_column", "task.label_column", "task.skip_bad_rows")

@@ -12,8 +12,8 @@ from curriculum.config.settings import Given, RunSettings
 from curriculum.features.compute import FeatureRequest
 from curriculum.files.runs import STUDY_FILE
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import Job
-from curriculum.jobs.watch import Watch
+from curriculum.jobs.engine.job import Job
+from curriculum.jobs.engine.watch import Watch
 from curriculum.plans.curriculum import Curriculum
 from curriculum.results.curves import curve_fields
 from curriculum.results.plans import ends_of
@@ -46,7 +46,7 @@ from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
-from curriculum.tasks.function import FunctionTask
+from curriculum.tasks.custom.task import FunctionTask
 
 _CURRICULUM_FILE = "curriculum.yaml"
 

@@ -6,7 +6,7 @@ from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, of_one_recipe
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import RECIPE_KEYS, Job
+from curriculum.jobs.engine.job import RECIPE_KEYS, Job
 from curriculum.results.curves import curve_fields
 from curriculum.results.plans import order_fields
 from curriculum.results.result import Result

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe, require_task
 from curriculum.config.settings import Given
 from curriculum.inputs.inputs import Inputs
-from curriculum.jobs.job import RECIPE_KEYS, Job
+from curriculum.jobs.engine.job import RECIPE_KEYS, Job
 from curriculum.learners.settings import ROTATED, DimensionSettings
 from curriculum.report.truncations import truncation_files
 from curriculum.results.result import Result
@@ -31,9 +31,9 @@ from curriculum.study.truncation import (
     truncation_evaluators,
     truncation_trials,
 )
-from curriculum.tasks.axes import rotation_for
-from curriculum.tasks.evaluator import prefix_details
-from curriculum.tasks.saved import SavedModel, model_files
+from curriculum.tasks.saving.saved import SavedModel, model_files
+from curriculum.tasks.scoring.axes import rotation_for
+from curriculum.tasks.scoring.evaluator import prefix_details
 from curriculum.tasks.task import Predicts, has_training_text
 from curriculum.vectors.rotation import ROTATION_FILE
 from curriculum.vectors.settings import ExportSettings

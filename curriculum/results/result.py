@@ -17,7 +17,7 @@ from curriculum.runtime.atomic import write_json, write_text
 from curriculum.runtime.cache import digest
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.version import VERSION
-from curriculum.tasks.saved import CARD_FILE, MODEL_FILE, MODEL_FOLDER, SavedModel
+from curriculum.tasks.saving.saved import CARD_FILE, MODEL_FILE, MODEL_FOLDER, SavedModel
 
 _LIBRARIES = ("torch", "numba", "numpy", "spacy", "scikit-learn", "ax-platform", "optuna")
 

@@ -11,11 +11,11 @@ from curriculum.report.labels import NO_LABEL, SHOWN
 from curriculum.results.plans import plan_fields
 from curriculum.results.result import Result
 from curriculum.runtime.atomic import write_text
+from curriculum.stats.confusion import Confusion
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
-from curriculum.tasks.confusion import Confusion
-from curriculum.tasks.evaluator import Evaluated, Evaluator, as_fitted, prefix_key
-from curriculum.tasks.saved import model_files
+from curriculum.tasks.saving.saved import model_files
+from curriculum.tasks.scoring.evaluator import Evaluated, Evaluator, as_fitted, prefix_key
 from curriculum.tasks.task import Predicts
 from curriculum.vectors.fasttext import save_fasttext
 from curriculum.vectors.forms import FORMS_FILE, other_forms, write_forms

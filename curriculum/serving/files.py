@@ -7,11 +7,11 @@ from typing import NamedTuple
 from curriculum.files.reading import InputFile
 from curriculum.runtime.batches import in_batches
 from curriculum.serving.predictor import BATCH_CHARACTERS, Predictor
+from curriculum.tasks.networks.answering import TokenAnswerer
 from curriculum.tasks.readers.sentence import Item
 from curriculum.tasks.readers.tagged_input import is_tagged, stream_tagged
 from curriculum.tasks.readers.unlabelled import stream_items
 from curriculum.tasks.settings import FileSettings, NetworkSettings, written_suffix
-from curriculum.tasks.token_answering import TokenAnswerer
 
 Pieces = Iterator[tuple[int, str]]  # stretches of the output, each with its number of items
 _CHARACTERS_A_TOKEN = 6

@@ -10,7 +10,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.references import resolve
 from curriculum.serving.predictor import Predictor
 from curriculum.tasks.registry import TASKS, tasks_where
-from curriculum.tasks.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
+from curriculum.tasks.saving.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
 
 
 def load_model(run: str | os.PathLike[str], *, device: str = "cpu") -> Predictor:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from curriculum.runtime.batches import in_batches
 from curriculum.runtime.references import resolve
-from curriculum.tasks.answering import Answer, Answerer
 from curriculum.tasks.readers.sentence import Text
 from curriculum.tasks.registry import TASKS
-from curriculum.tasks.saved import SavedModel
+from curriculum.tasks.saving.answering import Answer, Answerer
+from curriculum.tasks.saving.saved import SavedModel
 from curriculum.vectors.texts import checked_texts
 
 BATCH_CHARACTERS = 500_000

@@ -12,12 +12,12 @@ from curriculum.files.runs import RESULT_FILE
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.spilling import as_path
 from curriculum.serving.predictor import Predictor
-from curriculum.tasks.answering import Answer
 from curriculum.tasks.readers.documents import read_documents
 from curriculum.tasks.readers.sentence import Text
 from curriculum.tasks.retrieval.answering import HITS, HitAnswerer
 from curriculum.tasks.retrieval.index import Matrix, encoded
-from curriculum.tasks.saved import MODEL_FILE
+from curriculum.tasks.saving.answering import Answer
+from curriculum.tasks.saving.saved import MODEL_FILE
 from curriculum.vectors.texts import checked_texts, texts_to_encode
 
 

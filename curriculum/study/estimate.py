@@ -10,7 +10,7 @@ from curriculum.features.matrix import Features
 from curriculum.plans.curriculum import Curriculum
 from curriculum.runtime.workers import single_threaded
 from curriculum.study.recipe import Recipe
-from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors, corpus_vectors
 

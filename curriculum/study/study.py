@@ -30,7 +30,7 @@ from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.together import trained_ahead
 from curriculum.study.trial import Outcome, Trial, Work
-from curriculum.tasks.evaluator import Evaluated, Evaluator
+from curriculum.tasks.scoring.evaluator import Evaluated, Evaluator
 from curriculum.tasks.task import Fitted, HasPairs
 from curriculum.vectors.registry import unpacked
 from curriculum.vectors.vectors import Vectors

@@ -16,7 +16,7 @@ from curriculum.runtime.workers import Parcel
 from curriculum.stats.scores import Scores
 from curriculum.study.kept import KeptFiles, load_arrays
 from curriculum.study.recipe import Recipe
-from curriculum.tasks.evaluator import Evaluator
+from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.tasks.task import Origin, Split
 from curriculum.vectors.registry import packed, unpacked
 

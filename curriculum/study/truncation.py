@@ -11,8 +11,8 @@ from curriculum.learners.settings import OWN_SCHEDULE, SCHEDULES, DimensionSetti
 from curriculum.runtime.settings import Count, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
-from curriculum.tasks.axes import AFTER_TRAINING, PREFIX_TASK
-from curriculum.tasks.evaluator import Evaluator, prefix_key
+from curriculum.tasks.scoring.axes import AFTER_TRAINING, PREFIX_TASK
+from curriculum.tasks.scoring.evaluator import Evaluator, prefix_key
 from curriculum.tasks.task import Task
 
 Curves = dict[str, dict[int, float]]  # dev scores by method and k

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from curriculum.files.records import cell_text
 from curriculum.runtime.cells import tsv
-from curriculum.tasks.answering import Answer, Answerer, apart_from, whole_text
 from curriculum.tasks.classification.classifier import Classifier
 from curriculum.tasks.classification.codes import without_codes
 from curriculum.tasks.readers.sentence import Item, Text
-from curriculum.tasks.saved import SavedModel
+from curriculum.tasks.saving.answering import Answer, Answerer, apart_from, whole_text
+from curriculum.tasks.saving.saved import SavedModel
 from curriculum.vectors.lookup import as_text, numbered
 
 _REMEMBERED_CHUNKS = 2**18

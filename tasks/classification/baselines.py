@@ -8,9 +8,9 @@ import numpy as np
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import quietly
 from curriculum.stats.scores import Scores
-from curriculum.tasks.baselines import item_scores
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.scoring.baselines import item_scores
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 

@@ -14,7 +14,7 @@ from curriculum.tasks.classification.full import FewLabelsFitter, FullFitter
 from curriculum.tasks.classification.linear import MeanFitter, NgramFitter
 from curriculum.tasks.classification.self_training import self_labelled
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Fitted, Origin
 from curriculum.vectors.lookup import mean_vectors, numbered
 from curriculum.vectors.model import Model, json_array

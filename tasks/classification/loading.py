@@ -10,14 +10,14 @@ from curriculum.files.reading import InputFile
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note
-from curriculum.tasks.answering import whole_text
 from curriculum.tasks.classification.task import Classification
-from curriculum.tasks.locating import Files, split_files
 from curriculum.tasks.readers.labelled import read_labelled_files
+from curriculum.tasks.readers.locating import Files, split_files
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.unlabelled import stream_items
+from curriculum.tasks.saving.answering import whole_text
 from curriculum.tasks.settings import ClassifierSettings
-from curriculum.tasks.splits import Splits, read_splits
+from curriculum.tasks.splitting.splits import Splits, read_splits
 from curriculum.tasks.task import Task
 
 

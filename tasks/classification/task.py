@@ -12,20 +12,20 @@ from numpy.typing import NDArray
 from curriculum.corpus.normalisation import copy_key
 from curriculum.runtime.cells import tsv
 from curriculum.runtime.errors import CurriculumError
+from curriculum.stats.confusion import Confusion
 from curriculum.stats.interval import wilson_interval
 from curriculum.stats.scores import Scores
-from curriculum.tasks.baselines import Majority
 from curriculum.tasks.classification.baselines import TfIdf
 from curriculum.tasks.classification.choosing import threshold_for
 from curriculum.tasks.classification.classifier import Classifier
 from curriculum.tasks.classification.fitter import Array, Ids
 from curriculum.tasks.classification.fitting import HELD_OUT, Fitting
-from curriculum.tasks.confusion import Confusion
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.saved import SavedModel
-from curriculum.tasks.sentence_task import SentenceTask, label_set
+from curriculum.tasks.saving.saved import SavedModel
+from curriculum.tasks.scoring.baselines import Majority
+from curriculum.tasks.scoring.sentence_task import SentenceTask, label_set
 from curriculum.tasks.settings import MIN_ACCURACY
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Examples, Fitted, Origin, Split, Task
 from curriculum.vectors.lookup import mean_vectors
 from curriculum.vectors.model import Model

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from curriculum.tasks.answering import Answer
+from curriculum.tasks.networks.answering import TokenAnswerer
 from curriculum.tasks.parsing.head import ArcHead, Arcs
+from curriculum.tasks.readers.schemes import Scheme
+from curriculum.tasks.readers.segmenting import Passage
 from curriculum.tasks.readers.sentence import Item, Sentence
-from curriculum.tasks.saved import SavedModel
-from curriculum.tasks.schemes import Scheme
-from curriculum.tasks.segmenting import Passage
-from curriculum.tasks.token_answering import TokenAnswerer
+from curriculum.tasks.saving.answering import Answer
+from curriculum.tasks.saving.saved import SavedModel
 
 _UPOS_COLUMN = 3
 _HEAD_COLUMN = 6

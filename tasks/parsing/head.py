@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from curriculum.models.parser.network import Parser
-from curriculum.tasks.labeller import DECODED_TOKENS
+from curriculum.tasks.networks.labeller import DECODED_TOKENS
 
 Arcs = Sequence[tuple[int, str]]  # each word's head and relation
 

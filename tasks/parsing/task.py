@@ -13,16 +13,16 @@ from curriculum.files.workspace import Workspace
 from curriculum.models.encoder import EncoderShape
 from curriculum.models.parser.transitions import LEFT, RIGHT, ROOT, SHIFT, Action, derive, oracle
 from curriculum.stats.scores import Scores
-from curriculum.tasks.baselines import MajorityHead
-from curriculum.tasks.locating import Files, split_files
-from curriculum.tasks.neural import Hyperparameters, NeuralTask
+from curriculum.tasks.networks.raw_text import segmented
+from curriculum.tasks.networks.task import Hyperparameters, NeuralTask
 from curriculum.tasks.parsing.head import ArcHead, Arcs
-from curriculum.tasks.raw_text import segmented
 from curriculum.tasks.readers.conll import read_dependencies
+from curriculum.tasks.readers.locating import Files, split_files
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.sentence_task import label_set
+from curriculum.tasks.scoring.baselines import MajorityHead
+from curriculum.tasks.scoring.sentence_task import label_set
 from curriculum.tasks.settings import NetworkSettings
-from curriculum.tasks.splits import Splits, read_each, read_splits
+from curriculum.tasks.splitting.splits import Splits, read_each, read_splits
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 

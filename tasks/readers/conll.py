@@ -7,9 +7,9 @@ from curriculum.files.columns import find_columns
 from curriculum.files.reading import InputFile
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.progress import log
+from curriculum.tasks.readers.schemes import is_entity_tag, mixes_schemes
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import WORD_NAMES, Columns, Token, read_columns
-from curriculum.tasks.schemes import is_entity_tag, mixes_schemes
 from curriculum.tasks.settings import NetworkSettings
 
 _UPOS = 3

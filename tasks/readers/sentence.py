@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from curriculum.files.reading import InputFile
 from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line
-from curriculum.tasks.schemes import Span
+from curriculum.tasks.readers.schemes import Span
 from curriculum.vectors.lookup import as_text
 
 Text = str | Sequence[str]  # raw, or already in tokens

@@ -14,8 +14,8 @@ from curriculum.files.text_tables import TEXT_NAMES
 from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.notes import note, unnoted
 from curriculum.tasks.readers.labels import plain_label
+from curriculum.tasks.readers.schemes import Span
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.schemes import Span
 from curriculum.tasks.settings import FileSettings
 
 _SPAN_NAMES = ("entities", "spans", "label", "labels", "ents")

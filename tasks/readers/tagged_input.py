@@ -12,10 +12,10 @@ from curriculum.files.tables import form_of, separator_of, stream_rows
 from curriculum.files.text import split_words, stream_lines
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.brackets import holds_trees, tagged_trees
+from curriculum.tasks.readers.schemes import Scheme, are_universal, detect_scheme, is_entity_tag
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import column_blocks
 from curriculum.tasks.readers.unlabelled import mostly
-from curriculum.tasks.schemes import Scheme, are_universal, detect_scheme, is_entity_tag
 from curriculum.tasks.settings import NetworkSettings
 
 _HEAD = 500  # lines

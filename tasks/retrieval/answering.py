@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 
 from curriculum.files.records import json_fallback
-from curriculum.tasks.answering import Answer, Answerer, apart_from, whole_text
 from curriculum.tasks.readers.sentence import Item, Text
 from curriculum.tasks.retrieval.index import Index
-from curriculum.tasks.saved import SavedModel
+from curriculum.tasks.saving.answering import Answer, Answerer, apart_from, whole_text
+from curriculum.tasks.saving.saved import SavedModel
 
 HITS = 10
 

@@ -9,12 +9,12 @@ from curriculum.files.opening import expand
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note
-from curriculum.tasks.locating import SPLITS, Files
 from curriculum.tasks.readers.documents import Document, Judgement, read_documents, read_judgements
+from curriculum.tasks.readers.locating import SPLITS, Files
 from curriculum.tasks.retrieval.judgements import Query, in_splits
 from curriculum.tasks.retrieval.task import Retrieval
 from curriculum.tasks.settings import Column, RetrievalSettings
-from curriculum.tasks.splits import warn_if_small
+from curriculum.tasks.splitting.splits import warn_if_small
 from curriculum.tasks.task import Task
 
 

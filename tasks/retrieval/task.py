@@ -11,14 +11,14 @@ import numpy as np
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.cells import tsv
+from curriculum.stats.confusion import Confusion
 from curriculum.stats.scores import Scores
-from curriculum.tasks.confusion import Confusion
 from curriculum.tasks.readers.documents import Document
 from curriculum.tasks.retrieval.baselines import Bm25, Lsa, UsualBm25
 from curriculum.tasks.retrieval.index import Index, encoded
 from curriculum.tasks.retrieval.judgements import DEPTH, Queries, Query, ndcg, scores_of
 from curriculum.tasks.retrieval.passages import passages_of
-from curriculum.tasks.saved import SavedModel
+from curriculum.tasks.saving.saved import SavedModel
 from curriculum.tasks.task import Examples, Fitted, Split, Task
 from curriculum.vectors.model import Model
 from curriculum.vectors.terms import Analyser

@@ -7,7 +7,7 @@ from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.seeds import generator
 from curriculum.stats.scores import Scores
-from curriculum.tasks.locating import Files
+from curriculum.tasks.readers.locating import Files
 from curriculum.tasks.settings import ScoringSettings
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model

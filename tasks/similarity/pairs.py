@@ -13,7 +13,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described
 from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
-from curriculum.tasks.locating import NAMED_PAIRS, SPLITS, Files, pair_file
+from curriculum.tasks.readers.locating import NAMED_PAIRS, SPLITS, Files, pair_file
 from curriculum.tasks.readers.pairs import Pair, read_pairs
 from curriculum.tasks.settings import FileSettings
 from curriculum.tasks.similarity.sentences import SentenceSimilarity

@@ -9,8 +9,8 @@ import numpy as np
 from curriculum.corpus.normalisation import letters
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.progress import log
-from curriculum.tasks.coverage import warn_of_coverage
 from curriculum.tasks.readers.pairs import Pair
+from curriculum.tasks.scoring.coverage import warn_of_coverage
 from curriculum.tasks.similarity.words import Embedded, PairSets, Similarity
 from curriculum.tasks.task import Examples, Split
 from curriculum.vectors.lookup import spellings, unit_rows

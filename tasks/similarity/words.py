@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.stats.scores import Scores, rho
-from curriculum.tasks.coverage import warn_of_coverage
 from curriculum.tasks.readers.pairs import Pair
-from curriculum.tasks.splits import warn_if_small
+from curriculum.tasks.scoring.coverage import warn_of_coverage
+from curriculum.tasks.splitting.splits import warn_if_small
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors

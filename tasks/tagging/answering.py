@@ -7,13 +7,13 @@ import sys
 from collections.abc import Sequence
 
 from curriculum.files.records import json_fallback
-from curriculum.tasks.answering import Answer, apart_from, whole_text
+from curriculum.tasks.networks.answering import TokenAnswerer
+from curriculum.tasks.readers.schemes import Scheme, are_universal, to_spans, written_tags
+from curriculum.tasks.readers.segmenting import Passage
 from curriculum.tasks.readers.sentence import Item, Sentence
-from curriculum.tasks.saved import SavedModel
-from curriculum.tasks.schemes import Scheme, are_universal, to_spans, written_tags
-from curriculum.tasks.segmenting import Passage
+from curriculum.tasks.saving.answering import Answer, apart_from, whole_text
+from curriculum.tasks.saving.saved import SavedModel
 from curriculum.tasks.tagging.head import TagHead
-from curriculum.tasks.token_answering import TokenAnswerer
 
 _UPOS_COLUMN = 3
 _XPOS_COLUMN = 4

@@ -11,15 +11,15 @@ from curriculum.files.reading import InputFile
 from curriculum.files.workspace import Workspace
 from curriculum.models.encoder import EncoderShape
 from curriculum.stats.scores import Scores
-from curriculum.tasks.locating import Files, split_files
-from curriculum.tasks.neural import Hyperparameters
-from curriculum.tasks.raw_text import segmented
+from curriculum.tasks.networks.raw_text import segmented
+from curriculum.tasks.networks.task import Hyperparameters
 from curriculum.tasks.readers.conll import read_entities
+from curriculum.tasks.readers.locating import Files, split_files
+from curriculum.tasks.readers.schemes import detect_scheme, to_spans, to_tags, written_tags
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.spans import holds_spans, read_spans
-from curriculum.tasks.schemes import detect_scheme, to_spans, to_tags, written_tags
 from curriculum.tasks.settings import NetworkSettings
-from curriculum.tasks.splits import Splits, read_each, read_splits
+from curriculum.tasks.splitting.splits import Splits, read_each, read_splits
 from curriculum.tasks.tagging.task import Tagging
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model

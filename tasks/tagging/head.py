@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from curriculum.models.tagger.network import Tagger
-from curriculum.tasks.schemes import may_follow
+from curriculum.tasks.readers.schemes import may_follow
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ from curriculum.models.encoder import EncoderShape
 from curriculum.runtime.notes import unnoted
 from curriculum.runtime.progress import log
 from curriculum.stats.scores import Scores
-from curriculum.tasks.locating import Files, split_files
-from curriculum.tasks.neural import Hyperparameters
-from curriculum.tasks.raw_text import segmented
+from curriculum.tasks.networks.raw_text import segmented
+from curriculum.tasks.networks.task import Hyperparameters
 from curriculum.tasks.readers.brackets import holds_trees, read_tagged_trees
 from curriculum.tasks.readers.conll import has_xpos, read_tags
+from curriculum.tasks.readers.locating import Files, split_files
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.settings import NetworkSettings
-from curriculum.tasks.splits import Splits, read_each, read_splits
+from curriculum.tasks.splitting.splits import Splits, read_each, read_splits
 from curriculum.tasks.tagging.task import Tagging
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model

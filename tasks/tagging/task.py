@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from curriculum.tasks.baselines import Majority
-from curriculum.tasks.labeller import padded
-from curriculum.tasks.neural import NeuralTask
-from curriculum.tasks.sentence_task import label_set
+from curriculum.tasks.networks.labeller import padded
+from curriculum.tasks.networks.task import NeuralTask
+from curriculum.tasks.scoring.baselines import Majority
+from curriculum.tasks.scoring.sentence_task import label_set
 from curriculum.tasks.tagging.head import TagHead
 from curriculum.tasks.task import Split, Task
 

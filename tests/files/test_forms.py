@@ -20,7 +20,7 @@ from curriculum.tasks.loading import load_task
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.labelled import read_labelled_files
 from curriculum.tasks.readers.pairs import read_pairs
-from curriculum.tasks.schemes import to_spans
+from curriculum.tasks.readers.schemes import to_spans
 from tests.files.saving import delimited, workbook
 
 TEXTS = [

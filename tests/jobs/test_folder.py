@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from curriculum.jobs import engine
+from curriculum.jobs.engine import running as engine
 from curriculum.results.result import Result
 from curriculum.study.folder import refuse_taken
 from curriculum.study.study import Study

@@ -16,8 +16,8 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.runs import read_result
 from curriculum.serving import files
 from curriculum.serving.predictor import Predictor
+from curriculum.tasks.readers.segmenting import Segmenter, Segmenting
 from curriculum.tasks.readers.tagged_input import is_tagged
-from curriculum.tasks.segmenting import Segmenter, Segmenting
 
 
 def rows(path):

@@ -8,7 +8,7 @@ import pytest
 import curriculum
 from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError

@@ -17,7 +17,7 @@ from scipy.special import softmax
 
 import curriculum
 from curriculum.features.matrix import Features
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.distil import fitting
 from curriculum.learners.distil import teacher as teachers
 from curriculum.learners.distil.learner import Distil

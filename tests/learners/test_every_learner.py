@@ -7,7 +7,7 @@ import pytest
 
 from curriculum.features.matrix import Features
 from curriculum.inputs.recipes import recipe_of
-from curriculum.jobs.engine import checked_request, run_job
+from curriculum.jobs.engine.running import checked_request, run_job
 from curriculum.learners.learner import Status
 from curriculum.learners.registry import LEARNERS
 from curriculum.plans.curriculum import Curriculum

@@ -11,7 +11,7 @@ import torch
 
 from curriculum import CurriculumError, EmbeddingSettings
 from curriculum.config.needs import Devices, workers_for
-from curriculum.jobs.engine import checked_request
+from curriculum.jobs.engine.running import checked_request
 from curriculum.learners.word2vec import learner as word2vec
 from curriculum.runtime.devices import own_device
 from curriculum.runtime.workers import Pool

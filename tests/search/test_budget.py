@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from curriculum.features.matrix import Features
-from curriculum.jobs import watch
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine import watch
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.learner import Status, Trained
 from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.learners.word2vec.settings import EmbeddingSettings

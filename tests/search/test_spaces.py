@@ -10,7 +10,7 @@ import yaml
 import curriculum
 from curriculum.config.merging import given_in, merged
 from curriculum.corpus.corpus import Corpus
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.learner import Trained
 from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.runtime.errors import CurriculumError

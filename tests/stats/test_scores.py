@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 from seqeval.metrics.sequence_labeling import get_entities
 
 from curriculum.stats.scores import Scores
-from curriculum.tasks import schemes
+from curriculum.tasks.readers import schemes
 
 TAGS = st.lists(st.sampled_from(["O", *(f"{prefix}-{kind}" for prefix in "BIES" for kind in ("X", "a-b"))]), min_size=1)
 

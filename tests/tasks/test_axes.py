@@ -8,13 +8,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.settings import DimensionSettings
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError
-from curriculum.tasks import axes
-from curriculum.tasks.axes import task_axes
 from curriculum.tasks.loading import load_task
+from curriculum.tasks.scoring import axes
+from curriculum.tasks.scoring.axes import task_axes
 from curriculum.tasks.settings import TaskSettings
 from curriculum.tasks.task import Examples
 from curriculum.vectors.lookup import unit_rows
@@ -47,7 +47,7 @@ def test_with_two_classes_the_first_axis_is_scikit_learns_shrunk_discriminant():
     from sklearn.covariance import ShrunkCovariance
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-    from curriculum.tasks.axes import _SHRINKAGE
+    from curriculum.tasks.scoring.axes import _SHRINKAGE
 
     labels = np.arange(400) % 2
     rows = np.random.default_rng(0).normal(0, [1, 5, 2, 4], size=(400, 4)) + labels[:, None]

@@ -8,7 +8,7 @@ import torch
 
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.jobs.engine import run_job
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.results.scores import scoring_files
 from curriculum.tasks.loading import load_task

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from curriculum.tasks.evaluator import Evaluator
-from curriculum.tasks.folds import folded
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.scoring.evaluator import Evaluator
+from curriculum.tasks.splitting.folds import folded
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Task
 from curriculum.vectors.vectors import Vectors
 

@@ -10,7 +10,7 @@ import pytest
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
-from curriculum.jobs.engine import checked_request, run_job
+from curriculum.jobs.engine.running import checked_request, run_job
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.readers.pairs import read_pairs

@@ -12,11 +12,11 @@ from curriculum.corpus.normalisation import Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.workspace import Workspace
 from curriculum.models.unit_rows import whitening
-from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.parsing.task import Parsing
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.scoring.evaluator import Evaluator
+from curriculum.tasks.splitting.splits import Splits
 from tests.models.test_parser import random_tree
 
 WORDS = ["Ada", "Byron", "Rome", "sees", "likes", "the", "cat", "dog"]

@@ -12,12 +12,12 @@ from curriculum.runtime import limits
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.stats.scores import Scores
-from curriculum.tasks.coverage import warn_of_coverage
-from curriculum.tasks.dealing import groups_of
-from curriculum.tasks.folds import CrossValidated, folded
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.saved import SavedModel
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.saving.saved import SavedModel
+from curriculum.tasks.scoring.coverage import warn_of_coverage
+from curriculum.tasks.splitting.folds import CrossValidated, folded
+from curriculum.tasks.splitting.parts import groups_of
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Examples, Fitted, Split, Task
 from curriculum.vectors.lookup import looked_up, numbered, spellings
 from curriculum.vectors.model import Model

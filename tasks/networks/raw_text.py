@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.tasks.readers.schemes import Span, to_tags
+from curriculum.tasks.readers.segmenting import UNCASED, Segmenter, Segmenting, cuts_at
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.schemes import Span, to_tags
-from curriculum.tasks.segmenting import UNCASED, Segmenter, Segmenting, cuts_at
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.splitting.splits import Splits
 
 _WINDOW = 100  # tokens
 _RARE = 0.002  # of the spans. A cut that fewer need is taken for a slip

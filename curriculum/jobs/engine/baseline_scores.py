@@ -13,8 +13,8 @@ from curriculum.runtime.atomic import write_json
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.progress import log
 from curriculum.runtime.seeds import generator
-from curriculum.tasks.evaluator import Evaluator
 from curriculum.tasks.loading import LoadedTask
+from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.tasks.task import HasBaselines
 from curriculum.vectors.vectors import Vectors
 

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 from curriculum.files.records import cell_text
 from curriculum.runtime.batches import in_batches
 from curriculum.runtime.workers import single_threaded
-from curriculum.tasks.answering import Answer, Answerer, apart_from, whole_text
-from curriculum.tasks.labeller import Head, saved_labeller
+from curriculum.tasks.networks.labeller import Head, saved_labeller
+from curriculum.tasks.readers.schemes import Scheme
+from curriculum.tasks.readers.segmenting import Passage, Segmenter, Segmenting, Stretch
 from curriculum.tasks.readers.sentence import Item, Sentence, Text
-from curriculum.tasks.saved import SavedModel
-from curriculum.tasks.schemes import Scheme
-from curriculum.tasks.segmenting import Passage, Segmenter, Segmenting, Stretch
+from curriculum.tasks.saving.answering import Answer, Answerer, apart_from, whole_text
+from curriculum.tasks.saving.saved import SavedModel
 from curriculum.vectors.lookup import numbered
 
 _CONLLU_COMMENTS = ("sent_id", "text", "newdoc", "newpar")

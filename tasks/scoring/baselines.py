@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from curriculum.stats.scores import Scores
-from curriculum.tasks.schemes import to_spans
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.readers.schemes import to_spans
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Fitted, Split, Task
 from curriculum.vectors.model import Model
 

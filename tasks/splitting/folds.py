@@ -7,9 +7,9 @@ import numpy as np
 
 from curriculum.runtime.errors import CurriculumError
 from curriculum.stats.scores import Scores
-from curriculum.tasks.dealing import dealt, without_copies
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.splitting.parts import dealt, without_copies
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Examples, Fitted, HasExamples, Split, Task, seconds_to_evaluate
 from curriculum.vectors.model import Model
 

@@ -12,7 +12,7 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.atomic import whole_file, write_json, write_text
 from curriculum.runtime.cache import digest
 from curriculum.runtime.errors import CurriculumError, newer_format
-from curriculum.tasks.requirements import requirements_of
+from curriculum.tasks.saving.requirements import requirements_of
 from curriculum.vectors.model import Arrays, Model
 from curriculum.vectors.registry import packed, unpacked
 from curriculum.vectors.saving import Precision, quantised

@@ -6,16 +6,16 @@ from functools import partial
 
 from curriculum.features.matrix import Features
 from curriculum.inputs.inputs import Inputs, TrainingText
-from curriculum.jobs.job import Job
-from curriculum.plans.curriculum import Curriculum
-from curriculum.results.result import Result
-from curriculum.runtime.progress import collected_warnings
-from curriculum.tasks.baseline_scores import (
+from curriculum.jobs.engine.baseline_scores import (
     BaselineScores,
     random_vectors_like,
     scores_of_model,
     scores_without_vectors,
 )
+from curriculum.jobs.engine.job import Job
+from curriculum.plans.curriculum import Curriculum
+from curriculum.results.result import Result
+from curriculum.runtime.progress import collected_warnings
 from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.task import HasBaselines
 

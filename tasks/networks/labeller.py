@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from curriculum.models.encoder import EncoderShape, WordEncoder
 from curriculum.models.unit_rows import UnitRows
-from curriculum.tasks.saved import SavedModel
+from curriculum.tasks.saving.saved import SavedModel
 from curriculum.tasks.task import Fitted
 from curriculum.vectors.lookup import Numbered
 from curriculum.vectors.model import Model, json_value

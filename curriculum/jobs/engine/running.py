@@ -17,11 +17,11 @@ from curriculum.files.runs import CONFIG_FILE, RESULT_FILE, STUDY_FILE
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs, TrainingText
 from curriculum.inputs.loading import load_inputs
-from curriculum.jobs.baselines import add_baselines, begin_baselines
-from curriculum.jobs.dry_run import dry_run
-from curriculum.jobs.job import Job, check_keys, is_taken_by, job_class
-from curriculum.jobs.reopening import Reopening, stored_defaults
-from curriculum.jobs.tracking import Tracking
+from curriculum.jobs.engine.baselines import add_baselines, begin_baselines
+from curriculum.jobs.engine.dry_run import dry_run
+from curriculum.jobs.engine.job import Job, check_keys, is_taken_by, job_class
+from curriculum.jobs.engine.reopening import Reopening, stored_defaults
+from curriculum.jobs.engine.tracking import Tracking
 from curriculum.releases.python_search import add_words, is_finished_without_a_result, write_result
 from curriculum.results.loading import load_result
 from curriculum.results.result import Result
@@ -33,7 +33,7 @@ from curriculum.runtime.workers import Pool
 from curriculum.study.folder import RunFolder, refuse_taken
 from curriculum.study.identity import GIVEN_KEYS, Identity
 from curriculum.study.store import Store
-from curriculum.tasks.saved import MODEL_FOLDER
+from curriculum.tasks.saving.saved import MODEL_FOLDER
 from curriculum.vectors.piece_vectors import TOKENIZER_SUFFIX
 
 _ALWAYS_WRITTEN = (CONFIG_FILE, "report.html", RESULT_FILE)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from curriculum.runtime.workers import single_threaded
+from curriculum.stats.confusion import Confusion
 from curriculum.stats.scores import Scores
-from curriculum.tasks.axes import PREFIX_TASK, rotation_for
-from curriculum.tasks.confusion import Confusion
-from curriculum.tasks.saved import SavedModel
+from curriculum.tasks.saving.saved import SavedModel
+from curriculum.tasks.scoring.axes import PREFIX_TASK, rotation_for
 from curriculum.tasks.task import (
     ComparesWithFull,
     Fitted,

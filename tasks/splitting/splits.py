@@ -12,11 +12,11 @@ from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described, note, note_labels
 from curriculum.runtime.progress import log
-from curriculum.tasks.dealing import ClassOf, dealt, hold_out, no_class, without_copies
-from curriculum.tasks.locating import Files
+from curriculum.tasks.readers.locating import Files
+from curriculum.tasks.readers.segmenting import Segmenting
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.segmenting import Segmenting
 from curriculum.tasks.settings import Column, FileSettings, written_suffix
+from curriculum.tasks.splitting.parts import ClassOf, dealt, hold_out, no_class, without_copies
 
 SMALL = 200  # items; an accuracy on fewer has a 95% interval wider than ±6 points
 _SMALL_TABLE = 10 * SMALL

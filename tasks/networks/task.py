@@ -19,12 +19,12 @@ from curriculum.models.unit_rows import UnitRows, whitening
 from curriculum.runtime.allocating import keep_freed_memory
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.seeds import derive_seed, generator, seeded_torch
-from curriculum.tasks.confusion import Confusion
-from curriculum.tasks.labeller import DECODED_TOKENS, Labeller, padded
+from curriculum.stats.confusion import Confusion
+from curriculum.tasks.networks.labeller import DECODED_TOKENS, Labeller, padded
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.saved import SavedModel
-from curriculum.tasks.sentence_task import SentenceTask
-from curriculum.tasks.splits import Splits
+from curriculum.tasks.saving.saved import SavedModel
+from curriculum.tasks.scoring.sentence_task import SentenceTask
+from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Fitted, Split
 from curriculum.vectors.lookup import numbered
 from curriculum.vectors.model import Model, json_array

@@ -1,0 +1,1 @@
+"""What runs any job: it checks, loads, guards the folder and reports."""

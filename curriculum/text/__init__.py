@@ -1,0 +1,1 @@
+"""What a word, a sentence, a code and a copy are. It is light enough for serving."""

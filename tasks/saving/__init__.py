@@ -1,0 +1,1 @@
+"""A fitted model that stands alone, and how it answers."""

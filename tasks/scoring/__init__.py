@@ -1,0 +1,1 @@
+"""Runs any task on a model, beside its baselines."""
