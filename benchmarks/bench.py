@@ -45,7 +45,7 @@ class Bench:
         return self.prepared(CorpusSettings(name="enwiki2015", max_tokens=len(self.corpus.tokens) // 10))
 
     def quarter(self, **options: Any) -> Corpus:
-        return self.prepared(CorpusSettings(path=str(corpus_files(WHOLE, self.workspace.data)[0]), **options))
+        return self.prepared(CorpusSettings(path=str(corpus_files(WHOLE, self.workspace).files[0]), **options))
 
     def task(self, **options: Any) -> Task:
         return load_task(TaskSettings(**options), WHOLE.tokeniser, self.workspace).task

@@ -65,7 +65,7 @@ def _versions(bench: Bench) -> Iterator[tuple[list[Version], str]]:
         archive = subprocess.run(["git", "archive", _RELEASE], cwd=_ROOT, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x"], cwd=earlier, input=archive, check=True)
         with (
-            open_bytes(corpus_files(WHOLE, bench.workspace.data)[0]) as source,
+            open_bytes(corpus_files(WHOLE, bench.workspace).files[0]) as source,
             Path(name, "text.txt").open("wb") as text,
         ):
             shutil.copyfileobj(source, text)

@@ -22,8 +22,7 @@ from curriculum.tasks.classification.self_training import self_labelled
 from curriculum.tasks.classification.task import Classification
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.scoring.evaluator import Evaluated, Evaluator
-from curriculum.tasks.splitting.parts import dealt
-from curriculum.tasks.splitting.splits import Splits
+from curriculum.tasks.splitting.splits import Splits, splitter_for
 from curriculum.tasks.task import Origin
 from curriculum.vectors.model import Model
 
@@ -34,7 +33,7 @@ _vectors = cache(lambda bench: classifier_vectors(bench, "banking77", "distil"))
 
 
 def _teacher(bench: Bench) -> Model:
-    return Distil.build("distil", DistilSettings(), bench.workspace).teacher_model()
+    return Distil.build("distil", DistilSettings(), bench.workspace).teacher.model()
 
 
 @cache
@@ -60,7 +59,7 @@ def _task(
     few: Sequence[Sentence], unlabelled: Sequence[Sentence], test: Sequence[Sentence], model: str
 ) -> Classification:
     """As `task=classification` makes it from a small table: no label outside that is used."""
-    folds = dealt(few, 5, str)
+    folds = splitter_for(few, str).folds(few, 5)
     splits = Splits(few, [each for fold in folds for each in fold], test, folds=folds)
     return Classification(splits, model, "classification", [replace(each, labels=[""]) for each in unlabelled])
 

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.bench import Bench
+from curriculum.files.models import MODELS
 from curriculum.report.tables import Table, Value
 from curriculum.runtime.ranges import Point, Space
-from curriculum.search.optimisers import MODELS, Optimiser, uniform_point
+from curriculum.search.optimisers import Optimiser, uniform_point
 from curriculum.search.settings import SearchSettings
 from curriculum.search.tuning import Tuning
 from curriculum.study.recipe import Recipe

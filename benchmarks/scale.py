@@ -88,7 +88,7 @@ def billion(bench: Bench) -> Iterator[Table]:
     """From an empty cache. Every word then passes `min_count`, so the vocabulary is larger than a real corpus's."""
     with tempfile.TemporaryDirectory() as name:
         (text := Path(name, "text")).mkdir()
-        for number, file in enumerate(corpus_files(WHOLE, bench.workspace.data) * _COPIES):
+        for number, file in enumerate(corpus_files(WHOLE, bench.workspace).files * _COPIES):
             (text / f"{number}-{file.name}").write_bytes(file.read_bytes())
         runs: dict[str, Any] = {"preparing": isolated(partial(_prepare, Path(name)))}
         corpus = runs["preparing"].result

@@ -1,8 +1,8 @@
 # python -m curriculum.run
-# docs/configuration.md describes every key.
+# docs/configuration.md describes every key. The keys and their defaults come from the settings' dataclasses.
 defaults:
+  - keys: defaults
   - _self_
-  - optional marks: defaults
   - corpus: null
   - features: null
   - task: null
@@ -13,167 +13,22 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-job: search
-order: shuffled
-weights: null
-weights_from: null
-recipe: null
-recipes: null
-model: null
-input: null
-k: null
-vectors: null
-runs: null
-encoding: null
-seed: 0
-device: cpu
-workers: null
-out: null
-data_dir: null
-cache_dir: null
-dry_run: false
-logger: none
-
-corpus:
-  name: sample
-  path: null
-  add: []
-  tokenizer: null
-  language: en
-  lowercase: null
-  digits: null
-  hyphens: keep
-  min_count: null
-  max_tokens: null
-  text_field: text
-  paragraph_words: 1000
-
-features:
-  name: diversity
-  names: null
-  custom: []
-  table: null
-  word_lm_order: 3
-  char_lm_order: 5
-  pipeline: en_core_web_sm
-  aoa: null
-  concreteness: null
-  mrc: null
-  titles: null
-  wordnet: null
-
-task:
-  name: similarity
-  dataset: null
-  train: null
-  dev: null
-  test: null
-  text_column: null
-  label_column: null
-  tags: auto
-  split_seed: 0
-  epochs: null
-  fine_tune: false
-  dims: []
-  skip_bad_rows: false
-  folds: null
-  model: null
-  documents: null
-  unlabelled: null
-  min_accuracy: 95
-  device: null
-
-plan:
-  sampling: 0
-  max_repeats: 8
-  tokens: null
-  sources: null
-  pacing: sorted
-
-search:
-  name: botorch
-  trials: 10
-  batch: 2
-  repeats: 1
-  confirm_seeds: 5
-  space: [order]
-  minutes: null
-  ranges: null
-
-learner:
-  name: cbow
-  custom: null
-  options: null
-  teacher: null
-  prompt: null
-  ridge: null
-  scale: null
-  anchor: null
-  dropout: null
-  pairs: null
-
-dimensions:
-  name: plain
-  beta: null
-  gamma: null
-  outputs: true
-  custom: null
-
-embedding:
-  dim: 100
-  window: 5
-  negatives: 10
-  negative_reuse: 4
-  sample: 1.0e-4
-  lr: 0.05
-  lr_schedule: linear
-  epochs: null
-  weighted_loss: false
-  backend: auto
-  threads: 1
-  batch_size: 1024
-  subwords: none
-  positions: false
-  add_outputs: false
-  init: null
-  checkpoints: 0
-
-compare:
-  tasks: null
-  features: null
-  shuffles: 10
-  contrast_seeds: null
-  controls: []
-
-truncate:
-  methods: null
-  k: null
-  keep: null
-
-export:
-  dim: null
-  max_words: null
-  dtype: float32
-  format: text
-  rotation: null
-
-executor:
-  name: local
-  address: null
-
 hydra:
   output_subdir: null
   run:
     dir: .
   sweep:
-    dir: ${out}
+    dir: ${first_given:${out},${_new_folder}}
     subdir: ${hydra.job.num}
+  callbacks:
+    sweep:
+      _target_: curriculum.sweeping.SweepWatcher
   job:
     name: curriculum
     chdir: false
   help:
     template: |
-      Learn the best training text and settings for task-specific static vectors, and test which gain is real.
+      Learn what a model should read, and when, and test which gain is real.
 
       Usage: python -m curriculum.run [-m] key=value ...    (-m sweeps over comma-separated values)
 
@@ -188,6 +43,7 @@ hydra:
         job=export     write a plan's text, or rotate and shrink vectors=FILE
         job=report     join the runs under runs=FOLDER
 
+      A language model's text:        task=language_model task.train=SAMPLE corpus.path=POOL
       A classifier from labels alone: task=classification task.train=LABELS.csv
       A search over your documents:   task=retrieval task.documents=DOCUMENTS.csv
       The best vectors for a task:    corpus.path=TEXT task=sentiment task.train=LABELS.csv search.space=all

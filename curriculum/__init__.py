@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from curriculum.models.word2vec.cbow import CBOW
     from curriculum.models.word2vec.sampling import Batch
     from curriculum.models.word2vec.schedules import Schedule
-    from curriculum.plans.sampler import PlanSampler
     from curriculum.results.loading import load_result
     from curriculum.results.result import Result
     from curriculum.runtime.errors import CurriculumError
+    from curriculum.sampler import PlanSampler
     from curriculum.search.settings import SearchSettings
     from curriculum.serving.loading import load_model
     from curriculum.tasks.settings import TaskSettings
@@ -61,7 +61,7 @@ _HOMES = {  # the rest are in `api`
     "CBOW": "models.word2vec.cbow",
     "Batch": "models.word2vec.sampling",
     "CurriculumError": "runtime.errors",
-    "PlanSampler": "plans.sampler",
+    "PlanSampler": "sampler",
     "Result": "results.result",
     "Schedule": "models.word2vec.schedules",
     "DimensionSettings": "learners.settings",

@@ -17,6 +17,7 @@ from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
 from curriculum.features.own import FeatureFunction
 from curriculum.features.settings import FeatureSettings
+from curriculum.fields.result import Fields
 from curriculum.files.workspace import Workspace
 from curriculum.inputs.recipes import recipe_of
 from curriculum.jobs.engine.running import run_job
@@ -33,7 +34,6 @@ from curriculum.search.settings import SearchSettings
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.scoring.axes import PREFIX_TASK
 from curriculum.tasks.settings import TaskSettings, task_settings
-from curriculum.tasks.task import HasText
 from curriculum.vectors.vectors import Vectors
 
 PathLike = str | os.PathLike[str]
@@ -44,10 +44,10 @@ ScoreFunction = Callable[[Vectors], ArrayLike]
 class _Reported:
     """Shows its job's report in a notebook."""
 
-    _result: ClassVar[Result] = Result({})
+    _result: ClassVar[Result] = Result(Fields())
 
     def _reporting(self, result: Result) -> Self:
-        object.__setattr__(self, "_result", Result(result.fields))
+        object.__setattr__(self, "_result", Result(result.data))
         return self
 
     def _repr_html_(self) -> str:
@@ -116,7 +116,7 @@ def compute_features(
     text: list[Sequence[str]] = []
     if task:
         loaded = load_task(task_settings(keyed_values("task", task)), corpus.tokeniser, corpus.workspace)
-        text = loaded.task.training_text() if isinstance(loaded.task, HasText) else []
+        text = list(loaded.text.target)
     with Pool(workers) as pool:
         return FeatureRequest(corpus, settings, pool, functions, text).compute()
 
@@ -136,7 +136,7 @@ def train(
         raise settings.training.refusal("checkpoints", "train() scores nothing. For a curve, use run_job('train', …)")
     if settings.dimensions.name == PREFIX_TASK:
         raise settings.dimensions.refusal("name", "train() has no task. Use run_job('train', task=…)")
-    if not settings.learner_class.has_order:
+    if not settings.training.has_order:
         raise CurriculumError(f"train() follows an order, and {learner} has none. Use run_job('train', learner=…).")
     check(settings, of_one_recipe(settings), given.keys)
     recipe = recipe_of(settings, given, corpus, corpus.workspace)
@@ -165,7 +165,7 @@ def evaluate(
     result = run_job(
         "evaluate", vectors=vectors, task=task, seed=seed, device=device, data_dir=data_dir, cache_dir=cache_dir
     )
-    return Evaluation(*(result.fields[name] for name in ("dev", "test", "details")))._reporting(result)
+    return Evaluation(result.data.dev or 0.0, result.data.test, result.data.details)._reporting(result)
 
 
 def find_curriculum(
@@ -176,6 +176,7 @@ def find_curriculum(
     test: ScoreFunction | None = None,
     search: SearchSettings | None = None,
     embedding: EmbeddingSettings | None = None,
+    plan: Mapping[str, Any] | None = None,
     learner: Architecture | Callable[..., Any] = "cbow",
     seed: int = 0,
     workers: int | None = None,
@@ -184,7 +185,8 @@ def find_curriculum(
     """Searches for the weights whose order scores best on dev, and confirms the winner on fresh seeds.
 
     `task` may be your own function of the vectors, higher being better. Confirming then needs a `test` function too,
-    which should return a score for each test item. With `out`, the study is stored there and can be resumed.
+    which should return a score for each test item. `plan` has the keys under `plan.`. With `out`, the study is
+    stored there and can be resumed.
     """
     inputs: dict[str, Any] = {
         "corpus": corpus,
@@ -193,19 +195,20 @@ def find_curriculum(
         "test": test,
         "search": search,
         "embedding": embedding,
+        "plan": plan,
         "learner": learner,
     }
-    result = run_job("search", **inputs, seed=seed, workers=workers, out=out, skip_taken=True)
-    found = result.fields
+    result = run_job("search", **inputs, seed=seed, workers=workers, out=out)
+    found = result.data
     page = result.page
-    gain = result.fields.get("confirmation")
+    gain = found.confirmation
     return SearchResult(
-        weights=found["weights"],
-        dev=found["dev"],
-        test=found["test"],
-        verdict=found["verdict"],
-        interval=(gain["low"], gain["high"]) if gain else None,
-        trials=[(trial["weights"], trial["dev"]) for trial in found["trials"]],
+        weights=found.weights,
+        dev=found.dev or 0.0,
+        test=found.test,
+        verdict=found.verdict,
+        interval=(gain.low, gain.high) if gain else None,
+        trials=[(trial.weights, trial.dev) for trial in found.trials],
         vectors=result.vectors,
         summary="\n".join([page.headline, page.advice, *page.summary]),
     )._reporting(result)

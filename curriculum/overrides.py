@@ -5,30 +5,26 @@ Hydra's grammar takes `2024.10` for a number, refuses brackets and accents, and 
 
 import difflib
 import re
-from collections.abc import Sequence
-from importlib import resources
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
-import yaml
 from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 
+from curriculum.config.settings import nested, settings_classes
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.settings import AS_TYPED
 
-_NAMES = re.compile(  # keys whose values are paths or the names of columns
-    r"out|(data|cache)_dir|vectors|runs|weights_from|recipe|model|input|export\.rotation|embedding\.init"
-    r"|learner\.(custom|teacher|prompt)|dimensions\.custom|corpus\.(path|text_field)"
-    r"|task\.(train|documents|unlabelled|\w+_column)"
-    r"|features\.(table|aoa|concreteness|mrc|titles|wordnet|pipeline)"
-)
-_LISTS_OF_NAMES = re.compile(r"corpus\.add|recipes|task\.(dev|test)|features\.(names|custom)|truncate\.methods")
 _DEFAULTS = "_defaults"  # the config's own copy of them
-_NUMBERS_BY_NAME = ("plan.sources", "weights")
 _SWEEP_FUNCTION = re.compile(r"(choice|range|glob|sort|shuffle)\(.*\)")
+
+
+OmegaConf.register_new_resolver("first_given", lambda *values: next(filter(None, values)), replace=True)
 
 
 def as_typed(argument: str, *, sweeping: bool) -> str:
@@ -37,24 +33,32 @@ def as_typed(argument: str, *, sweeping: bool) -> str:
     name = key.lstrip("+")
     if not value or value[0] == value[-1] in "'\"" or (sweeping and _SWEEP_FUNCTION.fullmatch(value)):
         return argument
-    if name == "out" and value.startswith("~"):  # Hydra makes a sweep's folder itself
+    if name in ("out", "hydra.sweep.dir", "hydra.run.dir") and value.startswith(
+        "~"
+    ):  # Hydra makes a sweep's folder itself
         value = str(Path(value).expanduser())
-    if name in _NUMBERS_BY_NAME:
+    forms = _forms_as_typed(_annotations().get(name))
+    if dict in forms and (value.startswith("{") or forms == {dict}):
         pattern = r"\{[^{}]*\}"
         return f"{key}={re.sub(pattern, lambda found: _quoted(found[0]), value)}" if "$" not in value else argument
-    if _LISTS_OF_NAMES.fullmatch(name) and value[0] + value[-1] == "[]":
+    if tuple in forms and value[0] + value[-1] == "[]":
         lists = re.split(r"(?<=\]),(?=\[)", value) if sweeping else [value]
         return f"{key}=" + ",".join(f"[{_kept(each[1:-1], several=True)}]" for each in lists)
-    if _NAMES.fullmatch(name) or _LISTS_OF_NAMES.fullmatch(name):
+    if forms:
         return f"{key}={_kept(value, several=sweeping)}"
     return argument
 
 
-def mark_defaults() -> None:
-    """Has the config point at its defaults, so that a key which anything sets can be told, even at its default."""
-    defaults = {key: value for key, value in _config().items() if key not in ("defaults", "hydra")}
-    marks = _marks(defaults, _DEFAULTS) | {_DEFAULTS: defaults}
-    ConfigStore.instance().store(group="marks", name="defaults", node=marks, package="_global_")
+def register_keys(hidden: Mapping[str, Any], *, marked: bool) -> None:
+    """Gives Hydra the keys and defaults of the settings' dataclasses.
+
+    If `marked`, the config only points at its defaults, so that a key which anything sets can be told, even at its
+    default. It then has the `hidden` values too, which a launcher thus takes to its workers.
+    """
+    defaults = _config()
+    node = _marks(defaults, _DEFAULTS) | {_DEFAULTS: defaults} if marked else defaults
+    node |= dict(hidden) if marked else {}
+    ConfigStore.instance().store(group="keys", name="defaults", node=node, package="_global_")
 
 
 def given_values(config: DictConfig, overrides: Sequence[str]) -> dict[str, Any]:
@@ -70,20 +74,15 @@ def given_values(config: DictConfig, overrides: Sequence[str]) -> dict[str, Any]
     for name, value in written.items():
         if isinstance(written[_DEFAULTS].get(name), dict) and isinstance(value, dict):
             values[name] = {key: resolved[name][key] for key in value if is_given(f"{name}.{key}", value[key])}
-        elif name != _DEFAULTS and is_given(name, value):
+        elif not name.startswith("_") and is_given(name, value):
             values[name] = resolved[name]
     # Hydra's dicts cannot have quoted keys, so `as_typed` passes those that hold names as strings.
-    for group, name, key in ((values, "weights", "weights"), (values["plan"], "sources", "plan.sources")):
-        if name in group:
-            group[name] = _mapping(key, group[name])
+    for key, annotation in _annotations().items():
+        group, _, name = key.rpartition(".")
+        holder = values.get(group, {}) if group else values
+        if name in holder and dict in _forms_as_typed(annotation):
+            holder[name] = _mapping(key, holder[name])
     return values
-
-
-def sweep_folder(arguments: Sequence[str]) -> Path | None:
-    """The `out=` of a sweep, unless that is swept too."""
-    given = [argument for argument in arguments if argument.lstrip("+").startswith("out=")]
-    override = OverridesParser.create().parse_override(given[-1])
-    return None if override.is_sweep_override() else Path(str(override.value()))
 
 
 def nearest_keys(typed: str, groups: Sequence[str]) -> list[str]:
@@ -96,7 +95,26 @@ def nearest_keys(typed: str, groups: Sequence[str]) -> list[str]:
 
 
 def _config() -> dict[str, Any]:
-    return dict(yaml.safe_load(resources.files("curriculum.conf").joinpath("config.yaml").read_bytes()))
+    defaults: dict[str, Any] = {}
+    for settings in settings_classes():
+        for key in settings.field_names():
+            defaults.setdefault(key, settings.default_of(key))
+    return nested(defaults | {"learner.custom": None})
+
+
+@cache
+def _annotations() -> dict[str, Any]:
+    return {key: hint for settings in settings_classes() for key, hint in settings.annotations().items()}
+
+
+def _forms_as_typed(annotation: Any, form: type = str) -> set[type]:
+    """Whether a key takes names as a `str`, in a `tuple` or in a `dict`. It is empty if the key takes none."""
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
+    if origin is Annotated and AS_TYPED in arguments:
+        return {get_origin(arguments[0]) or form}
+    form = origin if origin in (tuple, dict) else form
+    return {found for argument in arguments for found in _forms_as_typed(argument, form)}
 
 
 def _marks(defaults: dict[str, Any], place: str) -> dict[str, Any]:
@@ -115,11 +133,19 @@ def _mark(key: str) -> str:
 def _mapping(key: str, value: Any) -> Any:
     if not (isinstance(value, str) and value.startswith("{")):
         return value
-    entries = [entry.rpartition(":") for entry in value[1:-1].split(",") if entry.strip()]
+    has_numbers = _forms_as_typed(_annotations()[key]) == {dict}
+    entries = [
+        entry.rsplit(":", 1) if has_numbers else entry.split(":", 1)
+        for entry in value[1:-1].split(",")
+        if entry.strip()
+    ]
     try:
-        return {name.strip(" '\"").replace("\\", ""): float(number) for name, _, number in entries}
+        return {
+            name.strip(" '\"").replace("\\", ""): float(each) if has_numbers else each.strip(" '\"")
+            for name, each in entries
+        }
     except ValueError:
-        raise CurriculumError(f"{key}={value}: write it as {{name:number,name:number}}.") from None
+        raise CurriculumError(f"{key}={value}: write it as {{name:value,name:value}}.") from None
 
 
 def _kept(value: str, *, several: bool) -> str:

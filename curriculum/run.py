@@ -9,9 +9,10 @@ import shlex
 import sys
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -20,8 +21,9 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from curriculum.overrides import as_typed, given_values, mark_defaults, nearest_keys, sweep_folder
+from curriculum.overrides import as_typed, given_values, nearest_keys, register_keys
 from curriculum.runtime.errors import CurriculumError
+from curriculum.sweeping import SweepWatcher, job_folder
 
 _GROUPS = ("corpus", "features", "task", "search", "learner", "dimensions", "executor", "experiment")
 _SWEEP_FLAGS = ("-m", "--multirun")
@@ -49,15 +51,17 @@ def _run_job(config: DictConfig) -> None:
         if key.lstrip("+") in _GROUPS and value.lstrip().startswith("["):  # Hydra would merge them silently
             raise CurriculumError(f"{key}={value}: give one name, not a list. {_LISTS.format(key)}")
     values = given_values(config, overrides)
-    named = str(values.get("out") or _new_folder())
     sweeping = runtime.mode == RunMode.MULTIRUN
-    out = Path(named, str(runtime.job.num) if sweeping else "").expanduser()
+    named = _named_folder(values.get("out"), runtime, sweeping=sweeping)
     command = shlex.join(["python", "-m", "curriculum.run", *(o for o in overrides if not o.startswith("out="))])
-    values |= {"out": out, "command": command}
-    with _console_log():
+    with _console_log(), ExitStack() as stack:
         try:
-            result = run_job(**values)
-            endings = [] if values.get("dry_run") else [f"Report: {out / 'report.html'}", next_step(result.fields, out)]
+            out = Path(named).expanduser()
+            if sweeping:
+                out = stack.enter_context(_folder_in_sweep(out, runtime, values, config._swept))
+            values["out"] = out
+            result = run_job(**values, command=command)
+            endings = [] if values.get("dry_run") else [f"Report: {out / 'report.html'}", next_step(result.data, out)]
             _show(result.page.text(*endings))
         except CurriculumError as error:
             if sweeping:  # the sweep goes on, and Hydra keeps only its first error
@@ -66,6 +70,32 @@ def _run_job(config: DictConfig) -> None:
         except KeyboardInterrupt:
             print(f"\nInterrupted. To resume, run the same command with out={named}", file=sys.stderr)
             raise
+
+
+def _named_folder(out: str | None, runtime: Any, *, sweeping: bool) -> str:
+    """`out=` and Hydra's own keys for it say the same thing."""
+    if not sweeping and runtime.runtime.choices.get("hydra/launcher") != "basic":
+        raise CurriculumError(
+            f"hydra/launcher={runtime.runtime.choices['hydra/launcher']}: Hydra uses a launcher only in a sweep, so "
+            "this would train here. Add -m, even for one job."
+        )
+    key, hydras = ("hydra.sweep.dir", str(runtime.sweep.dir)) if sweeping else ("hydra.run.dir", str(runtime.run.dir))
+    if not sweeping and hydras == ".":
+        return str(out or _new_folder())
+    if out and Path(str(out)) != Path(hydras):
+        raise CurriculumError(f"out={out} and {key}={hydras} each name the run's folder. Give only one of them.")
+    return hydras
+
+
+def _folder_in_sweep(
+    sweep: Path, runtime: Any, values: Mapping[str, Any], swept: Collection[str]
+) -> AbstractContextManager[Path]:
+    from curriculum.jobs.engine.running import checked_request
+
+    if str(runtime.sweep.subdir) != str(runtime.job.num):
+        return nullcontext(sweep / str(runtime.sweep.subdir))
+    config = checked_request({**values, "out": None, "logger": None}).config
+    return job_folder(sweep, int(runtime.job.num), config, swept)
 
 
 def _show(summary: str) -> None:
@@ -116,7 +146,7 @@ def _new_folder() -> str:
 
 
 def _prepared(arguments: list[str]) -> list[str]:
-    """Names the new folder once for a whole sweep, and quotes paths that Hydra's grammar would refuse."""
+    """Quotes paths that Hydra's grammar would refuse."""
     sweeping = any(argument in _SWEEP_FLAGS for argument in arguments)
     arguments = [argument for argument in arguments if argument not in _SWEEP_FLAGS]
     if sweeping:  # Hydra refuses a flag between two overrides
@@ -124,8 +154,6 @@ def _prepared(arguments: list[str]) -> list[str]:
     overrides = [place for place, argument in enumerate(arguments) if "=" in argument and not argument.startswith("-")]
     for place in overrides:
         arguments[place] = as_typed(arguments[place], sweeping=sweeping)
-    if not any(arguments[place].lstrip("+").startswith("out=") for place in overrides) and sweeping:
-        arguments.insert(overrides[0] if overrides else len(arguments), f"out={_new_folder()}")
     return arguments
 
 
@@ -167,18 +195,18 @@ def _seldom_collecting() -> Iterator[None]:
 
 
 @contextmanager
-def _reporting_on_a_sweep(arguments: list[str]) -> Iterator[None]:
+def _reporting_on_a_sweep() -> Iterator[None]:
     """A sweep ends with `job=report` in its own folder, also when some of its jobs have failed."""
     try:
         yield
     except CurriculumError:
-        _report(arguments)
+        _report()
         raise
-    _report(arguments)
+    _report()
 
 
-def _report(arguments: list[str]) -> None:
-    folder = sweep_folder(arguments) if "--multirun" in arguments and not _only_shows(arguments) else None
+def _report() -> None:
+    folder = SweepWatcher.folder
     if not folder:
         return
     from curriculum.jobs.engine.running import run_job
@@ -197,9 +225,12 @@ def _only_shows(arguments: list[str]) -> bool:
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, so that they are worded here
     sys.argv[1:] = _prepared(sys.argv[1:])
-    if not _only_shows(sys.argv[1:]):  # those show plain values
-        mark_defaults()
-    with _exiting_in_our_words(), _seldom_collecting(), _reporting_on_a_sweep(sys.argv[1:]):
+    swept = [key for key, _, value in (each.partition("=") for each in sys.argv[1:]) if "," in value]
+    register_keys(
+        {"_new_folder": _new_folder(), "_swept": swept}, marked=not _only_shows(sys.argv[1:])
+    )  # those show plain values
+    SweepWatcher.folder = None
+    with _exiting_in_our_words(), _seldom_collecting(), _reporting_on_a_sweep():
         hydra.main(config_path="pkg://curriculum.conf", config_name="config", version_base="1.3")(run_config)()
 
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.files.arrays import Arrays
 from curriculum.vectors.lookup import looked_up
-from curriculum.vectors.model import Arrays, Model
+from curriculum.vectors.model import Model
 
 _LEAST_VARIANCE = 0.01
 

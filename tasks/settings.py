@@ -9,12 +9,12 @@ from pydantic import Field
 
 from curriculum.runtime.devices import Device
 from curriculum.runtime.references import resolve
-from curriculum.runtime.settings import Count, Seed, Settings, refuse_others_keys
+from curriculum.runtime.settings import Count, Name, Seed, Settings, refuse_others_keys
 from curriculum.runtime.spilling import as_path
-from curriculum.tasks.registry import NO_TASK, TASKS, TaskKind, tasks_where
+from curriculum.tasks.registry import NO_TASK, OWN_TASK, TASKS, TaskKind, tasks_where
 
 MIN_ACCURACY = 95.0
-Column = Count | str | None  # a position from 1, a name in the header, or None to work it out
+Column = Count | Name | None  # a position from 1, a name in the header, or None to work it out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +47,10 @@ class FileSettings(ScoringSettings):
     """The settings of a task that reads data. In Python, a split may be a list of rows or a data frame."""
 
     dataset: str | None = None
-    train: str | None = None
-    dev: str | tuple[str, ...] | None = None
-    test: str | tuple[str, ...] | None = None
-    text_column: Column = None
+    train: Name | None = None
+    dev: Name | tuple[Name, ...] | None = None
+    test: Name | tuple[Name, ...] | None = None
+    text_column: Column | tuple[Count | Name, ...] = None  # the texts of several are joined
     label_column: Column = None
     skip_bad_rows: bool = False
 
@@ -58,7 +58,9 @@ class FileSettings(ScoringSettings):
         for name in ("train", "dev", "test", "unlabelled", "documents"):
             data = self.get(name)
             are_paths = isinstance(data, list | tuple) and all(isinstance(each, str | os.PathLike) for each in data)
-            if hasattr(data, "__len__") and not (are_paths and name in ("train", "dev", "test")):
+            if hasattr(data, "__len__") and not (
+                are_paths and name in ("train", "dev", "test") and not self.kind.takes_plain_text
+            ):
                 object.__setattr__(self, name, as_path(data, name))
         super().__post_init__()
         if self.dataset and self.dataset not in self.kind.datasets:
@@ -66,6 +68,8 @@ class FileSettings(ScoringSettings):
             raise self.refusal(
                 "dataset", f"the named sets of task={self.name} are: {known}. Give files with task.train="
             )
+        if isinstance(self.text_column, tuple) and self.kind.family != "texts" and self.name != FileSettings.name:
+            raise self.refusal("text_column", f"task={self.name} reads one column, so give only one")
         for split in ("dev", "test"):
             if isinstance(getattr(self, split), tuple) and not self.kind.several_sets:
                 takers = tasks_where(lambda kind: kind.several_sets)
@@ -98,7 +102,7 @@ class ModelSettings(FileSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class RetrievalSettings(ModelSettings):
-    documents: str | None = None
+    documents: Name | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,8 +119,32 @@ class LabelSettings(ModelSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class ClassifierSettings(LabelSettings):
-    unlabelled: str | None = None
+    unlabelled: Name | None = None
     min_accuracy: Annotated[float, Field(gt=1, lt=100)] = MIN_ACCURACY
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.unlabelled and not (self.train or self.dataset):
+            raise self.refusal("unlabelled", "a classifier needs labelled texts too. Give them as task.train")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultilabelSettings(LabelSettings):
+    label_separator: Annotated[Name, Field(min_length=1)] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextSettings(FileSettings):
+    """The settings of a task whose data is plain text, which a user's own function may score."""
+
+    custom: Name | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.label_column and self.kind.takes_plain_text:
+            raise self.refusal("label_column", f"task={self.name} reads no labels, so leave it out")
+        if self.name == OWN_TASK and not self.custom:
+            raise self.refusal("name", "name the function, as in task.custom=file.py:function")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +158,7 @@ class NetworkSettings(LabelSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskSettings(NetworkSettings, ClassifierSettings, RetrievalSettings):
+class TaskSettings(NetworkSettings, ClassifierSettings, MultilabelSettings, RetrievalSettings, TextSettings):
     """Which task scores the vectors, and on which data. It has the keys of every task, for callers in Python."""
 
     def __post_init__(self) -> None:

@@ -17,6 +17,7 @@ from hypothesis import HealthCheck, settings
 
 import curriculum
 from curriculum import run
+from curriculum.files.models import MODELS
 from curriculum.files.reading import InputFile
 from curriculum.files.runs import read_result
 from curriculum.files.workspace import Workspace
@@ -24,9 +25,9 @@ from curriculum.jobs.engine.job import JOBS
 from curriculum.learners.registry import LEARNERS
 from curriculum.plans.plan import Plan
 from curriculum.report.plots import Plot
-from curriculum.search.ladder import Ladder, Lead
+from curriculum.search.ladder import Ladder
+from curriculum.stats.interval import Lead
 from curriculum.tasks.registry import TASKS, TaskKind
-from curriculum.vectors.registry import MODELS
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -11,7 +11,6 @@ from curriculum.learners.custom import Paragraphs
 from curriculum.learners.settings import RANGE
 from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.learners.word2vec.settings import EmbeddingSettings
-from curriculum.learners.word2vec.tuning import word2vec_starts
 from curriculum.plans.curriculum import Curriculum
 from curriculum.study.confirmation import fresh_seeds
 from curriculum.study.recipe import Recipe

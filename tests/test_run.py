@@ -12,7 +12,7 @@ from curriculum.config.recipes import shipped
 from curriculum.config.settings import RunSettings, learner_class
 from curriculum.files.runs import read_result
 from curriculum.learners.registry import LEARNERS
-from curriculum.overrides import as_typed, given_values, mark_defaults, sweep_folder
+from curriculum.overrides import as_typed, given_values
 from curriculum.tasks.settings import TaskSettings
 
 CONF = Path(__file__).parents[1] / "conf"

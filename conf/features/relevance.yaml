@@ -1,3 +1,3 @@
 # python -m curriculum.run features=relevance
-# All 21 features of Tsvetkov et al. 2016.
+# How like the task's training text a paragraph is.
 name: relevance

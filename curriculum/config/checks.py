@@ -4,13 +4,16 @@ from collections.abc import Collection
 from typing import get_args
 
 from curriculum.config.needs import Devices, Needs
-from curriculum.config.settings import RunSettings
+from curriculum.config.settings import RunSettings, learner_class
+from curriculum.files.models import ModelFamily
+from curriculum.learners.registry import LEARNERS
 from curriculum.learners.settings import ROTATED
 from curriculum.plans.orders import Baseline
 from curriculum.report.trackers import check_tracker
 from curriculum.runtime.devices import check_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
+from curriculum.tasks.registry import OWN_TASK
 from curriculum.tasks.scoring.axes import PREFIX_TASK
 
 _VARIANTS = ("embedding.subwords", "embedding.positions", "embedding.init")
@@ -18,6 +21,7 @@ _VARIANTS = ("embedding.subwords", "embedding.positions", "embedding.init")
 
 def check(run: RunSettings, needs: Needs, given: Collection[str]) -> None:
     """`given` are the keys that the user set."""
+    _check_model(run, needs)
     _check_plan(run, needs)
     _check_learner(run, needs)
     _check_idle(run, needs, given)
@@ -29,9 +33,33 @@ def check(run: RunSettings, needs: Needs, given: Collection[str]) -> None:
         raise run.refusal("logger", "it keeps its record in the run's folder, so give out=")
 
 
+def _check_model(run: RunSettings, needs: Needs) -> None:
+    """The one check that a task takes the kind of model that it would be given."""
+    if run.has_own_learner and needs.corpus:
+        return
+    made = run.learner_class.makes.family if needs.corpus else "vectors"
+    for task in needs.tasks if needs.trains or not needs.corpus else ():
+        if task.kind.takes != made and task.name != OWN_TASK:
+            source = f"learner={run.learner} makes" if needs.corpus else "vectors= are"
+            fitting = ", ".join(name for name in LEARNERS if learner_class(name).makes.family == task.kind.takes)
+            raise CurriculumError(
+                f"task={task.name} scores {_in_words(task.kind.takes)}, but {source} {_in_words(made)}. "
+                f"Its learners are {fitting}."
+            )
+
+
+def _in_words(family: ModelFamily) -> str:
+    return family if family == "vectors" else f"a {family}"
+
+
+def require_vectors(run: RunSettings) -> None:
+    if "language model" in (run.task.kind.takes, run.learner_class.makes.family):
+        raise CurriculumError(f"job={run.job} works on vectors here, and not on a language model.")
+
+
 def _check_devices(run: RunSettings, needs: Needs) -> None:
     devices = Devices.of(run, needs)
-    if devices.tasks == "mps" or (run.device == "mps" and not run.learner_class.has_teacher):
+    if devices.tasks == "mps" or (run.device == "mps" and not run.training.has_teacher):
         raise CurriculumError("mps is for the teacher of learner=distil alone. For the rest, use cpu or cuda.")
     if not run.executor.address:  # a cluster's workers check their own
         check_device(run.device)
@@ -49,18 +77,19 @@ def _check_devices(run: RunSettings, needs: Needs) -> None:
 def _check_plan(run: RunSettings, needs: Needs) -> None:
     plan = run.plan
     if run.vectors and not needs.corpus:
-        for name in plan.changed():
+        for name in [name for name in plan.changed() if plan.prefix + name not in run.of_the_task]:
             raise plan.refusal(name, "vectors= are trained already, so this job makes no plan. Leave it out")
         if run.recipe or run.corpus.add:
             raise CurriculumError(
                 "vectors= are trained already, so recipe= and corpus.add would do nothing. Leave them out."
             )
     has_scores = needs.features or run.recipes or run.order != "shuffled"
-    if plan.sampling and not has_scores:
+    has_only_an_order = plan.order_weights and not run.weights and run.order == "shuffled" and run.job != "search"
+    if plan.sampling and (has_only_an_order or not has_scores):
         raise plan.refusal("sampling", "it needs paragraph scores. Give weights=, order= or recipe=")
     if plan.pacing not in ("sorted", "shuffled") and not has_scores:
         raise plan.refusal("pacing", "it needs paragraph scores. Give weights=, order= or recipe=")
-    if "max_repeats" in plan.changed() and not (plan.sampling or run.search.searches("sampling")):
+    if "plan.max_repeats" in run.changed_keys() and not (plan.sampling or run.search.searches("sampling")):
         raise plan.refusal("max_repeats", "it limits sampling, so set plan.sampling or search for it")
 
 
@@ -77,9 +106,9 @@ def _check_learner(run: RunSettings, needs: Needs) -> None:
             f"dimensions={method} acts during training, so it cannot be applied to vectors=. Use "
             "dimensions=pca, prefix_cosine, prefix_neighbours or prefix_task."
         )
-    methods = run.learner_class.methods
+    methods = run.training.methods if run.task.kind.takes == "vectors" else ()
     if needs.corpus and method not in ("plain", *methods):
-        raise run.dimensions.refusal("name", f"learner={run.learner} takes only {', '.join(methods)}")
+        raise run.dimensions.refusal("name", f"learner={run.learner} takes only {', '.join(methods) or 'plain'}")
 
 
 def _check_idle(run: RunSettings, needs: Needs, given: Collection[str]) -> None:
@@ -90,12 +119,14 @@ def _check_idle(run: RunSettings, needs: Needs, given: Collection[str]) -> None:
 
 
 def _check_order(run: RunSettings) -> None:
-    if run.learner_class.has_order:
+    if run.training.has_order:
         return
     reason = f"learner={run.learner} fits all its text at once, so there is no order"
     if run.plan.pacing not in ("sorted", "shuffled"):
         raise run.plan.refusal("pacing", f"{reason}. Leave it out")
-    if run.job == "search" and "order" in run.search.space:
+    if run.plan.order_weights:
+        raise run.plan.refusal("order_weights", f"{reason}. Leave it out")
+    if run.job == "search" and "order" in run.search.space and "search.space" not in run.of_the_task:
         raise run.search.refusal("space", f"{reason} to search for. Leave order out")
     has_scores = (
         run.weights or run.order != "shuffled" or set(run.recipes or ()) & set(get_args(Baseline)) - {"shuffled"}

@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 
 from curriculum.config.needs import Needs, of_one_recipe
 from curriculum.config.recipes import VOCABULARY, is_shipped, located, read_recipe
-from curriculum.config.settings import CUSTOM, GIVEN, Given, RunSettings, learner_class
+from curriculum.config.settings import CUSTOM, GIVEN, Given, RunSettings, Target, learner_class
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.settings import TASK, CorpusSettings, VocabularySettings
 from curriculum.features.matrix import Features
@@ -19,7 +19,7 @@ from curriculum.learners.settings import OWN_SCHEDULE, DimensionSettings, Learne
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.own_code import IN_PYTHON
 from curriculum.runtime.settings import Settings, keyed_values, refusal, refuse_others_keys, unknown_key
-from curriculum.tasks.registry import NO_TASK, TASKS, TaskKind
+from curriculum.tasks.registry import NO_TASK, OWN_TASK, TASKS, TaskKind
 from curriculum.tasks.settings import task_settings
 from curriculum.vectors.vectors import Vectors
 
@@ -36,8 +36,6 @@ _ORDERS = ("order", "weights", "weights_from")
 def given_in(values: Mapping[str, Any]) -> Given:
     """Parts a call's loaded inputs from its values."""
     loaded = {name: values[name] for name, kind in _LOADED.items() if isinstance(values.get(name), kind)}
-    if "test" in loaded and "task" not in loaded:
-        raise CurriculumError("test= goes with a scoring function. For a named task, use TaskSettings(test=FILE).")
     plain = {name: value for name, value in values.items() if value is not None and name not in loaded}
     layer: Layer = {}
     for name in sorted(plain, key=lambda name: name != "embedding"):  # its device and dimensions give way
@@ -46,6 +44,14 @@ def given_in(values: Mapping[str, Any]) -> Given:
         loaded["learner"] = layer["learner.custom"]
     if "learner" in loaded:
         layer["learner.custom"] = f"{IN_PYTHON}:{getattr(loaded['learner'], '__name__', 'learn')}"
+    if callable(layer.get("task.custom")):
+        loaded["task"] = layer["task.custom"]
+    if "test" in loaded and "task" not in loaded:
+        raise CurriculumError("test= goes with a scoring function. For a named task, use TaskSettings(test=FILE).")
+    if "task" in loaded:
+        layer["task.custom"] = f"{IN_PYTHON}:{getattr(loaded['task'], '__name__', 'score')}"
+    if layer.get("task.custom"):
+        layer.setdefault("task.name", OWN_TASK)
     if layer.get("dimensions.custom"):
         layer.setdefault("dimensions.name", OWN_SCHEDULE)
     if "vectors" in loaded:
@@ -76,11 +82,12 @@ def merged(given: Given, stored: Mapping[str, Any], *, follows_recipe: bool) -> 
         path = located(user["recipe"])
         recipe = read_recipe(path, on_sample=_reads_sample(given))
         shipped, own = (recipe, {}) if is_shipped(path) else ({}, recipe)
-    values = _task_defaults(user)
+    values = defaults = _task_defaults(user, has_corpus=given.corpus is not None)
     for layer in (shipped, _usable(stored, _overlaid(_overlaid(values, shipped | own), user)), own, user):
         values = _overlaid(values, layer)
     keys = given.keys | {key for key, value in own.items() if value is not None}
-    return _built(_dependent_defaults(values) | values), replace(given, keys=keys)
+    of_the_task = frozenset(key for key, value in defaults.items() if key not in keys and values.get(key) == value)
+    return _built(_dependent_defaults(values) | values, of_the_task), replace(given, keys=keys)
 
 
 def as_one_training(recipe: str, given: Given) -> tuple[RunSettings, Needs]:
@@ -96,7 +103,7 @@ def _overlaid(lower: Layer, upper: Layer) -> Layer:
     replaced = {f"{VOCABULARY}.{name}" for name in ("lowercase", "min_count") if f"corpus.{name}" in upper}
     replaced = {key for key in replaced if upper[key.replace(VOCABULARY, "corpus")] is not None}
     if any(upper.get(key) for key in _ORDERS):
-        replaced |= set(_ORDERS)
+        replaced |= {*_ORDERS, "plan.order_weights"}
     for group in ("learner", "dimensions"):
         if upper.get(f"{group}.name") not in (None, lower.get(f"{group}.name")):
             replaced |= {key for key in lower if key.startswith(f"{group}.")}
@@ -107,24 +114,37 @@ def _kind(user: Mapping[str, Any]) -> TaskKind:
     return TASKS.get(str(user.get("task.name")), NO_TASK)
 
 
-def _task_defaults(user: Mapping[str, Any]) -> Layer:
+def _task_defaults(user: Mapping[str, Any], *, has_corpus: bool) -> Layer:
+    """The task's defaults for other groups, as far as this job reads a corpus, trains and searches."""
     kind = _kind(user)
     defaults = dict(kind.defaults)
-    is_trained = user.get("model") or (user.get("vectors") and user.get("job") != "contrast")
-    if is_trained or user.get("learner.custom") or user.get("job") in _WITHOUT_A_LEARNER:
+    job = user.get("job")
+    is_trained = user.get("model") or (user.get("vectors") and job != "contrast")
+    if is_trained or user.get("learner.custom") or job in _WITHOUT_A_LEARNER:
         defaults.pop("learner.name", None)
+    if job != "search":
+        defaults = {key: value for key, value in defaults.items() if not key.startswith("search.")}
+    if user.get("search.minutes"):
+        defaults.pop("search.trials", None)
+    if is_trained or has_corpus:
+        return defaults
+
     added = user.get("corpus.add") or ()
-    adds_task = TASK in ([added] if isinstance(added, str) else added)
-    names_text = adds_task or any(user.get(key) for key in ("corpus.name", "corpus.path", "task.folds"))
-    if any(user.get(f"task.{key}") is not None for key in kind.reads_own_text) and not (names_text or is_trained):
-        defaults["corpus.name"] = TASK
+    adds_task = TASK in ([added] if isinstance(added, str) else added.values() if isinstance(added, dict) else added)
+    names_text = adds_task or user.get("corpus.name") or user.get("corpus.path")
+    if not names_text and any(user.get(f"task.{key}") is not None for key in kind.reads_own_text):
+        defaults |= {"corpus.name": TASK, **kind.with_own_text}
+    elif user.get("corpus.name") == TASK:
+        defaults |= {key: value for key, value in kind.with_own_text.items() if key.startswith("corpus.")}
+    if user.get("corpus.hyphens"):  # which only spaCy's rules have
+        defaults.pop("corpus.tokenizer", None)
     return defaults
 
 
 def _dependent_defaults(values: Layer) -> Layer:
     defaults: Layer = {}
     if values["job"] == "search":
-        defaults["search.space"] = (learner_class(_learner_name(values)).default_space,)
+        defaults["search.space"] = (learner_class(_learner_name(values)).settings_class.default_space,)
     if values.get("search.minutes"):
         defaults["search.trials"] = None
     return defaults
@@ -142,11 +162,11 @@ def _usable(stored: Mapping[str, Any], values: Layer) -> Layer:
     return {key: value for key, value in stored.items() if key in known or key.startswith(f"{VOCABULARY}.")}
 
 
-def _built(values: Layer) -> RunSettings:
+def _built(values: Layer, of_the_task: frozenset[str]) -> RunSettings:
     groups: dict[str, Any] = {name: kind.from_keys(values) for name, kind in _plain_groups().items()}
     known = RunSettings.field_names().keys() | {key for group in groups.values() for key in group.field_names()}
     for key in values.keys() - known:
-        if not key.startswith(("task.", "learner.", "embedding.", f"{VOCABULARY}.")):
+        if not key.startswith(("task.", "learner.", "embedding.", f"{VOCABULARY}.", Target.prefix)):
             raise unknown_key(key, known)
     name = _learner_name(values)
     return RunSettings.from_keys(
@@ -155,6 +175,8 @@ def _built(values: Layer) -> RunSettings:
         task=task_settings(_under(values, "task.")),
         training=_training(name, values, groups["dimensions"]),
         vocabulary=VocabularySettings.from_mapping(_by_name(values, VOCABULARY)),
+        target=Target.from_keys(values),
+        of_the_task=of_the_task,
     )
 
 
@@ -196,4 +218,4 @@ def _by_name(values: Layer, group: str) -> dict[str, Any]:
 def _reads_sample(given: Given) -> bool:
     if given.corpus:
         return given.corpus.is_sample
-    return CorpusSettings.from_keys(_task_defaults(given.values) | dict(given.values)).is_sample
+    return CorpusSettings.from_keys(_task_defaults(given.values, has_corpus=False) | dict(given.values)).is_sample

@@ -35,8 +35,11 @@ def of_given_vectors(settings: RunSettings) -> Needs:
 
 def of_one_recipe(settings: RunSettings, *, trains: bool = True) -> Needs:
     """The needs of a job that follows the one recipe which the settings describe."""
-    features = replace(settings.features, names=tuple(settings.weights)) if settings.weights else None
-    uses_task = trains or settings.corpus.reads_task or (features is not None and features.needs_task)
+    names = tuple(dict.fromkeys([*(settings.weights or ()), *(settings.plan.order_weights or ())]))
+    features = replace(settings.features, names=names) if names else None
+    has_own_task = settings.task != type(settings.task)()
+    needs_a_target = features is not None and features.needs_task and (has_own_task or not settings.target)
+    uses_task = trains or settings.corpus.reads_task or needs_a_target
     return Needs(
         corpus=True,
         trains=trains,
@@ -63,7 +66,7 @@ class Devices(NamedTuple):
     def of(cls, settings: RunSettings, needs: Needs) -> "Devices":
         """The tagger and the parser gain little from a GPU, so beside a teacher they leave it to the teacher."""
         learner = settings.training.resolved(1).device if needs.trains else "cpu"
-        has_teacher = learner != "cpu" and settings.learner_class.has_teacher
+        has_teacher = learner != "cpu" and settings.training.has_teacher
         tasks = "cpu"
         if needs.runs_a_model or any(task.kind.on_gpu for task in needs.tasks):
             tasks = settings.task.get("device") or ("cpu" if has_teacher else settings.device)
@@ -77,7 +80,7 @@ class Devices(NamedTuple):
 def workers_for(settings: RunSettings, needs: Needs) -> int | None:
     """Each worker that touches a GPU takes some hundred megabytes of it, so by default only a few do."""
     devices = Devices.of(settings, needs)
-    learner = "cpu" if settings.learner_class.has_teacher else devices.learner  # a teacher reads in this process
+    learner = "cpu" if settings.training.has_teacher else devices.learner  # a teacher reads in this process
     if settings.workers or settings.executor.address or devices.tasks == learner == "cpu":
         return settings.workers
     return min(_WORKERS_A_GPU * gpus_in(devices.tasks, learner), loky.cpu_count())

@@ -5,11 +5,11 @@ from typing import Any
 
 import yaml
 
-from curriculum.config.settings import RunSettings, nested
-from curriculum.features.settings import FeatureSettings
+from curriculum.config.settings import RunSettings, Target, nested
+from curriculum.features.settings import OF_THE_TASK, FeatureSettings
 from curriculum.files.reading import InputFile
 from curriculum.files.runs import STUDY_FILE, read_config
-from curriculum.files.text import read_lines
+from curriculum.files.text import stream_lines
 from curriculum.releases.recipes import upgraded_recipe
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError, newer_format
@@ -17,14 +17,19 @@ from curriculum.runtime.progress import log
 from curriculum.runtime.settings import keyed_values
 from curriculum.study.recipe import Recipe
 
-FORMAT = 3
-FILE = "recipe.yaml"
+FORMAT = 4
+RECIPE_FILE = "recipe.yaml"
 VOCABULARY = "vocabulary"  # the group, among a run's keys, of a recipe's `corpus.lowercase` and `corpus.min_count`
-_GROUPS = ("learner", "embedding", "dimensions", "plan", "features", "corpus")
+_GROUPS = ("learner", "embedding", "dimensions", "plan", "features", "corpus", "target")
+_READING = ("corpus.tokenizer", "corpus.unit")  # which decide what `plan.tokens` counts
+# A target is thousands of texts, for which the C library is worth having.
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _HEADING = "# Apply it with: curriculum job=train recipe=THIS_FILE corpus.path=TEXT. Keys given there overrule these.\n"
 
 
-def write_recipe(path: Path, recipe: Recipe, given: Recipe, settings: RunSettings, features: FeatureSettings) -> None:
+def write_recipe(
+    path: Path, recipe: Recipe, given: Recipe, settings: RunSettings, features: FeatureSettings, target: Target
+) -> None:
     """`given` is the recipe that the settings describe. Where the two agree, the file has the settings' own value, so
     that whatever the corpus or the machine decided is decided again."""
     as_given = settings.training.by_key() | settings.plan.by_key()
@@ -36,6 +41,10 @@ def write_recipe(path: Path, recipe: Recipe, given: Recipe, settings: RunSetting
     values.pop("embedding.checkpoints", None)
     if not recipe.curriculum.sampling:
         del values["plan.max_repeats"]
+    if settings.task.kind.budget(1) is not None:  # the budget was the task's, and the recipe may be applied without it
+        values["plan.tokens"] = recipe.curriculum.tokens
+    if settings.task.kind.takes_plain_text or settings.target:
+        values |= {key: value for key, value in settings.corpus.by_key().items() if key in _READING}
     if not settings.has_own_learner:
         values["learner.name"] = recipe.learner.name
     values |= {f"corpus.{name}": value for name, value in recipe.vocabulary.changed().items()}
@@ -44,9 +53,12 @@ def write_recipe(path: Path, recipe: Recipe, given: Recipe, settings: RunSetting
         scoring: dict[str, Any] = {"order": order}
     else:
         scoring = {"weights": dict(order)}
+    if recipe.curriculum.features:
         values |= {f"features.{name}": value for name, value in features.changed().items() if "name" not in name}
+    if target.held_out or set(recipe.curriculum.features) & set(OF_THE_TASK):
+        values |= target.by_key()
     content = {"format": FORMAT, **scoring, **nested(values)}
-    write_text(path, _HEADING + yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
+    write_text(path, _HEADING + yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=2**20))
 
 
 def read_recipe(path: Path, *, on_sample: bool) -> dict[str, Any]:
@@ -57,7 +69,7 @@ def read_recipe(path: Path, *, on_sample: bool) -> dict[str, Any]:
         values |= keyed_values(group, recipe.get(group, {}))
     # The features keep the corpus's own words, as they did in the search.
     renamed = {f"corpus.{name}": f"{VOCABULARY}.{name}" for name in ("lowercase", "min_count")}
-    for key in values.keys() - {*renamed, "corpus.digits"}:
+    for key in values.keys() - {*renamed, "corpus.digits", *_READING}:
         if key.startswith("corpus."):
             raise CurriculumError(f"{path}: {key} is not part of a recipe. Give it on the command line.")
     return {renamed.get(key, key): value for key, value in values.items()}
@@ -83,7 +95,7 @@ def names_recipe(entry: str) -> bool:
 def located(name: str | Path) -> Path:
     """A file or a search of that name comes before a shipped recipe, even if the search has not finished."""
     given = Path(name).expanduser()
-    path = given / FILE if given.is_dir() else given
+    path = given / RECIPE_FILE if given.is_dir() else given
     packaged = shipped().get(str(name).lower())
     if path.is_file():
         if packaged:
@@ -102,7 +114,7 @@ def located(name: str | Path) -> Path:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        recipe = yaml.safe_load("\n".join(line for _, line in read_lines(InputFile(path))))
+        recipe = yaml.load("\n".join(line for _, line in stream_lines(InputFile(path))), _LOADER)
     except (yaml.YAMLError, RecursionError) as error:
         raise CurriculumError(f"{path} is not valid YAML: {' '.join(str(error).split())}. Mend it.") from None
     if not isinstance(recipe, dict) or not recipe:

@@ -1,24 +1,25 @@
 """Stores a corpus's text, and numbers its whitespace-separated chunks. Arrow splits and counts, on all the workers."""
 
 import itertools
-from array import array
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.corpus.sources import Paragraph
+from curriculum.corpus.corpus import LINE_BITS
+from curriculum.corpus.sources import ParagraphBatch
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.files.text import split_words
+from curriculum.files.text import split_fields
 from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line
 from curriculum.runtime.progress import progress_bar
 
-_BATCH_CHARACTERS = 2**24
+_STORED = ("chunks", "text", "documents", "lines")
 _MOST_THREADS = 8  # one thread reads the lines, and cannot feed more
 
 
@@ -29,43 +30,41 @@ class Chunked(NamedTuple):
 
 
 def read_chunks(
-    folder: Path, source: Iterator[Paragraph], tokeniser: Tokeniser, budget: int, workers: int
+    folder: Path, source: Iterator[ParagraphBatch], tokeniser: Tokeniser, budget: int, workers: int
 ) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
     """Stores the text and its chunk ids. Returns the distinct chunks, and each paragraph's chunk count and place.
 
-    It stops at the paragraph that brings the chunks up to the `budget` of tokens, since a chunk is at least one token.
+    It stops at the batch that brings the chunks up to the `budget` of tokens, since a chunk is at least one token.
     """
     numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     lengths = [np.zeros(0, np.int64)]
-    documents = array("q")
-    sizes = array("q", [0])
+    sizes = [np.zeros(1, np.int64)]
     running: deque[tuple[Future[Chunked], int]] = deque()  # each batch with its characters, which bound its chunks
     threads = min(workers, _MOST_THREADS)
     left = budget
-    with (
-        (folder / "chunks.bin").open("wb") as chunk_file,
-        (folder / "text.bin").open("wb") as text_file,
-        ThreadPoolExecutor(threads) as executor,
-        progress_bar("Reading", None, " words") as bar,
-    ):
+    with ExitStack() as stack:
+        stored = {name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in _STORED}
+        executor = stack.enter_context(ThreadPoolExecutor(threads))
+        bar = stack.enter_context(progress_bar("Reading", None, " words"))
         while True:
-            room = min(left - sum(characters for _, characters in running), _BATCH_CHARACTERS)
-            batch = _taken(source, room) if len(running) <= threads else []
-            if batch:
-                texts = [paragraph.text for paragraph in batch]
-                running.append((executor.submit(chunked, texts, tokeniser), sum(map(len, texts))))
-                sizes.extend(text_file.write(text.encode()) for text in texts)
-                documents.extend(paragraph.document for paragraph in batch)
+            has_room = len(running) <= threads and left > sum(characters for _, characters in running)
+            if has_room and (batch := next(source, None)):
+                _check_tokens(batch)
+                running.append((executor.submit(chunked, batch.texts, tokeniser), sum(map(len, batch.texts))))
+                encoded = list(map(str.encode, batch.texts))
+                stored["text"].write(b"".join(encoded))
+                sizes.append(np.fromiter(map(len, encoded), np.int64))
+                stored["documents"].write(batch.documents.astype(np.int64).data)
+                stored["lines"].write((batch.lines + (batch.file_number << LINE_BITS)).astype(np.int64).data)
                 continue
             if not running:
                 break
             done = running.popleft()[0].result()
-            chunk_file.write(np.fromiter(map(numbers.__getitem__, done.chunks), np.int32)[done.ids].data)
+            stored["chunks"].write(np.fromiter(map(numbers.__getitem__, done.chunks), np.int32)[done.ids].data)
             lengths.append(done.lengths)
             left -= len(done.ids)
             bar.update(len(done.ids))
-    (folder / "documents.bin").write_bytes(documents)
-    return list(numbers), np.concatenate(lengths), np.cumsum(sizes)
+    return list(numbers), np.concatenate(lengths), np.cumsum(np.concatenate(sizes))
 
 
 def chunked(texts: list[str], tokeniser: Tokeniser) -> Chunked:
@@ -94,14 +93,10 @@ def chunked(texts: list[str], tokeniser: Tokeniser) -> Chunked:
     return Chunked(chunks, ids, np.diff(offsets).astype(np.int64))
 
 
-def _taken(source: Iterator[Paragraph], characters: int) -> list[Paragraph]:
-    """The next paragraphs, up to the first that reaches so many characters."""
-    batch = []
-    while characters > 0 and (paragraph := next(source, None)):
-        text = paragraph.text
-        if len(text) > limits.TOKEN_CHARS and max(map(len, split_words(text))) > limits.TOKEN_CHARS:
+def _check_tokens(batch: ParagraphBatch) -> None:
+    if max(map(len, batch.texts)) <= limits.TOKEN_CHARS:
+        return
+    for text, line in zip(batch.texts, batch.lines.tolist(), strict=True):
+        if len(text) > limits.TOKEN_CHARS and max(map(len, split_fields(text))) > limits.TOKEN_CHARS:
             problem = f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove or split it."
-            raise at_line(paragraph.file, paragraph.line, problem)
-        batch.append(paragraph)
-        characters -= len(text)
-    return batch
+            raise at_line(batch.file, line, problem)

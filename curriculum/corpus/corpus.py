@@ -1,22 +1,31 @@
 """A tokenised corpus on disk, with its training vocabulary."""
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.normalisation import Normalisation
-from curriculum.corpus.settings import TASK
+from curriculum.corpus.settings import CorpusSettings
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.corpus.vocabulary import Vocabulary, read_words
 from curriculum.files.workspace import Workspace
+from curriculum.text.sentences import sentence_starts, sign_of
 
+LINE_BITS = 40
 _ENOUGH_TOKENS = 100_000_000  # to be read over all passes
 _MOST_EPOCHS = 20
+
+
+class SourceFiles(NamedTuple):
+    settings: CorpusSettings
+    files: tuple[Path, ...]
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -32,8 +41,9 @@ class Corpus:
     checksums: tuple[tuple[str, str], ...]  # (file name, SHA-256)
     workspace: Workspace
     starts: tuple[tuple[str, int], ...] = (("corpus", 0),)  # each source's name and first paragraph
+    origins: tuple[SourceFiles, ...] = field(default=(), compare=False)  # by source
     withheld: tuple[int, ...] = ()  # paragraphs that no plan reads
-    has_task_text: bool = False  # as its source `task`
+    task_source: str | None = None  # the source that holds the task's own text
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -70,7 +80,15 @@ class Corpus:
     @cached_property
     def sentence_starts(self) -> NDArray[np.int64]:
         """Positions in `tokens`, shape [sentences]. Each paragraph starts a sentence."""
-        return self._mapped("sentence_starts", np.int64)
+        signs = np.array(list(map(sign_of, self.words)))
+        starts = []
+        before = 0
+        for tokens, offsets in self.blocks():
+            text = signs[tokens].tobytes().decode("utf-32-le")
+            for start, stop in itertools.pairwise(offsets.tolist()):
+                starts += [before + place for place in (start, *sentence_starts(text, start, stop))]
+            before += len(tokens)
+        return np.array(starts)
 
     @cached_property
     def words(self) -> list[str]:
@@ -91,6 +109,11 @@ class Corpus:
         """For each paragraph, the position in its source of the line, record or page that it came from."""
         return self._mapped("documents", np.int64)
 
+    @cached_property
+    def lines(self) -> NDArray[np.int64]:
+        """For each paragraph, its line or record in the lowest `LINE_BITS`, and above those the number of its file."""
+        return self._mapped("lines", np.int64)
+
     @property
     def sources(self) -> dict[str, slice]:
         """The paragraphs of each source, by name."""
@@ -108,23 +131,26 @@ class Corpus:
 
     def default_shares(self, tokens: int | None) -> dict[str, float]:
         """A budget reads the task's own text whole, up to half of itself, since that text counts for the most."""
-        if not (self.has_task_text and tokens and len(self.starts) > 1):
+        if not (self.task_source and tokens and len(self.starts) > 1):
             return {}
-        size = self.sizes[TASK]
-        return {TASK: max(min(size / tokens, 0.5), size / sum(self.sizes.values()))}
+        size = self.sizes[self.task_source]
+        return {self.task_source: max(min(size / tokens, 0.5), size / sum(self.sizes.values()))}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.load(self.vocabulary_folder)
 
     @cached_property
-    def _text(self) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-        return self._mapped("text", np.uint8), self._mapped("text_offsets", np.int64)
+    def text_offsets(self) -> NDArray[np.int64]:
+        return self._mapped("text_offsets", np.int64)
+
+    @cached_property
+    def _text(self) -> NDArray[np.uint8]:
+        return self._mapped("text", np.uint8)
 
     def text(self, paragraph: int) -> str:
         """A paragraph as the user's file has it."""
-        text, offsets = self._text
-        return text[offsets[paragraph] : offsets[paragraph + 1]].tobytes().decode()
+        return self._text[self.text_offsets[paragraph] : self.text_offsets[paragraph + 1]].tobytes().decode()
 
     def paragraph(self, paragraph: int) -> list[str]:
         """A paragraph's surface tokens."""
@@ -133,16 +159,18 @@ class Corpus:
 
     def blocks(self, size: int = 2**20) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int64]]]:
         """Runs of whole paragraphs of about `size` tokens: their tokens, and their offsets into those."""
-        for run in runs_of(self.lengths, size):
+        for run in slices_of(self.lengths, size):
             offsets = self.offsets[run.start : run.stop + 1]
-            yield self.tokens[offsets[0] : offsets[-1]], offsets - offsets[0]
+            # Read, and not mapped, so that a pass over a large corpus does not keep it all in memory.
+            tokens = np.fromfile(self.folder / "tokens.bin", np.int32, offsets[-1] - offsets[0], offset=4 * offsets[0])
+            yield tokens, offsets - offsets[0]
 
     def _mapped(self, name: str, dtype: type[np.generic]) -> NDArray[Any]:
         return np.asarray(np.memmap(self.folder / f"{name}.bin", dtype=dtype, mode="r"))
 
 
-def runs_of(lengths: NDArray[np.int64], size: int) -> list[slice]:
-    """Cuts a sequence of lengths into runs that each sum to about `size`."""
+def slices_of(lengths: NDArray[np.int64], size: int) -> list[slice]:
+    """Cuts a sequence of lengths into slices that each sum to about `size`."""
     starts = np.cumsum(lengths) - lengths
     cuts = [*np.flatnonzero(np.diff(starts // size, prepend=-1)).tolist(), len(lengths)]
     return [slice(cuts[run], cuts[run + 1]) for run in range(len(cuts) - 1)]

@@ -25,6 +25,7 @@ def joined(parts: Sequence[Corpus]) -> Corpus:
         main,
         folder=folder,
         checksums=tuple(checksum for part in parts for checksum in part.checksums),
+        origins=tuple(origin for part in parts for origin in part.origins),
         starts=tuple((part.starts[0][0], first) for part, first in zip(parts, firsts, strict=False)),
     )
 
@@ -39,7 +40,7 @@ def _join(parts: Sequence[Corpus], folder: Path) -> None:
             counts[numbers] += part.word_counts
             stream.writelines(numbers[tokens].data for tokens, _ in part.blocks())
     counts.tofile(folder / "word_counts.bin")
-    for name in ("text.bin", "documents.bin"):
+    for name in ("text.bin", "documents.bin", "lines.bin"):
         with (folder / name).open("wb") as stream:
             for part in parts:
                 with (part.folder / name).open("rb") as source:
@@ -47,6 +48,3 @@ def _join(parts: Sequence[Corpus], folder: Path) -> None:
     for name in ("offsets.bin", "text_offsets.bin"):
         lengths = [np.diff(np.fromfile(part.folder / name, dtype=np.int64)) for part in parts]
         np.cumsum(np.concatenate([[0], *lengths])).tofile(folder / name)
-    before = itertools.accumulate((len(part.tokens) for part in parts), initial=0)
-    starts = [part.sentence_starts + shift for part, shift in zip(parts, before, strict=False)]
-    np.concatenate(starts).tofile(folder / "sentence_starts.bin")

@@ -1,8 +1,10 @@
-"""Finds the paragraphs that hold a task's dev or test sentences.
+"""Finds the paragraphs that hold a task's dev or test text, word for word or nearly.
 
-Only letters and digits are compared, whatever their case, so it does not matter how either side was tokenised.
+Word for word, only letters and digits are compared, so it does not matter how either side was tokenised. That errs on
+the side of withholding. Nearly means that a paragraph has half of a text's runs of three words.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,52 +12,66 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.corpus.normalisation import copy_key, letters
+from curriculum.corpus.near_leaks import nearly_holding
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.compiling import compiled
+from curriculum.text.copies import copy_key
+from curriculum.text.words import WORDS
 
 SHORTEST = 8  # tokens; shorter sentences recur by chance
 _FEWEST_BYTES = 14  # so does a sentence that is nearly all punctuation
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 _SHIFT = np.uint64(40)
+_VERSION = 2
+_NO_LETTER = re.compile(r"-[lr][rsc]b-|[\W_]")
 _PREFIX = 1
 _WHOLE = 2
 
 Hashes = NDArray[np.uint64]
 
 
-def paragraphs_with(corpus: Corpus, sentences: Iterable[Sequence[str]], texts: Iterable[str] = ()) -> tuple[int, ...]:
-    """The paragraphs that hold a sentence or equal a text. A corpus has each line of a text apart."""
-    lines = [text.splitlines() for text in texts]
-    parts = (line.split() for each in lines if len(each) > 1 for line in each)
-    found = paragraphs_equal_to(corpus, (line for each in lines for line in each))
-    return tuple(sorted({*paragraphs_holding(corpus, [*sentences, *parts]), *found}))
+def paragraphs_with(corpus: Corpus, texts: Sequence[str], *, however_short: bool = True) -> tuple[int, ...]:
+    """The paragraphs that hold one of the texts, or a line of one. A short text counts only as a whole paragraph."""
+    lines = dict.fromkeys(line for text in texts for line in (text, *text.splitlines()))
+    long = [line for line in lines if len(WORDS.tokens(line)) >= SHORTEST]
+    equal = paragraphs_equal_to(corpus, lines) if however_short else ()
+    return tuple(sorted({*paragraphs_holding(corpus, long), *equal}))
 
 
 def paragraphs_equal_to(corpus: Corpus, texts: Iterable[str]) -> list[int]:
     """Of those that are short enough for `paragraphs_holding` to have passed over them."""
     if not (wanted := set(map(copy_key, texts))):
         return []
-    short = np.flatnonzero(corpus.lengths < 2 * SHORTEST).tolist()
-    return [paragraph for paragraph in short if copy_key(corpus.text(paragraph)) in wanted]
+    marks, unused = np.zeros((2, 2**24), dtype=np.uint8)
+    _hashes(*_packed(list(map(_letters, wanted))), marks)
+    words = _hashes(*_packed(list(map(_letters, corpus.words))), unused)
+    short = np.flatnonzero(corpus.lengths < 2 * SHORTEST)
+    likely = short[marks[_paragraph_hashes(corpus.tokens, corpus.offsets, short, words) >> _SHIFT] & _WHOLE > 0]
+    return [paragraph for paragraph in likely.tolist() if copy_key(corpus.text(paragraph)) in wanted]
 
 
-def paragraphs_holding(corpus: Corpus, sentences: Iterable[Sequence[str]]) -> tuple[int, ...]:
-    long = (letters(" ".join(sentence)) for sentence in sentences if len(sentence) >= SHORTEST)
-    texts = sorted({text for text in long if len(text) >= _FEWEST_BYTES})
-    if not texts:
-        return ()
+def paragraphs_holding(corpus: Corpus, texts: Sequence[str]) -> list[int]:
+    spelt = sorted({letters for letters in map(_letters, texts) if len(letters) >= _FEWEST_BYTES})
+    if not spelt:
+        return []
 
     def build(folder: Path) -> None:
         marks, unused = np.zeros((2, 2**24), dtype=np.uint8)
-        wanted = np.sort(_hashes(*_packed(texts), marks)[:, 0])
-        words = _hashes(*_packed([letters(word) for word in corpus.words]), unused)
-        np.save(
-            folder / "paragraphs.npy", np.flatnonzero(_holding(corpus.tokens, corpus.offsets, words, marks, wanted))
-        )
+        wanted = np.sort(_hashes(*_packed(spelt), marks)[:, 0])
+        words = _hashes(*_packed(list(map(_letters, corpus.words))), unused)
+        exactly = np.concatenate([_holding(*block, words, marks, wanted) for block in corpus.blocks()])
+        nearly = nearly_holding(corpus, texts)
+        if corpus.task_source:  # the splitter has kept that source's near copies apart
+            nearly[corpus.sources[corpus.task_source]] = False
+        np.save(folder / "paragraphs.npy", np.flatnonzero(exactly | nearly))
 
-    key = fingerprint(corpus.text_key, *_packed(texts))
-    return tuple(np.load(corpus.workspace.cache.entry("leaks", key, build) / "paragraphs.npy").tolist())
+    key = fingerprint(_VERSION, corpus.text_key, corpus.task_source, texts)
+    return list(np.load(corpus.workspace.cache.entry("leaks", key, build) / "paragraphs.npy").tolist())
+
+
+def _letters(text: str) -> bytes:
+    lower = WORDS.lowered(WORDS.normalised(text))
+    return (lower if lower.isalnum() else _NO_LETTER.sub("", lower)).encode()
 
 
 def _packed(texts: Sequence[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
@@ -93,3 +109,14 @@ def _holding(
                 if mark & _WHOLE and wanted[min(np.searchsorted(wanted, value), len(wanted) - 1)] == value:
                     holds[paragraph] = True
     return holds
+
+
+@compiled
+def _paragraph_hashes(
+    tokens: NDArray[np.int32], offsets: NDArray[np.int64], paragraphs: NDArray[np.int64], words: Hashes
+) -> Hashes:
+    found = np.zeros(len(paragraphs), dtype=np.uint64)
+    for place, paragraph in enumerate(paragraphs):
+        for token in tokens[offsets[paragraph] : offsets[paragraph + 1]]:
+            found[place] = found[place] * words[token, 1] + words[token, 0]
+    return found

@@ -5,6 +5,7 @@ once, and the chunk ids are then expanded to token ids.
 """
 
 import itertools
+import json
 import os
 from array import array
 from collections import defaultdict
@@ -17,31 +18,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.chunking import read_chunks
-from curriculum.corpus.corpus import Corpus, ranges, runs_of
+from curriculum.corpus.corpus import Corpus, SourceFiles, ranges, slices_of
 from curriculum.corpus.counting import counted
 from curriculum.corpus.joining import joined
 from curriculum.corpus.settings import TASK, CorpusSettings
-from curriculum.corpus.sources import corpus_files, form_of_corpus, paragraphs
-from curriculum.corpus.tokeniser import (
-    UNSPACED_LANGUAGES,
-    Tokeniser,
-    ends_sentence,
-    is_punctuation,
-    spacing,
-    warn_if_unsplit,
-)
+from curriculum.corpus.sources import corpus_files, form_of_corpus, paragraph_batches, paragraph_texts
+from curriculum.corpus.tokeniser import UNSPACED_LANGUAGES, Tokeniser, spacing, warn_if_unsplit
 from curriculum.corpus.vocabulary import write_words
+from curriculum.files.listing import Listing
 from curriculum.files.workspace import Workspace
+from curriculum.runtime.atomic import write_json
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.notes import described, note, unnote
-from curriculum.runtime.progress import log, progress_bar
+from curriculum.runtime.notes import described, kept_notes, note, unnote, unnoted
+from curriculum.runtime.progress import collected_warnings, log, progress_bar
 from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
+from curriculum.text.words import WORDS
 
-_VERSION = 1  # raise it when the same text and settings would give other tokens or another vocabulary
+_VERSION = 2  # raise it when the same text and settings would give other tokens or another vocabulary
 _CHUNKS_PER_JOB = 100_000
 _TASK_TEXT = "the task's training text"
+_NOTES = "notes.json"
 _BLOCK = 2**21
 _LOOKED_AT = 200  # paragraphs
 
@@ -60,36 +58,41 @@ def prepare_corpus(
             "The corpus is to hold the task's training text, but this job has no task with any. Give a task that has "
             "task.train, or other text."
         )
-    if TASK in settings.add and not any(source.is_task for source in settings.sources):
+    if TASK in settings.added and not any(source.is_task for source in settings.sources):
         log.warning(f"corpus.add has your own file or folder {TASK}, and not the task's text. Rename it to get that.")
     files = [  # all are found before any is read
-        [Path(as_path(task_lines, TASK))] if source.is_task else corpus_files(source, workspace.data)
+        Listing([Path(as_path(task_lines, TASK))]) if source.is_task else corpus_files(source, workspace)
         for source in settings.sources
     ]
     tokeniser = tokeniser_for(settings, workspace)
     parts = list[Corpus]()
-    for source, its_files in zip(settings.sources, files, strict=True):
-        key = f"corpus.add ({source.source_name})" if parts else "corpus"
-        with described(key, [_TASK_TEXT] if source.is_task else [file.name for file in its_files]):
+    for name, source, listing in zip(settings.source_names, settings.sources, files, strict=True):
+        key = f"corpus.add ({name})" if parts else "corpus"
+        with described(key, [_TASK_TEXT]) if source.is_task else listing.described(key):
             its_workspace = replace(workspace, encoding=None) if source.is_task else workspace
-            parts.append(replace(_prepared(source, its_files, tokeniser, its_workspace, pool), workspace=workspace))
+            part = _prepared(source, listing.files, tokeniser, its_workspace, pool)
+            parts.append(replace(part, workspace=workspace, starts=((name, 0),)))
             if source.is_task:  # the file is one of our own making
                 unnote("form", "encoding")
-    corpus = replace(joined(parts) if settings.add else parts[0], has_task_text=settings.reads_task)
+    named = zip(settings.source_names, settings.sources, strict=True)
+    task_source = next((name for name, source in named if source.is_task), None)
+    corpus = replace(joined(parts) if settings.add else parts[0], task_source=task_source)
     if not needs_words:
         corpus = replace(corpus, min_count=min(corpus.min_count, int(corpus.word_counts.max())))
     return counted(corpus)
 
 
 def tokeniser_for(settings: CorpusSettings, workspace: Workspace) -> Tokeniser:
-    """Text that is segmented already must not be split again."""
+    """Segmented text is not split again, and text without spaces is split though no language is named."""
     tokeniser = settings.tokeniser
-    if settings.is_task or tokeniser.language not in UNSPACED_LANGUAGES:
+    if settings.path is None or not tokeniser.needs_spacy:
         return tokeniser
-    found = paragraphs(corpus_files(settings, workspace.data), settings, workspace.encoding)
-    if spacing(paragraph.text for paragraph in itertools.islice(found, _LOOKED_AT)) == "segmented":
-        return Tokeniser(None, tokeniser.keep_hyphens)
-    return tokeniser
+    with unnoted(), collected_warnings(hidden=True):
+        found = paragraph_texts(corpus_files(settings, workspace).files, settings, workspace.encoding)
+        its_spacing = spacing(itertools.islice(found, _LOOKED_AT))
+    if tokeniser.language in UNSPACED_LANGUAGES:
+        return Tokeniser(None, tokeniser.keep_hyphens) if its_spacing == "segmented" else tokeniser
+    return Tokeniser(tokeniser.language, words=WORDS) if its_spacing == "unsegmented" else tokeniser
 
 
 def _prepared(
@@ -97,21 +100,21 @@ def _prepared(
 ) -> Corpus:
     """One source, still without a vocabulary."""
     checksums = [workspace.checksum(file) for file in files]
-    rules = version("spacy") if tokeniser.language else None
+    rules = version("spacy") if tokeniser.needs_spacy else None
     form = form_of_corpus(workspace.file(files[0]), settings.text_field)
     note(form=form)
     choices = [settings.max_tokens, settings.text_field, settings.paragraph_words, workspace.encoding, form]
+    choices += [settings.skip_bad_rows, settings.unit]
     folder = workspace.cache.entry(
         "corpus",
         fingerprint(_VERSION, checksums, tokeniser, rules, choices),
         lambda target: _build(target, files, settings, workspace.encoding, tokeniser, pool),
     )
     named = tuple(zip(map(str, files), checksums, strict=True))
-    starts = ((settings.source_name, 0),)
+    origin = SourceFiles(settings, tuple(files), workspace.encoding)
     counting = settings.normalisation, settings.min_count or 1
-    corpus = Corpus(folder, folder, tokeniser, *counting, settings.is_sample, named, workspace, starts)
-    if form in ("table", "workbook", "Parquet", "JSON lines", "JSON array"):
-        next(paragraphs(files, settings, workspace.encoding))  # notes the columns, also when the tokens were cached
+    corpus = Corpus(folder, folder, tokeniser, *counting, settings.is_sample, named, workspace, origins=(origin,))
+    note(**json.loads((folder / _NOTES).read_bytes()))
     note(counts={"paragraphs": len(corpus), "tokens": len(corpus.tokens)}, first=corpus.text(0)[:200])
     warn_if_unsplit(files[0], map(corpus.text, range(min(len(corpus), _LOOKED_AT))), tokeniser)
     if np.median(corpus.lengths) == 1 and corpus.lengths.mean() < 2:
@@ -126,8 +129,10 @@ def _build(
     log.info(f"Reading {first}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
     tokeniser("a")  # an unknown language fails here, before the text is read
     budget = settings.max_tokens or 2**62
-    source = paragraphs(files, settings, encoding)
-    chunks, chunk_lengths, text_offsets = read_chunks(folder, source, tokeniser, budget, pool.workers)
+    source = paragraph_batches(files, settings, encoding)
+    with kept_notes() as notes:  # so that a run which finds the text in the cache can say how it was read
+        chunks, chunk_lengths, text_offsets = read_chunks(folder, source, tokeniser, budget, pool.workers)
+    write_json(folder / _NOTES, notes)
     if not chunks:
         raise CurriculumError(f"{settings.path or files[0]} is empty. Give text with one paragraph a line.")
     words, pieces, piece_lengths = _tokenise(chunks, tokeniser, pool)
@@ -135,7 +140,8 @@ def _build(
     (folder / "chunks.bin").unlink()
     text_offsets[: kept + 1].tofile(folder / "text_offsets.bin")
     os.truncate(folder / "text.bin", int(text_offsets[kept]))
-    os.truncate(folder / "documents.bin", 8 * kept)
+    for name in ("documents.bin", "lines.bin"):
+        os.truncate(folder / name, 8 * kept)
     write_words(folder, words)
 
 
@@ -167,17 +173,15 @@ def _expand(
     piece_lengths: NDArray[np.int64],
     budget: int,
 ) -> int:
-    """Writes the tokens, offsets, sentence starts and counts. Returns how many paragraphs fit the budget."""
+    """Writes the tokens, offsets and counts. Returns how many paragraphs fit the budget."""
     piece_starts = np.cumsum(piece_lengths) - piece_lengths
-    ends, punctuation = (np.fromiter(map(test, words), bool) for test in (ends_sentence, is_punctuation))
     counts = np.zeros(len(words), dtype=np.int64)
     offsets = [np.zeros(1, dtype=np.int64)]
     with (
         (folder / "chunks.bin").open("rb") as chunk_file,
         (folder / "tokens.bin").open("wb") as token_file,
-        (folder / "sentence_starts.bin").open("wb") as sentence_file,
     ):
-        for run in runs_of(chunk_lengths, _BLOCK):
+        for run in slices_of(chunk_lengths, _BLOCK):
             before = offsets[-1][-1]
             chunks = np.fromfile(chunk_file, dtype=np.int32, count=chunk_lengths[run].sum())
             stops = np.cumsum(piece_lengths[chunks])[np.cumsum(chunk_lengths[run]) - 1]
@@ -185,7 +189,6 @@ def _expand(
             if len(fitting):
                 tokens = pieces[ranges(piece_starts[chunks], piece_lengths[chunks])][: fitting[-1]]
                 token_file.write(tokens.data)
-                sentence_file.write((before + _sentence_starts(ends[tokens], punctuation[tokens], fitting)).data)
                 counts += np.bincount(tokens, minlength=len(words))
                 offsets.append(before + fitting)
             if len(fitting) < len(stops):
@@ -195,14 +198,3 @@ def _expand(
     counts.tofile(folder / "word_counts.bin")
     np.concatenate(offsets).tofile(folder / "offsets.bin")
     return sum(map(len, offsets)) - 1
-
-
-def _sentence_starts(
-    ends: NDArray[np.bool_], punctuation: NDArray[np.bool_], stops: NDArray[np.int64]
-) -> NDArray[np.int64]:
-    """spaCy's sentencizer rule: a sentence starts at the first word after a full stop, or where a paragraph does."""
-    first = np.zeros(len(ends), dtype=bool)
-    first[0] = first[stops[:-1]] = True
-    marks = np.flatnonzero(first | ends | ~punctuation)
-    first[marks[1:][ends[marks[:-1]] & ~ends[marks[1:]]]] = True
-    return np.flatnonzero(first)

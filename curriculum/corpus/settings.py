@@ -9,7 +9,9 @@ from pydantic import Field
 
 from curriculum.corpus.normalisation import Digits, Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.runtime.settings import Count, Settings
+from curriculum.files.listing import root_of
+from curriculum.runtime.settings import Count, Name, Settings
+from curriculum.text.words import WORDS
 
 Named = Literal["sample", "enwiki2015", "text8", "task"]
 TASK = "task"  # the source that holds the task's own training text
@@ -23,16 +25,18 @@ class CorpusSettings(Settings):
 
     prefix = "corpus."
     name: Named = "sample"
-    path: str | None = None
-    add: tuple[str, ...] | str = ()
-    tokenizer: Literal["spacy", "whitespace"] | None = None
+    path: Name | None = None
+    add: tuple[Name, ...] | dict[str, Name] | Name = ()  # as a mapping, it gives each source its name
+    tokenizer: Literal["spacy", "unicode", "whitespace"] | None = None
     language: str = "en"
     lowercase: bool | None = None
     digits: Digits | None = None
     hyphens: Literal["keep", "split"] = "keep"
     min_count: Count | None = None
     max_tokens: Count | None = None
-    text_field: str = "text"
+    text_field: Name = "text"
+    unit: Literal["line", "record"] = "line"
+    skip_bad_rows: bool = False
     paragraph_words: Annotated[int, Field(ge=2, le=LONGEST_PARAGRAPH)] = 1000
 
     def __post_init__(self) -> None:
@@ -40,7 +44,7 @@ class CorpusSettings(Settings):
         object.__setattr__(self, "add", (self.add,) if isinstance(self.add, str) else self.add)
         if self.path is not None and self.name == TASK:
             raise self.refusal("path", "corpus=task would replace it. To read both, give corpus.add=[task] instead")
-        has_own_text = self.path is not None or any(name not in _PUBLIC for name in (self.name, *self.add))
+        has_own_text = self.path is not None or any(name not in _PUBLIC for name in (self.name, *self.added))
         presets = {
             "digits": "rare" if has_own_text else "fold",
             "tokenizer": "whitespace" if self.path is None and self.name == "text8" else "spacy",
@@ -50,9 +54,21 @@ class CorpusSettings(Settings):
         for name, preset in presets.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, preset)
-        names = [source.source_name for source in self.sources] if self.add else []
+        if self.tokenizer == "unicode" and self.hyphens != "keep":
+            raise self.refusal("hyphens", "corpus.tokenizer=unicode always splits at them, so leave it out")
+        names = self.source_names if self.add else []
         if twice := next((name for name in names if names.count(name) > 1), None):
-            raise self.refusal("add", f"two sources would both be called {twice}, so rename one")
+            raise self.refusal("add", f"two sources would both be called {twice}. Name them, as in {{NAME:PATH}}")
+
+    @property
+    def added(self) -> list[str]:
+        """The further sources' paths, or their names if they are built in."""
+        return list(self.add.values() if isinstance(self.add, dict) else self.add)
+
+    @property
+    def source_names(self) -> list[str]:
+        names = [source.source_name for source in self.sources]
+        return [names[0], *self.add] if isinstance(self.add, dict) else names
 
     @property
     def sources(self) -> list[Self]:
@@ -60,13 +76,16 @@ class CorpusSettings(Settings):
         main = replace(self, add=())
         places: list[dict[str, Any]] = [
             {"name": entry, "path": None} if _is_a_name(entry) else {"name": "sample", "path": entry}
-            for entry in self.add
+            for entry in self.added
         ]
         return [main, *(replace(main, max_tokens=None, **place) for place in places)]
 
     @property
     def source_name(self) -> str:
-        return self.name if self.path is None else Path(os.path.abspath(self.path)).name.lstrip(".").partition(".")[0]  # noqa: PTH100  # a link keeps its own name
+        """A glob is called after its folder, and a link keeps its own name."""
+        if self.path is None:
+            return self.name
+        return Path(os.path.abspath(root_of(self.path))).name.lstrip(".").partition(".")[0]  # noqa: PTH100
 
     @property
     def is_sample(self) -> bool:
@@ -82,7 +101,9 @@ class CorpusSettings(Settings):
 
     @property
     def tokeniser(self) -> Tokeniser:
-        if self.tokenizer != "spacy":
+        if self.tokenizer == "unicode":
+            return Tokeniser(self.language, words=WORDS)
+        if self.tokenizer == "whitespace":
             return Tokeniser(None, self.hyphens == "keep")
         return Tokeniser(self.language, self.hyphens == "keep", whole_characters=True)
 

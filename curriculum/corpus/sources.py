@@ -8,16 +8,20 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from curriculum.corpus.settings import LONGEST_PARAGRAPH, CorpusSettings
 from curriculum.files import catalogue
-from curriculum.files.columns import find_columns
-from curriculum.files.download import DataFolder, download, gensim_file
-from curriculum.files.opening import expand
+from curriculum.files.columns import Table, find_columns
+from curriculum.files.download import download, gensim_file
+from curriculum.files.listing import Listing, data_files
 from curriculum.files.reading import InputFile
 from curriculum.files.records import cell_text, records
 from curriculum.files.tables import ONE_COLUMN, form_of, read_rows
-from curriculum.files.text import stream_lines
+from curriculum.files.text import bulk_lines, stream_lines
 from curriculum.files.text_tables import TEXT_NAMES, text_separator, text_table, too_many_cells
+from curriculum.files.workspace import Workspace
 from curriculum.runtime import limits
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
@@ -26,57 +30,76 @@ from curriculum.runtime.progress import log
 
 Lines = Iterable[tuple[int, str]]
 _SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+_FIELD_ADVICE = "Set corpus.text_field, or corpus.skip_bad_rows=true to skip such records."
+_FIRST_BATCH = 2  # paragraphs
+_BATCH_CHARACTERS = 2**22
+RECORD_FORMS = ("table", "workbook", "Parquet", "Arrow", "JSON lines", "JSON array")
 _FILES_PER_PART = 100
 
 
-class Paragraph(NamedTuple):
+class ParagraphBatch(NamedTuple):
+    """Some paragraphs of one file, none of which is blank."""
+
     file: InputFile
-    line: int
-    text: str
-    document: int  # the position of its line, record or page, from 0
+    file_number: int
+    texts: list[str]
+    lines: NDArray[np.int64]  # where each is in the file: its line, or else the number of its record
+    documents: NDArray[np.int64]  # the position of each one's line, record or page among those of all files, from 0
 
 
-def corpus_files(settings: CorpusSettings, data: DataFolder) -> list[Path]:
+def corpus_files(settings: CorpusSettings, workspace: Workspace) -> Listing:
+    data = workspace.data
     if settings.path is not None:
-        files = expand(settings.path)
-        given = Path(settings.path).expanduser()
-        if not given.is_dir() or not (runs := [file.parent for file in files if file.name == "study.sqlite"]):
-            return files
-        log.warning(f"{runs[0]} is a run's out= folder inside corpus.path, so it is not read as text.")
-        if files := [file for file in files if not any(map(file.is_relative_to, runs))]:
-            return files
-        raise CurriculumError(
-            f"corpus.path={given} is a run's out= folder. Name the text's own file, or keep out= apart."
-        )
+        return data_files(settings.path, workspace.encoding)
     if settings.name == "enwiki2015":
-        return [data.find(part, rebuild_enwiki_part) for part in catalogue.ENWIKI_PARTS]
-    return [data.find(catalogue.TEXT8) if settings.name == "text8" else gensim_file(_SAMPLE)]
+        return Listing([data.find(part, rebuild_enwiki_part) for part in catalogue.ENWIKI_PARTS])
+    return Listing([data.find(catalogue.TEXT8) if settings.name == "text8" else gensim_file(_SAMPLE)])
 
 
-def paragraphs(paths: list[Path], settings: CorpusSettings, encoding: str | None) -> Iterator[Paragraph]:
-    """Each line that is not blank. A corpus's only line, and any very long one, is cut into several."""
-    files = (InputFile(path, encoding) for path in paths)
-    found = ((file, line, text) for file in files for line, text in _file_lines(file, settings.text_field))
-    lines = (
-        Paragraph(*piece, document)
-        for document, (_, pieces) in enumerate(itertools.groupby(found, lambda piece: piece[:2]))
-        for piece in pieces
-        if piece[2].strip(" \t\r\n\f\v")
-    )
-    head = list(itertools.islice(lines, 2))
+def paragraph_batches(paths: list[Path], settings: CorpusSettings, encoding: str | None) -> Iterator[ParagraphBatch]:
+    """Each line or record that is not blank. A corpus's only one, and any very long line, is cut into several."""
+    batches = _batches([InputFile(path, encoding, settings.skip_bad_rows) for path in paths], settings)
+    head = list(itertools.islice(batches, 2))
+    is_one = sum(len(batch.texts) for batch in head) == 1
+    longest = settings.paragraph_words if is_one else LONGEST_PARAGRAPH
+    is_long = re.compile(rf"\s*+(?:\S++\s++){{{longest}}}+\S").match
+    piece = re.compile(rf"\S++(?:\s++\S++){{0,{settings.paragraph_words - 1}}}+")
     cut = 0
-    for paragraph in itertools.chain(head, lines):
-        longest = settings.paragraph_words if len(head) == 1 else LONGEST_PARAGRAPH
-        if len(paragraph.text) > 2 * longest and re.match(rf"\s*+(?:\S++\s++){{{longest}}}+\S", paragraph.text):
-            cut += 1
-            for piece in re.finditer(rf"\S++(?:\s++\S++){{0,{settings.paragraph_words - 1}}}+", paragraph.text):
-                yield paragraph._replace(text=piece[0])
-        else:
-            yield paragraph
+    for batch in itertools.chain(head, batches):
+        if max(map(len, batch.texts)) <= 2 * longest or (settings.unit == "record" and not is_one):
+            yield batch
+            continue
+        pieces = [piece.findall(text) if is_long(text) else [text] for text in batch.texts]
+        counts = list(map(len, pieces))
+        cut += sum(count > 1 for count in counts)
+        texts = list(itertools.chain.from_iterable(pieces))
+        yield batch._replace(texts=texts, lines=batch.lines.repeat(counts), documents=batch.documents.repeat(counts))
     if cut:
         log.info(
             f"Cut {cut} long line(s) into paragraphs of {settings.paragraph_words:,} words (corpus.paragraph_words)."
         )
+
+
+def paragraph_texts(paths: list[Path], settings: CorpusSettings, encoding: str | None) -> Iterator[str]:
+    return (text for batch in paragraph_batches(paths, settings, encoding) for text in batch.texts)
+
+
+def _batches(files: Iterable[InputFile], settings: CorpusSettings) -> Iterator[ParagraphBatch]:
+    """They start small, for whoever wants only the first lines, and grow to about `_BATCH_CHARACTERS`."""
+    document = -1
+    size = _FIRST_BATCH
+    for number, file in enumerate(files):
+        found = iter(_file_lines(file, settings))
+        last_line = -1
+        while pairs := list(itertools.islice(found, size)):
+            numbers, texts = zip(*pairs, strict=True)
+            lines = np.array(numbers)
+            documents = document + np.cumsum(np.diff(lines, prepend=last_line) != 0)
+            document, last_line = int(documents[-1]), int(lines[-1])
+            size = max(min(4 * size, size * _BATCH_CHARACTERS // (sum(map(len, texts)) + 1)), 1)
+            filled = [place for place, text in enumerate(texts) if text.strip(" \t\r\n\f\v")]
+            if filled:
+                yield ParagraphBatch(file, number, [texts[place] for place in filled], lines[filled], documents[filled])
 
 
 def form_of_corpus(file: InputFile, text_field: str) -> str:
@@ -105,9 +128,10 @@ def form_of_corpus(file: InputFile, text_field: str) -> str:
     return "text"
 
 
-def _file_lines(file: InputFile, text_field: str) -> Lines:
+def _file_lines(file: InputFile, settings: CorpusSettings) -> Lines:
+    text_field = settings.text_field
     form = form_of_corpus(file, text_field)
-    lines = stream_lines(file, limits.CORPUS_LINE_CHARS)
+    lines = bulk_lines(file, limits.CORPUS_LINE_CHARS)
     if form == "text":
         return lines
     if form == "WikiExtractor output":
@@ -115,6 +139,8 @@ def _file_lines(file: InputFile, text_field: str) -> Lines:
     if form.startswith("MediaWiki"):
         return _dump_lines(file, lines, translate="not English" in form)
     texts = _column(file, text_field) if form in ("table", "workbook") else _field(file, form, text_field)
+    if settings.unit == "record":
+        return texts
     return ((line, piece) for line, text in texts for piece in re.split(r"\r?\n", text))
 
 
@@ -123,34 +149,42 @@ def _unescaped(text: str) -> str:
     return re.sub(r"&(?:amp;)?(#?\w{1,30};)", lambda entity: html.unescape(f"&{entity[1]}"), text).replace("\n", " ")
 
 
-def _column(file: InputFile, field: str) -> Lines:
+def corpus_table(file: InputFile, field: str) -> Table:
     names = [field, *TEXT_NAMES]
-    table = text_table(file, read_rows(file, text_separator(file, names)), names, [field])
+    return text_table(file, read_rows(file, text_separator(file, names)), names, [field])
+
+
+def _column(file: InputFile, field: str) -> Lines:
+    table = corpus_table(file, field)
     column = table.choose("corpus.text_field", field, [], list) if table.width > 1 else 0
     table.note({"text": column})
     for position, row in enumerate(table.rows):
         if len(table.header) > 1 and (problem := too_many_cells(table, row)):
-            raise at_line(file, row.line, problem)
+            file.bad_row(row.line, problem)
+            continue
         yield position + 1, row.cell(column)
 
 
 def _field(file: InputFile, form: str, field: str) -> Lines:
+    has_text = False
     for line, record in records(file, form, limits.CORPUS_LINE_CHARS):
         if isinstance(record, dict):
+            if has_text and isinstance(text := record.get(field), str):
+                yield line, text.replace("\0", " ")
+                continue
             names = list(record)
             if not (found := [field] if field in record else [names[n] for n in find_columns(names, [field])]):
-                raise at_line(
-                    file, line, f"there is no text under {field!r}; the fields are {names[:10]}. Set corpus.text_field."
-                )
-            note(columns={"text": found[0]}, left_out=[name for name in names if name != found[0]])
+                file.bad_row(line, f"there is no text under {field!r}; the fields are {names[:10]}. {_FIELD_ADVICE}")
+                continue
+            if not has_text:
+                note(columns={"text": found[0]}, left_out=[name for name in names if name != found[0]])
+            has_text = True
             record = record[found[0]]
         if isinstance(record, list) and all(isinstance(token, str) for token in record):
             record = " ".join(record)
         if not isinstance(record, str) and cell_text(record):
-            raise at_line(
-                file, line, f"expected text but found {excerpt(cell_text(record))}. Mend it, or set corpus.text_field."
-            )
-        yield line, record if isinstance(record, str) else ""
+            file.bad_row(line, f"expected text but found {excerpt(cell_text(record))}. {_FIELD_ADVICE}")
+        yield line, record.replace("\0", " ") if isinstance(record, str) else ""
 
 
 def _extracted_lines(lines: Lines) -> Lines:

@@ -1,27 +1,27 @@
-"""spaCy's tokenising rules, applied to one whitespace-separated chunk at a time."""
+"""Splits text into tokens, one whitespace-separated chunk at a time, by spaCy's rules or by those of `text/`."""
 
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal
+from functools import cache, lru_cache
+from typing import Any, Literal, Self
 
 from curriculum.corpus.plain_english import plain_tokens
-from curriculum.files.text import split_words
+from curriculum.files.text import split_fields
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
+from curriculum.text.words import UNSPACED, WordRules, compiled_pattern
 
 # Stripping affixes takes quadratic time, and nothing this long is a word with punctuation around it.
 _LONGEST_CHUNK = 500
 UNSPACED_LANGUAGES = ("zh", "ja", "th")
-_UNSPACED = re.compile("[ぁ-ヿ㐀-鿿ก-๎]")
+_UNSPACED = rf"[{UNSPACED}--\p{{Hangul}}]\p{{M}}*"
 # A place inside an emoji: before a variation selector, keycap, skin tone or tag, or beside a joiner.
 _WITHIN_EMOJI = re.compile("(?=[\ufe0e\ufe0f\u20e3\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f])|(?<=\u200d)")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _PENN_BRACKET = re.compile(r"-[LRlr][RSCrsc][Bb]-")
-_SENTENCE_ENDS = frozenset(".!?…。！？؟۔।॥።")
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,23 @@ class Tokeniser:
     # Whether an emoji sequence is one token, and a combining mark counts as a letter beside a hyphen. Stored
     # vectors record it, since their words were split that way.
     whole_characters: bool = False
+    words: WordRules | None = None  # if given, these split a chunk, and spaCy is not needed
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "words": stored.get("words") and WordRules(**stored["words"])})
+
+    @property
+    def needs_spacy(self) -> bool:
+        return bool(self.language) and not self.words
 
     def chunks(self, text: str) -> list[str]:
         """At least one chunk, unless the text is blank: a line of no-break spaces stays a paragraph."""
-        return (text.split() if self.language else []) or split_words(text)
+        return (text.split() if self.language else []) or split_fields(text)
 
     def tokens(self, chunk: str) -> list[str]:
+        if self.words:
+            return self.words.tokens(chunk) or [chunk]
         chunk = unicodedata.normalize("NFC", chunk)
         return _rules(self.language, self.keep_hyphens, self.whole_characters)(chunk) if self.language else [chunk]
 
@@ -46,10 +57,13 @@ class Tokeniser:
         """The tokens of a chunk of a task's text, in which the Penn Treebank's brackets, such as -LRB-, stay whole."""
         return [chunk] if _PENN_BRACKET.fullmatch(chunk) else self.tokens(chunk)
 
+    def splitter(self, remembered: int | None = None) -> Callable[[str], list[str]]:
+        """A function from a task's text to its tokens, which tokenises each distinct chunk once."""
+        tokens_of = lru_cache(remembered)(self.task_tokens)
+        return lambda text: [token for chunk in self.chunks(text) for token in tokens_of(chunk)]
+
     def split(self, texts: Iterable[str]) -> list[list[str]]:
-        """The tokens of each of a task's texts. Each distinct chunk is tokenised once."""
-        tokens_of = cache(self.task_tokens)
-        return [[token for chunk in self.chunks(text) for token in tokens_of(chunk)] for text in texts]
+        return list(map(self.splitter(), texts))
 
     def tokens_of_each(self, chunks: list[str]) -> list[str]:
         """Each chunk's tokens, joined by spaces: strings cross between processes far faster than lists."""
@@ -61,8 +75,8 @@ class Tokeniser:
 
 def spacing(texts: Iterable[str]) -> Literal["segmented", "unsegmented"] | None:
     """For Chinese, Japanese or Thai text, whether it has been split into words. None for other scripts."""
-    chunks = [chunk for text in texts for chunk in text.split()]
-    counts = [count for chunk in chunks if (count := len(_UNSPACED.findall(chunk)))]
+    chunks = [chunk for text in texts for chunk in text[:1000].split()]
+    counts = [count for chunk in chunks if (count := len("".join(compiled_pattern(_UNSPACED).findall(chunk))))]
     if sum(counts) <= sum(map(len, chunks)) / 2:
         return None
     return (
@@ -73,19 +87,12 @@ def spacing(texts: Iterable[str]) -> Literal["segmented", "unsegmented"] | None:
 
 
 def warn_if_unsplit(source: object, texts: Iterable[str], tokeniser: Tokeniser) -> None:
-    if tokeniser.language not in UNSPACED_LANGUAGES and spacing(texts) == "unsegmented":
+    """For a tokeniser that came with other text or with vectors, and so cannot be chosen to suit this text."""
+    if not tokeniser.words and tokeniser.language not in UNSPACED_LANGUAGES and spacing(texts) == "unsegmented":
         log.warning(
             f"{source} has no spaces between its words, so whole phrases become single tokens. Segment it, or set "
-            "corpus.language to its own, such as zh."
+            "corpus.tokenizer=unicode."
         )
-
-
-def ends_sentence(token: str) -> bool:
-    return token in _SENTENCE_ENDS
-
-
-def is_punctuation(token: str) -> bool:
-    return not token[0].isalnum() and all(unicodedata.category(char).startswith("P") for char in token)
 
 
 @cache

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.features import diversity, own, prototypicality, relevance, simplicity, syntax, titles
+from curriculum.features import diversity, own, prototypicality, relevance, selection, simplicity, syntax, titles
 from curriculum.features.annotating import pipeline_folder
 from curriculum.features.family import Family, Resources
 from curriculum.features.matrix import Features
@@ -28,6 +28,7 @@ FAMILIES = (
     *titles.FAMILIES,
     *syntax.FAMILIES,
     *relevance.FAMILIES,
+    *selection.FAMILIES,
 )
 
 

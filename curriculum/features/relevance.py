@@ -18,8 +18,8 @@ Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
 
 NEEDS_TEXT = (
-    "features=relevance needs a task with training text: task=sentiment, ner, pos or parse. Similarity, neighbours "
-    "and score functions have none, so use features=diversity or another of the paper's groups."
+    "features=relevance needs a task with training text, such as task=language_model, sentiment or ner. Word "
+    "similarity and neighbours have none, so use features=diversity or another of the paper's groups."
 )
 _SMOOTHING = 0.2  # the corpus's share in the task's probabilities
 _SHRINKAGE = 20  # tokens added to a paragraph's length, so that a heading cannot come first by luck
@@ -119,15 +119,15 @@ def _divergence(resources: Resources) -> Columns:
     return Columns(np.concatenate(found)[:, None])
 
 
-def _depends(resources: Resources) -> object:
+def depends_on_the_task(resources: Resources) -> object:
     if not resources.task_text:
         raise CurriculumError(NEEDS_TEXT)
     return resources.vectors_key, fingerprint(resources.task_text)
 
 
 FAMILIES = (
-    Family(("task_relevance", "task_rare_words"), _words, _depends),
-    Family(("task_pair_relevance",), _pairs, _depends),
-    Family(("task_closeness",), _closeness, _depends),
-    Family(("task_divergence",), _divergence, _depends),
+    Family(("task_relevance", "task_rare_words"), _words, depends_on_the_task),
+    Family(("task_pair_relevance",), _pairs, depends_on_the_task),
+    Family(("task_closeness",), _closeness, depends_on_the_task),
+    Family(("task_divergence",), _divergence, depends_on_the_task),
 )

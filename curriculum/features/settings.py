@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from curriculum.runtime.settings import Settings
+from curriculum.runtime.settings import Name, Settings
 
-Group = Literal["diversity", "simplicity", "prototypicality", "all", "relevance"]
+Group = Literal["diversity", "simplicity", "prototypicality", "all", "relevance", "selection"]
 SYNTAX = ("verb_ratio", "noun_ratio", "parse_depth", "noun_phrases", "verb_phrases", "prepositional_phrases")
 GROUPS: dict[str, tuple[str, ...]] = {
     "diversity": ("types", "type_token_ratio", "entropy", "simpson", "quadratic_entropy"),
@@ -24,7 +24,9 @@ GROUPS: dict[str, tuple[str, ...]] = {
 }
 GROUPS["all"] = tuple(name for names in GROUPS.values() for name in names)
 GROUPS["relevance"] = ("task_relevance", "task_pair_relevance", "task_closeness", "task_divergence", "task_rare_words")
-BUILT_IN = (*GROUPS["all"], *GROUPS["relevance"])
+GROUPS["selection"] = ("task_pair_relevance", "task_relevance", "dsir", "length", "word_frequency")  # need no vectors
+OF_THE_TASK = (*GROUPS["relevance"], "dsir")  # those that see a task's training text
+BUILT_IN = tuple(dict.fromkeys(name for names in GROUPS.values() for name in names))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,17 +35,17 @@ class FeatureSettings(Settings):
 
     prefix = "features."
     name: Group = "diversity"
-    names: tuple[str, ...] | None = None
-    custom: tuple[str, ...] = ()
-    table: str | None = None
+    names: tuple[Name, ...] | None = None
+    custom: tuple[Name, ...] = ()
+    table: Name | None = None
     word_lm_order: Annotated[int, Field(ge=1, le=8)] = 3
     char_lm_order: Annotated[int, Field(ge=1, le=12)] = 5
-    pipeline: str = "en_core_web_sm"
-    aoa: str | None = None
-    concreteness: str | None = None
-    mrc: str | None = None
-    titles: str | None = None
-    wordnet: str | None = None
+    pipeline: Name = "en_core_web_sm"
+    aoa: Name | None = None
+    concreteness: Name | None = None
+    mrc: Name | None = None
+    titles: Name | None = None
+    wordnet: Name | None = None
 
     @property
     def chosen(self) -> list[str]:
@@ -53,4 +55,4 @@ class FeatureSettings(Settings):
 
     @property
     def needs_task(self) -> bool:
-        return bool(set(self.chosen) & set(GROUPS["relevance"]))
+        return bool(set(self.chosen) & set(OF_THE_TASK))

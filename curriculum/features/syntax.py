@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.corpus.corpus import Corpus, runs_of
+from curriculum.corpus.corpus import Corpus, slices_of
 from curriculum.features.annotating import annotated, forgetting, load_pipeline, pipeline_folder
 from curriculum.features.family import Columns, Family, Resources
 from curriculum.features.settings import SYNTAX
-from curriculum.files.opening import expand
+from curriculum.files.listing import files_under
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.compiling import compiled
 from curriculum.runtime.progress import progress_bar
@@ -66,7 +66,7 @@ def _mean_depth(to_head: NDArray[np.int64]) -> float:
 
 
 def _pipeline_identity(resources: Resources) -> object:
-    files = [file for file in expand(str(pipeline_folder(resources.settings.pipeline))) if file.suffix != ".pyc"]
+    files = [file for file in files_under(pipeline_folder(resources.settings.pipeline)) if file.suffix != ".pyc"]
     return (
         _VERSION,
         importlib.metadata.version("spacy"),
@@ -106,7 +106,7 @@ def _shards(resources: Resources) -> tuple[list[_Shard], list[_Shard]]:
     corpus = resources.corpus
     identity = _pipeline_identity(resources)
     shards = []
-    for run in runs_of(corpus.lengths, SHARD_TOKENS):
+    for run in slices_of(corpus.lengths, SHARD_TOKENS):
         # Keyed by content, so that a corpus shares its shards with any longer one that starts alike.
         tokens = corpus.tokens[corpus.offsets[run.start] : corpus.offsets[run.stop]]
         key = fingerprint(identity, tokens, corpus.lengths[run], [corpus.words[token] for token in np.unique(tokens)])

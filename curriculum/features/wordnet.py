@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from curriculum.files.opening import expand
+from curriculum.files.listing import files_under
 from curriculum.files.reading import InputFile
 from curriculum.files.text import read_lines
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
@@ -32,7 +32,7 @@ class Sense(NamedTuple):
 
 def wordnet_files(source: InputFile) -> dict[str, InputFile]:
     """The files that are needed, from a folder or an archive."""
-    files = {path.name: replace(source, path=path) for path in expand(str(source)) if path.name in _FILES}
+    files = {path.name: replace(source, path=path) for path in files_under(source.path) if path.name in _FILES}
     if missing := [name for name in _FILES if name not in files]:
         raise CurriculumError(
             f"{source} has no {missing[0]}. Set features.wordnet to WordNet's dict folder or its archive."

@@ -47,9 +47,10 @@ def _is_mostly_digits(cell: str) -> bool:
     return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
 
 
-def names_in(*choices: int | str | None) -> list[str]:
+def names_in(*choices: int | str | Sequence[int | str] | None) -> list[str]:
     """The user's choices of column that are names, and not positions."""
-    return [choice for choice in choices if isinstance(choice, str)]
+    each = (choice if isinstance(choice, list | tuple) else [choice] for choice in choices)
+    return [name for names in each for name in names if isinstance(name, str)]
 
 
 @dataclass(frozen=True)
@@ -141,9 +142,25 @@ class Table:
             raise at_line(self.file, self.rows[0].line, f"{cause}. Set {key}, by name or by position from 1.")
         return found[0]
 
-    def note(self, used: Mapping[str, int]) -> None:
-        left = [self.name(column) for column in range(min(self.width, 100)) if column not in used.values()]
-        note(columns={role: self.name(column) for role, column in used.items()}, left_out=left)
+    def note(self, used: Mapping[str, int | Sequence[int]]) -> None:
+        by_role = {role: [columns] if isinstance(columns, int) else columns for role, columns in used.items()}
+        taken = {column for columns in by_role.values() for column in columns}
+        left = [self.name(column) for column in range(min(self.width, 100)) if column not in taken]
+        note(columns={role: " + ".join(map(self.name, each)) for role, each in by_role.items() if each}, left_out=left)
+
+    def names_of(self, columns: Sequence[int]) -> list[str]:
+        """Empty unless each has a name."""
+        names = [self.header[column] if column < len(self.header) else "" for column in columns]
+        return names if all(names) else []
+
+    def other_names(self, chosen: Sequence[int]) -> dict[int, str]:
+        """Each other column's name, by its place."""
+        names = [name.strip() for name in self.header] + [""] * self.width
+        others = (place for place in range(self.width) if place not in chosen)
+        return {
+            place: names[place] if names[place] and names.count(names[place]) == 1 else f"column {place + 1}"
+            for place in others
+        }
 
 
 def headed(

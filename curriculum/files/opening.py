@@ -3,8 +3,6 @@
 A member is named as if its archive were a folder: `SimLex-999.zip/SimLex-999/SimLex-999.txt`.
 """
 
-import fnmatch
-import glob
 import io
 import os
 import re
@@ -21,6 +19,7 @@ from xopen import xopen
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError
 
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _FORMS = {  # by how a file starts: what it is, and what to give in its place
     rb"\x80[\x02-\x05].{0,300}\x00": "a pickle, which is never opened. For gensim's vectors, use save_word2vec_format",
     rb"\x93NUMPY": "a NumPy array, which has no words. Give a text file; for vectors, word2vec's format",
@@ -29,6 +28,8 @@ _FORMS = {  # by how a file starts: what it is, and what to give in its place
     rb"PAR1[\x00-\x1f]": "a Parquet table. End its name in .parquet where a table is wanted, or save it as text",
     rb"%PDF-": "a PDF. Extract its text first",
     rb"#FORMAT=WebAnno": "WebAnno's own TSV. Export it as CoNLL-2002 or CoNLL-U",
+    rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a": "a picture. Give a text file",
+    rb"ARROW1\x00|\xff\xff\xff\xff.{4}\x10\x00": "an Arrow table. End its name in .arrow where a table is wanted",
     rb"SQLite format 3\x00": "a database. Export its table as CSV",
 }
 
@@ -43,28 +44,14 @@ def stored_file(path: Path) -> Path:
     raise CurriculumError(f"{path} does not exist. Check the path; a relative one starts from {Path.cwd()}.")
 
 
+def without_compression(path: Path) -> Path:
+    """`a.csv` for `a.csv.gz`."""
+    return path.with_name(re.sub(r"(?<=.)\.(gz|bz2|xz|zst|zstd|zip)$", "", path.name, flags=re.I))
+
+
 def plain_suffix(path: Path) -> str:
     """The lowercased extension under any compression: `.csv` for `a.CSV.gz`."""
-    return Path(re.sub(r"\.(gz|bz2|xz|zip)$", "", path.name.lower())).suffix
-
-
-def expand(pattern: str) -> list[Path]:
-    """The files that a path, folder, archive or glob names, in name order, without hidden files."""
-    path = Path(pattern).expanduser()
-    if path.is_dir():
-        found = [file for file in path.rglob("*") if file.is_file() and _visible(file.relative_to(path).as_posix())]
-    elif path.is_file():
-        found = [path / name for name in members(path)] or [path]
-    elif not re.search(r"[*?\[]", pattern):
-        stored_file(path)
-        found = [path]
-    elif archive := next((parent for parent in path.parents if parent.is_file()), None):
-        found = [archive / name for name in fnmatch.filter(members(archive), path.relative_to(archive).as_posix())]
-    else:
-        found = [Path(name) for name in glob.glob(str(path), recursive=True) if Path(name).is_file()]  # noqa: PTH207
-    if not found:
-        raise CurriculumError(f"{pattern} holds no files. Give a file, a folder with files in it, or a glob.")
-    return sorted(found, key=Path.as_posix)
+    return without_compression(path).suffix.lower()
 
 
 def members(archive: Path) -> Collection[str]:
@@ -79,7 +66,9 @@ def _listed(path: Path, changed: int, process: int) -> tuple[Any, dict[str, Any]
         if stream.read(4) == b"PK\x03\x04":
             zipped = zipfile.ZipFile(path)
             entries = {
-                entry.filename: entry for entry in zipped.infolist() if not entry.is_dir() and _visible(entry.filename)
+                entry.filename: entry
+                for entry in zipped.infolist()
+                if not entry.is_dir() and is_visible(entry.filename)
             }
             if any(name.endswith("/data.pkl") for name in entries):
                 raise CurriculumError(f"{path} is PyTorch's pickle, which is never opened. Give word2vec's format.")
@@ -89,12 +78,17 @@ def _listed(path: Path, changed: int, process: int) -> tuple[Any, dict[str, Any]
         tarred = tarfile.open(path)  # noqa: SIM115
         for member in tarred:
             check_expansion(path, member.offset_data + member.size)
-        return tarred, {member.name: member for member in tarred if member.isfile() and _visible(member.name)}
+        return tarred, {member.name: member for member in tarred if member.isfile() and is_visible(member.name)}
 
 
 def refuse_other_forms(path: Path, head: bytes) -> None:
-    if form := next((form for start, form in _FORMS.items() if re.match(start, head, re.S)), None):
+    if form := other_form(head):
         raise CurriculumError(f"{path} is {form}.")
+
+
+def other_form(head: bytes) -> str | None:
+    """What a file that starts so is, if it is known not to be text."""
+    return next((form for start, form in _FORMS.items() if re.match(start, head, re.S)), None)
 
 
 def check_expansion(path: Path, expanded: int, rows: int = 0) -> None:
@@ -117,6 +111,8 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     with ExitStack() as stack:
         with _named_damage(path):
             stream = io.BufferedReader(_Guarded(_open_member(path, stored, stack), path))
+            if stream.peek().startswith(_LFS_POINTER):
+                raise CurriculumError(f"{path} is a Git LFS pointer, and not the data. Run `git lfs pull` to fetch it.")
             plain = stack.enter_context(xopen(stream, "rb", threads=0))
         yield io.BufferedReader(_Guarded(plain, path))
 
@@ -145,7 +141,7 @@ def _open_member(path: Path, stored: Path, stack: ExitStack) -> IO[bytes]:
     )
 
 
-def _visible(name: str) -> bool:
+def is_visible(name: str) -> bool:
     return not any(part.startswith(".") or part == "__MACOSX" for part in Path(name).parts)
 
 

@@ -1,6 +1,7 @@
 """Reading what an earlier run left in its folder."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -45,3 +46,12 @@ def read_weights(run: Path) -> dict[str, float]:
     ):
         raise CurriculumError(f"weights_from={run} holds no weights. Name the folder of a finished search.")
     return weights
+
+
+def by_key(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of a run's config, by their dotted keys."""
+    values: dict[str, Any] = {}
+    for name, value in config.items():
+        is_group = isinstance(value, dict) and name != "weights"
+        values |= {f"{name}.{key}": each for key, each in value.items()} if is_group else {name: value}
+    return values

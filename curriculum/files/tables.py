@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from curriculum.files.opening import check_expansion, open_bytes
 from curriculum.files.reading import InputFile
 from curriculum.files.records import cell_text, records
-from curriculum.files.text import ended_lines, read_lines, split_words, stream_lines
+from curriculum.files.text import ended_lines, read_lines, split_fields, stream_lines
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.notes import note, unnoted
@@ -21,7 +21,14 @@ from curriculum.runtime.progress import log
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
 ONE_COLUMN = "\x1f"  # a separator that no text has
-_FORMS = {".xlsx": "workbook", ".xlsm": "workbook", ".parquet": "Parquet"}
+TABLE_FORMATS = {
+    ".csv": "CSV",
+    ".tsv": "TSV",
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
+    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
+    **dict.fromkeys((".arrow", ".feather"), "Arrow"),
+}
 _COLUMNS = 1024
 
 
@@ -35,15 +42,16 @@ class Row(NamedTuple):
 
 
 def form_of(file: InputFile, limit: int = limits.LINE_CHARS) -> str:
-    """workbook, Parquet, JSON lines, JSON array or text."""
-    if (suffix := file.suffix) in _FORMS:
-        return _FORMS[suffix]
+    """workbook, Parquet, Arrow, JSON lines, JSON array or text."""
+    suffix = file.suffix
+    if (named := TABLE_FORMATS.get(suffix)) in ("workbook", "Parquet", "Arrow"):
+        return named
     lines = list(itertools.islice((text.strip() for _, text in stream_lines(file, limit) if text.strip()), 3))
     start = "".join(line[:200] for line in lines)
     is_one_value = suffix == ".json" and (len(lines) == 1 or not re.match(r"[{\[].*[}\]]$", "".join(lines[:1])))
     if is_one_value or re.match(r'\[\s*\{\s*"', start):
         return "JSON array"
-    return "JSON lines" if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*"[^"]*"\s*:', start) else "text"
+    return "JSON lines" if named == "JSON" or re.match(r'\{\s*"[^"]*"\s*:', start) else "text"
 
 
 def read_rows(file: InputFile, separator: str | None = None) -> list[Row]:
@@ -98,7 +106,7 @@ def separator_of(lines: Sequence[str]) -> str:
         return (widths.total() + alike) / (2 * len(counts)) - 0.01 * punctuation
 
     shares = {mark: regularity(mark) for mark in "\t;|,"}
-    spaced = sum(len(split_words(line)) > 2 for line in lines) > len(lines) / 2
+    spaced = sum(len(split_fields(line)) > 2 for line in lines) > len(lines) / 2
     decimal = sum(bool(re.search(r"(?<!\d),|,(?!\d)", line)) for line in lines) <= len(lines) / 4
     if shares["\t"] > 0.75 or (decimal and (spaced or max(shares[mark] for mark in "\t;|") >= 0.5)):
         del shares[","]
@@ -128,7 +136,7 @@ def _delimited_rows(file: InputFile, mark: str | None) -> Iterator[Row]:
         return itertools.islice(found, 1 if declared else 0, None)
 
     if mark == " ":
-        yield from (Row(line, split_words(text)) for line, text in lines())
+        yield from (Row(line, split_fields(text)) for line, text in lines())
         return
     dialect: dict[str, Any] = {
         "delimiter": mark,

@@ -4,7 +4,8 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from curriculum.files.opening import check_whole, open_bytes, refuse_other_forms
 from curriculum.files.reading import InputFile
@@ -19,13 +20,13 @@ _ENCODINGS = (
     "cp932 cp949"
 )
 _ADVICE = "Give its encoding with encoding=, or save it as UTF-8."
-_ASCII_WORD = re.compile(r"[^ \t\r\n\f\v]+")
+_FIELD = re.compile(r"[^ \t\r\n\f\v]+")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def split_words(text: str) -> list[str]:
-    """Splits at ASCII whitespace alone: `str.split` also breaks at no-break spaces, which occur inside real tokens."""
-    return _ASCII_WORD.findall(text)
+def split_fields(text: str) -> list[str]:
+    """Only ASCII whitespace parts them: `str.split` also breaks at no-break spaces, which occur inside real tokens."""
+    return _FIELD.findall(text)
 
 
 def read_lines(file: InputFile, *, lenient: bool = False) -> Iterator[tuple[int, str]]:
@@ -63,17 +64,47 @@ def ended_lines(file: InputFile, limit: int = limits.LINE_CHARS, *, lenient: boo
             raise CurriculumError(f"{file} is not {encoding} throughout, or not text. {_ADVICE}") from None
 
 
+def bulk_lines(file: InputFile, limit: int) -> Iterator[tuple[int, str]]:
+    """What `stream_lines` gives, several times as fast. It checks a block at a time, and leaves a fault to that."""
+    encoding, ending = _layout(file)
+
+    def blocks() -> Iterator[Iterable[tuple[int, str]]]:
+        done = 0
+        with suppress(UnicodeError), open_bytes(file.path) as stream:
+            text = io.TextIOWrapper(stream, encoding, "strict", ending)
+            text._CHUNK_SIZE = _BLOCK  # type: ignore[attr-defined]
+            while block := text.read(_BLOCK):
+                block += text.readline(limit + 2)
+                if "\0" in block or len(block) > limit:
+                    break
+                lines = block.removesuffix(ending).split(ending)
+                if "\r" in block or "\ufeff" in block or ending != "\n":
+                    lines = [line.lstrip("\ufeff").strip("\r\n") for line in lines]
+                yield enumerate(lines, done + 1)
+                done += len(lines)
+            else:
+                return
+        yield itertools.islice(stream_lines(file, limit), done, None)
+
+    return itertools.chain.from_iterable(blocks())
+
+
 def _layout(file: InputFile) -> tuple[str, str]:
     """The encoding, from the first block that is not plain ASCII. A bare CR ends lines only if LF does not."""
-    import chardet
-
     with open_bytes(file.path) as stream:
         refuse_other_forms(file.path, head := stream.read(_BLOCK) + stream.readline(_BLOCK))
         blocks = itertools.chain([head], iter(lambda: stream.read(_BLOCK) + stream.readline(_BLOCK), b""))
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
     if b"\0" not in sample:
         sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)["encoding"] or "utf-8"
+    if b"\0" not in sample and not _UNDECODED.search(sample.decode("utf-8", "surrogateescape")):
+        encoding = "utf-8"  # which spares the time that chardet takes to load
+    else:
+        import chardet
+
+        encoding = (
+            chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)["encoding"] or "utf-8"
+        )
     if not (
         file.encoding or b"\0" in sample or _UNDECODED.search(sample.decode("utf-8", "surrogateescape").split("\n")[0])
     ):

@@ -1,7 +1,7 @@
 """Tables of running text, for a corpus, for training and for predicting alike."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -12,6 +12,12 @@ from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.progress import log
 
 TEXT_NAMES = ("text", "sentence", "review", "tweet", "content", "body", "comment", "phrase", "document", "message")
+ColumnChoice = int | str | Sequence[int | str] | None  # by position from 1 or by name. None is to be worked out
+
+TITLE_NAMES = ("title", "heading", "headline", "subject", "question")
+_PARTS = (*TITLE_NAMES, *TEXT_NAMES, "summary", "description", "abstract", "details")  # of one text
+# What was written about a text may give its label away, and a new text will not have it.
+_ABOUT_A_TEXT = re.compile(r"note|remark|reason|rationale|explanation|annotat|answer|reply|response|resolution", re.I)
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _NESTED = re.compile(r'\[[{\[].*\]|\{".*\}', re.S)
 _NOTES = 20  # lines that may stand above a header
@@ -26,7 +32,7 @@ def text_separator(file: InputFile, names: Sequence[str]) -> str | None:
     if declared := declared_separator(file):
         return declared
     for line in lines[:_NOTES]:
-        marks = [mark for mark in "\t;|," if mark in line and find_columns(line.split(mark), names)]
+        marks = [mark for mark in "\t;|," if is_header(line, mark, names, lines)]
         if marks and (line is lines[0] or marks[0] == separator_of(lines)):
             return marks[0]
     mark = separator_of(lines) if lines else " "
@@ -37,6 +43,18 @@ def text_separator(file: InputFile, names: Sequence[str]) -> str | None:
     unquoted = _QUOTED.sub("x", "\n".join(lines)).split("\n")
     is_parted = sum(bool(parted.search(line)) for line in unquoted) > 0.8 * len(unquoted)
     return mark if is_parted and not find_columns(lines[:1], names) else ONE_COLUMN
+
+
+def is_header(line: str, mark: str, names: Sequence[str], lines: Sequence[str]) -> bool:
+    """Whether a line has one of the names, and is not a sentence such as "Review, then approve my order"."""
+    cells = line.split(mark)
+    named = find_columns(cells, names)
+    if len(cells) < 2 or not named:
+        return False
+    if mark == "\t" or f"{mark} " not in line or len(named) > 1:
+        return True
+    are_names = all(len(cell.split()) == 1 and cell.strip()[-1].isalnum() for cell in cells)
+    return are_names and len(lines) > 1 and all(mark in each for each in lines[lines.index(line) :][:_NOTES])
 
 
 def text_table(file: InputFile, rows: list[Row], names: Sequence[str], given: Sequence[str] = ()) -> Table:
@@ -57,14 +75,13 @@ def text_column(
     taken: Collection[int] = (),
     key: str = "task.text_column",
     names: Sequence[str] = TEXT_NAMES,
+    *,
+    longest: bool = False,
 ) -> int:
-    """The column that `key` gives, or one with a usual name, or the only one that holds texts."""
+    """The column that `key` gives, or one with a usual name, or the only one that holds texts, or the `longest`."""
     columns = [column for column in range(min(table.width, 100)) if column not in taken]
     with_words = [column for column in columns if table.has_words(column)]
-    texts = [column for column in with_words if table.share(column, lambda cell: " " in cell.strip()) > 0.5]
-
-    def is_nested(column: int) -> bool:
-        return form_of(table.file) != "text" and table.share(column, _NESTED.fullmatch) > 0.5
+    texts = [column for column in with_words if _holds_texts(table, column)]
 
     def fitting() -> list[int]:
         candidates = texts or [column for column in with_words if len(columns) == 1 or not table.recurs(column)]
@@ -78,10 +95,13 @@ def text_column(
             )
         sizes = {column: sum(map(len, table.values(column))) for column in candidates}
         long = [column for column in candidates if sizes[column] > _RIVAL * max(sizes.values())]
-        return [column for column in long if not is_nested(column)] or long[:1]
+        if longest:
+            return sorted(long, key=lambda column: (is_nested(table, column), -sizes[column]))[:1]
+        return [column for column in long if not is_nested(table, column)] or long[:1]
 
-    chosen = table.choose(key, choice, names, fitting)
-    if is_nested(chosen):
+    usual = [column for column in find_columns(table.header, names) if column not in taken]
+    chosen = usual[0] if longest and usual and not choice else table.choose(key, choice, names, fitting)
+    if is_nested(table, chosen):
         raise CurriculumError(
             f"{table.file}: column {table.name(chosen)} holds nested objects, and not texts. "
             f"Write flat records, or set {key}."
@@ -90,12 +110,47 @@ def text_column(
         raise CurriculumError(
             f"{table.file}: column {table.name(chosen)} holds only ids or numbers. Add texts, or set {key}."
         )
-    if not choice and (others := [column for column in texts if column != chosen and not table.recurs(column)]):
-        log.warning(
-            f"{table.file}: the text of column {table.name(others[0])} is left out, and column {table.name(chosen)} is "
-            f"read. Join them, or set {key}."
-        )
     return chosen
+
+
+def text_columns(
+    table: Table, choice: ColumnChoice, taken: Collection[int] = (), names: Sequence[str] = TEXT_NAMES
+) -> list[int]:
+    """The columns whose texts are joined: those that `task.text_column` gives, or else all that hold a part of it."""
+    if choice:
+        return [text_column(table, each, taken) for each in listed(choice)]
+    free = [column for column in range(min(table.width, 100)) if column not in taken]
+    parts = [column for column in find_columns(table.header, _PARTS) if column in free and table.has_words(column)]
+    main = parts[:1] or [text_column(table, None, taken, names=names)]
+    usual = find_columns(table.header, names)
+    if parts and not usual and all(map(table.recurs, parts)):  # such as a subject that is the class
+        main, parts = [text_column(table, None, taken, names=names)], []
+    text_column(table, main[0] + 1)  # refuses nested objects
+
+    def is_a_part(column: int) -> bool:
+        name = table.header[column] if column < len(table.header) else ""
+        is_about_it = bool(table.header) and (not name or _ABOUT_A_TEXT.search(name))
+        return (
+            not is_about_it and _holds_texts(table, column) and not (table.recurs(column) or is_nested(table, column))
+        )
+
+    return sorted({*main, *parts, *filter(is_a_part, free)})
+
+
+def joined_text(parts: Iterable[str]) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def listed(choice: ColumnChoice) -> list[int | str]:
+    return [choice] if isinstance(choice, int | str) else list(choice or ())
+
+
+def is_nested(table: Table, column: int) -> bool:
+    return table.share(column, _NESTED.fullmatch) > 0.5 and form_of(table.file) != "text"
+
+
+def _holds_texts(table: Table, column: int) -> bool:
+    return table.has_words(column) and table.share(column, lambda cell: " " in cell.strip()) > 0.5
 
 
 def too_many_cells(table: Table, row: Row) -> str | None:
@@ -105,3 +160,19 @@ def too_many_cells(table: Table, row: Row) -> str | None:
         f"expected {table.width} cells but found {len(row.cells)}, with {excerpt(row.cells[-1])} in a column that has "
         "no name. If that is a part of the text, put the text in quotes. Otherwise name the column."
     )
+
+
+def those_read_in_training(table: Table, usual: ColumnChoice) -> ColumnChoice:
+    """None if the table has none of them. A model that read several is not given only some."""
+
+    def is_there(column: int | str) -> bool:
+        return bool(find_columns(table.header, [column])) if isinstance(column, str) else table.width >= max(column, 2)
+
+    wanted = listed(usual)
+    found = list(filter(is_there, wanted))
+    if found and found != wanted:
+        raise CurriculumError(
+            f"{table.file} has the column {found[0]}, but the model reads {' and '.join(map(str, wanted))} together. "
+            "Add what is missing, or set task.text_column."
+        )
+    return found or None

@@ -13,6 +13,9 @@ from curriculum.files.reading import InputFile, check_encoding
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.cache import Cache, digest, fingerprint
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.spilling import temporary_folder
+
+NO_CACHE = "none"  # as `cache_dir`: nothing outlives the program
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Workspace:
         data = Path(data_dir).expanduser().absolute() if data_dir else None
         if data and not data.is_dir():
             raise CurriculumError(f"data_dir={data_dir} is not a folder. Check the path, or leave it out.")
+        if cache_dir == NO_CACHE:
+            cache_dir = temporary_folder() / "cache"
         cache = (
             Path(cache_dir or os.environ.get("CURRICULUM_CACHE") or user_cache_dir("curriculum"))
             .expanduser()

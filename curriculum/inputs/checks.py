@@ -8,36 +8,34 @@ from curriculum.features.compute import check_names
 from curriculum.features.relevance import NEEDS_TEXT
 from curriculum.features.settings import FeatureSettings
 from curriculum.files.workspace import Workspace
-from curriculum.inputs.recipes import recipe_of
+from curriculum.inputs.recipes import applicable_plan, recipe_of
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.progress import log
 from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.scoring.axes import PREFIX_TASK
 from curriculum.tasks.settings import ScoringSettings
-from curriculum.tasks.task import has_training_text
 
 _UNKNOWN_SIZE = 2**62
 
 
 def check_before_reading(settings: RunSettings, needs: Needs, given: Given, workspace: Workspace) -> None:
     if needs.features and not given.features:
-        _check_features(needs.features, needs, given)
+        _check_features(needs.features, settings, needs)
     if not given.corpus:
-        check_sources(settings, {source.source_name: _UNKNOWN_SIZE for source in settings.corpus.sources})
+        check_sources(settings, dict.fromkeys(settings.corpus.source_names, _UNKNOWN_SIZE))
         _check_corpus(settings, needs, given)
-    recipe_of(settings, given, None, workspace)
+    recipe_of(settings, given, None, workspace, trains=needs.trains)
 
 
 def check_sources(settings: RunSettings, sizes: dict[str, int]) -> None:
-    settings.plan.check(sizes)
-    if "sources" in settings.search.space and len(sizes) == 1:
+    applicable_plan(settings, sizes).check(sizes)
+    if "sources" in settings.search.space and len(sizes) == 1 and "search.space" not in settings.of_the_task:
         raise settings.search.refusal("space", "there is only one source. Give more with corpus.add")
 
 
 def check_task_text(settings: RunSettings, needs: Needs, tasks: Mapping[str, LoadedTask]) -> None:
     recipes = [settings, *(recipe for recipe, _ in needs.recipe_files.values())]
     methods = {*(recipe.dimensions.name for recipe in recipes), *(settings.truncate.methods or ())}
-    has_text = tasks and all(has_training_text(loaded.task) for loaded in tasks.values())
+    has_text = tasks and all(loaded.text.training for loaded in tasks.values())
     if PREFIX_TASK in methods and not has_text:
         raise CurriculumError(
             f"dimensions={PREFIX_TASK} orders them for a task's training text, and there is none. Give a task that "
@@ -45,32 +43,30 @@ def check_task_text(settings: RunSettings, needs: Needs, tasks: Mapping[str, Loa
         )
 
 
-def _check_features(features: FeatureSettings, needs: Needs, given: Given) -> None:
+def _check_features(features: FeatureSettings, settings: RunSettings, needs: Needs) -> None:
     check_names(features)
     if not features.needs_task:
         return
     if len(needs.tasks) > 1:
         raise CurriculumError("features=relevance describes one task. Run each alone.")
-    if given.task or not any(map(_may_have_training_text, needs.tasks)):
+    if not (settings.target or any(map(_may_have_training_text, needs.tasks))):
         raise CurriculumError(NEEDS_TEXT)
 
 
 def _check_corpus(settings: RunSettings, needs: Needs, given: Given) -> None:
     corpus = settings.corpus
-    if settings.learner_class.has_own_tokeniser and not (needs.features or needs.recipe_files):
+    if settings.learner_class.makes.reads_raw_text and not (needs.features or needs.recipe_files):
         for key in ("lowercase", "min_count"):
             if given.values.get(f"corpus.{key}") is not None:
                 raise corpus.refusal(key, f"learner={settings.learner} has its own words, so leave it out")
     if corpus.reads_task and len(needs.tasks) > 1:
         raise CurriculumError("The source task is the training text of one task. Run each alone.")
-    has_own_text = any(task.get("train") and _may_have_training_text(task) for task in needs.tasks)
-    if has_own_text and corpus.is_sample and not corpus.add:
-        log.warning(
-            "This run reads the small sample of Wikipedia. To learn from your task's own text, give corpus=task or "
-            "corpus.add=[task]. For other text, give corpus.path."
-        )
 
 
 def _may_have_training_text(task: ScoringSettings) -> bool:
     """Pairs of sentences have some if train stands beside dev."""
-    return bool(task.kind.training_text or task.get("dataset") or (task.get("train") and task.get("dev")))
+    return bool(
+        task.kind.training_text
+        or task.get("dataset")
+        or (task.get("train") and (task.get("dev") or task.get("custom")))
+    )

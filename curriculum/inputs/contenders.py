@@ -1,6 +1,6 @@
 """What `recipes=` and a rival in `vectors=` name, as recipes with the features that they weigh."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
@@ -13,7 +13,7 @@ from curriculum.config.settings import Given, RunSettings
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features, check_weights
-from curriculum.inputs.recipes import recipe_of
+from curriculum.inputs.recipes import applicable_plan, recipe_of
 from curriculum.plans.orders import Baseline
 from curriculum.plans.own_order import read_order
 from curriculum.runtime.cache import fingerprint
@@ -39,13 +39,15 @@ def load_contenders(
     task_text: Sequence[Sequence[str]],
 ) -> list[Contender]:
     """A named order and a file of scores take the run's own learner and plan."""
+    if not settings.recipes:
+        return []
     base = recipe_of(settings, given, corpus, corpus.workspace)
     found = []
     for name in settings.recipes or ():
         file = corpus.workspace.file(name)
         if name in needs.recipe_files:
             its_settings, its_needs = needs.recipe_files[name]
-            its_settings.plan.check(corpus.sizes)
+            applicable_plan(its_settings, corpus.sizes).check(corpus.sizes)
             contender = Contender(name, recipe_of(its_settings, given, corpus, corpus.workspace))
             contender.recipe.learner.check(corpus)
             if its_needs.features:
@@ -78,15 +80,14 @@ def with_shared_features(contenders: Sequence[Contender]) -> tuple[list[Contende
         own = contender.features
         if isinstance(own, FeatureRequest):
             own = own.compute(warn=False)
-        order = recipe.curriculum.order
-        if not isinstance(order, str):
-            check_weights(order, own.names)
-            weights = {}
-            for name, weight in order.items():
-                clashes = name in shared and not np.array_equal(shared[name], own.values[name])
-                shared_name = f"{name} ({number})" if clashes else name
-                shared[shared_name] = own.values[name]
-                weights[shared_name] = weight
-            recipe = recipe.with_curriculum(order=weights)
+        names = {}
+        for name in recipe.curriculum.features:
+            check_weights({name: 1}, own.names)
+            clashes = name in shared and not np.array_equal(shared[name], own.values[name])
+            names[name] = f"{name} ({number})" if clashes else name
+            shared[names[name]] = own.values[name]
+        for key in ("order", "order_weights"):
+            if isinstance(weights := getattr(recipe.curriculum, key), Mapping):
+                recipe = recipe.with_curriculum(**{key: {names[name]: weight for name, weight in weights.items()}})
         renamed.append(Contender(contender.name, recipe))
     return renamed, Features(shared)

@@ -4,19 +4,15 @@ from collections.abc import Sequence
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.leaks import paragraphs_with
-from curriculum.corpus.normalisation import copy_key
-from curriculum.corpus.settings import TASK
 from curriculum.runtime.errors import CurriculumError, excerpt
 from curriculum.runtime.progress import log
-from curriculum.tasks.task import HasText, Task
+from curriculum.tasks.task import TaskText
+from curriculum.text.copies import copy_key
 
 
-def paragraphs_to_withhold(corpus: Corpus, tasks: Sequence[HasText]) -> tuple[int, ...]:
-    sentences = [sentence for task in tasks for sentence in task.held_out_text()]
-    found = paragraphs_with(corpus, sentences, [item for task in tasks for item in task.held_out_items()])
-    if corpus.has_task_text and any(map(_indexes_its_text, tasks)):
-        own = range(len(corpus))[corpus.sources[TASK]]
-        found = tuple(paragraph for paragraph in found if paragraph not in own)
+def paragraphs_to_withhold(corpus: Corpus, tasks: Sequence[TaskText]) -> tuple[int, ...]:
+    """The one guard. Every run with a task, or with a recipe that holds text out, passes through it."""
+    found = sorted({paragraph for text in tasks for paragraph in _holding(corpus, text)})
     if len(found) == len(corpus):
         raise CurriculumError("Every paragraph of the corpus holds dev or test text. Give other text to train on.")
     if found:
@@ -24,16 +20,26 @@ def paragraphs_to_withhold(corpus: Corpus, tasks: Sequence[HasText]) -> tuple[in
             f"Sentences of dev or test occur in {len(found):,} paragraph(s) of the corpus, such as "
             f"{excerpt(corpus.text(found[0]))}. They are left out of training."
         )
+    return tuple(found)
+
+
+def _holding(corpus: Corpus, text: TaskText) -> Sequence[int]:
+    if text.is_indexed and list(corpus.sources) == [corpus.task_source]:
+        return []
+    found = paragraphs_with(corpus, text.held_out, however_short=not text.is_published)
+    if text.is_indexed and corpus.task_source:
+        own = range(len(corpus))[corpus.sources[corpus.task_source]]
+        return [paragraph for paragraph in found if paragraph not in own]
+    if text.is_observed and len(found) > len(corpus) / 2:
+        log.warning(
+            "Your score reads most of the corpus, so that is taken for its own training text, and none is withheld. "
+            "Name the text that it holds out in task.dev and task.test."
+        )
+        return []
     return found
 
 
-def lines_for_corpus(task: HasText) -> list[str]:
+def lines_for_corpus(text: TaskText) -> list[str]:
     """A task's training texts, without any that dev or test has too."""
-    if _indexes_its_text(task):
-        return task.training_lines()
-    held_out = {copy_key(" ".join(sentence)) for sentence in task.held_out_text()}
-    return [line for line in task.training_lines() if copy_key(line) not in held_out]
-
-
-def _indexes_its_text(task: HasText) -> bool:
-    return isinstance(task, Task) and task.indexes_its_text
+    held_out = set() if text.is_indexed else set(map(copy_key, text.held_out))
+    return [line for line in text.training if not held_out or copy_key(line) not in held_out]

@@ -13,7 +13,7 @@ from curriculum.study.keys import fold_feature_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.study import Folds
 
-_METHOD_VERSION = 2  # raise it when a study would choose, key or withhold otherwise
+_METHOD_VERSION = 3  # raise it when a study would choose, key or withhold otherwise
 
 
 def of_corpus_settings(settings: CorpusSettings) -> Identity:
@@ -28,7 +28,7 @@ def of_feature_settings(settings: FeatureSettings) -> Identity:
 
 def of_training(corpus: Corpus, recipe: Recipe, task_device: str | None) -> Identity:
     values = recipe.values()
-    del values["share"], values["corpus.lowercase"], values["corpus.min_count"]
+    del values["share"], values["shortest"], values["corpus.lowercase"], values["corpus.min_count"]
     return {
         "corpus (contents)": fingerprint([checksum for _, checksum in corpus.checksums]),
         "corpus (tokens and vocabulary)": corpus.key,

@@ -8,11 +8,14 @@ from curriculum.config.needs import Devices
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
-from curriculum.features.settings import GROUPS, FeatureSettings
+from curriculum.features.settings import OF_THE_TASK, FeatureSettings
+from curriculum.files.models import Storable
 from curriculum.files.workspace import Workspace
 from curriculum.inputs.contenders import Contender, with_shared_features
+from curriculum.learners.custom import CustomLearner
 from curriculum.runtime.progress import timed
 from curriculum.runtime.workers import Pool
+from curriculum.study.estimate import random_vectors
 from curriculum.study.identity import Identity
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
@@ -20,7 +23,7 @@ from curriculum.study.study import Folds, Study
 from curriculum.study.trial import Outcome, Trial
 from curriculum.tasks.loading import LoadedTask
 from curriculum.tasks.scoring.evaluator import Evaluator
-from curriculum.vectors.piece_vectors import PieceVectors
+from curriculum.tasks.task import TaskText
 from curriculum.vectors.vectors import Vectors, blank_vectors
 
 
@@ -35,6 +38,7 @@ class TrainingText:
     reserved_text: Sequence[Sequence[str]] = ()  # the part of train that no fold scores
     contenders: Sequence[Contender] = ()
     start: Recipe | None = None  # the first that a search tries
+    task_texts: Sequence[TaskText] = ()  # the tasks', or else the one that a recipe carries
     set_keys: Collection[str] = ()  # those that the user has set, which a search leaves alone
 
     def computed(self, pool: Pool) -> Self:
@@ -45,7 +49,7 @@ class TrainingText:
         features = self.features.compute() if isinstance(self.features, FeatureRequest) else self.features
         if not (self.folds and self.reserved_text):
             return replace(self, features=features)
-        relevance = FeatureSettings(names=tuple(name for name in features.names if name in GROUPS["relevance"]))
+        relevance = FeatureSettings(names=tuple(name for name in features.names if name in OF_THE_TASK))
         for_folds = FeatureRequest(self.corpus, relevance, pool, task_text=self.reserved_text).compute(warn=False)
         return replace(self, features=features, folds=replace(self.folds, features=for_folds))
 
@@ -96,18 +100,9 @@ class Inputs:
         return self.source.recipe.learner.settings.dim if isinstance(self.source, TrainingText) else self.vectors.dim
 
     @property
-    def has_pieces(self) -> bool:
-        """Whether the job's vectors are those of word pieces."""
-        if isinstance(self.source, TrainingText):
-            return self.source.recipe.learner.has_teacher
-        return isinstance(self.source, PieceVectors)
-
-    @property
-    def has_words(self) -> bool:
-        """Whether the job's vectors have a row for each word, and not for pieces or stems."""
-        if isinstance(self.source, TrainingText):
-            return not self.source.recipe.learner.has_own_tokeniser
-        return not self.vectors.reads_raw_text
+    def model_class(self) -> type[Storable]:
+        """The class of the job's model."""
+        return self.source.recipe.learner.makes if isinstance(self.source, TrainingText) else type(self.vectors)
 
     @property
     def evaluators(self) -> dict[str, Evaluator]:
@@ -117,6 +112,14 @@ class Inputs:
     def evaluator(self) -> Evaluator | None:
         """The evaluator of a job with at most one task."""
         return next(iter(self.evaluators.values()), None)
+
+    def stand_in(self) -> Vectors | None:
+        """Vectors on which the tasks take about as long as on trained ones. None for another kind of model."""
+        learner = self.text.recipe.learner
+        gives_vectors = (
+            learner.family == "vectors" if isinstance(learner, CustomLearner) else learner.makes.family == "vectors"
+        )
+        return random_vectors(self.text.corpus, self.dim) if gives_vectors else None
 
     def with_features(self) -> Self:
         if not isinstance(self.source, TrainingText):
@@ -130,9 +133,11 @@ class Inputs:
         text = self.text
         evaluators = self.evaluators
         learners = [each.recipe.learner for each in text.contenders] or [text.recipe.learner]
-        if not all(learner.has_own_tokeniser for learner in learners):
+        if not all(learner.makes.reads_raw_text for learner in learners):
             words = blank_vectors(text.corpus)
-            evaluators = {name: evaluator.on_vocabulary(words) for name, evaluator in evaluators.items()}
+            evaluators = {name: evaluator.relative_to(words) for name, evaluator in evaluators.items()}
+        proxies = [loaded.for_proxy for loaded in self.tasks.values() if loaded.for_proxy]
+        evaluators = {each.name: each for each in proxies} | evaluators
         return Study(
             corpus=text.corpus,
             features=self.features,
@@ -142,5 +147,6 @@ class Inputs:
             device=self.devices.tasks,
             folds=text.folds,
             on_trial=self.on_trial,
+            pairs=[pair for loaded in self.tasks.values() for pair in loaded.text.pairs],
             seconds=self.provenance.seconds,
         )

@@ -11,7 +11,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.prepare import prepare_corpus, tokeniser_for
 from curriculum.features.compute import FeatureRequest
 from curriculum.features.matrix import Features
-from curriculum.features.settings import GROUPS
+from curriculum.features.settings import OF_THE_TASK
 from curriculum.files.workspace import Workspace
 from curriculum.inputs import identity
 from curriculum.inputs.checks import check_before_reading, check_sources, check_task_text
@@ -26,27 +26,16 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described
 from curriculum.runtime.progress import log, timed
 from curriculum.runtime.workers import Pool
-from curriculum.study.identity import GIVEN_KEYS, WITHHELD
+from curriculum.study.identity import GIVEN_KEYS, PLACES, WITHHELD
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.study import Folds
-from curriculum.tasks.custom.task import FunctionTask
-from curriculum.tasks.loading import LoadedTask, load_task
-from curriculum.tasks.scoring.evaluator import Evaluator
-from curriculum.tasks.task import ChecksWords, HasFolds, HasPairs, HasText
+from curriculum.tasks.loading import LoadedTask, load_task, with_own_score
+from curriculum.tasks.registry import OWN_TASK
+from curriculum.tasks.task import TaskText
+from curriculum.text.copies import Learned
 from curriculum.vectors.loading import load_vectors, vector_file
 from curriculum.vectors.vectors import Vectors, blank_vectors
-
-_PLACES = {
-    "job",
-    "out",
-    "workers",
-    "logger",
-    "data_dir",
-    "cache_dir",
-    "executor.name",
-    "executor.address",
-}  # no result follows these
 
 
 def load_inputs(settings: RunSettings, needs: Needs, given: Given, pool: Pool) -> Inputs:
@@ -55,12 +44,12 @@ def load_inputs(settings: RunSettings, needs: Needs, given: Given, pool: Pool) -
     if needs.corpus:
         check_before_reading(settings, needs, given, workspace)
     provenance = Provenance({"job": settings.job, "seed": settings.seed, "encoding": settings.encoding})
-    provenance.identity[GIVEN_KEYS] = sorted(given.keys - _PLACES)
+    provenance.identity[GIVEN_KEYS] = sorted(given.keys - PLACES)
     provenance.started = time.perf_counter()
     with timed(provenance.seconds, "prepare"):
         vectors = _load_vectors(settings, given, workspace, provenance)
         subject = None if needs.corpus else vectors  # beside a corpus, they are a rival
-        tasks = _load_tasks(settings, needs, given, subject, workspace)
+        tasks = _load_tasks(settings, needs, given, subject, workspace, vectors.learned if vectors else None)
         check_task_text(settings, needs, tasks)
         corpus = _load_corpus(settings, given, workspace, pool, provenance, tasks) if needs.corpus else None
     inputs = Inputs(workspace, pool, Devices.of(settings, needs), tasks, subject, provenance)
@@ -68,7 +57,7 @@ def load_inputs(settings: RunSettings, needs: Needs, given: Given, pool: Pool) -
         inputs = replace(inputs, source=_training_text(settings, needs, given, corpus, vectors, inputs))
     for loaded in tasks.values():
         provenance.checksums |= loaded.checksums
-        if isinstance(loaded.task, ChecksWords) and not (corpus and settings.learner_class.has_own_tokeniser):
+        if not (corpus and settings.learner_class.makes.reads_raw_text):
             provenance.remarks += loaded.task.check_words(blank_vectors(corpus) if corpus else inputs.vectors)
     return inputs
 
@@ -94,11 +83,13 @@ def _load_vectors(settings: RunSettings, given: Given, workspace: Workspace, pro
 
 
 def _load_tasks(
-    settings: RunSettings, needs: Needs, given: Given, vectors: Vectors | None, workspace: Workspace
+    settings: RunSettings,
+    needs: Needs,
+    given: Given,
+    vectors: Vectors | None,
+    workspace: Workspace,
+    learned: Learned | None,
 ) -> dict[str, LoadedTask]:
-    if given.task:
-        names = [getattr(function, "__qualname__", None) for function in (given.task, given.test)]
-        return {FunctionTask.name: LoadedTask(Evaluator(FunctionTask(given.task, given.test)), {}, {"name": names})}
     if not needs.tasks:
         return {}
     dim = settings.export.dim or (vectors.dim if vectors else settings.training.dim)
@@ -106,7 +97,9 @@ def _load_tasks(
         raise settings.task.refusal("dims", f"the vectors have only {dim} dimensions")
     tokenised = given.corpus or vectors
     tokeniser = (tokenised.tokeniser if tokenised else None) or tokeniser_for(settings.corpus, workspace)
-    tasks = {task.name: load_task(task, tokeniser, workspace, needs.fits_once) for task in needs.tasks}
+    tasks = {task.name: load_task(task, tokeniser, workspace, needs.fits_once, learned) for task in needs.tasks}
+    if settings.task.get("custom"):
+        tasks = {OWN_TASK: with_own_score(tasks[settings.task.name], settings.task, given.task, given.test)}
     if not all(loaded.task.splits for loaded in tasks.values()) and (
         not needs.fits_once or settings.task.dims or settings.training.checkpoints
     ):
@@ -114,7 +107,7 @@ def _load_tasks(
             "This run needs scores, and the task has no judged queries. Give task.train=TABLE, with a query and a "
             "relevant document's id in each row, or use a plain job=train."
         )
-    has_pairs = any(isinstance(loaded.task, HasPairs) and loaded.task.training_pairs() for loaded in tasks.values())
+    has_pairs = any(loaded.text.pairs for loaded in tasks.values())
     if (
         settings.changed_keys().get("learner.pairs")
         and "learner.pairs" in given.keys
@@ -140,12 +133,12 @@ def _load_corpus(
     if given.corpus:
         corpus = replace(given.corpus, workspace=workspace)
     else:
-        with_text = [loaded.task for loaded in tasks.values() if isinstance(loaded.task, HasText)]
-        task_lines = lines_for_corpus(with_text[0]) if with_text and settings.corpus.reads_task else []
-        needs_words = not settings.learner_class.has_own_tokeniser
+        texts = [loaded.text for loaded in tasks.values()]
+        task_lines = lines_for_corpus(texts[0]) if texts and settings.corpus.reads_task else []
+        needs_words = not settings.learner_class.makes.reads_raw_text and settings.task.kind.takes == "vectors"
         corpus = prepare_corpus(settings.corpus, workspace, pool, task_lines, needs_words=needs_words)
         provenance.identity |= identity.of_corpus_settings(settings.corpus)
-    if not settings.learner_class.has_own_tokeniser:
+    if not settings.learner_class.makes.reads_raw_text:
         log.info(f"The vocabulary has {len(corpus.vocabulary.words):,} words.")
     provenance.checksums = dict(corpus.checksums) | provenance.checksums
     check_sources(settings, corpus.sizes)
@@ -158,29 +151,29 @@ def _training_text(
     settings: RunSettings, needs: Needs, given: Given, corpus: Corpus, rival: Vectors | None, inputs: Inputs
 ) -> TrainingText:
     provenance = inputs.provenance
-    with_text = [loaded.task for loaded in inputs.tasks.values() if isinstance(loaded.task, HasText)]
-    task_text = [sentence for task in with_text for sentence in task.training_text()]
+    texts = [loaded.text for loaded in inputs.tasks.values()]
+    if settings.target and not any(text.target for text in texts):
+        texts.append(TaskText(settings.target.held_out, target=corpus.tokeniser.split(settings.target.texts)))
+    task_text = [sentence for text in texts for sentence in text.target]
     features: FeatureRequest | Features = given.features or Features({})
     with timed(provenance.seconds, "features"):
         if needs.features and not given.features:
             features = FeatureRequest(corpus, needs.features, inputs.pool, task_text=task_text)
             provenance.identity |= identity.of_feature_settings(settings.features)
-        withheld = paragraphs_to_withhold(corpus, with_text)
+        withheld = paragraphs_to_withhold(corpus, texts)
         contenders = load_contenders(settings, needs, given, corpus, inputs.pool, task_text)
     if rival:
         contenders.append(Contender(str(settings.vectors), Recipe(Curriculum(), Fixed.of(rival))))
-    recipe = recipe_of(settings, given, corpus, inputs.workspace)
+    recipe = recipe_of(settings, given, corpus, inputs.workspace, trains=needs.trains)
     if needs.trains:
-        recipe.learner.check(corpus)
-        for task in with_text:
-            recipe.learner.check_texts(task.training_lines() or task.held_out_items(), "the task's text")
+        recipe.learner.check(corpus, [line for text in texts for line in text.training or text.held_out])
         recipe.learner.settings.warn(corpus.epochs)
 
     start = None
     if settings.recipe and settings.recipe in needs.recipe_files:
         start = recipe_of(needs.recipe_files[settings.recipe][0], given, corpus, inputs.workspace)
 
-    fits_networks = not given.task and any(task.kind.on_gpu for task in needs.tasks)
+    fits_networks = any(task.kind.on_gpu for task in needs.tasks)
     provenance.identity |= identity.of_training(corpus, recipe, inputs.devices.tasks if fits_networks else None)
     provenance.identity[WITHHELD] = len(withheld)
     if features.names:
@@ -196,6 +189,7 @@ def _training_text(
         features,
         contenders=contenders,
         start=start,
+        task_texts=texts,
         set_keys={key.removesuffix(".name") for key in given.keys},
     )
     return _with_folds(text, needs.folds, inputs) if needs.folds else text
@@ -203,8 +197,10 @@ def _training_text(
 
 def _with_folds(text: TrainingText, count: int, inputs: Inputs) -> TrainingText:
     (evaluator,) = inputs.evaluators.values()
-    if not isinstance(evaluator.task, HasFolds):
-        raise CurriculumError(f"task.folds={count}: task={evaluator.name} has no training text to fold. Leave it out.")
-    sees_task_text = bool(set(text.features.names) & set(GROUPS["relevance"]))
+    sees_task_text = bool(set(text.features.names) & set(OF_THE_TASK))
     folded, reserved = evaluator.task.cross_validated(count, reserve_text=sees_task_text)
-    return replace(text, folds=Folds(replace(evaluator, task=folded)), reserved_text=reserved)
+    return replace(
+        text,
+        folds=Folds(replace(evaluator, task=folded, retrains=bool(text.corpus.task_source))),
+        reserved_text=reserved,
+    )

@@ -1,12 +1,13 @@
 """`job=compare`: the tables of Tsvetkov et al. 2016."""
 
 from dataclasses import asdict, replace
-from typing import Any
 
-from curriculum.config.checks import check_neighbours
+from curriculum.config.checks import check_neighbours, require_vectors
 from curriculum.config.needs import Needs, require_task
 from curriculum.config.settings import Given
 from curriculum.features.settings import BUILT_IN, GROUPS
+from curriculum.fields.result import Fields
+from curriculum.fields.searches import Compared
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import Job
@@ -33,9 +34,10 @@ class Compare(Job):
         options = self.settings.compare
         if not options.tasks:
             require_task(settings)
+        require_vectors(settings)
         if settings.has_own_learner:
             raise settings.training.refusal("custom", "its settings are its own, which job=compare would change")
-        if not settings.learner_class.has_order:
+        if not settings.training.has_order:
             raise settings.refusal("learner", "it has no order, which job=compare compares. Use job=contrast")
         seeds = settings.search.confirm_seeds
         if (options.contrast_seeds or 0) > seeds:
@@ -83,16 +85,14 @@ class Compare(Job):
         study = inputs.study(store)
         results = self._comparison(inputs).run(study)
         first = next(iter(results.values()))
-        fields = asdict(first.orders[first.best_group]) | {
-            "tasks": {task: _fields(found, study, self.settings.seed) for task, found in results.items()}
-        }
-        result = Result(fields)
+        tasks = {task: _fields(found, study, self.settings.seed) for task, found in results.items()}
+        result = Result(Fields(**asdict(first.orders[first.best_group]), tasks=tasks))
         for task, folder in _model_folders(inputs).items():
             winner = winner_of(results[task].trials[results[task].best_group]).trial
             if study.is_kept(winner):
                 model, fitted = study.fitted(winner, task)
                 result.add_model(study.tasks[task].saved_model(fitted, model), folder)
-        result.fields["calibrated"] = not store.peeked
+        result.data.calibrated = not store.peeked
         return result
 
     def _comparison(self, inputs: Inputs) -> Comparison:
@@ -126,15 +126,18 @@ def _files(comparison: Comparison) -> list[str]:
     return [*table_files(*tables, "winners"), "differences.png"]
 
 
-def _fields(found: TaskComparison, study: Study, seed: int) -> dict[str, Any]:
+def _fields(found: TaskComparison, study: Study, seed: int) -> Compared:
     verdict = "unconfirmed"
     if found.holm_p_value is not None:
         verdict = found.differences["winner"].corrected_verdict(found.holm_p_value)
     order = sort_by(study.features.scores(found.weights[found.best_group]), seed)
-    return asdict(replace(found, trials={})) | {
-        "trials": {group: trial_fields(history) for group, history in found.trials.items()},
-        "differences": {label: difference.fields() for label, difference in found.differences.items()},
-        "controls": CONTRASTS,
-        "verdict": verdict,
-        "ends": ends_of(study.corpus, order, 3),
-    }
+    return Compared.model_validate(
+        asdict(replace(found, trials={}))
+        | {
+            "trials": {group: trial_fields(history) for group, history in found.trials.items()},
+            "differences": {label: difference.as_gain() for label, difference in found.differences.items()},
+            "controls": CONTRASTS,
+            "verdict": verdict,
+            "ends": ends_of(study.corpus, order, 3),
+        }
+    )

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, ClassVar, get_args
+from typing import ClassVar, get_args
 
 from curriculum.config.checks import check, check_neighbours
 from curriculum.config.merging import as_one_training
 from curriculum.config.needs import Needs, chosen_task, require_task
 from curriculum.config.recipes import names_recipe
 from curriculum.config.settings import Given, RunSettings
+from curriculum.fields.result import Fields
+from curriculum.fields.searches import Gain
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import Job
 from curriculum.plans.orders import Baseline
 from curriculum.report.tables import table_files
 from curriculum.results.curves import curve_fields
 from curriculum.results.result import Result
+from curriculum.results.scores import metric_of
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
 from curriculum.stats.interval import holm
@@ -79,21 +82,13 @@ class Contrast(Job):
         runs = {name: run for (_, name), run in replicate(study, conditions, dict.fromkeys(recipes, seeds)).items()}
         first, *others = recipes
         gains = {name: contrast(runs[name], runs[first], settings.seed) for name in others}
-        found: dict[str, dict[str, Any]] = {
-            name: {"dev": fmean(run.dev), "test": run.mean_test} for name, run in runs.items()
-        }
+        found = {name: Gain(dev=fmean(run.dev), test=run.mean_test) for name, run in runs.items()}
         for (name, gain), p in zip(gains.items(), holm([gain.p_value for gain in gains.values()]), strict=True):
-            found[name] |= gain.fields() | {"holm_p_value": p, "verdict": gain.corrected_verdict(p)}
-        best = max(found.values(), key=lambda each: each["dev"])
-        fields = {
-            "dev": best["dev"],
-            "test": best["test"],
-            "metric": evaluator.metric,
-            "seeds": seeds,
-            "contrasts": found,
-        }
-        curves = curve_fields(learning_curves(study, task, recipes, seeds), first)
-        return Result(fields | curves | {"calibrated": not store.peeked})
+            found[name].update(gain.as_gain(p))
+        best = max(found.values(), key=lambda each: evaluator.sign * (each.dev or 0))
+        fields = Fields(dev=best.dev, test=best.test, seeds=seeds, contrasts=found, calibrated=not store.peeked)
+        curves = curve_fields(learning_curves(study, task, recipes, seeds), first, evaluator.sign)
+        return Result(fields.update(metric_of(evaluator), curves))
 
     def known_trials(self, inputs: Inputs) -> list[list[Trial]]:
         (seed,) = fresh_seeds(self.settings.seed, 1)
@@ -102,8 +97,8 @@ class Contrast(Job):
         ]
 
     def scored_dim(self, inputs: Inputs, result: Result) -> int:
-        found = result.fields["contrasts"]
-        best = max(inputs.text.contenders, key=lambda contender: found[contender.name]["dev"])
+        found = result.data.contrasts
+        best = max(inputs.text.contenders, key=lambda contender: found[contender.name].dev or 0)
         return int(best.recipe.learner.settings.dim)
 
 

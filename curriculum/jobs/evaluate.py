@@ -6,6 +6,7 @@ from typing import ClassVar
 from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, of_given_vectors, require_task
 from curriculum.config.settings import Given
+from curriculum.fields.training import VectorFile
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import Job
 from curriculum.jobs.rescore import Rescore
@@ -45,5 +46,5 @@ class Evaluate(Job):
         vectors = rotated(inputs.vectors, self.settings.dimensions.name)
         evaluated = evaluate_untrained(store, evaluator, vectors, self.settings.seed, inputs.devices.local)
         result = scored_result(vectors, evaluator, evaluated, inputs.devices.local)
-        result.fields["vectors"] = {"file": None, "words": len(vectors), "dim": vectors.dim}
+        result.data.vectors = VectorFile(file=None, words=len(vectors), dim=vectors.dim)
         return result

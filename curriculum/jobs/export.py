@@ -1,11 +1,17 @@
 """`job=export`: the sorted corpus for another trainer, or vectors rotated and shrunk for a small device."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from curriculum.config.checks import require_vectors
 from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe
+from curriculum.config.recipes import RECIPE_FILE
 from curriculum.config.settings import Given
+from curriculum.corpus.exporting import export_text, exported_name
 from curriculum.corpus.normalisation import Normalisation
+from curriculum.fields.result import Fields
+from curriculum.fields.training import Exported, VectorFile
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import RECIPE_KEYS, Job
 from curriculum.learners.settings import DimensionSettings
@@ -14,7 +20,6 @@ from curriculum.report.tables import write_csv
 from curriculum.results.plans import order_fields, plan_fields
 from curriculum.results.result import Result
 from curriculum.results.scores import scored_result, scoring_files
-from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
@@ -24,11 +29,13 @@ from curriculum.study.identity import Identity
 from curriculum.study.store import Store
 from curriculum.study.study import Study, evaluate_untrained
 from curriculum.study.trial import Trial
-from curriculum.tasks.scoring.axes import AFTER_TRAINING, rotation_for
+from curriculum.tasks.scoring.axes import AFTER_TRAINING, PREFIX_TASK, rotated_for, rotation_for
+from curriculum.tasks.task import Origin
 from curriculum.vectors import spacy_pipeline
 from curriculum.vectors.forms import FORMS_FILE, other_forms, read_forms
 from curriculum.vectors.loading import vector_file
 from curriculum.vectors.model2vec import NEEDS_PIECES
+from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.rotation import ROTATION_FILE, Rotation, read_rotation
 from curriculum.vectors.shrinking import exported_files, shrunk
 from curriculum.vectors.vectors import Vectors
@@ -48,6 +55,8 @@ class Export(Job):
         method = settings.dimensions.name
         if settings.export.rotation and not (settings.vectors and method == "plain"):
             raise settings.export.refusal("rotation", "it is applied to vectors=FILE, in the place of dimensions=")
+        if settings.vectors or self._trains:
+            require_vectors(settings)
         if settings.vectors:
             return replace(of_given_vectors(settings), fits_once=True)
         if settings.dimensions.changed() and not self._trains:
@@ -66,14 +75,16 @@ class Export(Job):
         settings = self.settings
         if (settings.export.dim or 0) > inputs.dim:
             raise settings.export.refusal("dim", f"the vectors have only {inputs.dim} dimensions")
-        files = [] if settings.vectors else ["corpus.txt", "scores.csv"]
+        files = [] if settings.vectors else [exported_name(inputs.text.corpus), "scores.csv"]
         if not (settings.vectors or self._trains):
             return Workload(files)
-        if settings.export.format == "model2vec" and not inputs.has_pieces:
+        if settings.export.format == "model2vec" and not issubclass(inputs.model_class, PieceVectors):
             raise CurriculumError(NEEDS_PIECES)
-        if settings.export.format == "spacy" and not inputs.has_words:
+        if settings.export.format == "spacy" and inputs.model_class.reads_raw_text:
             raise CurriculumError(spacy_pipeline.NEEDS_WORDS)
-        files += [*exported_files(settings.export), *scoring_files(inputs.evaluator)]
+        files += [*exported_files(settings.export), *inputs.model_class.file_names, *scoring_files(inputs.evaluator)]
+        if self._trains:
+            files.append(RECIPE_FILE)
         if settings.vectors and (settings.export.rotation or settings.dimensions.name in AFTER_TRAINING):
             files.append(ROTATION_FILE)
         return Workload(files, 1 if self._trains else 0, dict.fromkeys(inputs.tasks, 1))
@@ -90,7 +101,7 @@ class Export(Job):
             recipe = recipe.with_settings(dimensions=DimensionSettings())
         vectors, _ = study.fitted(Trial(recipe, self.settings.seed, (), "training"), None)
         result = self._export_vectors(vectors, inputs, store)
-        result.fields.update(text.fields)
+        result.data.update(text.data)
         result.writers.extend(text.writers)
         self.add_recipe(result, inputs.text.recipe, inputs)
         return result
@@ -116,29 +127,36 @@ class Export(Job):
         options = self.settings.export
         device = inputs.devices.local
         task = inputs.evaluator.task if inputs.evaluator else None
-        rotation = self._stored_rotation(full.dim) or rotation_for(self.settings.dimensions.name, full, task)
+        method = self.settings.dimensions.name
+        rotation = self._stored_rotation(full.dim) or rotation_for(method, full, task)
         with single_threaded():
-            made = shrunk(full.mapped(rotation.apply) if rotation else full, options, self._forms(full, inputs))
+            made = shrunk(rotated_for(method, full, rotation, task), options, self._forms(full, inputs))
+
+        def of_fold(held_out: Sequence[str]) -> Vectors:
+            return shrunk(rotated_for("", full, rotation_for(method, full, task, held_out), None), options).vectors
+
         if inputs.evaluator:
-            evaluator = inputs.evaluator.relative_to(full).on_vocabulary(full)
-            evaluated = evaluate_untrained(store, evaluator, made.vectors, self.settings.seed, device)
+            evaluator = inputs.evaluator.relative_to(full)
+            origin = Origin(of_fold if method == PREFIX_TASK else None)
+            evaluated = evaluate_untrained(store, evaluator, made.vectors, self.settings.seed, device, origin)
             result = scored_result(made.vectors, evaluator, evaluated, device, options.dtype)
         else:
-            result = Result({}, lambda: made.vectors)
-        result.fields["export"] = made.fields | {"rotated": bool(rotation), "subwords": bool(made.vectors.subwords)}
-        result.fields["vectors"] = {name: made.fields[name] for name in ("file", "words", "dim")}
+            result = Result(Fields(), lambda: made.vectors)
+        written = Exported(**made.fields, rotated=bool(rotation), subwords=bool(made.vectors.subwords))
+        result.data.export = written
+        result.data.vectors = VectorFile(file=written.file, words=written.words, dim=written.dim)
         result.writers.append(made.write)
         if rotation:
             result.writers.append(rotation.save)
         if options.format == "spacy":
-            result.remark(spacy_pipeline.LOST)
+            result.data.remark(spacy_pipeline.LOST)
         elif example := _with_folded_digits(made.vectors):
             log.warning(
                 f"Each digit is stored as DG, as in {example}, so other programs find no word with digits. "
                 "Fold them before a lookup, train with corpus.digits=rare, or use export.format=spacy."
             )
         if options.dtype != "float32" and options.format == "text":
-            result.remark(f"Text only rounds the values to {options.dtype}. export.format=array is far smaller.")
+            result.data.remark(f"Text only rounds the values to {options.dtype}. export.format=array is far smaller.")
         return result
 
 
@@ -150,15 +168,14 @@ def _with_folded_digits(vectors: Vectors) -> str | None:
 def _export_text(study: Study, curriculum: Curriculum, seed: int) -> Result:
     corpus = study.corpus
     scores = curriculum.scores(corpus, study.features, seed)
-    plan = curriculum.plan_by(corpus, scores, seed)
+    plan = curriculum.plan(corpus, study.features, seed)
     ids = plan.order(0)
+    name = exported_name(corpus)
 
     def write(folder: Path) -> None:
-        with whole_file(folder / "corpus.txt") as stream:
-            stream.writelines(corpus.text(paragraph).encode() + b"\n" for paragraph in ids.tolist())
+        export_text(corpus, ids, folder / name)
         rows = zip((ids + 1).tolist(), scores[ids].tolist(), strict=True)
         write_csv(folder / "scores.csv", ["paragraph", "score"], rows)
 
-    return Result(
-        {"paragraphs": len(ids)} | order_fields(curriculum) | plan_fields(plan, scores, curriculum), writers=[write]
-    )
+    fields = Fields(paragraphs=len(ids), text_file=name)
+    return Result(fields.update(order_fields(curriculum), plan_fields(plan, scores, curriculum)), writers=[write])

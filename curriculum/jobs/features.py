@@ -7,6 +7,7 @@ import numpy as np
 from curriculum.config.checks import check_neighbours
 from curriculum.config.needs import Needs, chosen_task
 from curriculum.config.settings import Given
+from curriculum.fields.result import Fields
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import Job
 from curriculum.report.tables import write_csv
@@ -39,4 +40,4 @@ class ComputeFeatures(Job):
         def write(folder: Path) -> None:
             write_csv(folder / _FILE, features.names, (row.tolist() for row in matrix))
 
-        return Result({"features": summaries, "paragraphs": len(matrix)}, writers=[write])
+        return Result(Fields(features=summaries, paragraphs=len(matrix)), writers=[write])

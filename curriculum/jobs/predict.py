@@ -1,20 +1,22 @@
 """`job=predict`: a saved model labels a file, a batch at a time."""
 
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from curriculum.config.needs import Needs
 from curriculum.config.settings import Given
-from curriculum.files.opening import expand
-from curriculum.files.reading import InputFile
+from curriculum.fields.result import Fields
+from curriculum.fields.training import Predictions
+from curriculum.files.listing import Listing, data_files
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import Job
 from curriculum.results.result import Result
 from curriculum.runtime.atomic import whole_file
 from curriculum.runtime.cache import digest, fingerprint
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.notes import described, note
+from curriculum.runtime.notes import note
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.settings import refusal
 from curriculum.serving.files import Output, predictions_for
@@ -46,7 +48,7 @@ class Predict(Job):
         return Needs(runs_a_model=True)
 
     def identity(self, inputs: Inputs) -> Identity:
-        checksums = {str(file): inputs.workspace.checksum(file.path) for file in self._files(inputs)}
+        checksums = {str(file): inputs.workspace.checksum(file) for file in self._listing.files}
         inputs.provenance.checksums |= checksums
         described: Identity = {"input (contents)": fingerprint(list(checksums.values())), "k": self.settings.k}
         description = model_folder(Path(self.settings.model or "").expanduser()) / MODEL_FILE
@@ -70,14 +72,15 @@ class Predict(Job):
                     bar.update(items)
 
         start = time.perf_counter()
-        with described("input", [file.name for file in self._files(inputs)]):
+        with self._listing.described("input"):
             RunFolder(store).publish(write)
             note(counts={"items": count})
-        fields = {"predictions": {"file": output.name, "items": count, "seconds": time.perf_counter() - start}}
-        return Result(fields)
+        written = Predictions(file=output.name, items=count, seconds=time.perf_counter() - start)
+        return Result(Fields(predictions=written))
 
-    def _files(self, inputs: Inputs) -> list[InputFile]:
-        return [inputs.workspace.file(path) for path in expand(self.settings.input or "")]
+    @cached_property
+    def _listing(self) -> Listing:
+        return data_files(self.settings.input or "", self.settings.encoding)
 
     def _output(self, inputs: Inputs) -> Output:
         model = load_model(self.settings.model or "", device=inputs.devices.local)
@@ -87,4 +90,4 @@ class Predict(Job):
         options = {"k": self.settings.k} if self.settings.k else {}
         if options and model.task != "retrieval":
             raise self.settings.refusal("k", f"it counts the hits of a search, and this model is for {model.task}")
-        return predictions_for(model, self.settings.input or "", self._files(inputs), task, **options)
+        return predictions_for(model, self._listing, self.settings.encoding, task, **options)

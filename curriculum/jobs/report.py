@@ -6,10 +6,11 @@ from typing import ClassVar
 
 from curriculum.config.needs import Needs
 from curriculum.config.settings import Given
-from curriculum.files.runs import RESULT_FILE, STUDY_FILE, read_result
+from curriculum.files.runs import RESULT_FILE, STUDY_FILE
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import Job
 from curriculum.report.tables import table_files
+from curriculum.results.loading import read_fields
 from curriculum.results.result import Result
 from curriculum.results.sweeps import Run, sweep_fields
 from curriculum.runtime.errors import CurriculumError
@@ -35,8 +36,12 @@ class Report(Job):
         for study in sorted(self._folder.rglob(STUDY_FILE)):
             if not study.with_name(RESULT_FILE).exists() and study.parent.resolve() != store.folder.resolve():
                 log.warning(f"{study.parent} has not finished, so it is left out.")
-        if len({(run.result.get("metric"), run.result.get("settings", {}).get("task.dev")) for run in runs}) > 1:
-            log.warning("These runs were scored on different tasks or data, so their ranking means little.")
+        by_warning: dict[str, list[str]] = {}
+        for run in runs:
+            for warning in run.result.warnings:
+                by_warning.setdefault(warning, []).append(run.name)
+        for warning, names in by_warning.items():
+            log.warning(f"{'Every run' if len(names) == len(runs) else 'Run ' + ', '.join(names)}: {warning}")
         return Result(sweep_fields(runs))
 
     @property
@@ -45,10 +50,10 @@ class Report(Job):
 
 
 def finished_runs(folder: Path) -> list[Run]:
-    """In the order of their numbers, without those that describe no vectors."""
+    """In the order of their numbers, without those that describe no model."""
     runs = []
     for path in folder.rglob(RESULT_FILE):
-        result = read_result(path)
-        if "runs" not in result and "predictions" not in result:
+        result = read_fields(path)
+        if not (result.runs or result.predictions):
             runs.append(Run(path.parent.relative_to(folder).as_posix(), path.parent, result))
     return sorted(runs, key=lambda run: re.sub(r"\d+", lambda number: number[0].zfill(20), run.name))

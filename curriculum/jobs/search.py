@@ -8,18 +8,28 @@ from pathlib import Path
 from curriculum.config.checks import check_neighbours
 from curriculum.config.merging import as_one_training
 from curriculum.config.needs import Needs, chosen_task, require_task
-from curriculum.config.settings import Given, RunSettings
+from curriculum.config.recipes import RECIPE_FILE
+from curriculum.config.settings import Given, RunSettings, learner_class
 from curriculum.features.compute import FeatureRequest
+from curriculum.features.matrix import Features
+from curriculum.features.settings import BUILT_IN, FeatureSettings
+from curriculum.fields.searches import OtherRate, is_papers_search
 from curriculum.files.runs import STUDY_FILE
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import Job
 from curriculum.jobs.engine.watch import Watch
-from curriculum.plans.curriculum import Curriculum
 from curriculum.results.curves import curve_fields
 from curriculum.results.plans import ends_of
 from curriculum.results.result import Result
-from curriculum.results.scores import VECTOR_FILES, scoring_files, trial_result
-from curriculum.results.searches import confirmation_fields, cost_fields, ladder_fields, tuning_fields
+from curriculum.results.scores import files_of, scoring_files, trial_result
+from curriculum.results.searches import (
+    confirmation_fields,
+    cost_fields,
+    ladder_fields,
+    proxy_report,
+    rival_fields,
+    tuning_fields,
+)
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, status_line
 from curriculum.runtime.ranges import Space
@@ -29,13 +39,14 @@ from curriculum.search.curricula import PLAN_KEYS, Curricula
 from curriculum.search.ladder import Ladder
 from curriculum.search.loop import Scorer
 from curriculum.search.optimisers import Optimiser
-from curriculum.search.settings import PARTS
+from curriculum.search.proxy import Proxy
+from curriculum.search.rivals import DSIR, chosen_rivals, rival_options
+from curriculum.search.settings import NO_PROXY, PARTS
 from curriculum.search.tuning import Tuning
 from curriculum.study.confirmation import fresh_seeds
 from curriculum.study.curves import learning_curves
 from curriculum.study.estimate import (
     Workload,
-    random_vectors,
     seconds_of_a_fit,
     seconds_of_a_training,
     seconds_to_prepare,
@@ -46,7 +57,7 @@ from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Study
 from curriculum.study.trial import Trial
-from curriculum.tasks.custom.task import FunctionTask
+from curriculum.tasks.registry import OWN_TASK
 
 _CURRICULUM_FILE = "curriculum.yaml"
 
@@ -54,7 +65,8 @@ _CURRICULUM_FILE = "curriculum.yaml"
 @dataclass(frozen=True)
 class Search(Job):
     keys = frozenset(
-        {"plan", "recipe", "search.space", "search.minutes", "search.ranges", "task.folds", "embedding.checkpoints"}
+        {"plan", "recipe", "task.folds", "embedding.checkpoints"}
+        | {f"search.{name}" for name in ("space", "minutes", "ranges", "proxy", "proxy_trials")}
     )
     follows_recipe = False
 
@@ -64,7 +76,7 @@ class Search(Job):
         settings = self.settings
         require_task(settings)
         _check_space(settings)
-        if settings.features.changed() and not self._weighs_features:
+        if any(key.startswith("features.") for key in settings.changed_keys()) and not self._weighs_features:
             raise settings.search.refusal(
                 "space", "it weighs no features. Add sampling or order, or leave out features"
             )
@@ -72,7 +84,7 @@ class Search(Job):
             corpus=True,
             trains=True,
             tasks=chosen_task(settings),
-            features=settings.features if self._weighs_features else None,
+            features=self._features,
             folds=self._folds,
             chooses_on_dev=True,
             recipe_files={settings.recipe: as_one_training(settings.recipe, given)} if settings.recipe else {},
@@ -98,14 +110,14 @@ class Search(Job):
                 "space", "you have set all that it would choose. Leave something open, or use job=train"
             )
         self._check_start(inputs)
-        files = [*VECTOR_FILES, *scoring_files(evaluator), _CURRICULUM_FILE]
+        files = [*files_of(inputs.model_class), *scoring_files(evaluator), RECIPE_FILE, _CURRICULUM_FILE]
         if options.minutes:
             self._budgets.append(self._timed_budget(inputs, ladder))
             return Workload(files, caveat="search.minutes decides that.", seconds=60 * options.minutes)
         trials, confirmations = self._trainings(inputs, ladder)
-        fits = Counter({ladder.scorer.task: trials}) + Counter({evaluator.name: confirmations})
+        fits = Counter({ladder.scorer.task: trials}) + Counter({next(iter(inputs.tasks)): confirmations})
         caveat = ""
-        if "settings" in ladder.spaces and not ladder.default.learner.has_teacher:
+        if "settings" in ladder.spaces and not ladder.default.learner.teacher:
             caveat = (
                 "That is at the default settings. Others can take many times as long, which search.minutes prevents."
             )
@@ -125,8 +137,10 @@ class Search(Job):
         ladder = self._ladder(inputs, budget)
         with status_line("Searching") as show:
             most = None if budget else sum(self._trainings(inputs, ladder))
-            watch = Watch(store, ladder.scorer.task, budget, most, show, writes_report=bool(self.settings.out))
-            study = replace(inputs.study(store), watch=watch)
+            study = inputs.study(store)
+            sign = study.evaluators[ladder.scorer.task].sign
+            watch = Watch(store, ladder.scorer.task, sign, budget, most, show, writes_report=bool(self.settings.out))
+            study = replace(study, watch=watch)
             ladder.climb(study)
             if budget and not is_resumed and sum(len(step.history) for step in ladder.steps) < 2:
                 _refuse_a_small_budget(budget, ladder)  # a user's own code could not be timed beforehand
@@ -137,49 +151,79 @@ class Search(Job):
             self.add_recipe(result, recipe, inputs, _CURRICULUM_FILE)
             if recipe.curriculum.pacing != "shuffled":  # a researcher still wants to see what it put first
                 order = study.plan(Trial(recipe, self.settings.seed, (), "")).order(0)
-                result.fields["reading"]["ends"] = ends_of(study.corpus, order)
-        result.fields["calibrated"] = not store.peeked
+                result.data.reading.ends = ends_of(study.corpus, order)
+        result.data.calibrated = not store.peeked
         return result
 
     def _confirmed(self, study: Study, ladder: Ladder, inputs: Inputs) -> Result:
         (task,) = inputs.tasks
+        rivals = chosen_rivals(study, ladder.rivals, ladder.winner, ladder.scorer, ladder.proxy)
         result = trial_result(study, tested_winner(study, ladder, task), inputs.devices.local)
-        fields = result.fields
-        fields |= ladder_fields(study, ladder)
-        seeds: list[int] = []
+        fields = result.data.update(ladder_fields(study, ladder))
+        confirmation = None
         if self._fresh_seeds(inputs):
-            confirmation = confirm(study, ladder, task)
-            seeds = confirmation.seeds
-            fields |= confirmation_fields(ladder, confirmation)
+            confirmation = confirm(study, ladder, task, {name: best.recipe for name, (_, best) in rivals.items()})
             step = ladder.best_curriculum or ladder.steps[-1]
-            curves = learning_curves(study, task, {"winner": step.best.recipe, "control": step.control.recipe}, seeds)
-            fields |= curve_fields(curves, "control")
+            recipes = {"winner": step.best.recipe, "control": step.control.recipe}
+            curves = learning_curves(study, task, recipes, confirmation.seeds)
+            fields.update(confirmation_fields(ladder, confirmation), curve_fields(curves, "control", fields.sign))
+        if rivals:
+            fields.update(rival_fields(rivals, confirmation))
+        if ladder.proxy and (text := next((each for each in ladder.steps if each.name == "text"), None)):
+            scored = {name: best for name, (_, best) in rivals.items()} | {"default": text.control}
+            fields.proxy = proxy_report(study, ladder.proxy, scored | {each.trial.label: each for each in text.history})
         if ladder.is_papers:
             rates = other_rates(study, ladder, ladder.steps[-1].best.recipe.control())
-            fields["other_rates"] = [{"lr": rate, "dev": dev} for rate, dev in rates.items()]
+            fields.other_rates = [OtherRate(lr=rate, dev=dev) for rate, dev in rates.items()]
         else:
-            fields |= cost_fields(study, ladder, task, seeds)
+            fields.update(cost_fields(study, ladder, task, confirmation.seeds if confirmation else ()))
         if ladder.steps[0].name == "settings":
-            fields |= tuning_fields(ladder.steps[0], self._tuning(inputs))
+            fields.update(tuning_fields(ladder.steps[0], self._tuning(inputs)))
         return result
 
     @property
     def _folds(self) -> int:
         task = self.settings.task
         folds: int | None = task.get("folds")
-        if self.settings.corpus.reads_task:
-            if folds:
-                raise task.refusal("folds", "the corpus holds the text that they would score, so leave them out")
-            return 0
         if folds is not None:
             return folds
-        return 0 if self._is_papers else task.kind.default_folds
+        # With the task's text in the corpus, each fold needs a training of its own.
+        return 0 if self._is_papers or self.settings.corpus.reads_task else task.kind.default_folds
 
     @property
     def _is_papers(self) -> bool:
-        """Whether it searches for an order of the whole text, and for nothing else."""
-        plan = self.settings.plan
-        return self.settings.search.order_only and not (plan.sampling or plan.sources)
+        return is_papers_search(self.settings.search.space, chooses_text=bool(self.settings.plan.sampling))
+
+    @property
+    def _has_rivals(self) -> bool:
+        """Whether it chooses plain text for a target, as DSIR does."""
+        settings = self.settings
+        chooses = settings.search.searches("sampling") or settings.search.searches("sources") or settings.plan.sampling
+        has_target = settings.task.kind.training_text or settings.task.get("train")
+        return bool(settings.task.kind.takes_plain_text and has_target and chooses)
+
+    @property
+    def _features(self) -> FeatureSettings | None:
+        features = self.settings.features
+        names = [*(features.chosen if self._weighs_features else ()), *(self.settings.plan.order_weights or ())]
+        if self._has_rivals:
+            names.append(DSIR)
+        if self._weighs_features and set(names) == set(features.chosen):
+            return features
+        return replace(features, names=tuple(dict.fromkeys(names))) if names else None
+
+    def _proxy(self, inputs: Inputs) -> Proxy | None:
+        search = self.settings.search
+        if search.proxy == NO_PROXY:
+            return None
+        kind = learner_class(search.proxy)
+        (loaded,) = inputs.tasks.values()
+        if loaded.for_proxy is None or kind.makes.family != "language model":
+            raise search.refusal(
+                "proxy", "it must be a language model, such as ngram, and the task must have plain text"
+            )
+        learner = kind.build(search.proxy, kind.settings_class().resolved(1), inputs.workspace)
+        return Proxy(learner, loaded.for_proxy.name, search, self.settings.seed)
 
     @property
     def _weighs_features(self) -> bool:
@@ -197,7 +241,7 @@ class Search(Job):
         settings = self.settings
         text = inputs.text
         return Tuning(
-            default=replace(text.recipe, curriculum=Curriculum(tokens=text.recipe.curriculum.tokens).control()),
+            default=replace(text.recipe, curriculum=text.recipe.curriculum.unsearched()),
             corpus=text.corpus,
             parts=[part for part in PARTS if settings.search.searches(part)],
             fixed=text.set_keys,
@@ -213,14 +257,18 @@ class Search(Job):
         is_open = {
             "sampling": not settings.plan.sampling,
             "sources": not settings.plan.sources and len(text.corpus.sources) > 1,
-            "order": settings.plan.pacing == "sorted" and settings.learner_class.has_order,
+            "order": settings.plan.pacing == "sorted" and settings.training.has_order,
         }
         parts = [part for part in is_open if is_open[part] and settings.search.searches(part)]
         given = text.recipe.curriculum
         if "order" not in parts and given.pacing == "sorted":
             given = replace(given, pacing="shuffled")
         asked = {key: values for key, values in (settings.search.ranges or {}).items() if key in PLAN_KEYS}
-        return Curricula(given, text.corpus, text.features.names, parts, asked, text.start)
+        own = settings.features
+        only_for_others = {DSIR, *(settings.plan.order_weights or ())} & set(BUILT_IN) - set(own.chosen)
+        names = [name for name in text.features.names if name not in only_for_others] if self._weighs_features else []
+        values = text.features if isinstance(text.features, Features) else None
+        return Curricula(given, text.corpus, names, parts, asked, text.start, values)
 
     def _ladder(self, inputs: Inputs, budget: Budget | None = None) -> Ladder:
         text = inputs.text
@@ -229,7 +277,7 @@ class Search(Job):
         curricula = self._curricula(inputs)
         tuning = self._tuning(inputs)
         if self._is_papers:
-            return Ladder(scorer, tuning.default, {"order": curricula.sorting})
+            return Ladder(scorer, tuning.default, {"order": curricula.sorting}, is_papers=True)
         spaces: dict[str, Callable[[Recipe], Space[Recipe]]] = {}
         if space := tuning.space:
             spaces["settings"] = lambda below: space
@@ -237,7 +285,13 @@ class Search(Job):
             spaces["text"] = curricula.text
         if curricula.chooses_order:
             spaces["order"] = curricula.order
-        return Ladder(scorer, tuning.first_step, spaces)
+        rivals = rival_options(text.corpus, curricula.given, curricula.features) if self._has_rivals else {}
+        proxy = self._proxy(inputs)
+        if "text" not in spaces and "search.proxy" in self.settings.changed_keys():
+            raise self.settings.search.refusal(
+                "proxy", "it scores the text step. Add sampling or sources to search.space"
+            )
+        return Ladder(scorer, tuning.first_step, spaces, proxy=proxy, rivals=rivals)
 
     def _trainings(self, inputs: Inputs, ladder: Ladder) -> tuple[int, int]:
         """At most how many trainings are scored as the trials are, and how many by the task itself."""
@@ -279,11 +333,11 @@ class Search(Job):
         out = self.settings.out
         is_resumed = out and (Path(out).expanduser() / STUDY_FILE).exists() and not self.settings.dry_run
         train = None if is_resumed else seconds_of_a_training(text.corpus, ladder.default)
-        if train is None or FunctionTask.name in inputs.tasks:  # its own trials tell the time
+        if train is None or OWN_TASK in inputs.tasks:  # its own trials tell the time
             return budget
         evaluator = text.folds.evaluator if text.folds else inputs.evaluators[ladder.scorer.task]
-        vectors = random_vectors(text.corpus, inputs.dim)
-        evaluate = seconds_of_a_fit(evaluator, vectors, inputs.devices.local)
+        stand_in = inputs.stand_in()
+        evaluate = seconds_of_a_fit(evaluator, stand_in, inputs.devices.local) if stand_in else 0.0
         budget.estimate = Timing(ladder.default, train, evaluate)
         features = text.features.estimate_seconds() if isinstance(text.features, FeatureRequest) else 0.0
         first_trial = budget.trial_seconds(ladder.default) if width == 1 else 0.0
@@ -300,11 +354,12 @@ def _refuse_a_small_budget(budget: Budget, ladder: Ladder, still_to_do: float = 
 def _check_space(settings: RunSettings) -> None:
     search = settings.search
     plan = settings.plan
-    if "sampling" in search.space and plan.sampling:
+    asked = () if "search.space" in settings.of_the_task else search.space  # the task's default gives way
+    if "sampling" in asked and plan.sampling:
         raise plan.refusal("sampling", "search.space would choose it, so leave out one or the other")
-    if "sources" in search.space and plan.sources:
+    if "sources" in asked and plan.sources:
         raise plan.refusal("sources", "search.space would choose them, so leave out one or the other")
-    if "order" in search.space and plan.pacing == "shuffled":
+    if "order" in asked and plan.pacing == "shuffled":
         raise plan.refusal("pacing", "there is then no order to search for. Leave order out of search.space")
     if "learner" in search.space and settings.has_own_learner:
         raise search.refusal("space", "it would choose the learner, but learner.custom is set. Leave out one")
@@ -315,5 +370,5 @@ def _check_space(settings: RunSettings) -> None:
     if "settings" in search.space and settings.has_own_learner and not search.ranges:
         advice = "To tune them, give search.ranges={learner.options.NAME:[LOW,HIGH]}"
         raise settings.training.refusal("custom", f"its settings are its own. {advice}")
-    if search.ranges and search.order_only and not (plan.sampling or plan.sources):
+    if search.ranges and is_papers_search(search.space, chooses_text=bool(plan.sampling)):
         raise search.refusal("ranges", "the search for an order has none. Set search.space=all or [settings]")

@@ -3,18 +3,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from curriculum.config.checks import require_vectors
 from curriculum.config.needs import Needs, of_given_vectors, of_one_recipe, require_task
+from curriculum.config.recipes import RECIPE_FILE
 from curriculum.config.settings import Given
+from curriculum.fields.result import Fields
+from curriculum.fields.training import Smallest, VectorFile
 from curriculum.inputs.inputs import Inputs
 from curriculum.jobs.engine.job import RECIPE_KEYS, Job
 from curriculum.learners.settings import ROTATED, DimensionSettings
 from curriculum.report.truncations import truncation_files
 from curriculum.results.result import Result
+from curriculum.results.scores import metric_of
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.progress import timed
-from curriculum.runtime.workers import single_threaded
 from curriculum.stats.scores import Scores
 from curriculum.study.estimate import Workload
 from curriculum.study.identity import Identity
@@ -32,9 +36,9 @@ from curriculum.study.truncation import (
     truncation_trials,
 )
 from curriculum.tasks.saving.saved import SavedModel, model_files
-from curriculum.tasks.scoring.axes import rotation_for
+from curriculum.tasks.scoring.axes import rotated_for, rotation_for
 from curriculum.tasks.scoring.evaluator import prefix_details
-from curriculum.tasks.task import Predicts, has_training_text
+from curriculum.tasks.task import Predicts, Split
 from curriculum.vectors.rotation import ROTATION_FILE
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.shrinking import EXPORT_FILES, shrunk, smallest
@@ -43,6 +47,7 @@ from curriculum.vectors.vectors import Vectors
 
 class _Scored(NamedTuple):
     details: Details
+    test_details: Details  # for the tables. Nothing is chosen by them
     test: Scores | None  # this and the model are those of the best method
     model: SavedModel | None
     unrotated: Callable[[str], Vectors]  # a method's vectors, before any rotation
@@ -54,6 +59,7 @@ class Truncate(Job):
     def needs(self, given: Given) -> Needs:
         settings = self.settings
         require_task(settings)
+        require_vectors(settings)
         if settings.task.dims:
             raise settings.task.refusal("dims", "job=truncate takes its widths from truncate.k")
         if settings.has_own_learner:
@@ -78,6 +84,8 @@ class Truncate(Job):
         files = truncation_files(self._methods(inputs), len(evaluator.task.dev_sets))
         if isinstance(evaluator.task, Predicts):
             files += model_files()
+        if not self.settings.vectors:
+            files.append(RECIPE_FILE)
         if self.settings.truncate.keep:
             files += [EXPORT_FILES["array"], "vectors.json", ROTATION_FILE]
         trainings = len({training_key(trial.recipe, trial.seed) for trial in trials})
@@ -89,19 +97,20 @@ class Truncate(Job):
         widths = self._widths(inputs)
         curves = curves_of(scored.details, widths)
         overall = best_overall(curves)
-        fields = {
+        found = {
             "dev": fmean(curves[overall].values()),
             "test": scored.test.value if scored.test else None,
-            "metric": evaluator.metric,
             "curves": curves,
+            "curves_test": curves_of(scored.test_details, widths),
             "curves_by_set": {name: curves_of(scored.details, widths, name) for name in evaluator.task.dev_sets},
             "best": best_methods(curves),
             "best_overall": overall,
         }
+        fields = Fields.model_validate(found).update(metric_of(evaluator))
         result = Result(fields)
         result.add_model(scored.model)
         if "embedding.init" in self.settings.changed_keys() and DIRECT in self._methods(inputs):
-            result.remark(f"{DIRECT} continues from the first k dimensions of embedding.init.")
+            result.data.remark(f"{DIRECT} continues from the first k dimensions of embedding.init.")
         if self.settings.truncate.keep:
             self._add_smallest(result, scored.unrotated, inputs, store)
         if not self.settings.vectors:
@@ -116,13 +125,12 @@ class Truncate(Job):
         return self._widths(inputs)
 
     def _methods(self, inputs: Inputs) -> list[str]:
-        (evaluator,) = inputs.evaluators.values()
         settings = self.settings
         trains = not settings.vectors
         chosen = settings.truncate.chosen(
             training=trains,
-            methods=settings.learner_class.methods if trains else ROTATED,
-            task_text=has_training_text(evaluator.task),
+            methods=settings.training.methods if trains else ROTATED,
+            task_text=any(loaded.text.training for loaded in inputs.tasks.values()),
             neighbours=settings.task.name == "neighbours",
         )
         return list(dict.fromkeys([*chosen, settings.dimensions.name]))
@@ -143,14 +151,15 @@ class Truncate(Job):
         widths = self._widths(inputs)
         (evaluator,) = study.tasks.values()
         study = replace(study, tasks=truncation_evaluators(evaluator.task, self._methods(inputs), widths))
-        details: Details = {method: {} for method in self._methods(inputs)}
-        for trial, outcome in zip(trials, study.run(trials), strict=True):
+        by_split: dict[Split, Details] = {"dev": {}, "test": {}}
+        for trial, outcome in zip(trials, study.run([replace(trial, test=True) for trial in trials]), strict=True):
             (method,) = trial.tasks
-            scores = outcome.scores[method, "dev"]
-            if method == DIRECT:
-                details[method] |= prefix_details(scores, trial.recipe.learner.settings.dim, evaluator.task.dev_sets)
-            else:
-                details[method] |= scores.details
+            for split in evaluator.splits:
+                scores = outcome.scores[method, split]
+                width = trial.recipe.learner.settings.dim
+                own = prefix_details(scores, width, evaluator.task.dev_sets) if method == DIRECT else scores.details
+                by_split[split].setdefault(method, {}).update(own)
+        details = by_split["dev"]
         best = best_overall(curves_of(details, widths))
         by_method = {trial.tasks[0]: trial for trial in trials}
         test = study.test(by_method[best], best)
@@ -158,7 +167,7 @@ class Truncate(Job):
         if study.is_kept(by_method[best]):
             vectors, fitted = study.fitted(by_method[best], best)
             model = study.tasks[best].saved_model(fitted, vectors)
-        return _Scored(details, test, model, lambda method: study.fitted(by_method[method], None)[0])
+        return _Scored(details, by_split["test"], test, model, lambda method: study.fitted(by_method[method], None)[0])
 
     def _score_file(self, inputs: Inputs, store: Store) -> _Scored:
         (evaluator,) = inputs.evaluators.values()
@@ -169,14 +178,18 @@ class Truncate(Job):
         evaluators = truncation_evaluators(evaluator.task, self._methods(inputs), widths)
         outcome = Outcome()
         with timed(outcome.seconds, "evaluate"):
-            on_dev = {method: each.evaluate(vectors, ["dev"], seed, device) for method, each in evaluators.items()}
-            details = {method: evaluated.scores["dev"].details for method, evaluated in on_dev.items()}
-            best = best_overall(curves_of(details, widths))
-            on_test = evaluators[best].evaluate(vectors, evaluator.splits[1:], seed, device, on_dev[best].fitted).scores
-        outcome.scores = {(evaluator.name, split): scores for split, scores in on_test.items()}
-        store.add(fingerprint(best, vectors.matrix[:]), f"the vector file, {best}", outcome)
-        model = evaluators[best].saved_model(on_dev[best].fitted, vectors)
-        return _Scored(details, on_test.get("test"), model, lambda method: vectors)
+            found = {
+                method: each.evaluate(vectors, evaluator.splits, seed, device) for method, each in evaluators.items()
+            }
+        outcome.scores = {
+            (method, split): scores for method, each in found.items() for split, scores in each.scores.items()
+        }
+        store.add(fingerprint(vectors.matrix[:]), "the vector file", outcome)
+        details = {method: each.scores["dev"].details for method, each in found.items()}
+        on_test = {method: each.scores["test"].details for method, each in found.items() if "test" in each.scores}
+        best = best_overall(curves_of(details, widths))
+        model = evaluators[best].saved_model(found[best].fitted, vectors)
+        return _Scored(details, on_test, found[best].scores.get("test"), model, lambda method: vectors)
 
     def _add_smallest(self, result: Result, unrotated: Callable[[str], Vectors], inputs: Inputs, store: Store) -> None:
         """Finds the smallest file that keeps enough of the dev score. Words that a file drops count against it."""
@@ -193,13 +206,12 @@ class Truncate(Job):
                 "keep", f"the full vectors score {full_scores['dev'].value:.2f}, so no share is of use"
             )
 
-        curves = result.fields["curves"]
+        curves: Any = result.data.curves
         method = narrowest_method(curves, needed, plain.dim)
         full = unrotated(method) if method not in ROTATED else plain
         rotation = rotation_for(method, full, evaluator.task)
-        with single_threaded():
-            ordered = full.mapped(rotation.apply) if rotation else full
-        evaluator = evaluator.on_vocabulary(plain).relative_to(full)
+        ordered = rotated_for(method, full, rotation, evaluator.task)
+        evaluator = evaluator.relative_to(full)
 
         def dev_score(vectors: Vectors) -> float:
             return evaluator.evaluate(vectors, ["dev"], seed, device).scores["dev"].value
@@ -218,8 +230,10 @@ class Truncate(Job):
             outcome = Outcome({(evaluator.name, split): each for split, each in looks.items()})
             store.add(fingerprint(label, vectors.matrix[:]), label, outcome)
         kept, full_values = ({str(split): each.value for split, each in its.items()} for its in (scores, full_scores))
-        result.fields["smallest"] = found.fields | {"method": method, "keep": keep, **kept, "full": full_values}
-        result.fields["vectors"] = {"file": found.fields["file"]}
+        result.data.smallest = Smallest(
+            **found.fields, dev=kept["dev"], test=kept.get("test"), method=method, keep=keep, full=full_values
+        )
+        result.data.vectors = VectorFile(file=found.fields["file"])
         result.writers.append(found.write)
         if rotation:
             result.writers.append(rotation.save)

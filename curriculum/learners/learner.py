@@ -4,16 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from curriculum.corpus.corpus import Corpus
+from curriculum.files.models import Storable
 from curriculum.files.workspace import Workspace
-from curriculum.learners.settings import RANGE, VARIANTS, LearnerSettings
+from curriculum.learners.settings import LearnerSettings
+from curriculum.learners.tuner import Tuner
 from curriculum.plans.plan import Plan
-from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.ranges import Point, Ranges
 from curriculum.runtime.workers import Pool
 from curriculum.vectors.model import Model
+from curriculum.vectors.vectors import Vectors
 
 Own = TypeVar("Own", bound=LearnerSettings)
 
@@ -48,18 +49,31 @@ def ignore_progress(tokens: int, so_far: Callable[[], Trained]) -> None:
     pass
 
 
+class Teaching(Protocol):
+    """A model that a learner learns from. It reads for all trainings at once, in the main process and on the GPU."""
+
+    def read(self, plan: Plan, pool: Pool) -> None:
+        """Does, on all the workers, a part of a training that it will then find in the cache."""
+
+    def seconds_to_read(self, plans: Sequence[Plan]) -> list[float]:
+        """How long that would take for each of these plans in turn."""
+
+    def model(self) -> Model: ...
+
+    def baselines(self, plan: Plan, pool: Pool) -> dict[str, Rival]:
+        """Models to show beside the learner's own, by name."""
+
+
+TrainingJob = tuple[Any, Plan, int]  # a learner, with its plan and its seed
+
+
 @dataclass(frozen=True)
 class Learner(ABC, Generic[Own]):
     """A way to train a model, which depends on the plan, the seed and `values`, and on nothing else."""
 
     settings_class: ClassVar[type[LearnerSettings]]
+    makes: ClassVar[type[Storable]] = Vectors
     version: ClassVar[int] = 1  # raise it when the same inputs would give another model, or a setting is added
-    methods: ClassVar[tuple[str, ...]] = ("prefix_task",)  # the values of `dimensions=` that it takes, beside plain
-    default_space: ClassVar[str] = "order"  # of a search
-    reads_pairs: ClassVar[bool] = False  # whether its plans are to bring the task's training pairs
-    has_order: ClassVar[bool] = True  # whether the order of the plan matters to it
-    has_own_tokeniser: ClassVar[bool] = False  # if so, the corpus's vocabulary does not limit its words
-    has_teacher: ClassVar[bool] = False  # which reads in the main process, and has the GPU to itself
 
     settings: Own
     name: str = "cbow"
@@ -69,77 +83,36 @@ class Learner(ABC, Generic[Own]):
         """Finds whatever the settings name, such as a file or a teacher."""
         return cls(settings, name)
 
-    @classmethod
-    def default_epochs(cls, corpus: Corpus) -> int:
-        return corpus.epochs
-
     @abstractmethod
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained: ...
 
-    def check(self, corpus: Corpus) -> None:
+    def check(self, corpus: Corpus, task_texts: Sequence[str] = ()) -> None:
         """Raises before any long work what `train` would raise later."""
 
-    def default_tokens(self, corpus: Corpus) -> int | None:
-        """An unset `plan.tokens`. None reads the whole text."""
-        return None
-
-    def prepare(self, plan: Plan, pool: Pool) -> None:
-        """Does, on all the workers, a part of `train` that it will then find in the cache."""
-
-    def seconds_to_prepare(self, plans: Sequence[Plan]) -> list[float]:
-        """How long `prepare` would take for each of these plans in turn."""
-        return [0.0] * len(plans)
-
-    def teacher_model(self) -> Model | None:
-        return None
-
-    def check_texts(self, texts: Sequence[str], source: str) -> None:
-        """Refuses a corpus or a task whose text it could make nothing of, judged by a sample."""
-
-    def baselines(self, plan: Plan, pool: Pool) -> dict[str, Rival]:
-        """Models to show beside its own, by name."""
-        return {}
-
     def estimate_seconds(self, plan: Plan) -> float | None:
-        """How long a prepared training takes on this machine, or None if that cannot be told without running it."""
+        """How long a training takes on this machine, or None if that cannot be told without running it."""
         return None
 
     def cost(self, corpus: Corpus) -> float:
         """The work of a training on this corpus, in any unit that is about in proportion to its time."""
         return self.settings.passes
 
-    def gains_from_threads(self, corpus: Corpus, tokens: int | None) -> bool:
-        """Whether a training on so many tokens a pass is long enough for `embedding.threads` to be suggested."""
-        return False
-
-    def ranges(self, corpus: Corpus) -> Ranges:
-        """What `search.space=settings` varies, by key."""
-        return self.settings.ranges(RANGE)
-
-    def variants(self) -> Ranges:
-        """What `search.space=learner` chooses among, by key."""
-        return self.settings.ranges(VARIANTS)
-
-    def starts(self, family: str | None) -> list[Point]:
-        """Values that won on other tasks, the likeliest for this family of tasks first."""
-        return []
-
     def values(self) -> dict[str, Any]:
         """All that decides its model, by key. A training's key is a hash of these."""
         return {"learner": self.name, **self.settings.in_key()}
 
-    def searchable(self) -> dict[str, Any]:
-        """The present values of the keys that a search may vary."""
-        values = {key: getattr(self.settings, name) for key, name in self.settings.searchable().items()}
-        return {"learner": self.name, **values}
-
-    def with_values(self, values: Point) -> Self:
-        """The learner with other values for keys that can be searched."""
-        names = self.settings.searchable()
-        changes = {names[key]: value for key, value in values.items() if key != "learner"}
-        if values.get("learner", self.name) != self.name:
-            raise CurriculumError(f"learner={values['learner']}: a search can choose only between cbow and skipgram.")
-        return self.with_settings(**changes)
-
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))
+
+    @property
+    def tuner(self) -> Tuner:
+        return Tuner(self)
+
+    @property
+    def teacher(self) -> Teaching | None:
+        return None
+
+    @property
+    def train_together(self) -> Callable[[Sequence[TrainingJob]], list[Trained]] | None:
+        """A function for several trainings at once, where one process on a GPU does those faster than several."""
+        return None

@@ -5,4 +5,6 @@ LEARNERS = {
     "skipgram": "learners.word2vec.learner:Word2Vec",
     "contrastive": "learners.contrastive.learner:Contrastive",
     "distil": "learners.distil.learner:Distil",
+    "transformer": "learners.language.transformer:Transformer",
+    "ngram": "learners.language.ngram:Ngram",
 }

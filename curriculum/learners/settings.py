@@ -2,18 +2,19 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
+from curriculum.corpus.corpus import Corpus
 from curriculum.learners.own_schedule import GivenFunction, function_of, own_schedule
 from curriculum.models.word2vec import schedules
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.devices import Device
-from curriculum.runtime.ranges import Range, Ranges
-from curriculum.runtime.settings import Settings
+from curriculum.runtime.ranges import Point, Range, Ranges
+from curriculum.runtime.settings import Name, Settings
 
 Scheduled = Literal["nested_dropout", "alpha_decay", "lambda_growth", "linear_sweep", "chi2_sweep"]
 Method = Literal[
@@ -52,7 +53,7 @@ class DimensionSettings(Settings):
     beta: Annotated[float, Field(gt=0, le=1)] | None = None
     gamma: Annotated[float, Field(ge=0)] | None = None
     outputs: bool = True
-    custom: str | None = None  # in Python, it may be the function itself
+    custom: Name | None = None  # in Python, it may be the function itself
 
     def __post_init__(self) -> None:
         given: Any = self.custom
@@ -88,6 +89,11 @@ class LearnerSettings(Settings):
     """Parent of each learner's own settings. A learner takes the keys that it has fields for, and no others."""
 
     prefix = "embedding."
+    methods: ClassVar[tuple[str, ...]] = ("prefix_task",)  # the values of `dimensions=` that it takes, beside plain
+    has_order: ClassVar[bool] = True  # whether the order of the plan matters to it
+    has_teacher: ClassVar[bool] = False  # which has the GPU to itself
+    default_space: ClassVar[str] = "order"  # of a search
+    starts: ClassVar[Sequence[Point]] = ()  # values that a search tries first
 
     device: Device = field(default="cpu", metadata={"key": "device", FIXED: True})
     dimensions: DimensionSettings = field(default_factory=DimensionSettings)
@@ -104,6 +110,13 @@ class LearnerSettings(Settings):
     def resolved(self, epochs: int) -> Self:
         """The settings as they will be run and recorded, given the number of epochs that suits the text's size."""
         return self
+
+    def default_epochs(self, corpus: Corpus) -> int:
+        return corpus.epochs
+
+    def default_tokens(self, corpus: Corpus) -> int | None:
+        """An unset `plan.tokens`. None reads the whole text."""
+        return None
 
     def idle_fields(self) -> dict[str, str]:
         """The fields that the other values leave without any effect, each with the reason."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.corpus.corpus import Corpus, runs_of
+from curriculum.corpus.corpus import Corpus, slices_of
 from curriculum.corpus.vocabulary import Vocabulary
 from curriculum.runtime.compiling import compiled
 
@@ -44,7 +44,7 @@ class Plan:
         """The ids in stretches of about `size` tokens, each with its number of tokens."""
         for order in map(self.order, range(passes)):
             lengths = self.corpus.lengths[order]
-            yield from ((order[run], int(lengths[run].sum())) for run in runs_of(lengths, size))
+            yield from ((order[run], int(lengths[run].sum())) for run in slices_of(lengths, size))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

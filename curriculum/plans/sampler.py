@@ -29,7 +29,7 @@ class _Documents:
         return len(self.lengths)
 
 
-class PlanSampler(DistributedSampler[int]):
+class ScoreSampler(DistributedSampler[int]):
     """Yields positions in the input that the corpus was read from: its lines, records or texts, counted from 0.
 
     `order` is as for `train`, and `plan` has the keys under `plan.`, as in a recipe. A document scores the mean of its
@@ -53,13 +53,17 @@ class PlanSampler(DistributedSampler[int]):
         rank: int = 0,
         world_size: int = 1,
         start: int = 0,
+        for_order: ArrayLike | None = None,
     ) -> None:
         if not (0 <= rank < world_size and epochs >= 1 and start >= 0):
             raise CurriculumError("PlanSampler needs 0 ≤ rank < world_size, epochs ≥ 1 and start ≥ 0.")
         settings = PlanSettings.from_mapping(plan or {})
         settings.check(corpus.sizes)
+        if settings.order_weights and for_order is None:
+            raise settings.refusal("order_weights", "it weighs features, so give it in a recipe=")
         shuffled = isinstance(order, str) and order == "shuffled"
-        if shuffled and (settings.sampling or settings.pacing not in ("sorted", "shuffled")):
+        has_order = not shuffled or for_order is not None
+        if (shuffled and settings.sampling) or not (has_order or settings.pacing in ("sorted", "shuffled")):
             raise CurriculumError("plan.sampling and plan.pacing need paragraph scores. Give them as order=.")
         positions = corpus.documents.copy()
         sources = {}
@@ -69,11 +73,17 @@ class PlanSampler(DistributedSampler[int]):
             sources[name] = slice(first, int(positions[span.stop - 1]) + 1)
             first = sources[name].stop
         lengths = np.bincount(positions, corpus.lengths).astype(np.int64)
-        totals = np.bincount(positions, given_scores(order, corpus.lengths, seed) * corpus.lengths)
-        scores = totals / np.maximum(lengths, 1)
-        documents: Any = _Documents(lengths, lengths > 0, sources, corpus.sizes, corpus.default_shares)
+        readable = (lengths > 0) & (np.bincount(positions, ~corpus.readable) == 0)
+
+        def by_document(given: ArrayLike) -> NDArray[np.float64]:
+            totals = np.bincount(positions, given_scores(given, corpus.lengths, seed) * corpus.lengths)
+            return totals / np.maximum(lengths, 1)
+
+        documents: Any = _Documents(lengths, readable, sources, corpus.sizes, corpus.default_shares)
         curriculum = Curriculum(**asdict(settings))
-        self._plan = (curriculum.control() if shuffled else curriculum).plan_by(documents, scores, seed)
+        own_order = None if for_order is None else by_document(for_order)
+        curriculum = curriculum if has_order else curriculum.control()
+        self._plan = curriculum.plan_by(documents, by_document(order), seed, own_order)
         self._per_epoch = int(self._plan.times.sum())
         self._epochs = epochs
         self._start = start

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.plans.orders import z_normalise
-
 Floats = NDArray[np.float64]
 _FAINTEST = -200.0  # of the log odds against the best paragraph's, so that a sum of odds is never zero
 
@@ -24,16 +22,15 @@ def budgets(sizes: Mapping[str, int], shares: Mapping[str, float] | None, tokens
 
 
 def sampled_times(
-    scores: Floats, lengths: NDArray[np.int64], budget: int, strength: float, cap: int, uniform: Floats
+    log_odds: Floats, lengths: NDArray[np.int64], budget: int, cap: int, uniform: Floats
 ) -> NDArray[np.int32]:
-    """Readings in proportion to exp(strength × z), at most `cap` each, that fill the budget but for one paragraph.
+    """Readings in proportion to the odds, at most `cap` each, that fill the budget but for one paragraph.
 
     The cap gives way where the budget could not be filled under it.
     """
     if not budget:
         return np.zeros(len(lengths), dtype=np.int32)
-    logs = strength * z_normalise(scores)
-    odds = np.exp(np.maximum(logs - logs.max(), _FAINTEST))
+    odds = np.exp(np.maximum(log_odds - log_odds.max(), _FAINTEST))
     expected = _capped(odds, lengths, budget, max(cap, math.ceil(budget / lengths.sum())))
     times = np.floor(expected + 1e-9)
     # Pareto sampling (Rosén 1997) rounds up with about each fraction's probability, and can stop at the budget.

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from curriculum.plans.pacing import Pacing
-from curriculum.runtime.settings import Count, Settings
+from curriculum.runtime.settings import ByName, Count, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,11 +19,15 @@ class PlanSettings(Settings):
     sampling: Annotated[float, Field(ge=0, le=100)] = 0.0
     max_repeats: Annotated[int, Field(ge=1, le=10_000)] = 8
     tokens: Count | None = None
-    sources: dict[str, float] | None = None
+    sources: ByName | None = None
     pacing: Pacing = "sorted"
+    order_weights: Annotated[ByName, Field(min_length=1)] | None = None
+    pooled: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.order_weights and self.pacing == "shuffled":
+            raise self.refusal("order_weights", "plan.pacing=shuffled has no order, so leave out one or the other")
         if self.sources is not None and (min(self.sources.values(), default=0) < 0 or not any(self.sources.values())):
             raise self.refusal(
                 "sources", "shares must not be negative or all zero. Give each source's share of the tokens"

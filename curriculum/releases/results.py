@@ -2,16 +2,23 @@
 
 from typing import Any
 
-from curriculum.search.comparison import CONTRASTS
-
-Fields = dict[str, Any]
+Stored = dict[str, Any]
 
 
-def upgraded_result(fields: Fields) -> Fields:
+_CONTROLS = {
+    **dict.fromkeys(("winner", "long_first", "short_first", "original"), "shuffled"),
+    "winner, weighted loss": "winner",
+    "winner, top 10%": "random 10%",
+    "winner reversed": "winner",
+    "winner, constant rate": "shuffled, constant rate",
+}
+
+
+def upgraded_result(fields: Stored) -> Stored:
     return _to_2(fields) if fields["format"] == 1 else fields
 
 
-def _to_2(fields: Fields) -> Fields:
+def _to_2(fields: Stored) -> Stored:
     job = fields.get("job")
     fields = {"settings": {}} | fields | {"format": 2}
     if job in ("search", "train"):
@@ -23,7 +30,7 @@ def _to_2(fields: Fields) -> Fields:
     if curves := fields.get("learning_curves"):
         fields["learning_control"] = {"search": "control", "train": "shuffled"}.get(str(job), next(iter(curves)))
     for compared in fields.get("tasks", {}).values():
-        compared["controls"] = CONTRASTS
+        compared["controls"] = _CONTROLS
     if job == "search":
         fields |= _of_a_ladder(fields) if "rungs_dev" in fields else _of_an_order(fields)
     if job == "report" and "groups" not in fields:
@@ -31,15 +38,15 @@ def _to_2(fields: Fields) -> Fields:
     return fields
 
 
-def _of_a_ladder(fields: Fields) -> Fields:
+def _of_a_ladder(fields: Stored) -> Stored:
     """A step was adopted whenever it led on dev, and the verdict was on the winner."""
     adopted = [name for name in fields["rungs_dev"] if name in ("text", "order") and name not in fields["dropped"]]
     return {"best_curriculum": adopted[-1] if adopted else None, "skipped": fields.get("skipped", [])}
 
 
-def _of_an_order(fields: Fields) -> Fields:
+def _of_an_order(fields: Stored) -> Stored:
     """The paper's search had a result of its own, and always adopted its order."""
-    found: Fields = {
+    found: Stored = {
         "settings": {"search.space": ["order"]} | fields["settings"],
         "trials": [trial | {"stage": "order"} for trial in fields["trials"]],
         "rungs_dev": {"default": None, "order": fields["dev"]},

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from curriculum.files.database import UNVERIFIED, Database
 from curriculum.files.runs import CONFIG_FILE, RESULT_FILE, read_config
 from curriculum.runtime.errors import OUT_OF_MEMORY
-from curriculum.study.folder import UNVERIFIED
-from curriculum.study.identity import Identity
-from curriculum.study.store import Store
 
 _TO_2 = """
 CREATE TABLE files (name TEXT, sha256 TEXT, PRIMARY KEY (name, sha256));
@@ -39,12 +38,12 @@ DROP TABLE began;
 """
 
 
-def stored_identity(store: Store) -> Identity:
+def stored_identity(database: Database) -> dict[str, Any]:
     """A study's identity as it will be once it is migrated."""
-    identity = store.identity
-    if store.database.format >= 4 or not identity:
+    identity = database.identity
+    if database.format >= 4 or not identity:
         return identity
-    config = read_config(store.folder)
+    config = read_config(database.folder)
     if "trainer version" in identity:
         identity["method version"] = 1
     if identity.get("search.minutes") and identity["search.trials"] == 10:  # the default, which stood for no limit
@@ -56,26 +55,25 @@ def stored_identity(store: Store) -> Identity:
     return identity
 
 
-def own_files(store: Store, outputs: Sequence[str]) -> set[tuple[str, str]]:
+def own_files(database: Database, outputs: Sequence[str]) -> set[tuple[str, str]]:
     """The name and checksum of each file that a study wrote. Format 1 kept no record, so its outputs are presumed."""
-    if store.database.format > 1:
-        return store.written()
-    is_finished = (store.folder / RESULT_FILE).exists()
+    if database.format > 1:
+        return set(database.rows("SELECT name, sha256 FROM files"))
+    is_finished = (database.folder / RESULT_FILE).exists()
     return {(name, UNVERIFIED) for name in outputs if is_finished or name == CONFIG_FILE}
 
 
-def migrate(store: Store, outputs: Sequence[str]) -> None:
+def migrate(database: Database, outputs: Sequence[str]) -> None:
     """`outputs` are the names of the files that its job writes."""
-    database = store.database
     if database.format == 1:  # it stored a lack of memory as the recipe's failure
         failed = database.rows("SELECT rowid, error FROM runs WHERE error IS NOT NULL")
         retried = ", ".join(str(row) for row, error in failed if OUT_OF_MEMORY.search(error))
-        files = "".join(_insertion("files", *file) for file in own_files(store, outputs))
+        files = "".join(_insertion("files", *file) for file in own_files(database, outputs))
         database.migrate(f"DELETE FROM runs WHERE rowid IN ({retried}); {_TO_2} {files}", 2)
     if database.format == 2:
         database.migrate(_TO_3, 3)
     if database.format == 3:
-        entries = (_insertion("identity", name, json.dumps(value)) for name, value in stored_identity(store).items())
+        entries = (_insertion("identity", name, json.dumps(value)) for name, value in stored_identity(database).items())
         database.migrate("DELETE FROM identity;" + "".join(entries) + _TO_4, 4)
 
 

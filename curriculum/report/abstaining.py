@@ -2,17 +2,19 @@
 
 from typing import Any
 
-from curriculum.report.page import Fields, Page
-from curriculum.report.plots import Plot
+from curriculum.fields.result import Fields
+from curriculum.fields.scores import Sure
+from curriculum.report.page import Page
+from curriculum.report.plots import Plot, add_legend
 
 
 def add_abstaining(page: Page, fields: Fields) -> None:
-    if not (sure := fields.get("sure")):
+    if not (sure := fields.sure):
         return
-    aim = f"task.min_accuracy={sure['min_accuracy']:g}"
-    if sure["answered"]:
+    aim = f"task.min_accuracy={sure.min_accuracy:g}"
+    if sure.answered:
         page.summary.append(
-            f"With {aim}, the model is sure of {sure['answered']:.0f}% of the test texts, and {sure['accuracy']:.1f}% "
+            f"With {aim}, the model is sure of {sure.answered:.0f}% of the test texts, and {sure.accuracy:.1f}% "
             "of those answers are right."
         )
     else:
@@ -22,18 +24,18 @@ def add_abstaining(page: Page, fields: Fields) -> None:
     page.blocks.append(_plot(sure))
 
 
-def _plot(sure: Fields) -> Plot:
-    curve = sure["curve"]
+def _plot(sure: Sure) -> Plot:
+    curve = sure.curve
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        axes.plot(curve["answered"], curve["accuracy"], label="test")
-        axes.axhline(sure["min_accuracy"], color="grey", lw=0.8, ls="--", label="task.min_accuracy")
-        if sure["answered"]:
-            axes.plot(sure["answered"], sure["accuracy"], "o", label="the answers that are sure")
-        axes.set(xlabel="texts answered, the surest first (%)", ylabel="accuracy of those answers (%)", xlim=(0, 101))
-        axes.legend()
+        axes.plot(curve.answered, curve.accuracy, label="test")
+        axes.axhline(sure.min_accuracy, color="grey", lw=0.8, ls="--", label="task.min_accuracy")
+        if sure.answered:
+            axes.plot(sure.answered, sure.accuracy, "o", label="the answers that are sure")
+        axes.set(xlabel="texts answered, the surest first (%)", ylabel="their accuracy (%)", xlim=(0, 101))
+        add_legend(figure)
 
-    rows = list(zip(curve["answered"], curve["accuracy"], strict=True))
+    rows = list(zip(curve.answered, curve.accuracy, strict=True))
     note = "The threshold was chosen on other texts, so test may fall on either side of the line."
     return Plot("Accuracy against the share answered", note, 3, draw, "abstaining", ["answered", "accuracy"], rows)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from curriculum.fields.result import Fields
 from curriculum.report.drawing import page_of
-from curriculum.report.page import Fields
-from curriculum.report.scores import task_of
 from curriculum.report.tables import Table
 
 _LIMITS = (
@@ -23,10 +22,10 @@ def model_card(fields: Fields, labels: Sequence[str]) -> str:
     page = page_of(fields)
     tables = (block for block in page.blocks if isinstance(block, Table) and block.title.startswith("Baselines"))
     data = []
-    for key, notes in fields.get("inputs", {}).items():
+    for key, notes in fields.inputs.items():
         counts = ", ".join(f"{count:,} {unit}" for unit, count in notes.get("counts", {}).items())
         data.append("- " + _escaped(f"{key}: {notes['file']}, with {counts}."))
-    settings = fields.get("settings", {})
+    settings = fields.settings
     learner = f"The vectors are from `learner={settings['learner']}`." if "learner" in settings else ""
     sections = {
         "Data": ["\n".join(data), learner],
@@ -35,7 +34,7 @@ def model_card(fields: Fields, labels: Sequence[str]) -> str:
         "Limits": [_LIMITS],
         "Use": [_USE],
     }
-    parts = [f"# A model for {task_of(fields)}"]
+    parts = [f"# A model for {fields.task}"]
     for title, paragraphs in sections.items():
         if any(paragraphs):
             parts += [f"## {title}", *filter(None, paragraphs)]

@@ -1,7 +1,10 @@
 """A difference and its interval, in plain words."""
 
-from curriculum.report.page import Fields
+from curriculum.fields.result import Fields
+from curriculum.fields.searches import Gain
+from curriculum.report.tables import Value, p_value
 
+CONTRAST_HEADER = ["difference", "low", "high", "p (Holm)", "verdict"]
 _CALIBRATED_SEEDS = 4
 
 
@@ -14,29 +17,28 @@ def few_seeds_caution(seeds: int) -> list[str]:
     return [caution] if seeds < _CALIBRATED_SEEDS else []
 
 
-def interval_of(difference: Fields) -> tuple[float, float, float]:
-    return difference["mean"], difference["low"], difference["high"]
+def in_words(gain: Gain, fields: Fields) -> str:
+    mean, low, high = (f"{value:+.{fields.digits}f}" for value in gain.interval)
+    return f"{mean} {fields.unit} (95% interval {low} to {high})"
 
 
-def in_words(difference: Fields) -> str:
-    return "{:+.2f} points (95% interval {:+.2f} to {:+.2f})".format(*interval_of(difference))
-
-
-def gains_or_loses(difference: Fields) -> str:
-    """The size of a difference after the verb that fits its sign. The interval stays that of the gain."""
-    mean, low, high = interval_of(difference)
-    verb = "gains" if mean >= 0 else "loses"
-    return f"{verb} {abs(mean):.2f} points (95% interval of the gain {low:+.2f} to {high:+.2f})"
-
-
-def advice(ours: str, theirs: str, difference: Fields | None) -> str:
+def advice(ours: str, theirs: str, gain: Gain | None, fields: Fields) -> str:
     """What to use, how much it gains, and how sure that is."""
-    if difference is None:
+    if gain is None:
         return f"You can use {ours}, but nothing has tested whether it gains over {theirs}."
-    mean, low, high = interval_of(difference)
+    mean, low, high = gain.interval
+    digits = fields.digits
+    size = f"{abs(mean):.{digits}f} {fields.unit}"
     if low <= 0 <= high:
-        return f"Use either {ours} or {theirs}: {ours} {gains_or_loses(difference)}, which may be noise."
+        interval = f"95% interval of the gain {low:+.{digits}f} to {high:+.{digits}f}"
+        change = f"{'gains' if mean >= 0 else 'loses'} {size} ({interval})"
+        return f"Use either {ours} or {theirs}: {ours} {change}, which may be noise."
     better, worse = (ours, theirs) if mean > 0 else (theirs, ours)
     least, most = sorted(map(abs, (low, high)))
-    size = f"{abs(mean):.2f} points on test"
-    return f"Use {better}: it beats {worse} by {size}, and with 95% confidence by {least:.2f} to {most:.2f}."
+    interval = f"{least:.{digits}f} to {most:.{digits}f}"
+    return f"Use {better}: it beats {worse} by {size} on test, and with 95% confidence by {interval}."
+
+
+def contrast_cells(gain: Gain) -> list[Value]:
+    """Under `CONTRAST_HEADER`."""
+    return [*gain.cells, p_value(gain.holm_p_value), gain.verdict_in_words]

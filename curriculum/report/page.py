@@ -2,17 +2,15 @@
 
 import base64
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 from curriculum.report.plots import Plot
 from curriculum.report.tables import Table
 from curriculum.runtime.atomic import write_bytes, write_text
 
-Fields = Mapping[str, Any]  # those of `result.json`
 Block = Table | Plot
 
 

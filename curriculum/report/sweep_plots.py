@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import Any
 
-from curriculum.report.plots import BAND_NOTE, Plot, draw_band
+from curriculum.report.plots import BAND_NOTE, Plot, add_legend, draw_band
 
 Bands = dict[str, dict[Any, list[float]]]  # each seed's score, by line and by place on the horizontal axis
 _MOST_TICKS = 10
@@ -27,12 +27,14 @@ def bands_plot(title: str, lines: Bands, across: str, measure: str, name: str) -
                 axes.set(xscale="log")
             axes.set_xticks(list(positions.values()), [place if are_names else f"{place:.4g}" for place in places])
             axes.minorticks_off()
+            if are_names and sum(map(len, places)) > 30:
+                axes.tick_params("x", labelrotation=60)
         if any(lines):
-            figure.legend(drawn, list(lines), loc="outside right upper")
+            add_legend(figure, drawn, list(lines))
 
     rows = [
         (label, place, fmean(scores), min(scores), max(scores))
         for label, line in lines.items()
         for place, scores in line.items()
     ]
-    return Plot(title, BAND_NOTE, 3, draw, name, ["line", across, "mean", "lowest", "highest"], rows)
+    return Plot(title, BAND_NOTE, 2.2, draw, name, ["line", across, "mean", "lowest", "highest"], rows)

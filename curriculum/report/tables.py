@@ -16,8 +16,28 @@ Value = str | int | float | None
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "×": r"$\times$"},
+    **{
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "×": r"$\times$",
+        "±": r"$\pm$",
+        "−": "$-$",
+    },
 }
+
+
+class _PValue(float):
+    """It is shown to three decimals, and a CSV has it in full."""
+
+    def __format__(self, digits: str) -> str:
+        return "< 0.001" if self < 0.001 else f"{float(self):.3f}"
+
+
+def p_value(value: float | None) -> float | None:
+    return None if value is None else _PValue(value)
 
 
 @dataclass(frozen=True)
@@ -64,8 +84,19 @@ class Table:
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in self._cells())
         columns = "".join("r" if right else "l" for right in self.numeric)
         caption = _latex(f"{self.title}. {self.note}".strip())
-        lines = [r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline"]
-        return "\n".join([*lines, *rows, r"\hline", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}", ""])
+        label = rf"\label{{tab:{self.file or re.sub(r'[^a-z0-9]+', '-', self.title.lower())}}}"
+        lines = [
+            r"\begin{table}",
+            r"\centering",
+            r"\small",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\hline",
+            header,
+            r"\hline",
+        ]
+        return "\n".join(
+            [*lines, *rows, r"\hline", r"\end{tabular}", rf"\caption{{{caption}}}", label, r"\end{table}", ""]
+        )
 
     def save(self, folder: Path) -> None:
         for suffix, content in (("md", self.markdown), ("csv", self.csv), ("tex", self.latex)):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from curriculum.report.page import Fields
+from curriculum.fields.result import Fields
 from curriculum.report.searches import as_typed
 from curriculum.report.tables import Table
 from curriculum.runtime.atomic import write_text
@@ -136,14 +136,13 @@ def check_tracker(name: str) -> None:
 
 
 def _loss_points(fields: Fields) -> list[tuple[int, float]]:
-    loss = fields.get("loss", {})
-    return list(zip(loss.get("tokens", []), loss.get("value", []), strict=True))
+    return list(zip(fields.loss.tokens, fields.loss.value, strict=True)) if fields.loss else []
 
 
 def _final_scores(fields: Fields) -> dict[str, float]:
-    scores = {split: fields.get(split) for split in ("dev", "test")}
-    for name, baseline in fields.get("baselines", {}).items():
-        scores |= {f"baselines/{name}/{split}": score for split, score in baseline.items()}
+    scores = {split: fields.on(split) for split in ("dev", "test")}
+    for name, baseline in fields.baselines.items():
+        scores |= {f"baselines/{name}/{split}": baseline.on(split) for split in ("dev", "test")}
     return {name: score for name, score in scores.items() if score is not None}
 
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from curriculum.fields.result import Fields
 from curriculum.files.runs import RESULT_FILE, RESULT_FORMAT
 from curriculum.report.card import model_card
 from curriculum.report.drawing import page_of
@@ -24,13 +25,17 @@ _LIBRARIES = ("torch", "numba", "numpy", "spacy", "scikit-learn", "ax-platform",
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """`fields` are those of `result.json`. The `summary`, the tables and the report are drawn from them alone."""
+    """`data` is `result.json` as types, and `fields` as plain values. All that is shown is drawn from that alone."""
 
-    fields: dict[str, Any]
+    data: Fields
     get_vectors: Callable[[], Any] = lambda: None
     writers: list[Callable[[Path], None]] = field(default_factory=list)  # each puts files in a folder
     models: dict[str, SavedModel] = field(default_factory=dict)  # by the name of each one's folder
     _checksums: dict[str, str] = field(default_factory=dict)  # of those that have been saved
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.data.as_json()
 
     @property
     def vectors(self) -> Any:
@@ -39,7 +44,7 @@ class Result:
 
     @property
     def page(self) -> Page:
-        return page_of(json.loads(json.dumps(self.fields)))
+        return page_of(self._as_stored)
 
     @property
     def summary(self) -> str:
@@ -62,10 +67,6 @@ class Result:
                 return pandas.DataFrame(list(table.rows), columns=list(table.header))
         raise CurriculumError(f"No table's title starts with {title!r}. They are {[t.title for t in tables]}.")
 
-    def remark(self, *sentences: str) -> None:
-        """Adds paragraphs to the summary."""
-        self.fields.setdefault("remarks", []).extend(sentences)
-
     def add_model(self, model: SavedModel | None, name: str = MODEL_FOLDER) -> None:
         if model:
             self.models[name] = model
@@ -81,8 +82,12 @@ class Result:
     def save_report(self, folder: Path, command: str) -> None:
         self.page.save(folder, command)
         for name, model in self.models.items():
-            write_text(folder / name / CARD_FILE, model_card(json.loads(json.dumps(self.fields)), model.labels))
+            write_text(folder / name / CARD_FILE, model_card(self._as_stored, model.labels))
         versions = {"python": platform.python_version(), "curriculum-embeddings": VERSION}
         versions |= {library: version(library) for library in _LIBRARIES}
-        closing_fields = {"model_sha256": self._checksums.get(MODEL_FOLDER), "versions": versions}
-        write_json(folder / RESULT_FILE, {"format": RESULT_FORMAT, **self.fields, **closing_fields})
+        closing = Fields(format=RESULT_FORMAT, model_sha256=self._checksums.get(MODEL_FOLDER), versions=versions)
+        write_json(folder / RESULT_FILE, closing.update(self.data).as_json())
+
+    @property
+    def _as_stored(self) -> Fields:
+        return Fields.model_validate_json(json.dumps(self.fields))

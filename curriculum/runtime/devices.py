@@ -42,6 +42,16 @@ def gpus_in(*devices: str) -> int:
     return torch.cuda.device_count() if "cuda" in devices else len(set(devices) - {"cpu"})
 
 
+def has_fast_bfloat16(device: str) -> bool:
+    """Whether the hardware itself multiplies in it. Where it is emulated, it is slower than float32."""
+    import torch
+    from llvmlite.binding import get_host_cpu_features
+
+    if device != "cpu":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return torch.backends.mkldnn.is_available() and bool(get_host_cpu_features().get("avx512bf16"))
+
+
 def own_device(device: str) -> str:
     """The device of this process. With `cuda`, the processes of a machine take its GPUs in turn, and keep them."""
     import torch

@@ -43,6 +43,14 @@ def unnoted() -> Iterator[None]:
 
 
 @contextmanager
+def kept_notes() -> Iterator[Notes]:
+    """Hands what is noted meanwhile to the caller."""
+    notes: Notes = {}
+    with _set(_CURRENT_INPUT, notes):
+        yield notes
+
+
+@contextmanager
 def described(key: str, names: Sequence[str]) -> Iterator[None]:
     """Gathers the notes on one input, whose files have these names, and logs them in a line."""
     notes: Notes = {"file": names[0]}
@@ -85,10 +93,14 @@ def notes_in_words(notes: Notes) -> str:
     labels = ", ".join(shares[:_SHOWN_LABELS])
     if len(shares) > _SHOWN_LABELS:
         labels += f" and {len(shares) - _SHOWN_LABELS:,} more"
+    passed_over = ""
+    if count := notes.get("files_passed_over"):
+        passed_over = f"{count:,} other file(s), such as {', '.join(notes['passed_over'])}"
     parts = {
         "": ", ".join([files, *(notes[name] for name in ("form", "encoding") if name in notes)]),
         "Columns: ": ", ".join(f"{role} = {column}" for role, column in notes.get("columns", {}).items()),
         "Left out: ": ", ".join(notes.get("left_out", [])[:12]),
+        "Passed over: ": passed_over,
         "Skipped: ": ", ".join(notes.get("skipped", [])[:5]),
         "Read: ": ", ".join(f"{count:,} {unit}" for unit, count in notes.get("counts", {}).items()),
         "Labels: ": labels,

@@ -12,7 +12,12 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from curriculum.runtime.errors import CurriculumError
 
 Count = Annotated[int, Field(ge=1, le=2**62)]
+# The command line takes these as they are typed, where Hydra's grammar would read a number or refuse a character.
+AS_TYPED = "as typed"
+Name = Annotated[str, AS_TYPED]  # a path, or the name of a column or a function
+ByName = Annotated[dict[str, float], AS_TYPED]  # a number for each name
 Seed = Annotated[int, Field(ge=0, le=2**62)]
+NO_KEY = "no key"  # in the metadata of a field that no user sets
 CHOICES = ("corpus", "features", "task", "search", "learner", "dimensions", "executor")  # the groups that have a name
 
 
@@ -49,6 +54,12 @@ class Settings:
         """The name of each field that is not a group itself, by its key."""
         group: type = cls
         return {each.metadata.get("key", cls.prefix + each.name): each.name for each in _plain_fields(group)}
+
+    @classmethod
+    def annotations(cls) -> dict[str, Any]:
+        """The type of each field, by its key."""
+        group: type = cls
+        return {key: _adapters(group)[name][0] for key, name in cls.field_names().items()}
 
     @classmethod
     def default_of(cls, key: str) -> Any:
@@ -136,6 +147,8 @@ def keyed_values(group: str, values: object) -> dict[str, Any]:
 def _plain(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {name: os.fspath(item) if isinstance(item, os.PathLike) else item for name, item in value.items()}
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
@@ -143,7 +156,7 @@ def _plain(value: object) -> object:
 def _plain_fields(settings: Any) -> list[Any]:
     hints = get_type_hints(settings)
     groups = {name for name, hint in hints.items() if isinstance(hint, type) and issubclass(hint, Settings)}
-    return [each for each in fields(settings) if each.name not in groups]
+    return [each for each in fields(settings) if each.name not in groups and NO_KEY not in each.metadata]
 
 
 @cache

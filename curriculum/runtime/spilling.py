@@ -17,6 +17,10 @@ def _folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="curriculum-")  # it goes when the program ends
 
 
+def temporary_folder() -> Path:
+    return Path(_folder().name)
+
+
 def as_path(data: Any, name: str) -> str:
     """The path itself, or that of JSON lines with a frame's rows or a list's items."""
     if isinstance(data, str | os.PathLike):
@@ -25,7 +29,7 @@ def as_path(data: Any, name: str) -> str:
         raise CurriculumError(f"{name}: give a path, a list or a data frame, not a {type(data).__name__}.")
     items = data.to_dict("records") if hasattr(data, "columns") and hasattr(data, "to_dict") else data
     lines = "".join(json.dumps(item, default=_plain) + "\n" for item in items)
-    path = Path(_folder().name, fingerprint(lines), f"{name}.jsonl")
+    path = temporary_folder() / fingerprint(lines) / f"{name}.jsonl"
     path.parent.mkdir(exist_ok=True)
     path.write_text(lines)
     return str(path)

@@ -1,5 +1,6 @@
 """Confirms a climbed ladder on fresh seeds, which shows where its gain comes from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from curriculum.search.ladder import FIXED_ORDERS, OTHER_RATES, Ladder
@@ -31,18 +32,19 @@ def tested_winner(study: Study, ladder: Ladder, task: str) -> Trial:
     return winner
 
 
-def confirm(study: Study, ladder: Ladder, task: str) -> Confirmation:
+def confirm(study: Study, ladder: Ladder, task: str, rivals: Mapping[str, Recipe]) -> Confirmation:
     """Trains each step's best recipe and its control again, whether the step was adopted or not."""
     seed = ladder.scorer.seed
     recipes = {"default": ladder.default} | {step.name: step.best.recipe for step in ladder.steps}
     recipes |= {f"control of {step.name}": step.control.recipe for step in ladder.steps}
     recipes["winner"] = ladder.winner
+    recipes |= rivals
     fixed_dev = {}
     if ladder.is_papers:
         trials = [Trial(recipes["order"].with_curriculum(order=order), seed, (task,), order) for order in FIXED_ORDERS]
         for trial, outcome in zip(trials, study.run(trials), strict=True):
             fixed_dev[trial.label] = outcome.scores[task, "dev"].value
-        best = max(trials, key=lambda trial: fixed_dev[trial.label])
+        best = max(trials, key=lambda trial: study.tasks[task].sign * fixed_dev[trial.label])
         recipes[best.label] = best.recipe
     seeds = fresh_seeds(seed, ladder.scorer.settings.confirm_seeds)
     runs = replicate(study, {(task, name): recipe for name, recipe in recipes.items()}, dict.fromkeys(recipes, seeds))

@@ -6,15 +6,15 @@ default settings, shuffled → tuned settings → + chosen text → + order
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from statistics import fmean
-from typing import NamedTuple
 
+from curriculum.plans.curriculum import Curriculum
 from curriculum.plans.orders import Baseline
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.ranges import Space
 from curriculum.runtime.seeds import derive_seed
 from curriculum.search.loop import Candidate, Scorer, Search, optimise, winner_of
-from curriculum.stats.interval import item_noise
+from curriculum.search.proxy import Proxy
+from curriculum.stats.interval import Lead, lead_of
 from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.study.study import Study
@@ -22,14 +22,8 @@ from curriculum.study.trial import Trial
 
 FIXED_ORDERS: tuple[Baseline, ...] = ("long_first", "short_first", "original")
 OTHER_RATES = (0.5, 2)  # times the search's
+_SHORTLIST = 4  # of a proxy's trials that the learner tries, under `search.minutes`
 _TRIALS_AHEAD = 3  # that a step leaves for the next, if the next can be afforded at all
-
-
-class Lead(NamedTuple):
-    """A candidate's lead over its control on dev, on a seed that did not choose it."""
-
-    lead: float
-    noise: float
 
 
 @dataclass(frozen=True)
@@ -49,15 +43,17 @@ class Ladder:
     scorer: Scorer
     default: Recipe
     spaces: Mapping[str, Callable[[Recipe], Space[Recipe]]]  # each step's, given the recipe below it
+    is_papers: bool = False
+    proxy: Proxy | None = None
+    rivals: Mapping[str, Mapping[str, Curriculum]] = field(default_factory=dict)  # the variants of each baseline
     steps: list[Step] = field(default_factory=list)
-
-    @property
-    def is_papers(self) -> bool:
-        return self.scorer.settings.order_only and list(self.spaces) == ["order"]
 
     def rival_trainings(self, seeds: int) -> int:
         """The paper's order is also set against shuffles at other rates, and with fresh seeds against fixed orders."""
-        return len(OTHER_RATES) + (len(FIXED_ORDERS) + seeds if seeds else 0) if self.is_papers else 0
+        if self.is_papers:
+            return len(OTHER_RATES) + (len(FIXED_ORDERS) + seeds if seeds else 0)
+        choosing = len(self.rivals) + 1 if self.proxy else sum(map(len, self.rivals.values()))
+        return choosing + len(self.rivals) * seeds if self.rivals else 0
 
     @property
     def winner(self) -> Recipe:
@@ -73,7 +69,7 @@ class Ladder:
     def climb(self, study: Study) -> None:
         for name in self.spaces:
             control = self.winner if name == "settings" else self.winner.control()
-            search = self._search(name, control)
+            search = self._search(study, name, control)
             optimise(study, [search])
             if search.history and not self.steps:
                 winner_of(search.history)  # raises if every trial failed
@@ -92,12 +88,18 @@ class Ladder:
             offered, once=second_seeds + [tops[-1]] * self.rival_trainings(self.scorer.budget.seeds)
         )
 
-    def _search(self, name: str, control: Recipe) -> Search:
+    def _search(self, study: Study, name: str, control: Recipe) -> Search:
         """More trials may change where a step starts, so its rounds are stored under that too."""
         allows_repeats = self.is_papers and not self.scorer.budget
         seen = set() if name == "settings" else {training_key(control, 0)}
         label = "trial" if self.is_papers else f"{name}, trial"
-        search = Search(self.scorer, self.spaces[name](control), f"{name} {training_key(control, 0)}", label)
+        stored_as = f"{name} {training_key(control, 0)}"
+        space = self.spaces[name](control)
+        proxy = self.proxy if name == "text" else None
+        if proxy:
+            count = self.scorer.settings.trials or _SHORTLIST
+            space = replace(space, starts=proxy.shortlist(study, space, stored_as, count))
+        search = Search(self.scorer, space, stored_as, label, only_starts=bool(proxy), has_settings=not self.is_papers)
         search.seen = None if allows_repeats else seen
         search.fits = partial(self._fits, name, search) if self.scorer.budget else None
         return search
@@ -116,7 +118,7 @@ class Ladder:
             if leader.standing[:3] <= holder.standing[:3]:
                 continue
             lead = self._lead(study, leader, holder)
-            if lead.lead > lead.noise or holder.collapsed:
+            if lead.is_clear or holder.collapsed:
                 step = replace(step, best=leader, lead=lead, adopted=True)
             elif not step.adopted:
                 step = replace(step, lead=lead)
@@ -125,7 +127,6 @@ class Ladder:
         return step
 
     def _lead(self, study: Study, candidate: Candidate, holder: Candidate) -> Lead:
-        """The noise is that of the dev items, or how far a second seed moves either score if that is more."""
         task = self.scorer.task
         seed = derive_seed(self.scorer.seed, "second seed")
         trials = [Trial(each.recipe, seed, (task,), f"{each.trial.label}, second seed") for each in (candidate, holder)]
@@ -133,9 +134,7 @@ class Ladder:
         if any(outcome.error for outcome in outcomes):
             return Lead(0.0, 0.0)
         ours, theirs = (outcome.scores[task, "dev"] for outcome in outcomes)
-        moves = [scores.value - (each.dev or 0) for scores, each in ((ours, candidate), (theirs, holder))]
-        seed_noise = fmean(move**2 for move in moves) ** 0.5
-        return Lead(ours.value - theirs.value, max(item_noise(ours, theirs, seed), seed_noise))
+        return lead_of(ours, theirs, (candidate.dev or 0, holder.dev or 0), seed)
 
     def _fits(self, name: str, search: Search, recipe: Recipe) -> bool:
         """Whether there is time to try a recipe, to confirm the ladder whoever wins, and for the next step."""

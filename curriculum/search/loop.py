@@ -48,6 +48,7 @@ class Candidate:
     cost: float = 0.0  # the learner's, which breaks a tie
     seconds: float = 0.0  # that its trainings and fits took
     point: Point = field(default_factory=dict)  # in its search's space
+    sign: int = 1  # `dev` times this is higher where it is better
 
     @property
     def recipe(self) -> Recipe:
@@ -61,7 +62,7 @@ class Candidate:
     @property
     def standing(self) -> tuple[bool, bool, float, float]:
         """Higher is better. A collapsed training loses to any sound one, and of equals on dev the cheaper wins."""
-        return self.dev is not None, not self.collapsed, round(self.dev or 0.0, 12), -self.cost
+        return self.dev is not None, not self.collapsed, round(self.sign * (self.dev or 0.0), 12), -self.cost
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,10 @@ class Scorer:
     settings: SearchSettings
     seed: int
     budget: Budget | None = None
+    keeps: bool = True  # whether a winner's model will be needed
 
     def repeats(self, recipe: Recipe, label: str) -> list[Trial]:
-        first = Trial(recipe, self.seed, (self.task,), label, keep=True)
+        first = Trial(recipe, self.seed, (self.task,), label, keep=self.keeps)
         seeds = (derive_seed(self.seed, "repeat", number) for number in range(1, self.settings.repeats))
         return [first, *(replace(first, seed=seed, keep=False) for seed in seeds)]
 
@@ -90,6 +92,7 @@ class Scorer:
             collapsed=any(outcome.status == Status.COLLAPSED for outcome in outcomes),
             cost=repeats[0].recipe.learner.cost(study.corpus),
             seconds=sum(sum(outcome.seconds.values()) for outcome in outcomes),
+            sign=study.evaluators[self.task].sign,
         )
 
 
@@ -103,9 +106,12 @@ class Search:
     label: str = "trial"  # for people. Tasks may share a trial, so it names none
     seen: set[str] | None = None  # the keys of recipes that are not to be tried. None allows repeats
     fits: Callable[[Recipe], bool] | None = None  # under a budget: whether there is time to try a recipe
+    optimiser_name: str | None = None  # in the place of the settings'
+    only_starts: bool = False  # whether it tries nothing but its space's starts
+    has_settings: bool = False  # if so, a collapse is the point's own fault
 
     def __post_init__(self) -> None:
-        self.optimiser = Optimiser(self.scorer.settings.name, self.space, self.scorer.seed)
+        self.optimiser = Optimiser(self.optimiser_name or self.scorer.settings.name, self.space, self.scorer.seed)
         self.asked = 0
         self._running: dict[int, tuple[Point, list[Trial]]] = {}  # by their place among those asked
         self._finished: dict[int, Candidate] = {}
@@ -133,11 +139,14 @@ class Search:
     def ask(self, study: Study) -> list[Trial]:
         settings = self.scorer.settings
         left = settings.trials - self.asked if settings.trials else 1
+        if self.only_starts:
+            left = min(left, len(self.space.starts) - self.asked)
         points = study.store.round(self.name, self.asked) if left else []
         for point in points or ():
             self.optimiser.resume(point)
         if points is None and study.store.round(self._end_mark, 0) is None and self._has_time():
-            points = self.optimiser.ask(1 if self.fits else settings.batch, self._accepts)
+            count = 1 if self.fits else settings.batch
+            points = self.optimiser.ask(count, self._accepts, only_starts=self.only_starts)
             if points:
                 study.store.add_round(self.name, self.asked, points)
         trials = []
@@ -157,8 +166,8 @@ class Search:
         for place in finished:
             point, repeats = self._running.pop(place)
             candidate = self._finished[place] = replace(self.scorer.candidate(study, repeats), point=point)
-            is_ruined = candidate.collapsed and not self.scorer.settings.order_only
-            self.optimiser.tell(point, None if is_ruined else candidate.dev)
+            is_ruined = candidate.collapsed and self.has_settings
+            self.optimiser.tell(point, None if is_ruined or candidate.dev is None else candidate.sign * candidate.dev)
         return [self._finished[place] for place in finished]
 
     def end(self, study: Study) -> None:

@@ -1,4 +1,4 @@
-"""Ask and tell over any space, with three models of what has been told.
+"""Ask and tell over any space, with several models of what has been told.
 
 What is asked depends only on the seed and on what has been told. A resumed study can therefore replay its own log,
 where the libraries' saved states would not resume identically.
@@ -10,6 +10,9 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solve_triangular
+from scipy.spatial.distance import cdist
 
 from curriculum.runtime.progress import quietly
 from curriculum.runtime.ranges import Point, Space
@@ -21,6 +24,11 @@ History = Sequence[tuple[Coordinates, float]]
 Categories = Mapping[str, Sequence[float]]  # the coordinates that each categorical choice can have
 _RANDOM_START = 4  # the libraries' own defaults would spend most of the paper's 10 trials at random
 _MOST_MODELLED = 80  # the best trials, so that a proposal stays quick in a long search
+QUICK = "quick"
+_LENGTHS = (0.25, 0.5, 1.0, 2.0)
+_NOISES = (0.003, 0.03, 0.3)
+_CANDIDATES = 150  # for each proposal
+_CENTRES = 5
 _REDRAWS = 60  # after which a space is taken to hold nothing new
 
 
@@ -28,7 +36,7 @@ class Optimiser:
     """Takes the space's starts, then draws uniformly until its model has enough to go on. So all kinds begin alike."""
 
     def __init__(self, name: str, space: Space[Any], seed: int) -> None:
-        self._model = MODELS[name]
+        self._model = SURROGATES[name]
         self._space = space
         self._seed = seed
         self._running: list[Point] = []
@@ -44,13 +52,16 @@ class Optimiser:
         if point in self._running:
             self._running.remove(point)
 
-    def ask(self, count: int, accept: Callable[[Point], bool] = lambda point: True) -> list[Point]:
+    def ask(
+        self, count: int, accept: Callable[[Point], bool] = lambda point: True, *, only_starts: bool = False
+    ) -> list[Point]:
         """The next round of points. `accept` sees each once, and the round is short if it refuses all there are."""
         space = self._space
         begun = [*self._running, *(point for point, _ in self._told)]
         asked = len(begun)
         new_starts = (start for start in space.starts if start not in begun)
         points = list(itertools.islice(filter(accept, new_starts), count))
+        count = len(points) if only_starts else count
         history = self._history()
         if len(history) >= _RANDOM_START and len(points) < count and space.ranges:
             with single_threaded(), quietly():
@@ -142,6 +153,39 @@ def gaussian_process(history: History, categories: Categories, count: int, seed:
     return [{name: float(point[key]) for name, key in keys.items()} for point in points]
 
 
+def quick_gaussian_process(history: History, categories: Categories, count: int, seed: int) -> list[Coordinates]:
+    """The same idea in a hundredth of Ax's time, for trials that take less than a second.
+
+    The kernel's length and the noise are the likeliest of a few. Each proposal is the best of its own random
+    candidates, near the best trials, by the upper confidence bound.
+    """
+    names = list(history[0][0])
+    points = np.array([[point[name] for name in names] for point, _ in history])
+    scores = np.array([score for _, score in history])
+    scores = np.maximum(scores, np.quantile(scores, 0.25))  # how bad the worst are says nothing of the best
+    scores = (scores - scores.mean()) / (scores.std() or 1)
+
+    def kernel(others: NDArray[np.float64], length: float) -> NDArray[np.float64]:
+        distances = 5**0.5 * cdist(others, points) / (length * len(names) ** 0.5)
+        return (1 + distances + distances**2 / 3) * np.exp(-distances)  # Matérn 5/2
+
+    def fitted(length: float, noise: float) -> tuple[float, float, NDArray[Any]]:
+        factor = np.linalg.cholesky(kernel(points, length) + noise * np.eye(len(points)))
+        whitened = solve_triangular(factor, scores, lower=True)
+        return whitened @ whitened / 2 + np.log(factor.diagonal()).sum(), length, factor
+
+    _, length, factor = min(itertools.starmap(fitted, itertools.product(_LENGTHS, _NOISES)), key=lambda fit: fit[0])
+    rng = np.random.default_rng(seed)
+    shape = count * _CANDIDATES, len(names)
+    steps = rng.normal(size=shape) * rng.choice([0.1, 0.3, 0.6], (shape[0], 1)) * (rng.random(shape) < 0.5)
+    candidates = np.clip(points[rng.choice(np.argsort(-scores)[:_CENTRES], shape[0])] + steps, -1, 1)
+    whitened = solve_triangular(factor, kernel(candidates, length).T, lower=True)
+    means = solve_triangular(factor, scores, lower=True) @ whitened
+    bounds = means + np.sqrt(np.maximum(1 - np.square(whitened).sum(axis=0), 0))
+    best = bounds.reshape(count, -1).argmax(axis=1) + _CANDIDATES * np.arange(count)
+    return [dict(zip(names, point, strict=True)) for point in candidates[best].tolist()]
+
+
 def importances(space: Space[Any], scored: Sequence[tuple[Point, float]]) -> dict[str, float]:
     """How much of the variation in the scores each range explains, by Optuna's fANOVA. They sum to 1."""
     import optuna
@@ -155,8 +199,9 @@ def importances(space: Space[Any], scored: Sequence[tuple[Point, float]]) -> dic
     return {name: float(share) for name, share in found.items()}
 
 
-MODELS: dict[str, Callable[[History, Categories, int, int], list[Coordinates]]] = {
+SURROGATES: dict[str, Callable[[History, Categories, int, int], list[Coordinates]]] = {
     "random": lambda history, categories, count, seed: [],
     "tpe": tree_parzen,
     "botorch": gaussian_process,
+    QUICK: quick_gaussian_process,
 }

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from curriculum.runtime.settings import Settings
 
+NO_PROXY = "none"
 PARTS = ("settings", "learner", "sampling", "sources", "order")
 
 
@@ -24,6 +25,8 @@ class SearchSettings(Settings):
     space: Annotated[tuple[str, ...], Field(min_length=1)] | str = ("order",)
     minutes: Annotated[float, Field(gt=0, le=10**6)] | None = None
     ranges: dict[str, Any] | None = None
+    proxy: str = NO_PROXY  # a quick learner that scores the trials of the text step
+    proxy_trials: Annotated[int, Field(ge=1, le=100_000)] = 120
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -35,6 +38,8 @@ class SearchSettings(Settings):
             raise self.refusal("trials", "give a number of trials, or search.minutes")
         if self.minutes and self.batch != SearchSettings.batch:
             raise self.refusal("batch", "under search.minutes every worker is kept busy, so leave it out")
+        if self.proxy == NO_PROXY and self.proxy_trials != SearchSettings.proxy_trials:
+            raise self.refusal("proxy_trials", "there is no search.proxy, so leave it out")
         named = (self.space,) if isinstance(self.space, str) else self.space
         if set(named) - {*PARTS, "all"}:
             raise self.refusal("space", f"give all, or a list from {', '.join(PARTS)}")
@@ -51,11 +56,6 @@ class SearchSettings(Settings):
                 yield f"{prefix}{key}".replace("learner.name", "learner"), list(values)
             else:
                 raise self.refusal("ranges", f"give {prefix}{key} a list: two numbers for an interval, or its choices")
-
-    @property
-    def order_only(self) -> bool:
-        """Whether it is the paper's search."""
-        return self.space == ("order",)
 
     def searches(self, part: str) -> bool:
         return part in self.space or "all" in self.space

@@ -51,7 +51,7 @@ class Tuning:
             recipe = base.with_values(point, self.corpus)
             return self.first_step if recipe == self.default else recipe
 
-        starts = [within({}), *map(within, base.learner.starts(self.family))]
+        starts = [within({}), *map(within, base.learner.tuner.starts(self.family))]
         if self.start:
             starts.insert(0, within(self._start_changes()))
         distinct = [start for number, start in enumerate(starts) if start not in starts[:number]]
@@ -63,7 +63,7 @@ class Tuning:
 
         Where nothing is tuned, the first step is also the curriculum's control, so it is shuffled anew like one.
         """
-        keeps_a_shuffle = self.space and self.default.learner.has_order
+        keeps_a_shuffle = self.space and self.default.learner.settings.has_order
         return self.default.with_curriculum(pacing="sorted") if keeps_a_shuffle else self.default
 
     def edges(self, winner: Recipe) -> Point:
@@ -113,9 +113,9 @@ class Tuning:
         learner = self.default.learner
         usual: Ranges = {}
         if "settings" in self.parts:
-            usual |= learner.ranges(self.corpus)
+            usual |= learner.tuner.ranges(self.corpus)
         if "learner" in self.parts:
-            usual |= learner.variants()
+            usual |= learner.tuner.variants()
         if isinstance(widths := usual.get("embedding.dim"), Choice):
             usual["embedding.dim"] = replace(widths, values=[dim for dim in widths.values if dim >= self.least_dim])
         ranges = {key: span.including(self._defaults[key]) for key, span in usual.items() if key not in self.fixed}

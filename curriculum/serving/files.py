@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from curriculum.files.listing import Listing
 from curriculum.files.reading import InputFile
 from curriculum.runtime.batches import in_batches
 from curriculum.serving.predictor import BATCH_CHARACTERS, Predictor
@@ -23,13 +24,14 @@ class Output(NamedTuple):
 
 
 def predictions_for(
-    model: Predictor, pattern: str, files: list[InputFile], task: FileSettings, **options: int
+    model: Predictor, listing: Listing, encoding: str | None, task: FileSettings, **options: int
 ) -> Output:
     """Tagged data comes back in its own form, with the model's answers. Texts get the task's usual output.
 
     `options` are those of the model's `predict`.
     """
     answerer = model.answerer
+    files = [InputFile(path, encoding) for path in listing.files]
     if isinstance(answerer, TokenAnswerer) and is_tagged(files[0], model.task, model.labels):
         tagged = NetworkSettings(
             name=model.task,
@@ -39,15 +41,15 @@ def predictions_for(
         return Output(f"predictions{written_suffix(files[0].suffix)}", _of_tagged(model, answerer, files, tagged))
     if task.label_column:
         raise task.refusal("label_column", "it is for the answers of tagged data, and this input is text")
-    return Output(answerer.output_name, _of_texts(model, pattern, files, task, options))
+    return Output(answerer.output_name, _of_texts(model, listing, encoding, task, options))
 
 
 def _of_texts(
-    model: Predictor, pattern: str, files: list[InputFile], task: FileSettings, options: dict[str, int]
+    model: Predictor, listing: Listing, encoding: str | None, task: FileSettings, options: dict[str, int]
 ) -> Pieces:
     answerer = model.answerer
     classes = None if isinstance(answerer, TokenAnswerer) else model.labels
-    items = stream_items(pattern, files, task.text_column, model.columns["text_column"], classes)
+    items = stream_items(listing, encoding, task.text_column, model.columns["text_column"], classes)
     done = 0
     for batch in in_batches(items, lambda item: len(item.text) + len(str(item.origin)), BATCH_CHARACTERS):
         if not done:

@@ -10,7 +10,7 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.references import resolve
 from curriculum.serving.predictor import Predictor
 from curriculum.tasks.registry import TASKS, tasks_where
-from curriculum.tasks.saving.saved import MODEL_FILE, MODEL_FOLDER, SavedModel
+from curriculum.tasks.saving.saved import MODEL_FILE, MODEL_FOLDER, WEIGHTS, SavedModel
 
 
 def load_model(run: str | os.PathLike[str], *, device: str = "cpu") -> Predictor:
@@ -27,7 +27,7 @@ def model_folder(run: Path) -> Path:
     if (run / MODEL_FOLDER).is_dir():
         _refuse_another_runs_model(run)
         return run / MODEL_FOLDER
-    if (run / MODEL_FILE).exists() or (run / "weights.npz").exists():
+    if (run / MODEL_FILE).exists() or (run / WEIGHTS).exists():
         return run
     if not (run / RESULT_FILE).exists():
         raise CurriculumError(f"model={run} has no {MODEL_FOLDER}/{MODEL_FILE}. Name the folder of a finished run.")

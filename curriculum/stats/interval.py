@@ -7,12 +7,13 @@ several times too many false wins.
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy  # its stats are slow to import, and are loaded on first use
 from numpy.typing import NDArray
 
+from curriculum.fields.searches import Gain
 from curriculum.runtime.seeds import generator
 from curriculum.stats.scores import Scores
 
@@ -25,7 +26,7 @@ _ALPHA = 0.05
 
 @dataclass(frozen=True)
 class Difference:
-    """One side minus the other on test, in points."""
+    """One side's gain over the other on test. It is positive where that side is better."""
 
     mean: float
     low: float  # of the 95% interval
@@ -47,9 +48,12 @@ class Difference:
         """Whether the items give most of the variance, so that more seeds would help little."""
         return self.item_variance > self.seed_variance
 
-    def fields(self) -> dict[str, Any]:
-        """As `result.json` has it."""
-        return asdict(self) | {"verdict": self.verdict, "limited_by_test_set": self.limited_by_test_set}
+    def as_gain(self, holm_p_value: float | None = None) -> Gain:
+        """With `holm_p_value`, the verdict is after Holm's correction."""
+        gain = Gain(**asdict(self), verdict=self.verdict, limited_by_test_set=self.limited_by_test_set)
+        if holm_p_value is not None:
+            gain.update(Gain(holm_p_value=holm_p_value, verdict=self.corrected_verdict(holm_p_value)))
+        return gain
 
     def corrected_verdict(self, holm_p_value: float) -> Verdict:
         return self.verdict if holm_p_value < _ALPHA else "no_detectable_difference"
@@ -58,7 +62,7 @@ class Difference:
 def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: int) -> Difference:
     """From the test scores of two conditions on the same two or more seeds."""
     firsts, seconds = ([run.value for run in side] for side in (first, second))
-    differences = np.array([a - b for a, b in zip(firsts, seconds, strict=True)])
+    differences = first[0].sign * np.subtract(firsts, seconds)
     n = len(differences)
     mean = float(differences.mean())
     of_seeds = float(differences.var(ddof=1)) / n
@@ -78,6 +82,27 @@ def paired_difference(first: Sequence[Scores], second: Sequence[Scores], seed: i
         differences=differences.tolist(),
         sides=(fmean(firsts), fmean(seconds)),
     )
+
+
+class Lead(NamedTuple):
+    """One side's lead over another on dev."""
+
+    lead: float
+    noise: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.lead > self.noise
+
+
+def lead_of(ours: Scores, theirs: Scores, earlier: tuple[float, float], seed: int) -> Lead:
+    """The lead on a seed that did not choose it. `earlier` are the two sides' values on the seed that did.
+
+    The noise is that of the dev items, or how far the second seed moves either score if that is more.
+    """
+    moves = [scores.value - value for scores, value in zip((ours, theirs), earlier, strict=True)]
+    seed_noise = fmean(move**2 for move in moves) ** 0.5
+    return Lead(ours.sign * (ours.value - theirs.value), max(item_noise(ours, theirs, seed), seed_noise))
 
 
 def item_noise(first: Scores, second: Scores, seed: int) -> float:

@@ -4,8 +4,10 @@ are not means.
 Shapes: P prefixes of the vectors, N items, S statistics, R resamples.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,8 @@ from numpy.typing import NDArray
 from curriculum.runtime.compiling import compiled
 
 Array = NDArray[np.float64]
+
+SCORE_COLUMNS = "reducer, details, shape, items, groups"
 
 
 def _ratio(numerator: Array, denominator: Array) -> Array:
@@ -74,7 +78,16 @@ def mean(items: Array, weights: Array) -> Array:
     return weights @ items[:, 0] / weights.sum(axis=1)
 
 
-REDUCERS: dict[str, Callable[[Array, Array], Array]] = {"accuracy": accuracy, "f1": f1, "rho": rho, "mean": mean}
+def bits_per_byte(items: Array, weights: Array) -> Array:
+    """From (bits, bytes)."""
+    bits, size = (weights @ items).T
+    return _ratio(bits, size)
+
+
+REDUCERS: dict[str, Callable[[Array, Array], Array]] = {
+    reducer.__name__: reducer for reducer in (accuracy, f1, rho, mean, bits_per_byte)
+}
+_LOWER_IS_BETTER = ("bits_per_byte",)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,6 +103,21 @@ class Scores:
     @property
     def value(self) -> float:
         return float(self.resampled(np.ones((1, len(self.groups))))[0])
+
+    @property
+    def sign(self) -> int:
+        """The value times this is higher where it is better."""
+        return -1 if self.reducer in _LOWER_IS_BETTER else 1
+
+    def as_row(self) -> tuple[str, str, str, bytes, bytes]:
+        """The columns `SCORE_COLUMNS` of a study's table."""
+        arrays = self.items.astype("<f8").tobytes(), self.groups.astype("<i8").tobytes()
+        return self.reducer, json.dumps(self.details), json.dumps(self.items.shape), *arrays
+
+    @classmethod
+    def from_row(cls, reducer: str, details: str, shape: str, items: bytes, groups: bytes) -> Self:
+        values = np.frombuffer(items, "<f8").reshape(json.loads(shape))
+        return cls(reducer, values, np.frombuffer(groups, "<i8"), json.loads(details))
 
     def resampled(self, weights: Array) -> Array:
         """The score [R] when each item counts `weights` [R, N] times, as a mean over the prefixes."""

@@ -15,9 +15,9 @@ class Curve(NamedTuple):
     dev: list[float]  # the mean over the seeds
     dev_by_seed: Sequence[list[float]] = ()
 
-    def tokens_to(self, target: float) -> float | None:
+    def tokens_to(self, target: float, sign: int = 1) -> float | None:
         """Where the line between checkpoints first reaches a score. None if it never does."""
-        point = next((point for point, score in enumerate(self.dev) if score >= target), None)
+        point = next((point for point, score in enumerate(self.dev) if sign * score >= sign * target), None)
         if point is None:
             return None
         if point == 0:

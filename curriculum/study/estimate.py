@@ -46,9 +46,11 @@ def seconds_of_a_training(corpus: Corpus, recipe: Recipe) -> float | None:
 
 def seconds_to_prepare(corpus: Corpus, recipe: Recipe) -> list[float]:
     """A teacher's time on one worker for a first plan, and then for one that another seed draws."""
+    if not (teacher := recipe.learner.teacher):
+        return [0.0, 0.0]
     plans = [Curriculum(tokens=recipe.curriculum.tokens).plan(corpus, Features({}), seed) for seed in (0, 1)]
     with single_threaded():
-        return recipe.learner.seconds_to_prepare(plans)
+        return teacher.seconds_to_read(plans)
 
 
 def random_vectors(corpus: Corpus, dim: int) -> Vectors:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
+from curriculum.files.database import UNVERIFIED
 from curriculum.files.runs import CONFIG_FILE, RESULT_FILE
 from curriculum.runtime.atomic import PARTIALS, write_text
 from curriculum.runtime.cache import digest
@@ -14,7 +15,11 @@ from curriculum.runtime.progress import log
 from curriculum.study.kept import KEPT_FOLDER
 from curriculum.study.store import Store
 
-UNVERIFIED = ""  # in the place of a checksum: the study wrote a file of this name, but kept no record of its content
+
+def figures_in(out: Path) -> list[str]:
+    """The files there that a report's figure could replace."""
+    found = (file for file in sorted((out / "figures").glob("*")) if file.suffix in (".png", ".pdf", ".csv"))
+    return [f"figures/{file.name}" for file in found]
 
 
 def refuse_taken(out: Path, names: Iterable[str], written: Collection[tuple[str, str]] = ()) -> None:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from curriculum.corpus.settings import TASK
 
+# No result follows these keys.
+PLACES = frozenset({"job", "out", "workers", "logger", "data_dir", "cache_dir", "executor.name", "executor.address"})
 Identity = dict[str, Any]  # what a run's results depend on, by name
 
 WITHHELD = "paragraphs withheld"
@@ -14,11 +16,11 @@ GIVEN_KEYS = "keys given"
 PEEKED = "seeds added after a look at test"
 SEEDS = ("search.confirm_seeds", "compare.contrast_seeds")
 _MAY_CHANGE = (WITHHELD, GIVEN_KEYS)  # trainings' keys cover the first, and other entries the effects of the second
-_MAY_GROW = ("search.trials", "search.minutes", *SEEDS)
+MAY_GROW = ("search.trials", "search.minutes", *SEEDS)
 # These follow from the inputs by our own code, so two versions cannot be compared by them.
 _DERIVED = re.compile(r"searched|recipe (\d+|\(start\))|.* \((values|code|tokens and vocabulary|tokeniser)\)")
 _CHECKSUM = re.compile("[0-9a-f]{16}")
-_NOT_VALUES = re.compile(r"task\.(name|train|dev|test|documents|unlabelled)|embedding\.init|export\.rotation")
+_NOT_VALUES = re.compile(r"task\.(name|train|dev|test|documents|unlabelled|custom)|embedding\.init|export\.rotation")
 
 
 class Change(NamedTuple):
@@ -38,7 +40,7 @@ class Change(NamedTuple):
     @property
     def extends(self) -> bool:
         """Whether it raises a count of trials, minutes or seeds. None stands for no limit."""
-        if self.name not in _MAY_GROW or self.before is None:
+        if self.name not in MAY_GROW or self.before is None:
             return False
         return self.name != "search.minutes" if self.now is None else bool(self.now > self.before)
 

@@ -33,10 +33,10 @@ class Recipe:
 
     def searchable(self, corpus: Corpus) -> Point:
         """The present values of the keys, of the learner and the vocabulary, that a search may vary."""
-        if self.learner.has_own_tokeniser:
-            return self.learner.searchable()
+        if self.learner.makes.reads_raw_text:
+            return self.learner.tuner.values()
         own = {key: value for key, value in self.vocabulary.by_key().items() if value is not None}
-        return self.learner.searchable() | _vocabulary_of(corpus) | own
+        return self.learner.tuner.values() | _vocabulary_of(corpus) | own
 
     def with_values(self, point: Point, corpus: Corpus) -> Self:
         """The recipe with other values for keys that can be searched."""
@@ -44,7 +44,9 @@ class Recipe:
         vocabulary = {key: None if point[key] == of_corpus[key] else point[key] for key in point.keys() & of_corpus}
         return replace(
             self,
-            learner=self.learner.with_values({key: value for key, value in point.items() if key not in of_corpus}),
+            learner=self.learner.tuner.with_values(
+                {key: value for key, value in point.items() if key not in of_corpus}
+            ),
             vocabulary=VocabularySettings.from_keys(self.vocabulary.by_key() | vocabulary),
         )
 
@@ -53,7 +55,7 @@ class Recipe:
         ours, theirs = (
             each.control().values() if each.curriculum.order == "shuffled" else each.values() for each in (self, base)
         )
-        scoring = ("order", "embedding.weighted_loss")
+        scoring = ("order", "plan.order_weights", "embedding.weighted_loss")
         return {key: value for key, value in ours.items() if value != theirs[key] and key not in scoring}
 
 

@@ -5,18 +5,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from curriculum.files.runs import RESULT_FILE, STUDY_FILE
+from curriculum.fields.training import Look
+from curriculum.files.database import Database, connected, known_format, named_errors
+from curriculum.files.runs import STUDY_FILE
 from curriculum.learners.learner import Status
 from curriculum.runtime.ranges import Point
-from curriculum.stats.scores import Scores
-from curriculum.study.database import Database, connected, known_format
+from curriculum.stats.scores import SCORE_COLUMNS, Scores
 from curriculum.study.identity import PEEKED, SEEDS, Identity, changes
 from curriculum.study.trial import Checkpoint, Outcome
 
 _OF_THE_TRIALS = ("identity", "rounds", "runs", "scores", "checkpoints", "losses", "statuses", "warnings", "clock")
-_SCORES = "reducer, details, shape, items, groups"
 
 
 class Store:
@@ -31,11 +29,7 @@ class Store:
 
     @property
     def identity(self) -> Identity:
-        """What the study is bound to. A run that failed before it had anything to keep binds nothing."""
-        has_trials = self.database.rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1")
-        if not (has_trials or (self.folder / RESULT_FILE).exists()):
-            return {}
-        return {name: json.loads(value) for name, value in self.database.rows("SELECT name, value FROM identity")}
+        return self.database.identity
 
     def bind(self, identity: Identity) -> None:
         """Records an identity that the study accepts."""
@@ -109,7 +103,7 @@ class Store:
             for warning in outcome.warnings:
                 database.execute("INSERT OR IGNORE INTO warnings VALUES (?, ?)", (key, warning))
             for (task, split), scores in outcome.scores.items():
-                row = key, task, split, label, scores.value, *_encoded(scores)
+                row = key, task, split, label, scores.value, *scores.as_row()
                 database.execute("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             for task, checkpoints in outcome.checkpoints.items():
                 rows = [(key, task, number, *checkpoint) for number, checkpoint in enumerate(checkpoints, 1)]
@@ -123,8 +117,8 @@ class Store:
             return self.database.rows(f"SELECT {columns} FROM {table} WHERE training = ? ORDER BY {order}", key)
 
         outcome = Outcome()
-        for task, split, *stored in select(f"task, split, {_SCORES}", "scores"):
-            outcome.scores[task, split] = _decoded(*stored)
+        for task, split, *stored in select(f"task, split, {SCORE_COLUMNS}", "scores"):
+            outcome.scores[task, split] = Scores.from_row(*stored)
         for task, tokens, dev in select("task, tokens, dev", "checkpoints", "number"):
             outcome.checkpoints.setdefault(task, []).append(Checkpoint(tokens, dev))
         outcome.loss = select("tokens, value", "losses", "tokens")
@@ -137,20 +131,21 @@ class Store:
         outcome.warnings = [message for (message,) in select("message", "warnings")]
         return outcome
 
-    def test_looks(self) -> list[dict[str, Any]]:
+    def test_looks(self) -> list[Look]:
         """Every score that was ever computed on test data in this folder."""
         query = "SELECT task, label, value FROM scores WHERE split = 'test' ORDER BY task, label, value"
-        return [{"task": task, "vectors": label, "test": value} for task, label, value in self.database.rows(query)]
+        return [Look(task=task, vectors=label, test=value) for task, label, value in self.database.rows(query)]
 
     def count_trainings(self) -> int:
         return int(self.database.rows("SELECT count(DISTINCT training) FROM runs")[0][0])
 
-    def best_trial(self, task: str) -> tuple[str, float] | None:
+    def best_trial(self, task: str, sign: int) -> tuple[str, float] | None:
         """The label and the dev score of the best sound trial of a search so far."""
         rows = self.database.rows(
             "SELECT label, value FROM scores LEFT JOIN statuses USING (training) WHERE task = ? AND split = 'dev' "
-            "AND label GLOB '*trial *' AND status IS NOT 'collapsed' ORDER BY value DESC LIMIT 1",
+            "AND label GLOB '*trial *' AND status IS NOT 'collapsed' ORDER BY value * ? DESC LIMIT 1",
             task,
+            sign,
         )
         return rows[0] if rows else None
 
@@ -164,29 +159,14 @@ def read_scores(folder: Path, task: str, split: str) -> dict[str, Scores]:
     return dict(_read(folder, "task = ? AND split = ?", task, split))
 
 
-def read_test_scores(folder: Path) -> list[Scores]:
-    return [scores for _, scores in _read(folder, "split = ?", "test")]
+def read_split_scores(folder: Path, split: str) -> list[Scores]:
+    return [scores for _, scores in _read(folder, "split = ?", split)]
 
 
 def _read(folder: Path, condition: str, *values: str) -> list[tuple[str, Scores]]:
     """It takes no lock and writes nothing."""
     path = folder / STUDY_FILE
-    with closing(connected(path, "mode=ro")) as database:
+    with named_errors(path), closing(connected(path, "mode=ro")) as database:
         known_format(database, path)
-        query = f"SELECT label, {_SCORES} FROM scores WHERE {condition} ORDER BY rowid"
-        return [(label, _decoded(*stored)) for label, *stored in database.execute(query, values)]
-
-
-def _encoded(scores: Scores) -> tuple[str, str, str, bytes, bytes]:
-    return (
-        scores.reducer,
-        json.dumps(scores.details),
-        json.dumps(scores.items.shape),
-        scores.items.astype("<f8").tobytes(),
-        scores.groups.astype("<i8").tobytes(),
-    )
-
-
-def _decoded(reducer: str, details: str, shape: str, items: bytes, groups: bytes) -> Scores:
-    values = np.frombuffer(items, "<f8").reshape(json.loads(shape))
-    return Scores(reducer, values, np.frombuffer(groups, "<i8"), json.loads(details))
+        query = f"SELECT label, {SCORE_COLUMNS} FROM scores WHERE {condition} ORDER BY rowid"
+        return [(label, Scores.from_row(*stored)) for label, *stored in database.execute(query, values)]

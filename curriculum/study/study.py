@@ -3,6 +3,7 @@
 Each experiment is a deterministic script over `Study.run`, so resuming one is just running it again.
 """
 
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.counting import recounted
 from curriculum.corpus.settings import VocabularySettings
 from curriculum.features.matrix import Features
+from curriculum.files.models import unpacked
 from curriculum.plans.plan import Pair, Plan
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
@@ -31,8 +33,7 @@ from curriculum.study.store import Store
 from curriculum.study.together import trained_ahead
 from curriculum.study.trial import Outcome, Trial, Work
 from curriculum.tasks.scoring.evaluator import Evaluated, Evaluator
-from curriculum.tasks.task import Fitted, HasPairs
-from curriculum.vectors.registry import unpacked
+from curriculum.tasks.task import NO_ORIGIN, Fitted, Origin
 from curriculum.vectors.vectors import Vectors
 
 
@@ -57,6 +58,7 @@ class Study:
     folds: Folds | None = None
     watch: Callable[[Trial, Outcome], None] | None = None  # if set, it shows the progress, and is told of each trial
     on_trial: Callable[[Trial, Outcome], None] | None = None  # it is told of each trial once that is stored
+    pairs: Sequence[Pair] = ()  # the tasks' training pairs
     seconds: dict[str, float] = field(default_factory=dict)  # by stage, of work that belongs to no one trial
     _corpora: dict[VocabularySettings, Corpus] = field(default_factory=dict)
     _unstorable: dict[str, Any] = field(default_factory=dict)  # a user's own models, by key
@@ -70,14 +72,14 @@ class Study:
         return training_key(
             trial.recipe,
             trial.seed,
-            withheld=self.corpus.withheld,
+            withheld=self._withheld,
             fold_features=self.folds.features.names if self.folds and self._is_scored_by_folds(trial) else (),
         )
 
     def plan(self, trial: Trial) -> Plan:
         features = self._features_for_folds if self._is_scored_by_folds(trial) else self.features
         plan = trial.recipe.curriculum.plan(self.corpus_of(trial.recipe), features, trial.seed)
-        return replace(plan, pairs=self._pairs) if trial.recipe.learner.reads_pairs else plan
+        return replace(plan, pairs=self.pairs)
 
     def corpus_of(self, recipe: Recipe) -> Corpus:
         """The corpus with the words that a recipe trains."""
@@ -170,6 +172,7 @@ class Study:
         """Frees the disk that these trials' models take."""
         for trial in trials:
             self._kept(trial).discard()
+            self._unstorable.pop(self._kept(trial).key, None)
 
     def _is_scored_by_folds(self, trial: Trial) -> bool:
         return self.folds is not None and self.folds.evaluator.name in trial.tasks
@@ -180,9 +183,8 @@ class Study:
         return Features({**self.features.values, **self.folds.features.values})
 
     @cached_property
-    def _pairs(self) -> list[Pair]:
-        tasks = {id(evaluator.task): evaluator.task for evaluator in self.tasks.values()}
-        return [pair for task in tasks.values() if isinstance(task, HasPairs) for pair in task.training_pairs()]
+    def _withheld(self) -> str:
+        return fingerprint(self.corpus.withheld)
 
     @cached_property
     def _parcels(self) -> dict[str, Parcel[Evaluator]]:
@@ -236,12 +238,14 @@ class Study:
         """First has all the workers do what the learners will then find in the cache."""
         for trial in trials:
             with timed(self.seconds, "train"), suppress(CurriculumError):  # the trial will raise it again, as its own
-                if trial.recipe.learner.has_teacher:
-                    trial.recipe.learner.prepare(self.plan(trial), self.pool)
+                if teacher := trial.recipe.learner.teacher:
+                    teacher.read(self.plan(trial), self.pool)
         return trained_ahead(map(self._work, trials), self.pool)
 
     def _finish(self, trial: Trial, outcome: Outcome) -> None:
         self.store.add(self.key(trial), trial.label, outcome)
+        if outcome.unstorable is not None:
+            self._unstorable[self._kept(trial).key] = outcome.unstorable
         if self.on_trial:
             self.on_trial(trial, outcome)
         if self.watch:
@@ -252,7 +256,10 @@ class Study:
     def _work(self, trial: Trial) -> Work:
         evaluators = {name: self._parcels[name] for name in trial.tasks}
         finished_before = bool(self.outcome(trial).scores) and not trial.checkpoints
-        return Work(trial, self.plan(trial), evaluators, self._kept(trial), self.device, reuses_model=finished_before)
+        kept = self._kept(trial)
+        return Work(
+            trial, self.plan(trial), evaluators, kept, self.device, reuses_model=finished_before, owner=os.getpid()
+        )
 
 
 def _agree(first: Mapping[Any, NDArray[Any]], second: Mapping[Any, NDArray[Any]]) -> bool:
@@ -265,15 +272,21 @@ def trial_summary(trial: Trial, outcome: Outcome) -> str:
     """A finished trial, in a line."""
     if outcome.error:
         return f"{trial.label}: failed: {outcome.error}"
-    dev = [f"{scores.value:.2f} ({task})" for (task, split), scores in outcome.scores.items() if split == "dev"]
+    dev = [
+        f"{scores.value:.{2 if scores.sign > 0 else 3}f} ({task})"
+        for (task, split), scores in outcome.scores.items()
+        if split == "dev"
+    ]
     return f"{trial.label}: dev {', '.join(dev)}" if dev else f"{trial.label}: finished"
 
 
-def evaluate_untrained(store: Store, evaluator: Evaluator, vectors: Vectors, seed: int, device: str) -> Evaluated:
+def evaluate_untrained(
+    store: Store, evaluator: Evaluator, vectors: Vectors, seed: int, device: str, origin: Origin = NO_ORIGIN
+) -> Evaluated:
     """Fits and scores vectors that no trial of the study made, and logs the look at test data."""
     outcome = Outcome()
     with timed(outcome.seconds, "evaluate"):
-        evaluated = evaluator.evaluate(vectors, evaluator.splits, seed, device)
+        evaluated = evaluator.evaluate(vectors, evaluator.splits, seed, device, origin=origin)
     outcome.scores = {(evaluator.name, split): scores for split, scores in evaluated.scores.items()}
     store.add(fingerprint(vectors.matrix[:]), "the vector file", outcome)
     return evaluated

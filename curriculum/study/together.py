@@ -4,11 +4,8 @@ and all the workers then fit their tasks."""
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import cast
 
 from curriculum.learners.learner import Trained
-from curriculum.learners.word2vec.gpu import side_by_side
-from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.runtime.progress import timed
 from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.study.trial import Work
@@ -17,7 +14,7 @@ GROUP = 8
 
 
 def trained_ahead(works: Iterable[Work], pool: Pool) -> Iterator[Work]:
-    """The same work in the same order, with a model wherever the Triton kernel could train it in a group."""
+    """The same work in the same order, with a model wherever the learner could train it in a group."""
     for can_share, run in itertools.groupby(works, _can_share):
         if not can_share:
             yield from run
@@ -31,15 +28,15 @@ def trained_ahead(works: Iterable[Work], pool: Pool) -> Iterator[Work]:
 
 
 def _can_share(work: Work) -> bool:
-    learner = work.trial.recipe.learner
-    return isinstance(learner, Word2Vec) and learner.backend == "triton" and not work.trial.checkpoints
+    return work.trial.recipe.learner.train_together is not None and not work.trial.checkpoints
 
 
 def _train_group(works: Sequence[Work]) -> list[tuple[Trained, float]]:
     """Each training, with an equal share of the group's seconds."""
-    learners = [cast(Word2Vec, work.learner_here()) for work in works]
+    jobs = [(work.learner_here(), work.plan, work.trial.seed) for work in works]
+    train_together = jobs[0][0].train_together
+    assert train_together
     seconds: dict[str, float] = {}
     with single_threaded(), timed(seconds, "train"):
-        trainings = [each.begin(work.plan, work.trial.seed) for each, work in zip(learners, works, strict=True)]
-        side_by_side([training.steps for training in trainings], learners[0].settings.device)
-    return [(training.so_far(), seconds["train"] / len(works)) for training in trainings]
+        trainings = train_together(jobs)
+    return [(trained, seconds["train"] / len(works)) for trained in trainings]

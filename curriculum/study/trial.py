@@ -1,11 +1,13 @@
 """A trial: plan, train and evaluate. It is a picklable function of a recipe and a seed."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from curriculum.corpus.leaks import paragraphs_with
+from curriculum.files.models import Storable, packed, unpacked
 from curriculum.learners.learner import Learner, Progress, Status, Trained
 from curriculum.plans.plan import Plan
 from curriculum.runtime.compiling import timed_compiling
@@ -18,7 +20,6 @@ from curriculum.study.kept import KeptFiles, load_arrays
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.tasks.task import Origin, Split
-from curriculum.vectors.registry import packed, unpacked
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Outcome:
     error: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
     warnings: list[str] = field(default_factory=list)  # the learner's
+    unstorable: Any = None  # a user's own model that is to be kept, if it was trained in the study's own process
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Work:
     device: str  # that of the tasks
     ahead: tuple[Trained, float] | None = None  # if it was trained beside others: the training and its seconds
     reuses_model: bool = False  # whether an earlier trial finished this training, and may have kept its model
+    owner: int = 0  # the study's process
 
     def run(self) -> Outcome:
         outcome = Outcome()
@@ -136,8 +139,8 @@ class Work:
     def _origin(self, model: Any) -> Origin:
         learner = self.learner_here()
 
-        def without(sentences: Sequence[Sequence[str]], texts: Sequence[str]) -> Any:
-            plan = self.plan.without(paragraphs_with(self.plan.corpus, sentences, texts))
+        def without(texts: Sequence[str]) -> Any:
+            plan = self.plan.without(paragraphs_with(self.plan.corpus, texts))
             if plan.tokens == self.plan.tokens:
                 return model
             with collected_warnings(hidden=True):
@@ -146,12 +149,14 @@ class Work:
                 raise CurriculumError(trained.problem)
             return trained.model
 
-        return Origin(without, learner.teacher_model())
+        return Origin(without, learner.teacher.model() if learner.teacher else None)
 
     def _evaluate(self, model: Any, outcome: Outcome, device: str) -> None:
         trial = self.trial
         if trial.keep:
             self.kept.save_model(model)
+            if self.owner == os.getpid() and not isinstance(model, Storable):
+                outcome.unstorable = model
         for name, parcel in self.evaluators.items():
             with timed(outcome.seconds, "evaluate"):
                 evaluator = parcel.value.for_method(trial.recipe.learner.settings.dimensions.name)

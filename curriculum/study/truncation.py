@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from curriculum.learners.settings import OWN_SCHEDULE, SCHEDULES, DimensionSettings, Method
-from curriculum.runtime.settings import Count, Settings
+from curriculum.runtime.settings import Count, Name, Settings
 from curriculum.study.recipe import Recipe
 from curriculum.study.trial import Trial
 from curriculum.tasks.scoring.axes import AFTER_TRAINING, PREFIX_TASK
@@ -26,7 +26,7 @@ class TruncateSettings(Settings):
     """The settings under `truncate.`. Plain vectors and their PCA are always shown."""
 
     prefix = "truncate."
-    methods: tuple[Method | Literal["direct"] | Annotated[str, Field(pattern=":")], ...] | None = None
+    methods: tuple[Method | Literal["direct"] | Annotated[Name, Field(pattern=":")], ...] | None = None
     k: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
     keep: Annotated[float, Field(gt=0, le=1)] | None = None
 

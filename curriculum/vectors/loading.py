@@ -12,27 +12,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.files.arrays import Arrays, read_export
 from curriculum.files.columns import number
-from curriculum.files.opening import check_whole, open_bytes, plain_suffix
+from curriculum.files.models import model_class
+from curriculum.files.opening import check_whole, open_bytes, plain_suffix, without_compression
 from curriculum.files.reading import InputFile, check_encoding
-from curriculum.files.text import read_lines, split_words
+from curriculum.files.text import read_lines, split_fields
+from curriculum.releases.models import upgraded_rules
 from curriculum.runtime import limits
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt, newer_format
 from curriculum.runtime.notes import note
 from curriculum.runtime.progress import log
-from curriculum.vectors import piece_vectors
-from curriculum.vectors.arrays import MappedRows, read_arrays
 from curriculum.vectors.fasttext import MAGIC, read_fasttext
-from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.pieces import PieceTokeniser
 from curriculum.vectors.saving import FORMAT, subword_file
-from curriculum.vectors.subwords import Subwords
-from curriculum.vectors.term_vectors import TermVectors
-from curriculum.vectors.terms import Analyser
-from curriculum.vectors.vectors import RULES_FORMAT, Vectors, rule_fields
+from curriculum.vectors.table import table_of
+from curriculum.vectors.vectors import RULES_FORMAT, Vectors
 
 Table = tuple[list[str], NDArray[np.float32]]
 _OF_A_RUN = ("vectors.txt", "vectors.npz", "vectors.bin")
+_AN_EXPORT = "an array file from job=export"
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
@@ -46,7 +45,7 @@ def load_vectors(path: str | os.PathLike[str], *, encoding: str | None = None, m
         raise CurriculumError(f"{path} cannot be mapped. Write it as an array (.npz), with export.format=array.")
     check_encoding(encoding)
     file = InputFile(path, encoding)
-    vectors = _with_rules(path, *_read_arrays(path, "words", True)) if mmap else _read(file)
+    vectors = _with_rules(path, *_read_arrays(path, mmap=True)) if mmap else _read(file)
     if not mmap:  # that would read it whole. It was checked when it was written
         _check_finite(path, vectors)
     note(counts={"words": len(vectors), "dimensions": vectors.dim}, first=vectors.words[0])
@@ -80,9 +79,8 @@ def _check_finite(path: Path, vectors: Vectors) -> None:
 
 
 def _with_rules(path: Path, words: list[str], matrix: NDArray[np.float32]) -> Vectors:
-    rules = _lookup_rules(path)
-    kind = PieceVectors if "pieces" in rules else TermVectors if "analyser" in rules else Vectors
-    return kind(words, matrix, **rules)
+    kind, fields = _lookup_rules(path)
+    return kind(words, matrix, **fields)
 
 
 def _read(file: InputFile) -> Vectors:
@@ -90,9 +88,9 @@ def _read(file: InputFile) -> Vectors:
     with open_bytes(path) if plain_suffix(path) != ".npz" else io.BytesIO() as stream:
         if stream.read(len(MAGIC)) == MAGIC:
             note(form="fastText model")
-            return replace(read_fasttext(path), **_lookup_rules(path, subwords=False))
+            return replace(read_fasttext(path), **_lookup_rules(path, subwords=False)[1])
     if plain_suffix(path) == ".npz":
-        words, matrix = _read_arrays(path, "words")
+        words, matrix = _read_arrays(path)
     else:
         words, matrix = _read_binary(path) if _is_binary(path) else _read_text(file)
 
@@ -101,38 +99,38 @@ def _read(file: InputFile) -> Vectors:
     return _with_rules(path, words, matrix)
 
 
-def _lookup_rules(vectors: Path, *, subwords: bool = True) -> dict[str, Any]:
-    """The fields of `Vectors` that the files beside them give."""
-    path = vectors.with_name(re.sub(r"\.(gz|bz2|xz)$", "", vectors.name)).with_suffix(".json")
+def _lookup_rules(vectors: Path, *, subwords: bool = True) -> tuple[type[Vectors], dict[str, Any]]:
+    """The kind of the vectors, and those of their fields that the files beside them give."""
+    path = without_compression(vectors).with_suffix(".json")
     if not path.is_file():
-        return {}
+        return Vectors, {}
     try:
         rules = json.loads("\n".join(line for _, line in read_lines(InputFile(path))))
         if not isinstance(rules, dict) or "format" not in rules:
-            return {}  # another program's file
+            return Vectors, {}  # another program's file
         _check_version(path, rules["format"])
-        found = rule_fields(rules)
-        if rules.get("analyser"):
-            return found | {"analyser": Analyser(**rules["analyser"])}
-        if rules.get("pieces"):
-            return found | {"pieces": _tokeniser_in(path.with_suffix(piece_vectors.TOKENIZER_SUFFIX))}
-        if subwords and rules.get("subwords"):
-            if (file := subword_file(path)).exists():
-                keys, matrix = _read_arrays(file, "keys")
-                return found | {"subwords": Subwords(**rules["subwords"], keys=keys, matrix=matrix)}
-            log.warning(f"{file} is missing, so words without a row of their own get no vector.")
-        return found
+        rules = upgraded_rules(rules)
+        kind = model_class(rules["kind"])
+        table = _subword_table(subword_file(path)) if subwords and rules.get("subwords") else {}
+        return kind, kind.fields_from(rules, table, lambda suffix: _tokeniser_in(path.with_suffix(suffix)))
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise CurriculumError(f"{path} is damaged ({error!r}). Restore it, or remove it for a plain lookup.") from None
 
 
-def _tokeniser_in(path: Path) -> PieceTokeniser:
+def _subword_table(path: Path) -> Arrays:
+    if path.exists():
+        return read_export(path, FORMAT, ["keys", "matrix", "scales"], _AN_EXPORT)
+    log.warning(f"{path} is missing, so words without a row of their own get no vector.")
+    return {}
+
+
+def _tokeniser_in(path: Path) -> str:
     try:
         pieces = PieceTokeniser(path.read_text("utf-8"))
         pieces.split(["a"])
     except Exception:  # the tokenizers library raises nothing narrower
         raise CurriculumError(f"{path} is missing or damaged, and the vectors need it. Copy it beside them.") from None
-    return pieces
+    return pieces.spec
 
 
 def _check_version(path: Path, found: object) -> None:
@@ -184,7 +182,7 @@ def _read_binary(path: Path) -> Table:
 
 def _read_text(file: InputFile) -> Table:
     path = file.path
-    lines = ((line, fields, text) for line, text in read_lines(file, lenient=True) if (fields := split_words(text)))
+    lines = ((line, fields, text) for line, text in read_lines(file, lenient=True) if (fields := split_fields(text)))
     head = list(itertools.islice(lines, 2))
     if not head:
         raise CurriculumError(f"{path} is empty. Give a word2vec or GloVe file.")
@@ -231,14 +229,10 @@ def _row(path: Path, line: int, fields: list[str]) -> NDArray[np.float32]:
         return np.array(values, dtype=np.float32)
 
 
-def _read_arrays(path: Path, index: str, mmap: bool = False) -> tuple[Any, Any]:
+def _read_arrays(path: Path, *, mmap: bool = False) -> tuple[Any, Any]:
     note(form="arrays")
-    what = "an array file from job=export"
-    arrays = read_arrays(path, FORMAT, [index, "matrix", "scales"], what, mapped="matrix" if mmap else "")
+    arrays = read_export(path, FORMAT, ["words", "matrix", "scales"], _AN_EXPORT, mapped="matrix" if mmap else "")
     try:
-        words = arrays[index].tobytes().decode().split("\n") if index == "words" else arrays[index]
-        scales = np.broadcast_to(arrays["scales"].astype(np.float32), (len(words), 1))
-        rows = MappedRows(arrays["matrix"].reshape(len(words), -1), scales)
-        return words, rows if mmap else np.asarray(rows, dtype=np.float32)
+        return table_of(arrays, mapped=mmap)
     except (ValueError, TypeError) as error:
-        raise CurriculumError(f"{path} is not {what} ({error}). Export it again.") from None
+        raise CurriculumError(f"{path} is not {_AN_EXPORT} ({error}). Export it again.") from None

@@ -1,24 +1,32 @@
-"""What a learner makes and a task is fitted on."""
+"""What a learner of vectors makes, and a task is fitted on."""
 
-import json
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Arrays = dict[str, NDArray[Any]]
+from curriculum.files.models import Storable
 
 
-class Model(ABC):
-    """Static vectors for words and texts. A new kind needs a line in `vectors/registry.py` to be loaded again."""
+class Model(Storable):
+    """Static vectors for words and texts.
 
-    kind: ClassVar[str]  # its name in the registry
-    # If so, it splits texts itself, and a text's vector is a sum of rows whose lengths are their weights. Otherwise a
-    # text's vector is the mean of its words' vectors.
-    reads_raw_text: ClassVar[bool] = False
-    packages: ClassVar[tuple[str, ...]] = ("spacy",)  # that it needs to split a text
+    If it `reads_raw_text`, a text's vector is a sum of rows whose lengths are their weights. Otherwise it is the mean
+    of its words' vectors.
+    """
+
+    family = "vectors"
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """The packages that it needs to split a text."""
+        return ()
+
+    def having_learned(self, texts: Iterable[str]) -> Self:
+        """The same model, which remembers that it was given the answers for these texts, if it can."""
+        return self
 
     @property
     @abstractmethod
@@ -59,20 +67,3 @@ class Model(ABC):
     def cut(self, dim: int) -> Self:
         """The same model with only its first dimensions."""
         return self.mapped(lambda rows: rows[:, :dim])
-
-    @abstractmethod
-    def arrays(self) -> Arrays:
-        """The whole model as plain arrays, so that it is stored without pickling."""
-
-    @classmethod
-    @abstractmethod
-    def from_arrays(cls, arrays: Arrays) -> Self: ...
-
-
-def json_array(value: object) -> NDArray[np.uint8]:
-    """A JSON value as an array of bytes, to be stored among other arrays."""
-    return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
-
-
-def json_value(array: NDArray[np.uint8]) -> Any:
-    return json.loads(array.tobytes())

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from curriculum.vectors.piece_vectors import PieceVectors
-from curriculum.vectors.saving import Precision
+from curriculum.vectors.table import Precision
 
 FOLDER = "model2vec"
 NEEDS_PIECES = (

@@ -1,20 +1,20 @@
 """Vectors for a transformer's word pieces, which make a vector for any word or text."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.vectors.arrays import MappedRows
+from curriculum.files.arrays import Arrays
 from curriculum.vectors.lookup import summed_rows, unit_rows
-from curriculum.vectors.model import Arrays, json_array, json_value
 from curriculum.vectors.pieces import PieceTokeniser
 from curriculum.vectors.pruning import first_used, with_only
+from curriculum.vectors.table import MappedRows
 from curriculum.vectors.texts import texts_to_encode
-from curriculum.vectors.vectors import Vectors, rule_fields
+from curriculum.vectors.vectors import Vectors
 
 TOKENIZER_SUFFIX = ".tokenizer.json"
 
@@ -24,8 +24,8 @@ class PieceVectors(Vectors):
     """A text's vector is the mean of its pieces' rows, at unit length. A row's length is thus its piece's weight."""
 
     kind: ClassVar[str] = "pieces"
+    file_names: ClassVar[tuple[str, ...]] = (f"vectors{TOKENIZER_SUFFIX}",)
     reads_raw_text: ClassVar[bool] = True
-    packages: ClassVar[tuple[str, ...]] = ("tokenizers",)
 
     pieces: PieceTokeniser
 
@@ -72,25 +72,21 @@ class PieceVectors(Vectors):
         return self.with_only(ids[ids < len(self)]).cut(dim)
 
     def with_only(self, ids: NDArray[np.int64]) -> Self:
-        return self.of(with_only(self.pieces, ids), self.matrix[ids], self.tokeniser)
+        return replace(self.of(with_only(self.pieces, ids), self.matrix[ids], self.tokeniser), learned=self.learned)
 
     def _in_a_text(self, words: Iterable[str]) -> list[str]:
         return [self.pieces.word_prefix + word for word in words]
 
-    def lookup_rules(self) -> dict[str, Any]:
-        return super().lookup_rules() | {"pieces": True}
-
     def companions(self) -> dict[str, str]:
         return {TOKENIZER_SUFFIX: self.pieces.spec}
 
-    def arrays(self) -> Arrays:
-        return super().arrays() | {"tokenizer": json_array(self.pieces.spec)}
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return ("tokenizers",)
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        rules = json_value(arrays["rules"])
-        pieces = PieceTokeniser(json_value(arrays["tokenizer"]))
-        return cls(rules["words"], arrays["matrix"], **rule_fields(rules), pieces=pieces)
+    def fields_from(cls, rules: Mapping[str, Any], subwords: Arrays, companion: Callable[[str], str]) -> dict[str, Any]:
+        return super().fields_from(rules, subwords, companion) | {"pieces": PieceTokeniser(companion(TOKENIZER_SUFFIX))}
 
 
 def _without_spaces(name: str) -> str:

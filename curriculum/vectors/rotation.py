@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.runtime.atomic import whole_file
+from curriculum.files.arrays import read_export, write_arrays
 from curriculum.runtime.errors import CurriculumError
-from curriculum.vectors.arrays import read_arrays
 
 FORMAT = 1
 ROTATION_FILE = "rotation.npz"
@@ -23,14 +22,13 @@ class Rotation(NamedTuple):
         return (matrix - self.centre) @ self.basis
 
     def save(self, folder: Path) -> None:
-        with whole_file(folder / ROTATION_FILE) as stream:
-            np.savez(stream, format=FORMAT, centre=self.centre, basis=self.basis)
+        write_arrays(folder / ROTATION_FILE, {"format": FORMAT, **self._asdict()})
 
 
 def read_rotation(given: Path, dim: int) -> Rotation:
     """From its file, or the folder of the run that made it."""
     path = given / ROTATION_FILE if given.is_dir() else given
-    arrays = read_arrays(path, FORMAT, ["centre", "basis"], "a rotation from job=export")
+    arrays = read_export(path, FORMAT, ["centre", "basis"], "a rotation from job=export")
     if arrays["basis"].shape != (dim, dim) or arrays["centre"].shape != (dim,):
         raise CurriculumError(
             f"{path} rotates {arrays['centre'].size} dimensions, but the vectors have {dim}. Give vectors of the space "

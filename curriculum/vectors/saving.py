@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.files.arrays import write_arrays
 from curriculum.runtime.atomic import whole_file, write_json
 from curriculum.runtime.errors import CurriculumError
 from curriculum.vectors.subwords import Subwords
+from curriculum.vectors.table import Precision, table_arrays
 
 FORMAT = 1  # of the arrays
-Precision = Literal["float32", "float16", "int8"]
 _DIGITS = {"float16": 5, "int8": 3}  # enough to tell any two values of the type apart
 _ROWS_AT_A_TIME = 4096
 
@@ -33,19 +34,17 @@ def write_table(
     forbidden = "\n " if path.suffix == ".bin" else "\n"
     if odd := next((word for word in words if any(char in word for char in forbidden)), None):
         raise CurriculumError(f"{path}: this format cannot hold the word {odd!r}. Remove or rename it.")
-    values, scales = quantised(matrix, dtype)
+    table = table_arrays(words, matrix, dtype)
+    values, scales = table["matrix"], table["scales"]
     if not np.isfinite(values).all():
         raise CurriculumError(f"{path}: the vectors hold values that are not finite as {dtype}, so were not written.")
     if subwords:
-        piece_values, piece_scales = quantised(subwords.matrix, dtype)
-        with whole_file(subword_file(path)) as stream:
-            np.savez(stream, format=FORMAT, keys=subwords.keys, matrix=piece_values, scales=piece_scales)
+        write_arrays(subword_file(path), {"format": FORMAT} | table_arrays(subwords.keys, subwords.matrix, dtype))
     write_json(path.with_suffix(".json"), dict(rules))
+    if path.suffix == ".npz":
+        write_arrays(path, {"format": FORMAT} | table)
+        return
     with whole_file(path) as stream:
-        if path.suffix == ".npz":
-            joined = np.frombuffer("\n".join(words).encode(), dtype=np.uint8)
-            np.savez(stream, format=FORMAT, words=joined, matrix=values, scales=scales)
-            return
         stream.write(f"{len(words)} {matrix.shape[1]}\n".encode())
         for start in range(0, len(words), _ROWS_AT_A_TIME):
             part = slice(start, start + _ROWS_AT_A_TIME)
@@ -76,12 +75,3 @@ def _as_text(rows: NDArray[Any], dtype: Precision) -> Iterable[bytes]:
 
 def subword_file(vectors: Path) -> Path:
     return vectors.with_suffix(".subwords.npz")
-
-
-def quantised(matrix: NDArray[np.float32], dtype: Precision) -> tuple[NDArray[np.number], NDArray[np.float32]]:
-    """Values and scales whose product is the matrix. int8 has a scale for each word, since norms differ widely."""
-    if dtype != "int8":
-        with np.errstate(over="ignore"):
-            return matrix.astype(dtype), np.ones((1, 1), dtype=np.float32)
-    scales = np.abs(matrix).max(axis=1, keepdims=True) / np.float32(127)
-    return np.rint(matrix / np.where(scales > 0, scales, 1)).astype(np.int8), scales

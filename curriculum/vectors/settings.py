@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from curriculum.runtime.settings import Count, Settings
-from curriculum.vectors.saving import Precision
+from curriculum.runtime.settings import Count, Name, Settings
+from curriculum.vectors.table import Precision
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +16,7 @@ class ExportSettings(Settings):
     max_words: Count | None = None
     dtype: Precision = "float32"
     format: Literal["text", "binary", "array", "model2vec", "spacy"] = "text"
-    rotation: str | None = None
+    rotation: Name | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

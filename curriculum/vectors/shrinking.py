@@ -15,8 +15,8 @@ from curriculum.runtime.atomic import write_bytes
 from curriculum.vectors import model2vec, spacy_pipeline
 from curriculum.vectors.loading import load_vectors
 from curriculum.vectors.piece_vectors import PieceVectors
-from curriculum.vectors.saving import Precision
 from curriculum.vectors.settings import ExportSettings
+from curriculum.vectors.table import Precision
 from curriculum.vectors.vectors import Vectors, save_vectors
 
 _FOLDERS = {"model2vec": model2vec.FILES, "spacy": spacy_pipeline.FILES}
@@ -36,7 +36,7 @@ class Shrunk(NamedTuple):
         return sum(len(content) for name, content in self.files.items() if name != "vectors.json")
 
     @property
-    def fields(self) -> dict[str, object]:
+    def fields(self) -> dict[str, Any]:
         shape = {"words": len(self.vectors), "dim": self.vectors.dim, "dtype": self.options.dtype}
         return {"file": EXPORT_FILES[self.options.format], "bytes": self.size, **shape}
 

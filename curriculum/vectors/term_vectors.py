@@ -1,17 +1,17 @@
 """Vectors for the terms of a collection, which `learner=contrastive` makes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.files.arrays import Arrays
+from curriculum.text.terms import Analyser
 from curriculum.vectors.lookup import unit_rows
-from curriculum.vectors.model import Arrays, json_value
-from curriculum.vectors.terms import Analyser, words_of
 from curriculum.vectors.texts import texts_to_encode
-from curriculum.vectors.vectors import Vectors, rule_fields
+from curriculum.vectors.vectors import Vectors
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -20,7 +20,6 @@ class TermVectors(Vectors):
 
     kind: ClassVar[str] = "terms"
     reads_raw_text: ClassVar[bool] = True
-    packages: ClassVar[tuple[str, ...]] = ("pystemmer",)
 
     analyser: Analyser
 
@@ -28,11 +27,11 @@ class TermVectors(Vectors):
         return f"Vectors({len(self):,} terms, {self.dim} dimensions)"
 
     def __contains__(self, word: str) -> bool:
-        return any(term in self._index for term in self.analyser.terms(words_of(word)))
+        return any(term in self._index for term in self.analyser.full_terms(word))
 
     def row(self, word: str) -> int:
         """The row of a word that is a single term, or else -1."""
-        terms = self.analyser.terms(words_of(word))
+        terms = self.analyser.full_terms(word)
         return self._index.get(terms[0], -1) if len(terms) == 1 else -1
 
     def covers(self, words: Sequence[str]) -> NDArray[np.bool_]:
@@ -51,7 +50,10 @@ class TermVectors(Vectors):
     def lookup_rules(self) -> dict[str, Any]:
         return super().lookup_rules() | {"analyser": asdict(self.analyser)}
 
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return ("pystemmer",)
+
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        rules = json_value(arrays["rules"])
-        return cls(rules["words"], arrays["matrix"], **rule_fields(rules), analyser=Analyser(**rules["analyser"]))
+    def fields_from(cls, rules: Mapping[str, Any], subwords: Arrays, companion: Callable[[str], str]) -> dict[str, Any]:
+        return super().fields_from(rules, subwords, companion) | {"analyser": Analyser.from_json(rules["analyser"])}

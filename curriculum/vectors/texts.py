@@ -1,12 +1,10 @@
 """The texts that a program passes to `predict` or `encode`."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from curriculum.files.records import storable_text
 from curriculum.runtime.errors import CurriculumError
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def checked_texts(texts: Iterable[Any], method: str) -> Iterator[str | list[str]]:
@@ -24,7 +22,7 @@ def texts_to_encode(texts: Iterable[Any]) -> list[str]:
 
 def _checked(text: Any, method: str) -> str | list[str]:
     if isinstance(text, str):
-        return _SURROGATE.sub("\ufffd", text)
+        return storable_text(text)
     if isinstance(text, Mapping):
         raise CurriculumError(f"{method} takes texts, not a dict with the keys {list(text)[:5]}. Give each one's text.")
     if text is None or str(text) in ("nan", "<NA>"):  # a data frame's missing value
@@ -32,4 +30,4 @@ def _checked(text: Any, method: str) -> str | list[str]:
     tokens = list(text) if isinstance(text, Iterable) else [text]
     if not all(isinstance(token, str) for token in tokens):
         raise CurriculumError(f"{method} takes strings or lists of tokens, not {text!r:.60}. Convert it with str.")
-    return [_SURROGATE.sub("\ufffd", token) for token in tokens]
+    return [storable_text(token) for token in tokens]

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 from curriculum.corpus.corpus import Corpus
 from curriculum.corpus.normalisation import UNKNOWN, Normalisation
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.files.arrays import Arrays, arrays_under, json_array, json_value, prefixed_arrays
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.errors import CurriculumError
-from curriculum.vectors.arrays import MappedRows
+from curriculum.text.copies import Learned
 from curriculum.vectors.lookup import mean_vectors, numbered, spellings
-from curriculum.vectors.model import Arrays, Model, json_array, json_value
-from curriculum.vectors.saving import Precision, write_table
+from curriculum.vectors.model import Model
+from curriculum.vectors.saving import write_table
 from curriculum.vectors.subwords import Subwords
+from curriculum.vectors.table import MappedRows, Precision, table_arrays, table_of
 from curriculum.vectors.texts import texts_to_encode
 from curriculum.vectors.torchtext import as_torchtext
 
@@ -29,7 +31,8 @@ if TYPE_CHECKING:
 
     from curriculum.vectors.word_neighbours import WordNeighbours
 
-RULES_FORMAT = 3  # of the lookup rules
+RULES_FORMAT = 4  # of the lookup rules
+_SUBWORDS = "subwords."
 Neighbours = list[tuple[str, float]]
 
 
@@ -45,6 +48,7 @@ class Vectors(Model):
     unknown: str | None = None  # the entry that rare words were trained as
     tokeniser: Tokeniser | None = None  # how the corpus was split, so that a task can split its text alike
     subwords: Subwords | None = None  # with them, every word has a vector
+    learned: Learned = field(default_factory=Learned)
 
     def __post_init__(self) -> None:
         if not isinstance(self.matrix, MappedRows):
@@ -65,6 +69,13 @@ class Vectors(Model):
         if word not in self:
             raise KeyError(word)
         return self.matrix[row] if (row := self.row(word)) >= 0 else self.embed([word])[0]
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return ("spacy",) if (self.tokeniser or Tokeniser("en")).needs_spacy else ()
+
+    def having_learned(self, texts: Iterable[str]) -> Self:
+        return replace(self, learned=self.learned.with_texts(texts))
 
     @property
     def composes(self) -> bool:
@@ -152,10 +163,13 @@ class Vectors(Model):
         """How words are looked up, as JSON values."""
         rules: dict[str, Any] = {
             "format": RULES_FORMAT,
+            "kind": self.kind,
             "normalisation": asdict(self.normalisation) if self.normalisation else None,
             "unknown": self.unknown,
             "tokeniser": asdict(self.tokeniser) if self.tokeniser else None,
         }
+        if self.learned:
+            rules["learned"] = self.learned.as_json()
         if self.subwords:
             rules["subwords"] = {
                 name: getattr(self.subwords, name) for name in ("kind", "buckets", "shortest", "longest")
@@ -167,18 +181,31 @@ class Vectors(Model):
         return {}
 
     def arrays(self) -> Arrays:
-        arrays: Arrays = {"matrix": self.matrix, "rules": json_array(self.lookup_rules() | {"words": self.words})}
+        """What an export writes as several files."""
+        arrays = table_arrays(self.words, self.matrix[:], "float32") | {"rules": json_array(self.lookup_rules())}
         if self.subwords:
-            arrays |= {"keys": self.subwords.keys, "pieces": self.subwords.matrix}
-        return arrays
+            arrays |= prefixed_arrays(_SUBWORDS, table_arrays(self.subwords.keys, self.subwords.matrix, "float32"))
+        return arrays | {"companions": json_array(self.companions())}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         rules = json_value(arrays["rules"])
-        subwords = None
-        if "keys" in arrays:
-            subwords = Subwords(**rules["subwords"], keys=arrays["keys"], matrix=arrays["pieces"])
-        return cls(rules["words"], arrays["matrix"], **rule_fields(rules), subwords=subwords)
+        companions = json_value(arrays["companions"])
+        return cls(*table_of(arrays), **cls.fields_from(rules, arrays_under(_SUBWORDS, arrays), companions.__getitem__))
+
+    @classmethod
+    def fields_from(cls, rules: Mapping[str, Any], subwords: Arrays, companion: Callable[[str], str]) -> dict[str, Any]:
+        """Its fields beside the words and the matrix, from stored lookup rules and what was stored with them."""
+        found = {
+            "normalisation": Normalisation(**rules["normalisation"]) if rules["normalisation"] else None,
+            "unknown": rules["unknown"],
+            "tokeniser": Tokeniser.from_json(rules["tokeniser"]) if rules.get("tokeniser") else None,
+            "learned": Learned.from_json(rules["learned"]) if "learned" in rules else Learned(),
+        }
+        if subwords:
+            keys, matrix = table_of(subwords)
+            found["subwords"] = Subwords(**rules["subwords"], keys=keys, matrix=matrix)
+        return found
 
     def cut(self, dim: int | None = None, *, max_words: int | None = None) -> Self:
         """The first `dim` dimensions of the first `max_words` words."""
@@ -197,15 +224,6 @@ class Vectors(Model):
     def to_torchtext(self) -> Any:
         """A copy as torchtext's `Vectors`, which looks words up as they stand in `words`."""
         return as_torchtext(self.words, self._index, self.matrix[:])
-
-
-def rule_fields(rules: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of `Vectors` that stored lookup rules give, but for the subwords."""
-    return {
-        "normalisation": Normalisation(**rules["normalisation"]) if rules["normalisation"] else None,
-        "unknown": rules["unknown"],
-        "tokeniser": Tokeniser(**rules["tokeniser"]) if rules.get("tokeniser") else None,
-    }
 
 
 def corpus_vectors(corpus: Corpus, matrix: NDArray[np.float32], words: list[str] | None = None) -> Vectors:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import quietly
@@ -11,8 +12,7 @@ from curriculum.stats.scores import Scores
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.scoring.baselines import item_scores
 from curriculum.tasks.splitting.splits import Splits
-from curriculum.tasks.task import Fitted, Split, Task
-from curriculum.vectors.model import Model
+from curriculum.tasks.task import Split
 
 _INVERSE_PENALTIES = (1.0, 0.3, 0.1)
 _MOST_GIGABYTES = 2.0
@@ -26,33 +26,28 @@ def tfidf_features() -> Any:
     return make_union(words, TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True))
 
 
-class TfIdf(Task):
+def tfidf(data: Splits) -> dict[Split, Scores]:
     """The usual lines of scikit-learn: word and character TF-IDF under `LinearSVC`, with its penalty chosen on dev.
 
     Like `task.model=full`, it learns from a dev that was cut from train before it is tested.
     """
+    folds = [_Fold(train, held_out) for train, held_out in data.training_parts()]
+    best = _INVERSE_PENALTIES[0]
+    dev = np.zeros(0, bool)
+    for inverse_penalty in _INVERSE_PENALTIES:
+        correct = np.concatenate([fold.correct(inverse_penalty) for fold in folds])
+        if len(dev) and correct.sum() <= dev.sum():
+            break
+        best = inverse_penalty
+        dev = correct
+    test = dev
+    if not data.is_folded("test"):
+        test = _Fold([*data.train, *data.dev] if data.dev_was_cut else data.train, data.test).correct(best)
+    return {"dev": _accuracy(dev), "test": _accuracy(test)}
 
-    def __init__(self, data: Splits) -> None:
-        self._data = data
 
-    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
-        data = self._data
-        folds = [_Fold(train, held_out) for train, held_out in data.training_parts()]
-        best = _INVERSE_PENALTIES[0]
-        dev = np.zeros(0, bool)
-        for inverse_penalty in _INVERSE_PENALTIES:
-            correct = np.concatenate([fold.correct(inverse_penalty) for fold in folds])
-            if len(dev) and correct.sum() <= dev.sum():
-                break
-            best = inverse_penalty
-            dev = correct
-        if data.is_folded("test"):
-            return {"dev": dev, "test": dev}
-        train = [*data.train, *data.dev] if data.dev_was_cut else data.train
-        return {"dev": dev, "test": _Fold(train, data.test).correct(best)}
-
-    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        return item_scores("accuracy", [(right, 1) for right in fitted[split]])
+def _accuracy(correct: NDArray[np.bool_]) -> Scores:
+    return item_scores("accuracy", [(right, 1) for right in correct])
 
 
 class _Fold:

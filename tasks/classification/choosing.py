@@ -1,7 +1,7 @@
-"""Chooses a classifier's options, its temperature and its threshold on held-out labels: a dev set, or folds."""
+"""Chooses a classifier's options and its temperature on held-out labels: a dev set, or folds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,73 +9,73 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from curriculum.tasks.classification.classifier import Classifier
-from curriculum.tasks.classification.fitter import Array, Fitter, Ids, Labelled, Option
-from curriculum.vectors.model import Arrays, Model
+from curriculum.tasks.classification.blocks import Array
+from curriculum.tasks.classification.design import Targets
+from curriculum.tasks.classification.fitter import Fitter, Labelled
+from curriculum.tasks.classification.linear import Decisions, LinearClassifier
+from curriculum.tasks.classification.models import ModelKind, Option
 
 
 class Fold(NamedTuple):
-    vectors: Model  # which have not read the held-out texts
-    train: Labelled
+    fitter: Fitter  # whose vectors have not read the held-out texts
     held_out: Labelled
 
 
-class Tried(NamedTuple):
+class Calibration(NamedTuple):
     losses: Array  # of each held-out text
     temperature: float
+    shift: float = 0.0  # of every logit
+
+    def applied_to(self, classifier: LinearClassifier) -> LinearClassifier:
+        intercept = classifier.intercept_ + self.shift * self.temperature
+        return replace(classifier, intercept_=intercept, temperature=self.temperature)
 
 
-@dataclass(frozen=True)
-class Choice:
+Calibrate = Callable[[Array, Targets], Calibration]
+
+
+class Choice(NamedTuple):
     option: Option
-    temperature: float
-    fitted: Arrays  # the model of the last fold
-    # For each held-out text, from a model that did not learn it:
-    guesses: Ids
-    confidences: Array
+    calibration: Calibration
+    classifier: LinearClassifier  # that of the last fold
+    held_out: Decisions  # each from a classifier that did not learn the text
 
 
-def choose(kind: type[Fitter], folds: Sequence[Fold], classes: int) -> Choice:
+def choose(kind: ModelKind, folds: Sequence[Fold], calibrate: Calibrate) -> Choice:
     """Of several folds, each is answered under the option that is best on the others, so that the score is fair."""
-    fitters = [kind(fold.vectors, fold.train, classes) for fold in folds]
-    scorers = [fitter.scorer(fold.held_out.texts) for fitter, fold in zip(fitters, folds, strict=True)]
-    labels = np.concatenate([fold.held_out.labels for fold in folds])
-    fold_of = np.repeat(np.arange(len(folds)), [len(fold.held_out.labels) for fold in folds])
-    tried: dict[Option, Tried] = {}
+    scorers = [fold.fitter.scorer(fold.held_out.texts) for fold in folds]
+    targets = np.concatenate([fold.held_out.targets for fold in folds])
+    fold_of = np.repeat(np.arange(len(folds)), [len(fold.held_out.targets) for fold in folds])
+    tried: dict[Option, Calibration] = {}
 
     def loss_of(option: Option) -> float:
         scores = np.concatenate([scorer(option) for scorer in scorers])
-        tried[option] = calibrated(scores, labels)
+        tried[option] = calibrate(scores, targets)
         if kind.by_accuracy:
-            tried[option] = tried[option]._replace(losses=(scores.argmax(axis=1) != labels).astype(float))
+            are_right = targets[np.arange(len(targets)), scores.argmax(axis=1)]
+            tried[option] = tried[option]._replace(losses=1.0 - are_right)
         return float(tried[option].losses.sum())
 
     def best_on(texts: NDArray[np.bool_]) -> Option:
         return min(tried, key=lambda option: tried[option].losses[texts].sum())
 
     kind.search(loss_of)
-    answers = []
-    for number, (fitter, fold) in enumerate(zip(fitters, folds, strict=True)):
+    decisions = []
+    for number, fold in enumerate(folds):
         option = best_on((fold_of != number) | (len(folds) == 1))
-        fitted = with_calibration(fitter.arrays(option), tried[option].temperature, fold.train.labels, classes)
-        answers.append(Classifier(fitted, fold.vectors).answers(fold.held_out.texts))
+        classifier = tried[option].applied_to(fold.fitter.classifier(option))
+        decisions.append(classifier.decide(fold.held_out.texts))
     option = best_on(fold_of >= 0)
-    guesses = np.concatenate([each.probabilities.argmax(axis=1) for each in answers])
-    confidences = np.concatenate([each.confidences for each in answers])
-    return Choice(option, tried[option].temperature, fitted, guesses, confidences)
+    return Choice(option, tried[option], classifier, Decisions(*map(np.concatenate, zip(*decisions, strict=True))))
 
 
-def with_calibration(fitted: Arrays, temperature: float, labels: Ids, classes: int) -> Arrays:
-    shares = (np.bincount(labels, minlength=classes) + 0.5) / (len(labels) + 0.5 * classes)
-    return fitted | {"temperature": np.array(temperature), "class_shares": shares}
-
-
-def calibrated(scores: Array, labels: Ids) -> Tried:
-    """Temperature scaling (Guo et al. 2017): the temperature with the least cross-entropy, and each text's.
+def temperature_scaling(scores: Array, targets: Targets) -> Calibration:
+    """The temperature with the least cross-entropy (Guo et al. 2017).
 
     As in Platt's method, the labels are doubted as if one more were wrong, so that a flawless dev gives no certainty.
     """
-    known = labels >= 0
+    known = targets.any(axis=1)
+    labels = targets.argmax(axis=1)
     doubt = 1 / (known.sum() + 2)
     scores = scores.astype(np.float64)
 
@@ -84,13 +84,4 @@ def calibrated(scores: Array, labels: Ids) -> Tried:
         return known * (-(1 - doubt) * logs[np.arange(len(labels)), labels] - doubt * logs.mean(axis=1))
 
     found = minimize_scalar(lambda each: losses(each).sum(), bounds=(-5, 3), method="bounded", options={"xatol": 0.01})
-    return Tried(losses(found.x), float(np.exp(found.x)))
-
-
-def threshold_for(confidences: Array, are_right: NDArray[np.bool_], min_accuracy: float) -> float:
-    """The least confidence above which the answers are as accurate as asked, even if one more were wrong."""
-    order = np.argsort(-confidences, kind="stable")
-    falling = np.append(confidences[order], 0.0)
-    accuracies = 100 * np.cumsum(are_right[order]) / np.arange(2, len(order) + 2)
-    enough = np.flatnonzero((accuracies >= min_accuracy) & (falling[:-1] > falling[1:]))
-    return float(falling[enough[-1] + 1]) if len(enough) else np.inf
+    return Calibration(losses(found.x), float(np.exp(found.x)))

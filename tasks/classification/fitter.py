@@ -1,44 +1,109 @@
-"""What the three classifiers share: each is fitted to one set of labelled texts, under one option after another."""
+"""Fits a classifier to one set of labelled texts, under one option after another. Each fit goes on from the last.
 
-from abc import ABC, abstractmethod
+Shapes: N texts, F sparse features, D dense ones, C classes.
+"""
+
+import math
+import warnings
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
+from curriculum.tasks.classification.blocks import Array, Block
+from curriculum.tasks.classification.design import Targets
+from curriculum.tasks.classification.linear import LinearClassifier, for_each_class
+from curriculum.tasks.classification.models import ModelKind, Option
+from curriculum.tasks.classification.svm import Linear, Svm
 from curriculum.vectors.lookup import Numbered
-from curriculum.vectors.model import Arrays, Model
+from curriculum.vectors.model import Model
 
-Ids = NDArray[np.int64]
-Array = NDArray[np.floating]
+_FIRST_EPOCHS = 12
+_FURTHER_EPOCHS = 5
+_NEVER = -50.0  # the logit of a class that a fold lacks
 
 
 class Labelled(NamedTuple):
     texts: Numbered
-    labels: Ids  # -1 for a class that train lacks
+    targets: Targets
 
 
-class Option(NamedTuple):
-    share: float  # the length of a text's vector, against that of its sparse features
-    inverse_penalty: float
+class Fitter:
+    def __init__(self, kind: ModelKind, vectors: Model, train: Labelled, *, exclusive: bool = True) -> None:
+        """The classes are `exclusive` if each text has exactly one."""
+        self._kind = kind
+        self._terms = kind.terms(*train) if kind.terms else None
+        self._vectors = kind.vectors(vectors, *train)
+        self._rows, self._dense = self._features(train.texts)
+        self._targets = train.targets
+        self._shares_a_column = exclusive and train.targets.shape[1] == 2
+        self._svm_option: Option | None = None
+        self._regressions: dict[Option, Linear] = {}
 
-
-class Fitter(ABC):
-    by_accuracy: ClassVar[bool] = False  # whether options are judged by that, and not by the less noisy log loss
-
-    @abstractmethod
-    def __init__(self, vectors: Model, train: Labelled, classes: int) -> None: ...
-
-    @staticmethod
-    @abstractmethod
-    def search(loss_of: Callable[[Option], float]) -> None:
-        """Tries the options that are worth trying."""
-
-    @abstractmethod
     def scorer(self, texts: Numbered) -> Callable[[Option], Array]:
-        """A function that fits under an option, and gives these texts' scores [N, classes]."""
+        """A function that fits under an option, and gives these texts' scores [N, C]."""
+        features = self._features(texts)
+        return lambda option: for_each_class(self._fit(option, _FURTHER_EPOCHS).scores(*features))
 
-    @abstractmethod
-    def arrays(self, option: Option) -> Arrays:
-        """The model as `Classifier` takes it."""
+    def classifier(self, option: Option) -> LinearClassifier:
+        """The solver's scaling is folded into its weights, and a block without any weight is left out."""
+        linear = self._fit(option, _FIRST_EPOCHS)
+        blocks: list[Block] = []
+        weights = []
+        intercept = linear.bias
+        if self._terms:
+            blocks.append(self._terms.block)
+            weights.append(self._terms.scaling @ linear.weights)
+        if option.share:
+            blocks.append(self._vectors.block)
+            weights.append((linear.dense_weights.T / self._vectors.spread).T)
+            intercept = intercept - self._vectors.centre @ weights[-1]
+        return LinearClassifier(blocks, np.concatenate(weights).T, intercept)
+
+    def _features(self, texts: Numbered) -> tuple[sparse.csr_array, Array]:
+        dense = (self._vectors.block.features(texts) - self._vectors.centre) / self._vectors.spread
+        if self._terms is None:
+            return sparse.csr_array((len(dense), 0)), dense
+        return self._terms.block.features(texts) @ self._terms.scaling, dense
+
+    def _fit(self, option: Option, epochs: int) -> Linear:
+        if option.solver == "regression":
+            if option not in self._regressions:
+                self._regressions[option] = self._regressed(option)
+            return self._regressions[option]
+        if option != self._svm_option:
+            self._svm.fit(option.share, option.inverse_penalty, epochs if self._svm_option else _FIRST_EPOCHS)
+            self._svm_option = option
+        return self._svm.model
+
+    @cached_property
+    def _svm(self) -> Svm:
+        return Svm(self._rows, self._dense, self._targets[:, 1:] if self._shares_a_column else self._targets)
+
+    @cached_property
+    def _regression(self) -> Any:
+        from sklearn.linear_model import LogisticRegression
+
+        return LogisticRegression(max_iter=self._kind.iterations, warm_start=True)
+
+    def _regressed(self, option: Option) -> Linear:
+        from sklearn.exceptions import ConvergenceWarning
+
+        has_terms = self._terms is not None and option.share < math.inf
+        share = option.share if has_terms else 1.0
+        features = sparse.hstack([self._rows, share * self._dense], format="csr") if has_terms else self._dense
+        model = self._regression.set_params(C=option.inverse_penalty)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # each fit is judged as it is
+            model.fit(features, self._targets.argmax(axis=1))
+        coef, bias = model.coef_.T.copy(), model.intercept_.copy()
+        if len(model.classes_) < (classes := self._targets.shape[1]):
+            coef = np.zeros((len(coef), classes))
+            bias = np.full(classes, _NEVER)
+            coef[:, model.classes_] = for_each_class(model.coef_.T)
+            bias[model.classes_] = for_each_class(model.intercept_[None])[0]
+        of_terms, of_vectors = np.split(coef, [len(coef) - self._dense.shape[1]])
+        if not has_terms:
+            of_terms = np.zeros((self._rows.shape[1], coef.shape[1]), coef.dtype)
+        return Linear(of_terms, share * of_vectors, bias)

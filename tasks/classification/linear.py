@@ -1,129 +1,146 @@
-"""Fits the paper's classifier, on mean vectors, and `task.model=ngrams`, which adds words and word pairs.
+"""The one classifier: a linear model over a list of feature blocks. It needs only NumPy and SciPy.
 
-Shapes: N sentences, T word types, D dimensions, G n-grams, C classes (one row serves two).
+Shapes: N texts, F features of all the blocks, C classes. Two classes that exclude each other share one row.
 """
 
 import itertools
-import warnings
-from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
-from curriculum.tasks.classification.classifier import for_each_class
-from curriculum.tasks.classification.fitter import Array, Fitter, Ids, Labelled, Option
-from curriculum.tasks.classification.ngrams import log_count_ratios, ngrams_of, presence, scaled_rows
-from curriculum.vectors.lookup import Numbered, mean_vectors
-from curriculum.vectors.model import Arrays, Model, json_array
+from curriculum.files.arrays import Arrays, arrays_under, json_array, json_value, prefixed_arrays
+from curriculum.tasks.classification.blocks import BLOCKS, Array, Block
+from curriculum.text.codes import CODES, CodeRules
+from curriculum.text.copies import Learned
+from curriculum.text.words import WORDS, WordRules, is_punctuation
+from curriculum.vectors.lookup import Numbered, numbered
+from curriculum.vectors.model import Model
 
-_INVERSE_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 1.0, 10.0)
-_NGRAM_PENALTIES = (3.0, 30.0, 300.0)
-_VECTOR_SHARES = (0.1, 0.3)
-_NEVER = -50.0  # the logit of a class that a fold lacks
+_REMEMBERED_WORDS = 2**16
 
 
-class _Regression(Fitter):
-    """L2 logistic regression. Each fit goes on from the last."""
-
-    def __init__(self, vectors: Model, train: Labelled, classes: int) -> None:
-        from sklearn.linear_model import LogisticRegression
-
-        self._vectors = vectors
-        self._train = train
-        self._classes = classes
-        self._means = mean_vectors(vectors, train.texts)
-        self._centre = self._means.mean(axis=0)
-        self._spread = _spread(self._means, vectors)
-        self._model = LogisticRegression(max_iter=1000, warm_start=True)
-        self._fits: dict[Option, tuple[Array, Array]] = {}
-
-    @abstractmethod
-    def _features(self, texts: Numbered, means: Array, share: float) -> Any: ...
-
-    def scorer(self, texts: Numbered) -> Callable[[Option], Array]:
-        means = mean_vectors(self._vectors, texts)
-
-        def scores(option: Option) -> Array:
-            weights, bias = self._fit(option)
-            return for_each_class(self._features(texts, means, option.share) @ weights.T + bias)
-
-        return scores
-
-    def _fit(self, option: Option) -> tuple[Array, Array]:
-        if option not in self._fits:
-            features = self._features(self._train.texts, self._means, option.share)
-            self._model.set_params(C=option.inverse_penalty)
-            self._fits[option] = regression_weights(self._model, features, self._train.labels, self._classes)
-        return self._fits[option]
+class Decisions(NamedTuple):
+    scores: Array  # [N, C]: logits
+    evidence: Array  # [N]: 1 if it knows a word of the text, and 0 if it knows nothing of it
+    familiarity: Array  # [N]: how like the training texts of its best class a text is
 
 
-class MeanFitter(_Regression):
-    """The paper's classifier, on standardised mean vectors."""
+@dataclass(frozen=True)
+class KeptCodes:
+    """A classifier leaves order numbers and the like out of a text, but for those that its labels depend on."""
 
-    by_accuracy = True
+    kept: frozenset[str]
+    rules: CodeRules = CODES
 
-    @staticmethod
-    def search(loss_of: Callable[[Option], float]) -> None:
-        for inverse_penalty in _INVERSE_PENALTIES:
-            loss_of(Option(1.0, inverse_penalty))
+    @classmethod
+    def of(cls, texts: Iterable[str], labels: Iterable[Sequence[str]]) -> Self:
+        """Keeps a number, such as an error's, that two or more texts have, most of them in one class."""
+        totals: Counter[str] = Counter()
+        by_class: Counter[tuple[str, str]] = Counter()
+        for text, its_labels in zip(texts, labels, strict=True):
+            numbers = CODES.numbers_in(text)
+            totals.update(numbers)
+            by_class.update(itertools.product(numbers, its_labels))
+        return cls(frozenset(number for (number, _), count in by_class.items() if count > max(totals[number] / 2, 1)))
 
-    def arrays(self, option: Option) -> Arrays:
-        weights, bias = self._fit(option)
-        weights = weights / self._spread
-        return {"weights": weights, "bias": bias - weights @ self._centre}
-
-    def _features(self, texts: Numbered, means: Array, share: float) -> Array:
-        return (means - self._centre) / self._spread
-
-
-class NgramFitter(_Regression):
-    """Mean vectors beside words and word pairs, each scaled by its log-count ratio (Wang and Manning 2012)."""
-
-    def __init__(self, vectors: Model, train: Labelled, classes: int) -> None:
-        super().__init__(vectors, train, classes)
-        self._spread = self._spread * vectors.dim**0.5
-        self._words = {word: n for n, word in enumerate(dict.fromkeys(word.lower() for word in train.texts.types))}
-        found = ngrams_of(train.texts, self._words)
-        self._ngrams = np.unique(found[1])
-        self._scales = log_count_ratios(presence(found, self._ngrams), train.labels)
-
-    @staticmethod
-    def search(loss_of: Callable[[Option], float]) -> None:
-        for option in itertools.product(_VECTOR_SHARES, _NGRAM_PENALTIES):
-            loss_of(Option(*option))
-
-    def arrays(self, option: Option) -> Arrays:
-        joined, bias = self._fit(option)
-        of_ngrams, weights = np.split(joined, [len(self._ngrams)], axis=1)
-        weights = weights * option.share / self._spread
-        dense: Arrays = {"weights": weights, "bias": bias - weights @ self._centre}
-        names: Arrays = {"words": json_array(list(self._words)), "ngrams": self._ngrams}
-        return dense | names | {"ngram_weights": of_ngrams.T.copy(), "scales": self._scales}
-
-    def _features(self, texts: Numbered, means: Array, share: float) -> sparse.csr_array:
-        rows = scaled_rows(presence(ngrams_of(texts, self._words), self._ngrams), self._scales)
-        return sparse.hstack([rows, (means - self._centre) * share / self._spread], format="csr")
+    def strip(self, text: str) -> str:
+        return self.rules.without_codes(text, self.kept)
 
 
-def regression_weights(model: Any, features: Any, labels: Ids, classes: int) -> tuple[Array, Array]:
-    """Fits scikit-learn's logistic regression, and gives its weights and biases for all the classes."""
-    from sklearn.exceptions import ConvergenceWarning
+@dataclass(frozen=True, eq=False)
+class LinearClassifier:
+    blocks: Sequence[Block]
+    coef_: Array  # [C, F]
+    intercept_: Array  # [C]
+    temperature: float = 1.0
+    words: WordRules = WORDS  # by which it tells whether it knows a word
+    codes: KeptCodes | None = None  # None reads every text whole
+    learned: Learned = field(default_factory=Learned)
 
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # each fit is judged as it is
-        model.fit(features, labels)
-    if len(model.classes_) == classes:
-        return model.coef_.copy(), model.intercept_.copy()
-    weights, bias = np.zeros((classes, model.coef_.shape[1])), np.full(classes, _NEVER)
-    weights[model.classes_] = for_each_class(model.coef_.T).T
-    bias[model.classes_] = for_each_class(model.intercept_[None])[0]
-    return weights, bias
+    @property
+    def needs_tokens(self) -> bool:
+        """Whether it reads a tokeniser's words, and not only the raw text."""
+        return any(block.needs_tokens for block in self.blocks)
+
+    def decide(self, texts: Numbered) -> Decisions:
+        """The texts have lost their codes, by `read`."""
+        features = [block.features(texts) for block in self.blocks]
+        edges = itertools.pairwise(itertools.accumulate((block.width for block in self.blocks), initial=0))
+        logits: Array = np.tile(self.intercept_, (len(texts.raw), 1)).astype(np.float64)
+        for rows, (start, stop) in zip(features, edges, strict=True):
+            logits += rows @ self.coef_.T[start:stop]
+        logits = for_each_class(logits) / self.temperature
+        best = logits.argmax(axis=1)
+        familiarity = np.zeros(len(best))
+        for block, rows in zip(self.blocks, features, strict=True):
+            familiarity += block.familiarity(rows, best)
+        return Decisions(logits, np.array(list(map(self._evidence, texts.raw))), familiarity)
+
+    def has_learned(self, texts: Iterable[str]) -> list[bool]:
+        """Which of the texts it was given the label of, in some spelling."""
+        return self.learned.has(map(self.codes.strip, texts) if self.codes else texts)
+
+    def arrays(self) -> Arrays:
+        rules = {
+            "blocks": [block.kind for block in self.blocks],
+            "temperature": self.temperature,
+            "words": asdict(self.words),
+            "codes": self.codes and {"kept": sorted(self.codes.kept), "rules": asdict(self.codes.rules)},
+            "learned": self.learned.as_json(),
+        }
+        arrays = {"classifier": json_array(rules), "coef": self.coef_, "intercept": self.intercept_}
+        for block in self.blocks:
+            arrays |= prefixed_arrays(f"{block.kind}.", block.arrays())
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, vectors: Model) -> Self:
+        rules = json_value(arrays["classifier"])
+        codes = rules["codes"]
+        return cls(
+            blocks=[BLOCKS[kind].from_arrays(arrays_under(f"{kind}.", arrays), vectors) for kind in rules["blocks"]],
+            coef_=np.asfortranarray(arrays["coef"]),  # so that a feature's weights lie together
+            intercept_=arrays["intercept"],
+            temperature=rules["temperature"],
+            words=WordRules(**rules["words"]),
+            codes=codes and KeptCodes(frozenset(codes["kept"]), CodeRules(**codes["rules"])),
+            learned=Learned.from_json(rules["learned"]),
+        )
+
+    def _evidence(self, text: str) -> float:
+        if any(map(self._knows, text.split())):
+            return 1.0
+        words = [word for word in self.words.lower_tokens(text) if not is_punctuation(word)]
+        return max((block.evidence_of_runs(words) for block in self.blocks), default=0.0)
+
+    @cached_property
+    def _knows(self) -> Callable[[str], bool]:
+        @lru_cache(_REMEMBERED_WORDS)
+        def knows_a_word_of(chunk: str) -> bool:
+            words = [word for word in self.words.tokens(chunk) if not is_punctuation(word)]
+            return any(block.knows(word, self.words.lowered(word)) for block in self.blocks for word in words)
+
+        return knows_a_word_of
 
 
-def _spread(means: Array, vectors: Model) -> Array:
-    """[D]. A distilled model's faint dimensions are mostly noise, so all its dimensions share one scale."""
-    variances = means.var(axis=0)
-    if vectors.reads_raw_text:
-        variances = np.full_like(variances, variances.mean())
-    return np.maximum(np.sqrt(variances), 1e-12)
+def read(
+    texts: Sequence[str],
+    tokens: Sequence[Sequence[str] | None],
+    codes: KeptCodes | None,
+    split: Callable[[str], Sequence[str]] | None,
+) -> Numbered:
+    """Texts as a classifier takes them, in training and in use. Each is `split` unless its own `tokens` still hold."""
+    kept = list(map(codes.strip, texts)) if codes else list(texts)
+    if split is None:
+        return numbered([], kept)
+    rows = zip(texts, kept, tokens, strict=True)
+    return numbered([own if own is not None and text == whole else split(text) for whole, text, own in rows], kept)
+
+
+def for_each_class(logits: Array) -> Array:
+    """Two classes share one column, which is the second's lead."""
+    return logits if logits.shape[1] > 1 else np.hstack([np.zeros_like(logits), logits])

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from curriculum.tasks.classification.fitter import Array, Ids
+from curriculum.tasks.classification.blocks import Array, Ids
 from curriculum.vectors.lookup import unit_rows
 
 ROUNDS = (0.3, 0.6, 0.9)  # the share of each class that a round takes

@@ -28,18 +28,18 @@ class Linear(NamedTuple):
     dense_weights: Matrix  # [D, C]
     bias: Matrix
 
-    def scores(self, rows: sparse.csr_array, dense: Matrix) -> Matrix:
+    def scores(self, rows: sparse.csr_array, dense: NDArray[np.floating]) -> Matrix:
         return rows @ self.weights + dense @ self.dense_weights + self.bias
 
 
 class Svm:
-    def __init__(self, rows: sparse.csr_array, dense: Matrix, labels: NDArray[np.int64], classes: int) -> None:
-        """`rows` are [N, G], `dense` is [N, D], and `labels` are numbered from 0."""
-        columns = 1 if classes == 2 else classes
+    def __init__(self, rows: sparse.csr_array, dense: NDArray[np.floating], targets: NDArray[np.bool_]) -> None:
+        """`rows` are [N, G], `dense` is [N, D], and `targets` [N, C] say which classes each text has."""
+        columns = targets.shape[1]
         self._rows = rows
         self._dense = np.ascontiguousarray(dense, np.float32)
-        self._positive = labels - 1 if classes == 2 else labels  # each text's own column
-        self._duals = np.zeros((len(labels), columns), np.float32)
+        self._targets = np.ascontiguousarray(targets)
+        self._duals = np.zeros((len(targets), columns), np.float32)
         self._dense_sums = np.zeros((dense.shape[1] + 1, columns), np.float32)  # the last row is the bias's
         self._rng = generator(0, "svm")
         self._share = 0.0
@@ -62,7 +62,7 @@ class Svm:
         ridge = 0.5 / inverse_penalty
         for _ in range(epochs):
             order = self._rng.permutation(len(self._duals))
-            if _epoch(order, rows, self._dense, self._positive, state, scratch, share**2, ridge) < tolerance:
+            if _epoch(order, rows, self._dense, self._targets, state, scratch, share**2, ridge) < tolerance:
                 return
 
 
@@ -86,7 +86,7 @@ def _epoch(
     order: NDArray[np.int64],
     rows: tuple[NDArray[np.int32], NDArray[np.int32], Matrix],
     dense: Matrix,
-    positive: NDArray[np.int64],
+    targets: NDArray[np.bool_],
     state: tuple[Matrix, Matrix, Matrix],
     scratch: tuple[Matrix, Matrix, NDArray[np.uint64]],
     dense_gain: float,
@@ -112,7 +112,7 @@ def _epoch(
 
         count = 0
         for column in range(columns):
-            sign = 1.0 if column == positive[text] else -1.0
+            sign = 1.0 if targets[text, column] else -1.0
             gradient = sign * scores[column] - 1 + ridge * duals[text, column]
             steps[column] = 0
             if gradient < 0 or duals[text, column] > 0:

@@ -11,12 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from curriculum.files.arrays import json_value
 from curriculum.models.encoder import EncoderShape, WordEncoder
 from curriculum.models.unit_rows import UnitRows
 from curriculum.tasks.saving.saved import SavedModel
 from curriculum.tasks.task import Fitted
 from curriculum.vectors.lookup import Numbered
-from curriculum.vectors.model import Model, json_value
+from curriculum.vectors.model import Model
 
 DECODED_TOKENS = 8192
 

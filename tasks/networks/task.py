@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from curriculum.corpus.corpus import runs_of
+from curriculum.corpus.corpus import slices_of
+from curriculum.files.arrays import json_array
 from curriculum.models.encoder import EncoderShape, WordEncoder
 from curriculum.models.unit_rows import UnitRows, whitening
 from curriculum.runtime.allocating import keep_freed_memory
@@ -24,10 +25,11 @@ from curriculum.tasks.networks.labeller import DECODED_TOKENS, Labeller, padded
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.saving.saved import SavedModel
 from curriculum.tasks.scoring.sentence_task import SentenceTask
+from curriculum.tasks.splitting.folds import CrossValidated
 from curriculum.tasks.splitting.splits import Splits
-from curriculum.tasks.task import Fitted, Split
+from curriculum.tasks.task import NO_ORIGIN, Fitted, Origin, Outputs, Split, Task
 from curriculum.vectors.lookup import numbered
-from curriculum.vectors.model import Model, json_array
+from curriculum.vectors.model import Model
 
 Batches = list[NDArray[np.int64]]  # each is the numbers of some training sentences
 
@@ -59,7 +61,6 @@ class NeuralTask(SentenceTask):
         self.hyperparameters = self.models[model]
         self.epochs = epochs or self.hyperparameters.epochs
         self.fine_tune = fine_tune
-        self.tunes_on_dev = self.hyperparameters.patience is not None
         self._model_name = model
 
     def on_splits(self, splits: Splits) -> "NeuralTask":
@@ -80,7 +81,12 @@ class NeuralTask(SentenceTask):
     def units(self, answer: Any) -> dict[Any, str]:
         """What an answer is judged by, each with its label. A unit starts with the two ends of its words."""
 
-    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
+    def cross_validated(self, folds: int, *, reserve_text: bool) -> tuple[Task, list[Sequence[str]]]:
+        data, reserved = self.data.in_folds(folds, reserve_text=reserve_text)
+        task = CrossValidated(data, self.on_splits, tunes_on_dev=self.hyperparameters.patience is not None)
+        return task, [sentence.words for sentence in reserved]
+
+    def fit(self, vectors: Model, seed: int, device: str, origin: Origin = NO_ORIGIN) -> Fitted:
         fits = self._train(vectors, self._batches(seed), seed, device)
         patience = self.hyperparameters.patience
         if patience is None:
@@ -154,9 +160,17 @@ class NeuralTask(SentenceTask):
         labeller = Labeller(self._head_of(fitted), self.hyperparameters.encoder, self._weights(fitted), vectors, device)
         return labeller.answers(numbered([sentence.words for sentence in self.data[split]]), batch_tokens)
 
-    def confusion(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Confusion:
+    def outputs(self, fitted: Fitted, vectors: Model, device: str) -> Outputs:
+        outputs = Outputs({})
+        for split in self.splits:
+            answers = self.answers(fitted, vectors, split, device)
+            outputs.files.update(self._predictions(answers, split))
+            outputs.confusions[split] = self._confusion(answers, split)
+        return outputs
+
+    def _confusion(self, answers: Sequence[Any], split: Split) -> Confusion:
         confusion = Confusion()
-        for sentence, answer in enumerate(self.answers(fitted, vectors, split, device)):
+        for sentence, answer in enumerate(answers):
             gold, guess = self.units(self.gold(split, sentence)), self.units(answer)
             for unit in gold | guess:
                 confusion.add(gold.get(unit), guess.get(unit), self.data[split][sentence].words, unit[:2])
@@ -169,13 +183,13 @@ class NeuralTask(SentenceTask):
         facts["encoder"] = asdict(self.hyperparameters.encoder)
         return self._saved(vectors, self._weights(fitted), facts)
 
-    def predict(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> dict[str, str]:
+    def _predictions(self, answers: Sequence[Any], split: Split) -> dict[str, str]:
         def written(answers: Sequence[Any]) -> str:
             sentences = enumerate(self.data[split])
             return "".join(self.written(answers[n], split, sentence) for n, sentence in sentences)
 
         gold = [self.gold(split, n) for n in range(len(self.ids[split]))]
-        texts = map(written, (self.answers(fitted, vectors, split, device), gold))
+        texts = map(written, (answers, gold))
         return dict(zip(self.prediction_files(split), texts, strict=False))
 
     def prediction_files(self, split: Split) -> list[str]:
@@ -184,7 +198,7 @@ class NeuralTask(SentenceTask):
             files.append(f"{split}.gold{self.data.suffix}")
         return files
 
-    def training_rows(self, vectors: Model) -> UnitRows:
+    def unit_rows_of_train(self, vectors: Model) -> UnitRows:
         """The rows of the training words, which are the first of the types."""
         return UnitRows.of(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1])
 
@@ -223,5 +237,5 @@ def _training_batches(lengths: NDArray[np.int64], tokens: int, rng: np.random.Ge
     """Batches of sentences of about the same length, in a random order."""
     tokens = min(tokens, max(int(lengths.sum()) // 200, 1))  # a small treebank still needs enough steps
     order = np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths)))
-    runs = runs_of(lengths[order], tokens)
+    runs = slices_of(lengths[order], tokens)
     return [order[runs[number]] for number in rng.permutation(len(runs))]

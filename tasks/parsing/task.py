@@ -19,11 +19,11 @@ from curriculum.tasks.parsing.head import ArcHead, Arcs
 from curriculum.tasks.readers.conll import read_dependencies
 from curriculum.tasks.readers.locating import Files, split_files
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.scoring.baselines import MajorityHead
+from curriculum.tasks.scoring.baselines import majority_head
 from curriculum.tasks.scoring.sentence_task import label_set
 from curriculum.tasks.settings import NetworkSettings
 from curriculum.tasks.splitting.splits import Splits, read_each, read_splits
-from curriculum.tasks.task import Fitted, Split, Task
+from curriculum.tasks.task import BaselineScorer, Fitted, Split, Task
 from curriculum.vectors.model import Model
 
 # For each word. A tree takes two, and two more for each SWAP. A tangled one could take a number that grows with the
@@ -78,8 +78,8 @@ class Parsing(NeuralTask):
     def units(self, answer: Arcs) -> dict[Any, str]:
         return {(word, word + 1, head): relation.split(":")[0] for word, (head, relation) in enumerate(answer)}
 
-    def baselines(self) -> dict[str, Task]:
-        return {"majority": MajorityHead(self.data)}
+    def baselines(self) -> dict[str, BaselineScorer]:
+        return {"majority": partial(majority_head, self.data)}
 
     def written(self, answer: Arcs, split: Split, sentence: Sentence) -> str:
         return sentence.with_arcs((head + 1, relation) for head, relation in answer)

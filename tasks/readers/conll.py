@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from curriculum.files.columns import find_columns
 from curriculum.files.reading import InputFile
+from curriculum.files.text_tables import listed
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.progress import log
 from curriculum.tasks.readers.schemes import is_entity_tag, mixes_schemes
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.readers.tokens import WORD_NAMES, Columns, Token, read_columns
-from curriculum.tasks.settings import NetworkSettings
+from curriculum.tasks.settings import Column, NetworkSettings
 
 _UPOS = 3
 _XPOS = 4
@@ -19,6 +20,10 @@ _ENTITY_NAMES = ("ner_tags", "ner", "ner_tag", "entity", "entities")
 _POS_NAMES = ("pos", "pos_tags", "pos_tag")
 _NUMBERING = re.compile(r"[\d.-]*\d")
 _CHUNK = re.compile(r"O|.-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
+
+
+def _word_column(settings: NetworkSettings) -> Column:
+    return next(iter(listed(settings.text_column)), None)
 
 
 def _word(columns: Columns, settings: NetworkSettings, is_tag: Callable[[int], bool]) -> tuple[int, list[int]]:
@@ -30,7 +35,7 @@ def _word(columns: Columns, settings: NetworkSettings, is_tag: Callable[[int], b
         raise CurriculumError(
             f"{columns.file} has numbers where its words should be. Add them, or set task.text_column."
         )
-    word = columns.table.choose("task.text_column", settings.text_column, WORD_NAMES, lambda: first)
+    word = columns.table.choose("task.text_column", _word_column(settings), WORD_NAMES, lambda: first)
     return word, [column for column in free if column != word]
 
 
@@ -149,7 +154,7 @@ def arc_columns(columns: Columns, settings: NetworkSettings) -> tuple[int, range
     if not (named or (columns.width >= 8 if numbered else columns.width in (3, 4))):
         problem = f"found {columns.width} columns. Give CoNLL-U, or the columns word, tag, head and relation."
         raise at_line(columns.file, columns.sentences[0][0].line, problem)
-    word = columns.table.choose("task.text_column", settings.text_column, WORD_NAMES, lambda: [int(numbered)])
+    word = columns.table.choose("task.text_column", _word_column(settings), WORD_NAMES, lambda: [int(numbered)])
     head = named[0] if named else _HEAD if numbered else 2
     return word, range(head, min(head + 2, columns.width))
 

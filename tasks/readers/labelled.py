@@ -1,36 +1,57 @@
-"""Texts with one label each: tables, JSON, `label text`, fastText's `__label__`, sentiment trees and class folders."""
+"""Labelled texts: tables, JSON, `label text`, fastText's `__label__`, sentiment trees and class folders."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from typing import Any
 
 from curriculum.corpus.tokeniser import Tokeniser, warn_if_unsplit
 from curriculum.files.columns import Table, find_columns, names_in, without_title
 from curriculum.files.reading import InputFile
-from curriculum.files.tables import form_of, read_rows, sample_lines, separator_of
-from curriculum.files.text import first_lines, read_lines, split_words
-from curriculum.files.text_tables import TEXT_NAMES, text_column, text_table, too_many_cells
-from curriculum.runtime import limits
+from curriculum.files.tables import Row, form_of, read_rows, sample_lines, separator_of
+from curriculum.files.text import first_lines, read_lines, split_fields
+from curriculum.files.text_tables import (
+    TEXT_NAMES,
+    joined_text,
+    text_columns,
+    text_table,
+    those_read_in_training,
+    too_many_cells,
+)
 from curriculum.runtime.errors import CurriculumError, at_line
 from curriculum.runtime.notes import note, unnoted
 from curriculum.runtime.progress import collected_warnings, log
 from curriculum.tasks.readers.brackets import looks_like_tree, read_sentiment_trees
-from curriculum.tasks.readers.labels import LABEL_NAMES, MARK, Record, fault_of, plain_label, warn_of_doubtful_labels
-from curriculum.tasks.readers.sentence import Sentence, check_length
+from curriculum.tasks.readers.label_lists import MARK, form_of_lists, labels_in, separator_in
+from curriculum.tasks.readers.labels import (
+    LABEL_NAMES,
+    LIST_NAMES,
+    USE_MULTILABEL,
+    Record,
+    fault_of,
+    faults_of_single,
+    plain_label,
+    refuse_other_formats,
+    warn_of_doubtful_labels,
+)
+from curriculum.tasks.readers.sentence import Sentence, length_fault
 from curriculum.tasks.settings import FileSettings
 
 _MOST_CATEGORIES = 100  # in a column that might be the label
+_FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "x"), True) | dict.fromkeys(("0", "0.0", "false", "no", ""), False)
 _LABEL_FIRST = re.compile(r"\s*(?P<label>[^\s,;|\"]+) +(?P<text>.*)", re.S)
 _LABEL_LAST = re.compile(r"""(?P<text>.*)(?:@|(?<=[.!?"')\]]) +)(?P<label>[\w-]+)\s*""", re.S)
 _LINE_FORMS = {"a label and then its text": _LABEL_FIRST, "a text and then its label": _LABEL_LAST}
 
 
-def read_labelled_files(files: Sequence[InputFile], settings: FileSettings, tokeniser: Tokeniser) -> list[Sentence]:
-    """The files of one split."""
+def read_labelled_files(
+    files: Sequence[InputFile], settings: FileSettings, tokeniser: Tokeniser, usual: Mapping[str, Any] | None = None
+) -> list[Sentence]:
+    """The files of one split. `usual` are the columns that train had, which are read where a table has them too."""
     if records := _class_folders(files, settings):
-        return _sentences(records, tokeniser)
+        return _sentences(records, settings, tokeniser, usual or {})
     heads = [first_lines(file, 500) if form_of(file) == "text" else [] for file in files]
     if all(map(looks_like_tree, heads)):
         sentences, neutrals = zip(*map(read_sentiment_trees, files), strict=True)
@@ -39,8 +60,25 @@ def read_labelled_files(files: Sequence[InputFile], settings: FileSettings, toke
     for file, head in zip(files, heads, strict=True):
         if len(files) > 1 and len(head) >= 10 and all(re.fullmatch(r"\s*[\w.-]+\s*", line) for line in head):
             raise CurriculumError(f"{file} holds only labels. Paste them beside their texts, in one table.")
-    records = [record for file, head in zip(files, heads, strict=True) for record in _records(file, head, settings)]
-    return _sentences(records, tokeniser)
+    records = [
+        record
+        for file, head in zip(files, heads, strict=True)
+        for record in _records(file, head, settings, usual or {})
+    ]
+    return _sentences(records, settings, tokeniser, usual or {})
+
+
+def splits_reader(settings: FileSettings, tokeniser: Tokeniser) -> Callable[[list[InputFile]], list[Sentence]]:
+    """Reads one split after another, each by the columns of the first."""
+    usual: dict[str, Any] = {}
+
+    def read(files: list[InputFile]) -> list[Sentence]:
+        sentences = read_labelled_files(files, settings, tokeniser, usual)
+        if sentences and not usual:
+            usual.update(sentences[0].layout)
+        return sentences
+
+    return read
 
 
 def _class_folders(files: Sequence[InputFile], settings: FileSettings) -> list[Record]:
@@ -70,46 +108,65 @@ def _is_labelled(file: InputFile, settings: FileSettings) -> bool:
             sentences = read_labelled_files([replace(file, skip_bad_rows=False)], settings, Tokeniser(None))
     except CurriculumError:
         return False
-    return len({sentence.labels[0] for sentence in sentences}) <= len(sentences) / 2
+    return len({label for sentence in sentences for label in sentence.labels}) <= len(sentences) / 2
 
 
-def _sentences(records: list[Record], tokeniser: Tokeniser) -> list[Sentence]:
-    plain = cache(plain_label)
-    records = [record._replace(label=plain(record.label)) for record in records]
-    labels = {record.label for record in records}
-    faults = {label: fault_of(label, labels) for label in labels}
-    tokens_of = cache(tokeniser.task_tokens)
+def _sentences(
+    records: list[Record], settings: FileSettings, tokeniser: Tokeniser, usual: Mapping[str, Any]
+) -> list[Sentence]:
+    cells = {record.label for record in records}
+    lists: dict[str, Any] = {}
+    if _has_several(settings):
+        separator = settings.get("label_separator") or usual.get("separator") or separator_in(cells)
+        lists = {"separator": separator, "form": form_of_lists(cells)}
+        labels = {cell: list(dict.fromkeys(map(plain_label, labels_in(cell, separator)))) for cell in cells}
+        known = set().union(*labels.values())
+        faults = {cell: next(filter(None, (fault_of(each, known) for each in labels[cell])), None) for cell in cells}
+    else:
+        labels = {cell: [plain_label(cell)] for cell in cells}
+        by_label = faults_of_single({label for (label,) in labels.values()})
+        faults = {cell: by_label[label] for cell, (label,) in labels.items()}
+    split = tokeniser.splitter()
     sentences = []
     used = []
     for record in records:
-        file, line, label, text = record
-        chunks = tokeniser.chunks(text)
-        if fault := faults[label] if chunks else "the text is empty. Fill it in, or remove the row.":
+        file, line, cell, text, layout = record
+        if fault := faults[cell] if text.strip() else "the text is empty. Fill it in, or remove the row.":
             file.bad_row(line, fault)
             continue
-        check_length(file, line, chunks, limits.DOCUMENT_TOKENS)
-        sentences.append(Sentence([token for chunk in chunks for token in tokens_of(chunk)], [label], raw=text))
-        used.append(record)
+        if fault := length_fault(text):
+            raise at_line(file, line, fault)
+        sentences.append(Sentence(split(text), labels[cell], raw=text, layout=lists | dict(layout)))
+        used.append(record._replace(label=", ".join(labels[cell])))
     if used:
         warn_if_unsplit(used[0].file, (record.text for record in used[:200]), tokeniser)
+    if used and not lists:
         warn_of_doubtful_labels(used)
     return sentences
 
 
-def _records(file: InputFile, head: list[str], settings: FileSettings) -> Iterable[Record]:
-    if sum(MARK in line for line in head) > len(head) / 2:
+def _has_several(settings: FileSettings) -> bool:
+    return settings.name == "multilabel"
+
+
+def _records(file: InputFile, head: list[str], settings: FileSettings, usual: Mapping[str, Any]) -> Iterable[Record]:
+    if sum(MARK in line for line in head) > len(head) / (10 if _has_several(settings) else 2):
         return _marked_records(file, head)
+    refuse_other_formats(file, head)
     is_delimited = sum(bool(re.search(r"\t|^\S+[,;|]\S|[,;|]\w+\s*$", line)) for line in head) >= 0.8 * len(head)
     if settings.text_column or settings.label_column or file.suffix in (".csv", ".tsv") or is_delimited:
-        return _table_records(file, settings)
+        return _table_records(file, settings, usual)
     if fitting := [form for form, pattern in _LINE_FORMS.items() if _shows_labels(pattern, head)]:
         note(form=fitting[0])
         lines = (
             (line, _LINE_FORMS[fitting[0]].fullmatch(text), text) for line, text in read_lines(file) if text.strip()
         )
-        return (Record(file, n, *(found.group("label", "text") if found else ("", text))) for n, found, text in lines)
+        return (
+            Record(file, n, found["label"], found["text"]) if found else Record(file, n, "", text)
+            for n, found, text in lines
+        )
     if sum(bool(re.search(r"[,;|]\S|^\S+[,;|]", line)) for line in head) > 0.8 * len(head):
-        return _table_records(file, settings)
+        return _table_records(file, settings, usual)
     raise CurriculumError(
         f"{file} seems to have no labels: its lines' first words, such as {[line.split()[0] for line in head[:4]]}, "
         "read like a part of the text. Write a label, a tab and the text on each line; give text without labels as "
@@ -138,27 +195,48 @@ def _marked_records(file: InputFile, head: Sequence[str]) -> Iterator[Record]:
         raise at_line(file, 1, "a comma joins the label to its text. Put a space after the label.")
     note(form="fastText's lines")
     for line, text in read_lines(file):
-        labels = [word.removeprefix(MARK).rstrip(",") for word in split_words(text) if word.startswith(MARK)]
-        if len(labels) == 1:
-            yield Record(
-                file, line, labels[0], " ".join(word for word in split_words(text) if not word.startswith(MARK))
-            )
-        elif text.strip():
-            file.bad_row(line, f"found {len(labels)} labels. Give each line exactly one {MARK}.")
+        labels = [word.removeprefix(MARK).rstrip(",") for word in split_fields(text) if word.startswith(MARK)]
+        words = [word for word in split_fields(text) if not word.startswith(MARK)]
+        cell = labels[0] if len(labels) == 1 else json.dumps(labels, ensure_ascii=False)
+        if labels or words:
+            yield Record(file, line, cell, " ".join(words), {"form": "fasttext"})
 
 
-def _table_records(file: InputFile, settings: FileSettings) -> Iterator[Record]:
+def _table_records(file: InputFile, settings: FileSettings, usual: Mapping[str, Any]) -> Iterator[Record]:
     separator = separator_of(sample_lines(file) or [""]).replace(" ", ",") if form_of(file) == "text" else None
     given = names_in(settings.label_column, settings.text_column)
-    table = without_title(text_table(file, read_rows(file, separator), [*TEXT_NAMES, *LABEL_NAMES], given))
+    label_names = (*LIST_NAMES, *LABEL_NAMES) if _has_several(settings) else LABEL_NAMES
+    names = [*names_in(usual.get("text_column"), usual.get("label_column")), *TEXT_NAMES, *label_names]
+    table = without_title(text_table(file, read_rows(file, separator), names, given))
     if table.width < 2:
         raise at_line(file, table.rows[0].line, "expected a label and a text, with a tab or a comma between.")
-    named = find_columns(table.header, LABEL_NAMES)
+    if (
+        not settings.label_column
+        and (known := names_in(usual.get("label_column")))
+        and find_columns(table.header, known)
+    ):
+        settings = replace(settings, label_column=known[0])
+    named = find_columns(table.header, label_names)
     if settings.label_column:
         named = [table.choose("task.label_column", settings.label_column, [], list)]
-    text = text_column(table, settings.text_column, named)
-    label = _label_column(table, settings, text)
-    table.note({"text": text, "label": label})
+    texts = text_columns(table, settings.text_column or those_read_in_training(table, usual.get("text_column")), named)
+    layout: dict[str, Any] = {"text_column": read} if (read := table.names_of(texts)) else {}
+    flags = [] if settings.label_column else _flag_columns(table, settings, texts, named)
+    labels = flags or [_label_column(table, settings, texts, label_names)]
+    table.note({"text": texts, "label": labels})
+    layout |= {"form": "columns"} if flags else {}
+    classes = {row.cell(labels[0]) for row in table.rows if len(row.cells) <= table.width}
+
+    def label_of(row: Row) -> str:
+        if flags:
+            return json.dumps([table.header[flag] for flag in flags if _FLAGS[row.cell(flag).lower()]])
+        return row.cell(labels[0])
+
+    def has_a_remark(row: Row) -> bool:
+        """Had a separator in its text moved its label along, no class would stand in the label's column."""
+        return labels[0] > max(texts) and label_of(row) in classes - {""} and row.cells[-1] not in classes
+
+    text = texts[0]
     first = table.rows[0]
     if not table.header and first.cell(text).isalpha() and table.share(text, str.isalpha) < 2 / len(table.rows):
         log.warning(
@@ -166,21 +244,41 @@ def _table_records(file: InputFile, settings: FileSettings) -> Iterator[Record]:
             "header, remove it or set task.text_column to its name."
         )
     for row in table.rows:
-        if problem := too_many_cells(table, row):
+        if (problem := too_many_cells(table, row)) and not has_a_remark(row):
             file.bad_row(row.line, problem)
         elif re.fullmatch(r'\["[^"]*"(, ".*")?\]', row.cell(text)):
             file.bad_row(row.line, "the text is a list. Join its tokens with spaces.")
         else:
-            yield Record(file, row.line, row.cell(label), row.cell(text))
+            yield Record(file, row.line, label_of(row), joined_text(map(row.cell, texts)), layout)
 
 
-def _label_column(table: Table, settings: FileSettings, text: int) -> int:
-    others = [column for column in range(min(table.width, 100)) if column != text]
-    classes = [column for column in others if table.recurs(column) and len(table.values(column).keys() - {""}) > 1]
-    label = table.choose(
-        "task.label_column", settings.label_column, LABEL_NAMES, lambda: classes if others[1:] else others
+def _flag_columns(table: Table, settings: FileSettings, texts: Sequence[int], named: Sequence[int]) -> list[int]:
+    """The columns that each say whether a text has one label. Empty if the labels are written in one column."""
+    others = [column for column, name in enumerate(table.header) if name and column not in texts]
+    flags = [column for column in others if all(value.lower() in _FLAGS for value in table.values(column))]
+    if len(flags) < 2 or set(named) - set(flags):
+        return []
+    if _has_several(settings):
+        return flags
+    filled = [table.name(flag) for flag in flags if table.values(flag).keys() - {""}]
+    if named or len(filled) < 2 or any(table.recurs(column) for column in others if column not in flags):
+        return []
+    raise CurriculumError(
+        f"{table.file} seems to have a column for each of several labels: {', '.join(filled[:10])}. {USE_MULTILABEL} "
+        "To learn one of them alone, set task.label_column."
     )
-    if label == text or (len(table.rows) >= 20 and len(table.values(label)) > 0.8 * len(table.rows)):
+
+
+def _label_column(table: Table, settings: FileSettings, texts: Sequence[int], names: Sequence[str]) -> int:
+    others = [column for column in range(min(table.width, 100)) if column not in texts]
+    classes = [column for column in others if table.recurs(column) and len(table.values(column).keys() - {""}) > 1]
+    label = table.choose("task.label_column", settings.label_column, names, lambda: classes if others[1:] else others)
+    cells = table.values(label)
+    separator = settings.get("label_separator") or separator_in(cells)
+    parts = Counter(part for cell in cells.elements() for part in labels_in(cell, separator))
+    if label in texts or (
+        len(table.rows) >= 20 and min(len(cells) / cells.total(), len(parts) / (parts.total() or 1)) > 0.8
+    ):
         raise CurriculumError(
             f"{table.file}: column {table.name(label)} holds no labels, since its values are texts or seldom repeat. "
             "Set task.label_column."

@@ -1,25 +1,23 @@
 """Splits raw text into the tokens and sentences that a tagger or parser reads, alike in scoring and in use."""
 
 import itertools
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
-from curriculum.corpus.sentences import sentence_spans
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime import limits
 from curriculum.tasks.readers.sentence import Text
+from curriculum.text.sentences import BLANK_LINE, FULL_STOPS, best_break, sentence_spans
+from curriculum.text.words import compiled_pattern
 
 Stretch = tuple[int, int]  # its start, and the place after its end
 Placed = tuple[str, int, int]  # a token, with its stretch of a text
 DIGIT = "0"  # among `cuts`: where a digit meets a letter
 UNCASED = "字"  # among `cuts`: each letter of a script without case
 _PASSAGE = 100_000  # characters that are segmented at once, so that the memory does not follow a text's length
-_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)\s*[\r\n]|\u2029")
-_PASSAGE_ENDS = (_BLANK_LINE, re.compile(r"[a-z]{4}[.!?]\s(?=[A-Z])"), re.compile(r"[.!?。]\s"), re.compile(r"\s"))
 _REMEMBERED_CHUNKS = 2**18
 
 
@@ -32,6 +30,7 @@ class Segmenting:
     abbreviations: Sequence[str] = ()  # tokens that keep their full stop
     contractions: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as du is de le, in lower case
     window: int = 0  # sentences are read together up to so many tokens, so that a false full stop cuts no entity
+    full_stops: str = FULL_STOPS
 
     @classmethod
     def among(cls, facts: Mapping[str, Any]) -> Self:
@@ -56,7 +55,7 @@ class Segmenter:
 
     def passages(self, text: Text) -> Iterator[Passage]:
         if not isinstance(text, str):
-            yield _of_tokens(text)
+            yield _of_tokens(text, self._rules.full_stops)
             return
         start = 0
         while start < len(text):
@@ -72,7 +71,7 @@ class Segmenter:
         end = start
         for chunk in self._tokeniser.chunks(text[start:stop]):
             first = text.index(chunk, end)
-            if (first > end + 1 and _BLANK_LINE.search(text, end, first)) or text[end:first] == "\u2029":
+            if text[end:first] != " " and compiled_pattern(BLANK_LINE).search(text, end, first):
                 breaks.add(len(tokens))
             placed = self._of_chunk(chunk)
             attached.update(range(len(tokens) + 1, len(tokens) + len(placed)))
@@ -80,7 +79,7 @@ class Segmenter:
                 tokens.append(token)
                 places.append((first + left, first + right))
             end = first + len(chunk)
-        sentences = sentence_spans(tokens, breaks, attached)
+        sentences = sentence_spans(tokens, breaks, attached, self._rules.full_stops)
         windows: list[Stretch] = []
         for left, right in sentences:
             joins = windows and left not in breaks and right - windows[-1][0] <= self._rules.window
@@ -120,19 +119,19 @@ def cuts_at(text: str, place: int) -> str:
     return DIGIT if left.isdigit() != right.isdigit() else ""
 
 
-def _of_tokens(tokens: Sequence[str]) -> Passage:
+def _of_tokens(tokens: Sequence[str], full_stops: str) -> Passage:
     """They are one sentence, unless that is too long for a network."""
     starts = itertools.accumulate((len(token) + 1 for token in tokens), initial=0)
     places = [(start, start + len(token)) for start, token in zip(starts, tokens, strict=False)]
-    sentences = [(0, len(tokens))] if 0 < len(tokens) <= limits.SENTENCE_TOKENS else sentence_spans(tokens)
+    is_one = 0 < len(tokens) <= limits.SENTENCE_TOKENS
+    sentences = [(0, len(tokens))] if is_one else sentence_spans(tokens, full_stops=full_stops)
     return Passage(tokens, places, sentences, sentences)
 
 
 def _passage_end(text: str, start: int) -> int:
     if len(text) - start <= 2 * _PASSAGE:
         return len(text)
-    ends = (pattern.search(text, start + _PASSAGE, start + 2 * _PASSAGE) for pattern in _PASSAGE_ENDS)
-    return next((found.end() for found in ends if found), start + 2 * _PASSAGE)
+    return best_break(text, start + _PASSAGE, start + 2 * _PASSAGE) or start + 2 * _PASSAGE
 
 
 def _places(chunk: str, tokens: Sequence[str]) -> Iterator[Stretch]:

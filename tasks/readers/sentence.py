@@ -1,12 +1,12 @@
 """A labelled sentence, whatever file it came from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from curriculum.files.reading import InputFile
 from curriculum.runtime import limits
-from curriculum.runtime.errors import at_line
+from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.tasks.readers.schemes import Span
 from curriculum.vectors.lookup import as_text
 
@@ -31,6 +31,7 @@ class Sentence:
     spans: Sequence[Span] | None = None  # its entities by their characters, if it is still to be segmented
     unfindable: Sequence[str] = ()  # the types of any entities that its tokens cannot express
     contractions: Sequence[tuple[str, tuple[str, ...]]] = ()  # a treebank's multiword tokens, each with its words
+    layout: Mapping[str, Any] = field(default_factory=dict, compare=False)  # how its table holds texts and labels
 
     @property
     def text(self) -> str:
@@ -54,3 +55,20 @@ def check_length(file: InputFile, line: int, words: Sequence[str], limit: int = 
         raise at_line(file, line, problem)
     if max(map(len, words), default=0) > limits.TOKEN_CHARS:
         raise at_line(file, line, f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove it.")
+
+
+def length_fault(text: str) -> str | None:
+    """Why a text is too long to be classified or searched for, in training and in use alike."""
+    if len(text) > limits.DOCUMENT_CHARS:
+        return f"this text is longer than the limit of {limits.DOCUMENT_CHARS:,} characters. Split it."
+    chunks = text.split() if len(text) > min(limits.DOCUMENT_TOKENS, limits.TOKEN_CHARS) else []
+    if len(chunks) > limits.DOCUMENT_TOKENS:
+        return f"this text is longer than the limit of {limits.DOCUMENT_TOKENS:,} tokens. Split it."
+    if max(map(len, chunks), default=0) > limits.TOKEN_CHARS:
+        return f"a token is longer than the limit of {limits.TOKEN_CHARS:,} characters. Remove it."
+    return None
+
+
+def check_served_length(text: str) -> None:
+    if fault := length_fault(text):
+        raise CurriculumError(f"{excerpt(text)}: {fault}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from curriculum.files.reading import InputFile
 from curriculum.files.tables import form_of, separator_of, stream_rows
-from curriculum.files.text import split_words, stream_lines
+from curriculum.files.text import split_fields, stream_lines
 from curriculum.tasks.readers import conll
 from curriculum.tasks.readers.brackets import holds_trees, tagged_trees
 from curriculum.tasks.readers.schemes import Scheme, are_universal, detect_scheme, is_entity_tag
@@ -40,7 +40,9 @@ def is_tagged(file: InputFile, task: str, tags: Collection[str]) -> bool:
         if mostly([re.match(r"[\d.-]+(\t[^\t]*){9}$", text) for text in lines]):
             return True
         mark = separator_of(lines) if lines else " "
-        rows = [split_words(text) if mark == " " else [cell.strip('" ') for cell in text.split(mark)] for text in lines]
+        rows = [
+            split_fields(text) if mark == " " else [cell.strip('" ') for cell in text.split(mark)] for text in lines
+        ]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     are_tokens = mostly([len(cells) == width and not any(" " in cell for cell in cells[1:]) for cells in rows], 0.8)
     if (

@@ -13,7 +13,7 @@ from curriculum.files.columns import Table, find_columns, names_in
 from curriculum.files.reading import InputFile
 from curriculum.files.records import cell_text
 from curriculum.files.tables import SEPARATORS, Row, form_of, separator_of, stream_rows
-from curriculum.files.text import read_lines, split_words
+from curriculum.files.text import read_lines, split_fields
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
 from curriculum.tasks.readers.sentence import Sentence, check_length
@@ -170,7 +170,7 @@ def _items(cell: str) -> list[str]:
 
 def _splitter(separator: str) -> Callable[[str], list[str]]:
     if separator == " ":
-        return split_words
+        return split_fields
     if separator == "\t":
         return lambda text: [_unquoted(cell.strip(" ")) for cell in text.strip(" \t").split("\t")]
     mark = re.escape(separator)

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 from curriculum.files.records import json_fallback
-from curriculum.tasks.readers.sentence import Item, Text
+from curriculum.tasks.readers.sentence import Item, Text, check_served_length
 from curriculum.tasks.retrieval.index import Index
+from curriculum.tasks.retrieval.ranking import Hit, Where, search
 from curriculum.tasks.saving.answering import Answer, Answerer, apart_from, whole_text
 from curriculum.tasks.saving.saved import SavedModel
 
@@ -20,13 +22,24 @@ class HitAnswerer(Answerer):
         self.index = Index.from_arrays(saved.weights)
         self._vectors = saved.vectors
 
-    def answers(self, texts: Sequence[Text], k: int = HITS) -> list[Answer]:
-        answers = list[Answer]()
-        for hits in self.index.search(self._vectors, list(map(whole_text, texts)), k):
-            found = zip(hits.documents.tolist(), hits.scores.tolist(), strict=True)
-            answers.append({"hits": [{"id": self.index.ids[place], "score": score} for place, score in found]})
-        return answers
+    def answers(self, texts: Sequence[Text], k: int = HITS, where: Where | None = None) -> list[Answer]:
+        queries = list(map(whole_text, texts))
+        for query in queries:
+            check_served_length(query)
+        found = search(self.index, self._vectors, queries, k, where)
+        return [{"hits": list(map(_shown, hits))} for hits in found]
 
     def written(self, number: int, item: Item, answer: Answer) -> str:
         record = {"text": whole_text(item.text)} | answer
         return json.dumps(apart_from(record, item.origin) | record, ensure_ascii=False, default=json_fallback) + "\n"
+
+
+def _shown(hit: Hit) -> dict[str, Any]:
+    segment = hit.segment
+    return {
+        "id": segment.ids[hit.document],
+        "score": hit.score,
+        "title": segment.titles[hit.document],
+        "passage": segment.passages[hit.passage],
+        "fields": json.loads(segment.fields[hit.document]),
+    }

@@ -1,28 +1,32 @@
 """The passages that a document is found by."""
 
 import math
-import re
 
 from curriculum.tasks.readers.documents import Document
+from curriculum.text.sentences import best_break
 
 _LONGEST = 2400  # characters; most abstracts are shorter
-_BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"[.!?؟।]\s|[。！？\n]"), re.compile(r"\s"))
 _TITLE = 200  # characters that each further passage repeats
 
 
-def passages_of(document: Document) -> list[str]:
-    """Passages of about equal length, each on one line and under the title. They end at the strongest break near."""
-    text = document.text
+def parts_of(text: str) -> list[str]:
+    """Parts of about equal length, each on one line. They end at the strongest break near."""
     parts = []
     start = 0
     while (left := len(text) - start) > _LONGEST:
         size = left // math.ceil(left / _LONGEST)
-        breaks = (pattern.search(text, start + 3 * size // 4, start + 5 * size // 4) for pattern in _BREAKS)
-        stop = next((found.end() for found in breaks if found), start + size)
+        stop = best_break(text, start + 3 * size // 4, start + 5 * size // 4) or start + size
         parts.append(text[start:stop])
         start = stop
     parts.append(text[start:])
-    title = document.title.strip()
+    return [" ".join(part.split()) for part in parts]
+
+
+def passages_of(document: Document) -> list[str]:
+    """The parts of its text as they are searched: under its title and its other columns."""
+    title = " ".join(f"{document.title} {document.keywords}".split())
     if title and title[-1].isalnum():
         title += "."
-    return [" ".join(f"{title[:_TITLE] if number else title} {part}".split()) for number, part in enumerate(parts)]
+    return [
+        f"{title[:_TITLE] if number else title} {part}".strip() for number, part in enumerate(parts_of(document.text))
+    ]

@@ -16,7 +16,7 @@ from curriculum.learners.rotating import rotation_by
 from curriculum.models.rotations import ROTATIONS
 from curriculum.runtime.seeds import generator
 from curriculum.runtime.workers import single_threaded
-from curriculum.tasks.task import Examples, HasExamples, Task
+from curriculum.tasks.task import Task, TrainingRows
 from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.rotation import Rotation, principal_axes
 
@@ -29,16 +29,25 @@ _LEARNED_WIDTHS = (8, 16, 32, 64)
 _STEPS, _BATCH = 200, 512  # these and the rates below were chosen by cross-validation over Banking77's train and dev
 
 
-def rotation_for(method: str, vectors: Any, task: Task | None) -> Rotation | None:
-    """None unless `method` is one that orders dimensions after training. Only `prefix_task` takes any model."""
+def rotation_for(method: str, vectors: Any, task: Task | None, without: Sequence[str] = ()) -> Rotation | None:
+    """None unless `method` is one that orders dimensions after training. It sees no label of the texts `without`."""
     if method != PREFIX_TASK:
         return rotation_by(method, vectors)
-    assert isinstance(task, HasExamples)
+    assert task
     with single_threaded():
-        return Rotation(np.zeros(vectors.dim, np.float32), task_axes(task.examples(vectors)))
+        return Rotation(np.zeros(vectors.dim, np.float32), task_axes(task.training_rows(vectors, set(without))))
 
 
-def task_axes(examples: Examples) -> NDArray[np.float32]:
+def rotated_for(method: str, vectors: Any, rotation: Rotation | None, task: Task | None) -> Any:
+    """The vectors after a rotation by this method. They remember any texts whose labels it has seen."""
+    if rotation is None:
+        return vectors
+    with single_threaded():
+        vectors = vectors.mapped(rotation.apply)
+    return vectors.having_learned(task.text().labelled) if task and method == PREFIX_TASK else vectors
+
+
+def task_axes(examples: TrainingRows) -> NDArray[np.float32]:
     """An orthogonal basis [D, D]: the discriminants of any labels, and then the principal axes of what is left.
 
     Its first k axes span the first k discriminants, so a linear model on them loses nothing by their being orthogonal.
@@ -73,8 +82,8 @@ def _learned(
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.05, _STEPS)
     with torch.enable_grad():
         for batch in torch.from_numpy(generator(0, "axes").integers(len(rows), size=(_STEPS, _BATCH))):
-            turned = inputs[batch] @ learned
-            losses = [F.cross_entropy(F.normalize(turned[:, : len(head)]) @ head, targets[batch]) for head in heads]
+            projected = inputs[batch] @ learned
+            losses = [F.cross_entropy(F.normalize(projected[:, : len(head)]) @ head, targets[batch]) for head in heads]
             optimiser.zero_grad()
             torch.stack(losses).sum().backward()
             optimiser.step()

@@ -9,7 +9,7 @@ from curriculum.runtime.seeds import generator
 from curriculum.stats.scores import Scores
 from curriculum.tasks.readers.locating import Files
 from curriculum.tasks.settings import ScoringSettings
-from curriculum.tasks.task import Fitted, Split, Task
+from curriculum.tasks.task import Fitted, Split, Task, TaskText
 from curriculum.vectors.model import Model
 from curriculum.vectors.nearest import NeighbourSearch
 from curriculum.vectors.vectors import Vectors
@@ -32,14 +32,17 @@ class Neighbours(Task):
         self._full = full
         self._truths: dict[Split, tuple[list[str], list[set[str]]]] = {}
 
-    def relative_to(self, full: Model) -> Task:
-        assert isinstance(full, Vectors)
-        return self if self._full is not None else Neighbours(self._seed, full)
+    def text(self) -> TaskText:
+        return TaskText(held_out=[])
+
+    def relative_to(self, full: Vectors) -> Task:
+        """Blank vectors, which stand for a vocabulary before any training, have no neighbours to keep."""
+        return self if self._full is not None or not full.matrix[:].any() else Neighbours(self._seed, full)
 
     def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
         assert isinstance(vectors, Vectors)
         if self._full is None:
-            return self.relative_to(vectors).score(fitted, vectors, split, device)
+            return Neighbours(self._seed, vectors).score(fitted, vectors, split, device)
         if split not in self._truths:
             rows = generator(self._seed, "split").permutation(np.flatnonzero(self._full.matrix[:].any(axis=1)))
             queries = [self._full.words[row] for row in rows[self.splits.index(split) :: 2][:_QUERIES]]

@@ -8,16 +8,17 @@ from typing import Any
 
 from curriculum.corpus.tokeniser import UNSPACED_LANGUAGES, Tokeniser
 from curriculum.files import catalogue
+from curriculum.files.listing import Listing
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import described
 from curriculum.runtime.progress import log
-from curriculum.runtime.seeds import generator
 from curriculum.tasks.readers.locating import NAMED_PAIRS, SPLITS, Files, pair_file
 from curriculum.tasks.readers.pairs import Pair, read_pairs
 from curriculum.tasks.settings import FileSettings
 from curriculum.tasks.similarity.sentences import SentenceSimilarity
 from curriculum.tasks.similarity.words import PairSets, Similarity
+from curriculum.tasks.splitting.splitter import Splitter
 from curriculum.tasks.task import Task
 
 _SHORTEST_SENTENCE = 4  # words
@@ -42,9 +43,10 @@ def load(settings: FileSettings, tokeniser: Tokeniser, workspace: Workspace) -> 
     if settings.train and not (settings.dev or settings.test):
         path = Path(settings.train).expanduser()
         pairs = read("task.train", path)
-        pairs = [pairs[n] for n in generator(settings.split_seed, "split").permutation(len(pairs))]
-        log.info(f"{path} was split (task.split_seed={settings.split_seed}) into equal halves for dev and test.")
-        return _task([], {path.name: pairs[0::2]}, {path.name: pairs[1::2]}, tokeniser), {"train": [path]}
+        texts = [" ".join(sorted(pair[:2])) for pair in pairs]
+        halves = Splitter.of(texts).hold_out(pairs, ["test"], 0.5, settings.split_seed, str(path), rest="dev")
+        log.info(f"{path} was split (task.split_seed={settings.split_seed}) into halves for dev and test.")
+        return _task([], {path.name: halves["dev"]}, {path.name: halves["test"]}, tokeniser), {"train": Listing([path])}
     dev = located(settings.dev or "simlex999")
     default_test = "wordsim353" if all(name in NAMED_PAIRS for name in dev) else ()
     test = located(settings.test or default_test)
@@ -53,7 +55,8 @@ def load(settings: FileSettings, tokeniser: Tokeniser, workspace: Workspace) -> 
     task = _task(train_pairs, read_sets("task.dev", dev), read_sets("task.test", test), tokeniser)
     if train and not isinstance(task, SentenceSimilarity):
         raise settings.refusal("train", "similarity trains nothing, so give task.dev and task.test, or one file")
-    return task, {"train": list(train.values()), "dev": list(dev.values()), "test": list(test.values())}
+    named_files = zip(SPLITS, (train, dev, test), strict=True)
+    return task, {split: Listing(list(each.values())) for split, each in named_files}
 
 
 def _task(train: list[Pair], dev: PairSets, test: PairSets, tokeniser: Tokeniser) -> Similarity:

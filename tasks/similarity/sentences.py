@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from curriculum.corpus.normalisation import letters
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.runtime.progress import log
 from curriculum.tasks.readers.pairs import Pair
 from curriculum.tasks.scoring.coverage import warn_of_coverage
 from curriculum.tasks.similarity.words import Embedded, PairSets, Similarity
-from curriculum.tasks.task import Examples, Split
-from curriculum.vectors.lookup import spellings, unit_rows
+from curriculum.tasks.task import Split, TaskText
+from curriculum.text.copies import copy_key
+from curriculum.vectors.lookup import spellings
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 
@@ -24,29 +24,21 @@ class SentenceSimilarity(Similarity):
     def __init__(self, train: Sequence[Pair], dev: PairSets, test: PairSets, tokeniser: Tokeniser) -> None:
         super().__init__(dev, test)
         self._tokeniser = tokeniser
-        held_out = {letters(text) for text in self.held_out_items()}
+        held_out = set(map(copy_key, self._held_out))
         texts = dict.fromkeys(text for pair in train for text in pair[:2])
-        self._train = [text for text in texts if letters(text) not in held_out]
+        self._train = [text for text in texts if copy_key(text) not in held_out]
         if shared := len(texts) - len(self._train):
             log.info(f"Left {shared:,} sentence(s) out of train, because they are in dev or test.")
 
-    def training_lines(self) -> list[str]:
-        return self._train
+    def text(self) -> TaskText:
+        return TaskText(self._held_out, self._train, target=self._tokeniser.split(self._train))
 
-    def training_text(self) -> list[Sequence[str]]:
-        return list(self._tokeniser.split(self._train))
-
-    def held_out_items(self) -> list[str]:
-        return list(dict.fromkeys(text for split in self.splits for pair in self._pairs(split) for text in pair[:2]))
-
-    def held_out_text(self) -> list[Sequence[str]]:
-        return list(self._tokeniser.split(self.held_out_items()))
-
-    def examples(self, vectors: Model) -> Examples:
-        return Examples(unit_rows(vectors.encode(self._train)))
-
-    def on_vocabulary(self, vocabulary: Model) -> "SentenceSimilarity":
+    def relative_to(self, vocabulary: Model) -> "SentenceSimilarity":
         return self
+
+    @property
+    def _held_out(self) -> list[str]:
+        return list(dict.fromkeys(text for split in self.splits for pair in self._pairs(split) for text in pair[:2]))
 
     def check_words(self, vectors: Vectors) -> list[str]:
         sentences = self._tokeniser.split(text for pair in self._pairs("dev") for text in pair[:2])

@@ -14,7 +14,8 @@ from curriculum.stats.scores import Scores, rho
 from curriculum.tasks.readers.pairs import Pair
 from curriculum.tasks.scoring.coverage import warn_of_coverage
 from curriculum.tasks.splitting.splits import warn_if_small
-from curriculum.tasks.task import Fitted, Split, Task
+from curriculum.tasks.task import Fitted, Split, Task, TaskText
+from curriculum.text.copies import copy_key
 from curriculum.vectors.model import Model
 from curriculum.vectors.vectors import Vectors
 
@@ -66,14 +67,16 @@ class Similarity(Task):
                 details[name] = float(rho(items[numbers == number], np.ones((1, len(sets[name]))))[0])
         return Scores("rho", items[None], np.arange(len(pairs)), details)
 
-    def on_vocabulary(self, vocabulary: Model) -> "Similarity":
+    def text(self) -> TaskText:
+        return TaskText(held_out=[])  # words are not withheld
+
+    def relative_to(self, vocabulary: Model) -> "Similarity":
         """A pair with a word that a model lacks then has cosine 0, so losing hard words cannot raise a score."""
+        if self._scored:
+            return self
         fixed = copy.copy(self)
         fixed._scored = {s: [a in vocabulary and b in vocabulary for a, b, _ in self._pairs(s)] for s in self.splits}
         return fixed
-
-    def baselines(self) -> dict[str, Task]:
-        return {}
 
     def check_words(self, vectors: Vectors) -> list[str]:
         for split in self.splits:
@@ -102,4 +105,4 @@ class Similarity(Task):
 
 
 def _words_of(pair: Pair) -> frozenset[str]:
-    return frozenset((pair.first.lower(), pair.second.lower()))
+    return frozenset(map(copy_key, pair[:2]))

@@ -1,63 +1,59 @@
-"""Cross-validation over train and dev, for searches that a small dev set would mislead. Test is never touched."""
+"""Cross-validation of a task that is fitted afresh for each fold, for searches that a small dev set would mislead."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection
 from statistics import fmean
 
 import numpy as np
 
-from curriculum.runtime.errors import CurriculumError
+from curriculum.files.arrays import json_array, json_value
 from curriculum.stats.scores import Scores
-from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splitting.parts import dealt, without_copies
-from curriculum.tasks.splitting.splits import Splits
-from curriculum.tasks.task import Examples, Fitted, HasExamples, Split, Task, seconds_to_evaluate
+from curriculum.tasks.splitting.splits import Splits, too_few_to_fold
+from curriculum.tasks.task import NO_ORIGIN, Fitted, Origin, Split, Task, TaskText, TrainingRows
 from curriculum.vectors.model import Model
 
 _INNER = 7  # a fold tunes on one in this many of the sentences that it does not score
 
 
-def folded(data: Splits, folds: int, *, reserve_text: bool, inner_dev: bool) -> tuple[list[Sentence], list[Splits]]:
-    """The half of train that is reserved for features, if any, and splits whose test parts cover the rest once."""
-    reserved, pool = dealt(data.train, 2, data.class_of) if reserve_text else ([], list(data.train))
-    parts = dealt([*pool, *data.dev], folds, data.class_of)
-    splits = []
-    for scored in parts:
-        others = [*reserved, *(sentence for part in parts if part is not scored for sentence in part)]
-        train = without_copies(others, scored)
-        dev = scored
-        if inner_dev:
-            *rest, dev = dealt(train, _INNER, data.class_of)
-            train = [sentence for part in rest for sentence in part]
-        if not (scored and dev):
-            raise CurriculumError(f"task.folds={folds}: there are too few sentences or documents. Lower it, or give 0.")
-        splits.append(Splits(train, dev, scored))
-    return reserved, splits
-
-
 class CrossValidated(Task):
-    """A task whose dev score joins the test scores of several tasks, each fitted afresh."""
+    """Its dev score joins those of the folds. Test is never touched."""
 
     splits = ("dev",)
 
-    def __init__(self, folds: Sequence[Task]) -> None:
-        self._folds = folds
-        self.name = f"{folds[0].name}, {len(folds)} folds"
-        self.metric = folds[0].metric
+    def __init__(self, data: Splits, task_on: Callable[[Splits], Task], *, tunes_on_dev: bool) -> None:
+        self._data = data
+        self._folds = []
+        for train, scored in data.training_parts():
+            dev = scored
+            if tunes_on_dev:
+                *rest, dev = data.folds_of(train, _INNER)
+                train = [sentence for part in rest for sentence in part]
+            if not dev:
+                raise too_few_to_fold(len(data.folds))
+            self._folds.append(task_on(Splits(train, dev, scored)))
+        self.name = f"{self._folds[0].name}, {len(data.folds)} folds"
+        self.metric = self._folds[0].metric
 
-    def fit(self, vectors: Model, seed: int, device: str) -> Fitted:
-        return {"seed": np.array(seed)}  # no fold's model is of use once it has been scored
+    def text(self) -> TaskText:
+        return TaskText(held_out=[])  # each fold's is withheld from its own training
 
-    def score(self, fitted: Fitted, vectors: Model, split: Split, device: str) -> Scores:
-        seed = int(fitted["seed"])
-        parts = [fold.score(fold.fit(vectors, seed, device), vectors, "test", device) for fold in self._folds]
-        items = np.concatenate([part.items for part in parts], axis=1)
+    def fit(self, model: Model, seed: int, device: str, origin: Origin = NO_ORIGIN) -> Fitted:
+        """No fold's fit is of use once it has been scored, so only the scores are kept."""
+        parts = []
+        for task, scored in zip(self._folds, self._data.folds, strict=True):
+            vectors = origin.without([sentence.text for sentence in scored]) if origin.without else model
+            parts.append(task.score(task.fit(vectors, seed, device), vectors, "test", device))
         details = {"coverage": fmean(part.details["coverage"] for part in parts)}
-        return Scores(parts[0].reducer, items, np.arange(items.shape[1]), details)
+        items = np.concatenate([part.items for part in parts], axis=1)
+        return {"items": items, "reducer": json_array(parts[0].reducer), "details": json_array(details)}
 
-    def examples(self, vectors: Model) -> Examples:
-        """Without labels, since every one of them is scored by some fold."""
-        assert isinstance(self._folds[0], HasExamples)
-        return Examples(self._folds[0].examples(vectors).rows)
+    def score(self, fitted: Fitted, model: Model, split: Split, device: str) -> Scores:
+        items = fitted["items"]
+        return Scores(json_value(fitted["reducer"]), items, np.arange(items.shape[1]), json_value(fitted["details"]))
 
-    def estimate_seconds(self, vectors: Model, device: str) -> float:
-        return len(self._folds) * seconds_to_evaluate(self._folds[0], vectors, device)
+    def training_rows(self, vectors: Model, without: Collection[str] = ()) -> TrainingRows:
+        scored = ({sentence.text for sentence in fold} for fold in self._data.folds)
+        place = next((place for place, texts in enumerate(scored) if texts == without), 0)
+        return self._folds[place].training_rows(vectors)
+
+    def estimate_seconds(self, model: Model, device: str) -> float:
+        return len(self._folds) * self._folds[0].estimate_seconds(model, device)

@@ -3,25 +3,39 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
-from curriculum.corpus.normalisation import copy_key
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.opening import plain_suffix
 from curriculum.files.reading import InputFile
 from curriculum.files.workspace import Workspace
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.notes import described, note, note_labels
+from curriculum.runtime.notes import note, note_labels
 from curriculum.runtime.progress import log
-from curriculum.tasks.readers.locating import Files
+from curriculum.tasks.readers.labels import label_key
+from curriculum.tasks.readers.locating import SPLITS, Files
 from curriculum.tasks.readers.segmenting import Segmenting
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.settings import Column, FileSettings, written_suffix
-from curriculum.tasks.splitting.parts import ClassOf, dealt, hold_out, no_class, without_copies
+from curriculum.tasks.settings import FileSettings, written_suffix
+from curriculum.tasks.splitting.splitter import Splitter
+from curriculum.tasks.task import already_learned
+from curriculum.text.codes import CODES
+from curriculum.text.copies import Learned, copy_key
 
+ClassOf = Callable[[str], str]  # the class that a label stands for, or nothing for one such as an entity tagger's O
+
+Item = TypeVar("Item")
+
+_HELD_OUT = 0.1
 SMALL = 200  # items; an accuracy on fewer has a 95% interval wider than ±6 points
 _SMALL_TABLE = 10 * SMALL
 _BULK = 0.1
 _MOST_REPEATED = 0.25  # of a small train
+
+
+def no_class(label: str) -> str:
+    """For labels such as parts of speech, of which every long sentence has many."""
+    return ""
 
 
 @dataclass(frozen=True)
@@ -32,8 +46,9 @@ class Splits:
     suffix: str = ".txt"  # of the input files
     made_here: bool = False
     dev_was_cut: bool = False  # from the user's train
+    test_was_given: bool = False  # by the user
     tokeniser: Tokeniser = field(default_factory=lambda: Tokeniser("en"))  # what splits raw text like these sentences
-    columns: Mapping[str, Column] = field(default_factory=dict)  # those that the settings chose
+    columns: Mapping[str, Any] = field(default_factory=dict)  # those that were read
     class_of: ClassOf = no_class
     segmenting: Segmenting = field(default_factory=Segmenting)
     is_published: bool = False  # whether it is a named data set, which stays as its makers split it
@@ -47,7 +62,31 @@ class Splits:
         """Pairs of what a model learns and what it is then judged on, which together cover dev."""
         if not self.folds:
             return [(self.train, self.dev)]
-        return [([each for other in self.folds if other is not fold for each in other], fold) for fold in self.folds]
+        scored = ({id(sentence) for sentence in fold} for fold in self.folds)
+        rests = ([sentence for sentence in self.train if id(sentence) not in ids] for ids in scored)
+        # Documents stay whole, so two of them may share a sentence.
+        has_documents = any(sentence.document for sentence in self.train)
+        pairs = zip(rests, self.folds, strict=True)
+        return [(without_copies(rest, fold) if has_documents else rest, fold) for rest, fold in pairs]
+
+    def in_folds(self, count: int, *, reserve_text: bool) -> tuple[Self, list[Sentence]]:
+        """Train and dev as folds. With `reserve_text`, no fold scores the half of train that comes too."""
+        reserved, scored = self.folds_of(self.train, 2) if reserve_text else ([], list(self.train))
+        folds = self.folds_of([*scored, *self.dev], count)
+        if not all(folds):
+            raise too_few_to_fold(count)
+        joined = [sentence for fold in folds for sentence in fold]
+        return replace(self, train=[*reserved, *joined], dev=joined, test=joined, folds=folds), reserved
+
+    def folds_of(self, sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
+        return splitter_for(sentences, self.class_of).folds(sentences, count)
+
+    def unknown_to(self, learned: Learned) -> Self:
+        """Without the sentences of dev and test whose labels a finished model was given."""
+        dev, test = (unlearned(split, [each.text for each in split], learned) for split in (self.dev, self.test))
+        if self.folds and len(dev) < len(self.dev):
+            raise already_learned("some")
+        return replace(self, dev=self.dev if self.folds else dev, test=self.test if self.is_folded("test") else test)
 
     def __getitem__(self, split: str) -> Sequence[Sentence]:
         return {"train": self.train, "dev": self.dev, "test": self.test}[split]
@@ -63,37 +102,45 @@ def read_splits(
 ) -> Splits:
     """`read` gives the sentences of one split's files."""
     parts = {}
-    for split, paths in files.items():
-        with described(f"task.{split}", [path.name for path in paths]):
+    for split, listing in sorted(files.items(), key=lambda each: SPLITS.index(each[0])):
+        paths = listing.files
+        with listing.described(f"task.{split}"):
             parts[split] = read([workspace.file(path, skip_bad_rows=settings.skip_bad_rows) for path in paths])
             if not parts[split]:
                 raise CurriculumError(f"{paths[0]} holds no labelled sentences. Check task.{split}.")
             _note_sentences(parts[split])
-    parts = _in_one_case(parts, class_of)
+    parts = _in_one_spelling(parts, class_of)
     is_published = not (settings.train or settings.dev or settings.test)
     if not is_published:
         parts["train"] = _without_repeats(parts)
     missing = [split for split in ("dev", "test") if split not in parts]
-    folds = _folds(parts["train"], settings, class_of) if "dev" in missing else []
+    splitter = splitter_for(parts["train"] if missing else [], class_of)
+    folds = _folds(parts["train"], splitter, settings) if "dev" in missing else []
     if folds:
         joined = [sentence for fold in folds for sentence in fold]
         parts |= dict.fromkeys(missing, joined)
     elif missing:
-        source = settings.train or str(files["train"][0].parent)
-        parts |= hold_out(parts["train"], missing, settings.split_seed, class_of, source)
-        parts["train"] = without_copies(parts["train"], [each for split in missing for each in parts[split]])
+        source = settings.train or str(files["train"].files[0].parent)
+        parts |= splitter.hold_out(parts["train"], missing, _HELD_OUT, settings.split_seed, source)
+        if any(sentence.document for sentence in parts["train"]):
+            parts["train"] = without_copies(parts["train"], [each for split in missing for each in parts[split]])
         sizes = ", ".join(f"{len(parts[split]):,} {split}" for split in ("train", *missing))
         log.info(f"{source} was split (task.split_seed={settings.split_seed}) into {sizes} items.")
     splits = Splits(
-        train=[replace(sentence, frame=()) for sentence in parts["train"]],  # it is never written back
+        train=[replace(each, frame=()) if each.frame else each for each in parts["train"]],  # it is never written back
         dev=parts["dev"],
         test=parts["test"],
-        suffix=written_suffix(plain_suffix(files.get("dev", files["train"])[0])),
+        suffix=written_suffix(plain_suffix(files.get("dev", files["train"]).files[0])),
         made_here=bool(missing),
         dev_was_cut="dev" in missing and not folds,
+        test_was_given="test" in files and not is_published,
         folds=folds,
         tokeniser=tokeniser,
-        columns={"text_column": settings.text_column, "label_column": settings.label_column},
+        columns={
+            "text_column": settings.text_column,
+            "label_column": settings.label_column,
+            **parts["train"][0].layout,
+        },
         class_of=class_of,
         is_published=is_published,
     )
@@ -103,16 +150,44 @@ def read_splits(
     return splits
 
 
-def _in_one_case(parts: dict[str, list[Sentence]], class_of: ClassOf) -> dict[str, list[Sentence]]:
-    """Classes that differ only in case take their commonest spelling. A single letter, such as a grade, is left."""
+def splitter_for(sentences: Sequence[Sentence], class_of: ClassOf) -> Splitter:
+    classes = [set(filter(None, map(class_of, sentence.labels))) for sentence in sentences]
+    return Splitter.of([each.text for each in sentences], classes, [each.document for each in sentences])
+
+
+def without_copies(sentences: Sequence[Sentence], held_out: Sequence[Sentence]) -> list[Sentence]:
+    """A reference number that only one text has does not make it another text."""
+    texts = {sentence.text for sentence in (*sentences, *held_out)}
+    numbers = Counter(number for text in texts for number in CODES.numbers_in(text))
+    shared = {number for number, count in numbers.items() if count > 1}
+    keys = {text: copy_key(CODES.without_codes(text, shared)) or text for text in texts}
+    taken = {keys[sentence.text] for sentence in held_out}
+    return [sentence for sentence in sentences if keys[sentence.text] not in taken]
+
+
+def unlearned(items: Sequence[Item], texts: Sequence[str], learned: Learned) -> list[Item]:
+    """The items whose answers a finished model was not given. None at all is refused."""
+    fresh = [item for item, is_learned in zip(items, learned.has(texts), strict=True) if not is_learned]
+    if items and not fresh:
+        raise already_learned("every one")
+    if len(fresh) < len(items):
+        log.warning(f"The score leaves out {len(items) - len(fresh):,} text(s) that the model learned from.")
+    return fresh
+
+
+def too_few_to_fold(count: int) -> CurriculumError:
+    return CurriculumError(f"task.folds={count}: there are too few sentences or documents. Lower it, or give 0.")
+
+
+def _in_one_spelling(parts: dict[str, list[Sentence]], class_of: ClassOf) -> dict[str, list[Sentence]]:
+    """The spellings of one class become its commonest."""
     counts = Counter(class_of(label) for part in parts.values() for sentence in part for label in sentence.labels)
     usual: dict[str, str] = {}
-    spellings = {name: usual.setdefault(name.casefold(), name) for name, _ in counts.most_common() if len(name) > 1}
+    spellings = {name: usual.setdefault(label_key(name), name) for name, _ in counts.most_common()}
     if not (renamed := {name: spelling for name, spelling in spellings.items() if name != spelling}):
         return parts
-    log.warning(
-        f"Labels that differ only in case were joined: {', '.join(map('{0[0]} as {0[1]}'.format, renamed.items()))}."
-    )
+    joined = ", ".join(f"{name} as {spelling}" for name, spelling in renamed.items())
+    log.warning(f"Labels that differ only in case or in a final .0 were joined: {joined}.")
 
     def respelt(sentence: Sentence) -> Sentence:
         names = map(class_of, sentence.labels)
@@ -126,13 +201,13 @@ def _in_one_case(parts: dict[str, list[Sentence]], class_of: ClassOf) -> dict[st
     return {split: list(map(respelt, part)) for split, part in parts.items()}
 
 
-def _folds(train: Sequence[Sentence], settings: FileSettings, class_of: ClassOf) -> list[list[Sentence]]:
+def _folds(train: Sequence[Sentence], splitter: Splitter, settings: FileSettings) -> list[list[Sentence]]:
     """A tenth of a small table would give a score that is mostly noise, and be a loss to the model."""
     count = settings.kind.small_table_folds if settings.get("folds") is None else 0
-    texts = Counter(label for label, _ in {(sentence.labels[0], copy_key(sentence.text)) for sentence in train})
-    if not count or texts.total() >= _SMALL_TABLE or sum(size > 1 for size in texts.values()) < 2:
+    groups = Counter(name for classes in splitter.classes for name in classes)
+    if not count or len(splitter.classes) >= _SMALL_TABLE or sum(size > 1 for size in groups.values()) < 2:
         return []
-    return list(filter(None, dealt(train, count, class_of, settings.split_seed)))
+    return list(filter(None, splitter.folds(train, count, settings.split_seed)))
 
 
 def _without_repeats(parts: Mapping[str, list[Sentence]]) -> list[Sentence]:

@@ -42,7 +42,7 @@ _FULL = Hyperparameters(
 
 def load(settings: NetworkSettings, tokeniser: Tokeniser, workspace: Workspace) -> tuple[Task, Files]:
     files = split_files(settings, workspace)
-    first = workspace.file(files["train"][0], skip_bad_rows=settings.skip_bad_rows)
+    first = workspace.file(files["train"].files[0], skip_bad_rows=settings.skip_bad_rows)
     with unnoted():
         lacks_xpos = settings.tags == "auto" and not holds_trees(first) and not has_xpos(first, settings)
     if lacks_xpos:

@@ -1,6 +1,7 @@
 """What part-of-speech tagging and named entities share: one BiLSTM-CRF."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from torch import Tensor
 
 from curriculum.tasks.networks.labeller import padded
 from curriculum.tasks.networks.task import NeuralTask
-from curriculum.tasks.scoring.baselines import Majority
+from curriculum.tasks.scoring.baselines import majority
 from curriculum.tasks.scoring.sentence_task import label_set
 from curriculum.tasks.tagging.head import TagHead
-from curriculum.tasks.task import Split, Task
+from curriculum.tasks.task import BaselineScorer, Split
 
 
 class Tagging(NeuralTask):
@@ -29,5 +30,5 @@ class Tagging(NeuralTask):
     def gold(self, split: Split, sentence: int) -> Sequence[str]:
         return self.data[split][sentence].labels
 
-    def baselines(self) -> dict[str, Task]:
-        return {"majority": Majority(self.data, spans=self.head.spans)}
+    def baselines(self) -> dict[str, BaselineScorer]:
+        return {"majority": partial(majority, self.data, spans=self.head.spans)}

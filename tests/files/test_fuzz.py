@@ -10,7 +10,6 @@ import pytest
 
 from curriculum import CurriculumError, TaskSettings, load_vectors
 from curriculum.corpus.settings import CorpusSettings
-from curriculum.corpus.sources import paragraphs
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features import norms, own, titles
 from curriculum.files.reading import InputFile

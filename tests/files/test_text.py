@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curriculum import CurriculumError
-from curriculum.files.opening import expand
 from curriculum.files.reading import InputFile
 from curriculum.files.text import read_lines
 from curriculum.runtime.atomic import whole_file

@@ -56,7 +56,7 @@ def test_its_key_is_its_own(name, learner):
 
 
 def test_it_finds_the_topics_and_draws_a_curve(values, learner):
-    if not learner.has_order:
+    if not learner.settings.has_order:
         assert run_job("train", **values).fields["dev"] > 40
         return
     values["embedding"]["checkpoints"] = 2

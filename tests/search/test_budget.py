@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from curriculum.features.matrix import Features
+from curriculum.files.models import MODELS
 from curriculum.jobs.engine import watch
 from curriculum.jobs.engine.running import run_job
 from curriculum.learners.learner import Status, Trained
@@ -15,7 +16,6 @@ from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.workers import Pool
-from curriculum.search.optimisers import MODELS
 from curriculum.stats.scores import Scores
 from curriculum.tasks.similarity.words import Similarity
 from curriculum.vectors.vectors import corpus_vectors

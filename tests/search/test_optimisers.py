@@ -4,8 +4,9 @@ import re
 import numpy as np
 import pytest
 
+from curriculum.files.models import MODELS
 from curriculum.runtime.ranges import Choice, Range, Space
-from curriculum.search.optimisers import MODELS, Optimiser
+from curriculum.search.optimisers import Optimiser
 
 NAMES = ["a", "b+c"]
 SPACE = Space(dict.fromkeys(NAMES, Range()), dict)

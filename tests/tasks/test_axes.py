@@ -11,12 +11,12 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.jobs.engine.running import run_job
 from curriculum.learners.settings import DimensionSettings
 from curriculum.learners.word2vec.settings import EmbeddingSettings
+from curriculum.models.word2vec.draws import Examples
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.scoring import axes
 from curriculum.tasks.scoring.axes import task_axes
 from curriculum.tasks.settings import TaskSettings
-from curriculum.tasks.task import Examples
 from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.vectors import Vectors
 

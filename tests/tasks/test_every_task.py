@@ -14,7 +14,7 @@ from curriculum.results.scores import scoring_files
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.registry import TASKS
 from curriculum.tasks.settings import TaskSettings
-from curriculum.tasks.task import HasFolds, HasText, Predicts
+from curriculum.tasks.task import Predicts
 from tests.jobs.test_predict import tagged
 
 NAMES = [*TASKS, "odd_one_out"]

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import curriculum
 from curriculum import CurriculumError, Vectors
 from curriculum.tasks.readers.sentence import Sentence
-from curriculum.tasks.splitting.parts import dealt, hold_out
 from tests.jobs.test_predict import tagged
 from tests.tasks.test_full_classifier import NOISE, RNG, WORDS, evaluated
 

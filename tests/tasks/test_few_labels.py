@@ -11,13 +11,12 @@ from sklearn.preprocessing import normalize
 
 import curriculum
 from curriculum import CurriculumError, Vectors
-from curriculum.tasks.classification import fitting, full
-from curriculum.tasks.classification.choosing import threshold_for
-from curriculum.tasks.classification.codes import telling_codes, without_codes
-from curriculum.tasks.classification.fitter import Option
+from curriculum.files.arrays import json_value
+from curriculum.tasks.classification import fitting
+from curriculum.tasks.classification.models import Option
+from curriculum.tasks.classification.one_label import threshold_for
 from curriculum.tasks.classification.self_training import self_labelled
 from curriculum.tasks.classification.task import Classification
-from curriculum.vectors.model import json_value
 from tests.tasks.test_full_classifier import NOISE, ONE_WORD, RNG, TELLING, WORDS, evaluated
 
 # Each class is a tight cluster of 100 words, in so many dimensions that a few labels fit the noise.

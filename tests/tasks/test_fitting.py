@@ -5,7 +5,6 @@ import pytest
 
 from curriculum.tasks.readers.sentence import Sentence
 from curriculum.tasks.scoring.evaluator import Evaluator
-from curriculum.tasks.splitting.folds import folded
 from curriculum.tasks.splitting.splits import Splits
 from curriculum.tasks.task import Task
 from curriculum.vectors.vectors import Vectors

@@ -11,11 +11,9 @@ from sklearn.svm import LinearSVC
 import curriculum
 from curriculum import CurriculumError, TaskSettings, Vectors
 from curriculum.files.runs import read_result
-from curriculum.tasks.classification import baselines, full
-from curriculum.tasks.classification.choosing import calibrated
-from curriculum.tasks.classification.classifier import Classifier
+from curriculum.tasks.classification import baselines
+from curriculum.tasks.classification.blocks import terms_of
 from curriculum.tasks.classification.svm import Svm
-from curriculum.tasks.classification.terms import runs_of, terms_of
 from curriculum.vectors.lookup import numbered
 
 RNG = np.random.default_rng(0)

@@ -5,7 +5,6 @@ import pytest
 
 from curriculum import CurriculumError, TaskSettings
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.files.opening import expand
 from curriculum.files.reading import InputFile
 from curriculum.tasks.readers import brackets, conll
 from curriculum.tasks.readers.labelled import read_labelled_files

@@ -22,7 +22,8 @@ from curriculum.tasks.readers.documents import Document
 from curriculum.tasks.retrieval.index import Index
 from curriculum.tasks.retrieval.judgements import Query, in_splits, scores_of
 from curriculum.tasks.retrieval.passages import passages_of
-from curriculum.vectors.terms import Analyser, words_of
+from curriculum.text.terms import Analyser
+from curriculum.text.words import words_of
 from tests.files.saving import SAVINGS, delimited
 
 RNG = np.random.default_rng(0)

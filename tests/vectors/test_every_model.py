@@ -7,13 +7,13 @@ import pytest
 
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.files.models import MODELS, packed, unpacked
 from curriculum.learners.word2vec.settings import EmbeddingSettings
-from curriculum.study.kept import load_arrays, save_arrays
+from curriculum.study.kept import load_arrays
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.settings import TaskSettings
 from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.model import Model
-from curriculum.vectors.registry import MODELS, packed, unpacked
 from tests.conftest import MANUAL
 
 WORDS = ["cata", "lawb", "the"]

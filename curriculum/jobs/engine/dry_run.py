@@ -1,11 +1,11 @@
 """`dry_run=true`: how much work a job is, and how long it will take."""
 
 from curriculum.features.compute import FeatureRequest
+from curriculum.fields.result import Fields
 from curriculum.inputs.inputs import Inputs, TrainingText
 from curriculum.results.result import Result
 from curriculum.study.estimate import (
     Workload,
-    random_vectors,
     seconds_of_a_training,
     seconds_of_fits,
     seconds_to_prepare,
@@ -15,7 +15,7 @@ from curriculum.study.estimate import (
 def dry_run(job: str, inputs: Inputs, workload: Workload) -> Result:
     remarks = [workload.caveat] if workload.caveat else []
     if workload.seconds:
-        return Result({"job": job, "trainings": None, "estimated_seconds": workload.seconds, "remarks": remarks})
+        return Result(Fields(job=job, trainings=None, estimated_seconds=workload.seconds, remarks=remarks))
     evaluators = inputs.evaluators
     workers = workload.busy_workers(inputs.pool.workers)
     seconds = 0.0
@@ -32,10 +32,11 @@ def dry_run(job: str, inputs: Inputs, workload: Workload) -> Result:
             first, further = seconds_to_prepare(text.corpus, text.recipe)
             if further and workload.trainings > 1:
                 remarks.append("That is an upper bound, since trainings that read the same sentences share that work.")
-            fits = seconds_of_fits(workload, evaluators, random_vectors(text.corpus, inputs.dim), inputs.devices.local)
+            stand_in = inputs.stand_in()
+            fits = seconds_of_fits(workload, evaluators, stand_in, inputs.devices.local) if stand_in else 0.0
             seconds += (first + further * (workload.trainings - 1)) / inputs.pool.workers
             seconds += (workload.trainings * (training or 0) + fits) / workers
     elif inputs.source is not None:
         seconds = seconds_of_fits(workload, evaluators, inputs.source, inputs.devices.local)
-    work = {"trainings": workload.trainings, "fits": sum(workload.fits.values()), "workers": workers}
-    return Result({"job": job, **work, "estimated_seconds": seconds, "remarks": remarks})
+    work = Fields(trainings=workload.trainings, fits=sum(workload.fits.values()), workers=workers)
+    return Result(work.update(Fields(job=job, estimated_seconds=seconds, remarks=remarks)))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from curriculum.config.needs import Needs
-from curriculum.config.recipes import FILE, write_recipe
-from curriculum.config.settings import Given, RunSettings
+from curriculum.config.recipes import RECIPE_FILE, write_recipe
+from curriculum.config.settings import Given, RunSettings, Target
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs
 from curriculum.results.result import Result
@@ -19,6 +19,7 @@ from curriculum.study.identity import Identity
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.trial import Trial
+from curriculum.tasks.task import TaskText
 
 JOBS = {
     "search": "jobs.search:Search",
@@ -69,10 +70,13 @@ class Job(ABC):
     @abstractmethod
     def run(self, inputs: Inputs, store: Store) -> Result: ...
 
-    def add_recipe(self, result: Result, recipe: Recipe, inputs: Inputs, name: str = FILE) -> None:
+    def add_recipe(self, result: Result, recipe: Recipe, inputs: Inputs, name: str = RECIPE_FILE) -> None:
         given = inputs.text.recipe
         features = inputs.features.settings
-        result.writers.append(lambda folder: write_recipe(folder / name, recipe, given, self.settings, features))
+        target = _target(inputs.text.task_texts, holds_out=self.settings.task.kind.takes_plain_text)
+        result.writers.append(
+            lambda folder: write_recipe(folder / name, recipe, given, self.settings, features, target)
+        )
 
     def known_trials(self, inputs: Inputs) -> list[list[Trial]]:
         """For each recipe that it is sure to train, trials of it that the store may hold, the most telling first."""
@@ -80,11 +84,19 @@ class Job(ABC):
 
     def scored_dim(self, inputs: Inputs, result: Result) -> int:
         """The width of the vectors whose score the result reports. The baseline of random vectors gets the same."""
-        return int(result.fields.get("vectors", {}).get("dim", inputs.dim))
+        return (result.data.vectors and result.data.vectors.dim) or inputs.dim
 
     def scored_prefixes(self, inputs: Inputs) -> Sequence[int]:
         """The widths that this job cuts vectors to, if it reports a mean over them. The baselines are cut alike."""
         return ()
+
+
+def _target(texts: Sequence[TaskText], *, holds_out: bool) -> Target:
+    """A recipe for plain text also keeps dev and test out of any larger pool that it is applied to."""
+    return Target(
+        texts=tuple(" ".join(tokens) for text in texts for tokens in text.target),
+        held_out=tuple(each for text in texts for each in text.held_out) if holds_out else (),
+    )
 
 
 def job_class(name: str) -> type[Job]:

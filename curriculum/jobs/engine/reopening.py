@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from curriculum.files.runs import RESULT_FILE, STUDY_FILE
-from curriculum.releases.python_search import is_finished_without_a_result, write_result
+from curriculum.releases.python_search import add_missing_result, is_finished_without_a_result
 from curriculum.releases.studies import migrate, own_files, stored_identity
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log
@@ -25,7 +25,7 @@ def stored_defaults(out: Path, job: str, seed: Any) -> dict[str, Any]:
     if not (out / STUDY_FILE).exists():
         return {}
     with closing(Store(out)) as store:
-        stored = stored_identity(store)
+        stored = stored_identity(store.database)
         _refuse(store, changes(stored, {"job": job, "seed": seed}))
     return defaults_taken(stored)
 
@@ -42,7 +42,7 @@ class Reopening:
     @classmethod
     def of(cls, store: Store, identity: Identity, set_keys: Collection[str] = ()) -> Self:
         """Refuses a run with other inputs or settings than the study's. `set_keys` are not at their defaults."""
-        found = changes(stored_identity(store), identity, set_keys)
+        found = changes(stored_identity(store.database), identity, set_keys)
         versions = [change for change in found if change.is_version]
         others = [change for change in found if not change.is_version]
         if versions:
@@ -53,7 +53,7 @@ class Reopening:
     @property
     def has_stored_result(self) -> bool:
         """Whether another version finished the study, and the run asks for nothing more."""
-        is_finished = (self.store.folder / RESULT_FILE).exists() or is_finished_without_a_result(self.store)
+        is_finished = (self.store.folder / RESULT_FILE).exists() or is_finished_without_a_result(self.store.database)
         return bool(self.versions) and not self.extends and is_finished
 
     @property
@@ -62,18 +62,17 @@ class Reopening:
 
     def check_files(self, outputs: Sequence[str]) -> None:
         """Refuses a run that would lose someone else's file."""
-        refuse_taken(self.store.folder, outputs, own_files(self.store, outputs))
+        refuse_taken(self.store.folder, outputs, own_files(self.store.database, outputs))
 
     def check_features(self, features: Identity) -> None:
         if self.reuses_trials:
-            _refuse(self.store, changes(stored_identity(self.store), features))
+            _refuse(self.store, changes(stored_identity(self.store.database), features))
 
     def go_ahead(self, features: Identity, outputs: Sequence[str]) -> None:
         """Binds the folder to the run, which has passed every check."""
         store = self.store
-        if is_finished_without_a_result(store):
-            write_result(store)
-        migrate(store, [*outputs, RESULT_FILE])
+        add_missing_result(store.database)
+        migrate(store.database, [*outputs, RESULT_FILE])
         if self.extends:
             RunFolder(store).set_result_aside()
         if self.versions:

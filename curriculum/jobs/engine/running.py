@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from curriculum.config.merging import given_in, job_of, merged
 from curriculum.config.needs import Needs, workers_for
 from curriculum.config.settings import CUSTOM, Given, RunSettings
 from curriculum.config.weights_from import with_earlier_weights
+from curriculum.fields.result import Fields
 from curriculum.files.runs import CONFIG_FILE, RESULT_FILE, STUDY_FILE
 from curriculum.inputs import identity
 from curriculum.inputs.inputs import Inputs, TrainingText
@@ -22,7 +23,11 @@ from curriculum.jobs.engine.dry_run import dry_run
 from curriculum.jobs.engine.job import Job, check_keys, is_taken_by, job_class
 from curriculum.jobs.engine.reopening import Reopening, stored_defaults
 from curriculum.jobs.engine.tracking import Tracking
-from curriculum.releases.python_search import add_words, is_finished_without_a_result, write_result
+from curriculum.releases.python_search import (
+    WINNER_FILE,
+    add_missing_result,
+    wordless_winners,
+)
 from curriculum.results.loading import load_result
 from curriculum.results.result import Result
 from curriculum.runtime.errors import CurriculumError
@@ -30,11 +35,12 @@ from curriculum.runtime.log_file import log_file
 from curriculum.runtime.notes import Notes, collected_notes
 from curriculum.runtime.progress import collected_warnings, log
 from curriculum.runtime.workers import Pool
-from curriculum.study.folder import RunFolder, refuse_taken
+from curriculum.study.folder import RunFolder, figures_in, refuse_taken
 from curriculum.study.identity import GIVEN_KEYS, Identity
 from curriculum.study.store import Store
+from curriculum.tasks.registry import OWN_TASK
 from curriculum.tasks.saving.saved import MODEL_FOLDER
-from curriculum.vectors.piece_vectors import TOKENIZER_SUFFIX
+from curriculum.vectors.vectors import corpus_vectors
 
 _ALWAYS_WRITTEN = (CONFIG_FILE, "report.html", RESULT_FILE)
 
@@ -52,8 +58,8 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
     """Runs any job. `values` are the command line's keys; a group takes a name, a dict of its keys, or its settings.
 
     `corpus`, `features` and `vectors` may be loaded objects, and `task` and `test` your own score functions. Without
-    `out`, nothing is kept on disk. `command` is shown in the report. With `skip_taken`, a file of yours in the way of
-    an output is passed over with a warning; otherwise the job is refused.
+    `out`, only the cache is kept on disk, and not even that with `cache_dir="none"`. `command` is shown in the report.
+    With `skip_taken`, a file of yours in the way of an output is passed over with a warning, and not refused.
     """
     with collected_warnings() as warnings, collected_notes() as notes, ExitStack() as stack:
         kept_log = stack.enter_context(log_file())
@@ -63,9 +69,7 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
         pool = stack.enter_context(Pool(workers_for(settings, request.needs), settings.executor))
         inputs = load(request, pool)
         workload = request.job.workload(inputs)
-        outputs = [] if skip_taken else [*_ALWAYS_WRITTEN, *workload.files]
-        if inputs.has_pieces and "vectors.json" in outputs:
-            outputs.append(f"vectors{TOKENIZER_SUFFIX}")
+        outputs = [] if skip_taken else [*_ALWAYS_WRITTEN, *workload.files, *figures_in(out)]
         if not (out / STUDY_FILE).exists():
             refuse_taken(out, outputs)
         if settings.dry_run:
@@ -89,7 +93,7 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
         add_baselines(result, request.job, inputs)
         _add_provenance(result, settings, inputs, store, notes)
         tracking.add_result(result, is_repeat=is_repeat)
-        result.fields["warnings"] = list(warnings)
+        result.data.warnings = list(warnings)
         if settings.out:
             RunFolder(store).publish(lambda staging: result.save_report(staging, command))
             kept_log.write(f"{result.summary}\n")
@@ -131,15 +135,15 @@ def bind(reopening: Reopening, request: Request, inputs: Inputs, outputs: Sequen
     if isinstance(inputs.source, TrainingText):
         features = identity.of_feature_values(inputs.features, inputs.text.folds)
         reopening.check_features(features)
-        if reopening.reuses_trials and _runs_own_code(request, inputs.text):
+        if reopening.reuses_trials and _runs_own_code(inputs.tasks, inputs.text):
             _refuse_changed_code(request.job, inputs, reopening.store)
     reopening.go_ahead(features, outputs)
     return inputs
 
 
-def _runs_own_code(request: Request, text: TrainingText) -> bool:
+def _runs_own_code(tasks: Collection[str], text: TrainingText) -> bool:
     recipes = [text.recipe, *(contender.recipe for contender in text.contenders)]
-    return bool(request.given.task) or any(recipe.learner.name == CUSTOM for recipe in recipes)
+    return OWN_TASK in tasks or any(recipe.learner.name == CUSTOM for recipe in recipes)
 
 
 def _refuse_changed_code(job: Job, inputs: Inputs, store: Store) -> None:
@@ -161,10 +165,10 @@ def _refuse_changed_code(job: Job, inputs: Inputs, store: Store) -> None:
 
 def _stored_result(store: Store, inputs: Inputs) -> Result:
     log.info(f"out={store.folder} was finished by another version. This is its stored result, and nothing was trained.")
-    if is_finished_without_a_result(store):
-        write_result(store)
-    if isinstance(inputs.source, TrainingText):
-        add_words(store, inputs.text.corpus)
+    add_missing_result(store.database)
+    for matrix in wordless_winners(store.database):
+        if len(matrix) == len(inputs.text.corpus.vocabulary.words):
+            corpus_vectors(inputs.text.corpus, matrix).save(store.folder / WINNER_FILE)
     return load_result(store.folder)
 
 
@@ -175,13 +179,14 @@ def _add_provenance(
     seconds = Counter(dict.fromkeys(("prepare", "features"), 0.0))
     seconds.update(store.seconds())
     seconds.update(provenance.seconds)
-    result.remark(*provenance.remarks)
-    own_fields = dict(result.fields)
-    result.fields.clear()
-    result.fields.update({"job": settings.job, "dev": None, "test": None} | own_fields)
-    if "calibrated" in own_fields and "confirmation" in own_fields:
-        own_fields["confirmation"]["calibrated"] = own_fields["calibrated"]
-    result.fields.update(
+    data = result.data
+    data.remark(*provenance.remarks)
+    if data.confirmation:
+        data.confirmation.calibrated = data.calibrated
+    own = Fields(
+        job=settings.job,
+        dev=data.dev,
+        test=data.test,
         inputs=notes,
         seconds=dict(seconds),
         seed=settings.seed,
@@ -191,6 +196,7 @@ def _add_provenance(
         given=provenance.identity[GIVEN_KEYS],
         checksums=_by_file_name(provenance.checksums),
     )
+    data.update(own)
 
 
 def _by_file_name(checksums: Mapping[str, str]) -> dict[str, str]:

@@ -51,7 +51,7 @@ class Tracking:
         """A finished run that is only repeated adds nothing to its record."""
         if self._tracker and (self._has_news or not is_repeat):
             with self._guarded():
-                self._tracker.add_result(result.fields, result.vectors)
+                self._tracker.add_result(result.data, result.vectors)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -26,6 +26,7 @@ class Watch:
         self,
         store: Store,
         scored_by: str,
+        sign: int,
         budget: Budget | None,
         most_trainings: int | None,
         show: Callable[[str], None],
@@ -43,7 +44,8 @@ class Watch:
         self._started = time.perf_counter()
         self._written = -math.inf
         self._rows: list[list[Value]] = []
-        self._best = store.best_trial(scored_by)
+        self._best = store.best_trial(scored_by, sign)
+        self._sign = sign
 
     def __call__(self, trial: Trial, outcome: Outcome) -> None:
         if self._budget:
@@ -52,7 +54,7 @@ class Watch:
         seconds = outcome.seconds.get("train", 0) + outcome.seconds.get("evaluate", 0)
         self._rows.append([trial.label, scores.value if scores else None, seconds])
         competes = self._scored_by in trial.tasks and not trial.test and outcome.status == Status.SOUND
-        if scores and competes and (self._best is None or scores.value > self._best[1]):
+        if scores and competes and (self._best is None or self._sign * scores.value > self._sign * self._best[1]):
             self._best = trial.label, scores.value
         # On the console, only a fixed number of trials that go to a file get a line each.
         log.info(trial_summary(trial, outcome), extra={"is_shown": not (self._budget or sys.stderr.isatty())})

@@ -3,7 +3,6 @@
 Shapes: P paragraphs, S sentences, Q pairs, T terms, B examples.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,15 +14,15 @@ from scipy import sparse
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.plans.plan import Pair
-from curriculum.vectors.terms import Analyser
+from curriculum.text.sentences import sentences_of
+from curriculum.text.terms import WEAK, Analyser
 
 MOST_TERMS = 200_000  # the commonest get rows
-_SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？])")
 _FEWEST_TERMS = 3  # of a sentence that stands for a query, if its paragraph has such a one
 _CUT_OUT = 0.7  # how often a sentence is taken out of its paragraph (Lee et al. 2019)
 
 
-class Examples(NamedTuple):
+class Matches(NamedTuple):
     queries: sparse.csr_array  # [B, T] counts
     passages: sparse.csr_array  # [B, T]
     numbers: NDArray[np.int64]  # [B]: the same for the same passage
@@ -38,18 +37,18 @@ class Collection:
     paragraphs: sparse.csr_array  # [P, T]
     sentences: sparse.csr_array  # [S, T]: those that may be queries
     firsts: NDArray[np.int64]  # [P + 1]: each paragraph's first sentence
-    pairs: Examples
+    pairs: Matches
 
-    def of_paragraphs(self, ids: NDArray[np.int64], dropout: float, rng: np.random.Generator) -> Examples:
+    def of_paragraphs(self, ids: NDArray[np.int64], dropout: float, rng: np.random.Generator) -> Matches:
         """A random sentence of each, which loses a share `dropout` of its terms. Only the rest are cut out."""
         sizes = self.firsts[ids + 1] - self.firsts[ids]
         queries = self.sentences[self.firsts[ids] + rng.integers(sizes)]
         queries.data *= rng.random(queries.nnz) >= dropout
         is_cut = (rng.random(len(ids)) < _CUT_OUT) & (sizes > 1)
-        return Examples(queries, self.paragraphs[ids] - sparse.diags_array(is_cut, dtype=np.float32) @ queries, ids)
+        return Matches(queries, self.paragraphs[ids] - sparse.diags_array(is_cut, dtype=np.float32) @ queries, ids)
 
-    def of_pairs(self, places: NDArray[np.int64]) -> Examples:
-        return Examples(self.pairs.queries[places], self.pairs.passages[places], self.pairs.numbers[places])
+    def of_pairs(self, places: NDArray[np.int64]) -> Matches:
+        return Matches(self.pairs.queries[places], self.pairs.passages[places], self.pairs.numbers[places])
 
 
 @lru_cache(maxsize=1)
@@ -64,15 +63,16 @@ def collection_of(corpus: Corpus, pairs: Sequence[Pair]) -> Collection:
         yield from (passage for _, passage in pairs)
         for paragraph in np.flatnonzero(corpus.readable).tolist():
             text = corpus.text(paragraph)
-            sentences = _SENTENCE_END.split(text)
+            sentences = sentences_of(text)
             sizes[paragraph] = len(sentences)
             if text in answers:
                 answers[text] = paragraph
             yield from sentences
 
-    numbers: dict[str, int] = {}
-    counts = analyser.counts(texts(), numbers, grow=True)
-    kept = np.argsort(-np.bincount(counts.indices, minlength=len(numbers)), kind="stable")[:MOST_TERMS]
+    counts, numbers = analyser.numbered_counts(texts())
+    terms = list(numbers)
+    ranked = np.argsort(-np.bincount(counts.indices, minlength=len(numbers)), kind="stable")
+    kept = np.array([number for number in ranked.tolist() if terms[number][0] != WEAK][:MOST_TERMS], np.int64)
     counts = counts[:, kept]
     sentences = counts[2 * len(pairs) :]
     owners = np.repeat(np.arange(len(corpus)), sizes)
@@ -82,12 +82,11 @@ def collection_of(corpus: Corpus, pairs: Sequence[Pair]) -> Collection:
     is_long = np.diff(sentences.indptr) >= _FEWEST_TERMS
     is_query = is_long | (np.bincount(owners, is_long, len(corpus)) == 0)[owners]
     of_pairs = np.array([answers[passage] for _, passage in pairs], np.int64)
-    terms = list(numbers)
     return Collection(
         analyser=analyser,
         terms=[terms[number] for number in kept.tolist()],
         paragraphs=joining @ sentences,
         sentences=sentences[is_query],
         firsts=np.searchsorted(owners[is_query], np.arange(len(corpus) + 1)),
-        pairs=Examples(counts[: len(pairs)], counts[len(pairs) : 2 * len(pairs)], of_pairs),
+        pairs=Matches(counts[: len(pairs)], counts[len(pairs) : 2 * len(pairs)], of_pairs),
     )

@@ -14,7 +14,7 @@ from pydantic import Field
 from scipy import sparse
 
 from curriculum.corpus.corpus import Corpus
-from curriculum.learners.contrastive.examples import Collection, Examples, collection_of
+from curriculum.learners.contrastive.examples import Collection, Matches, collection_of
 from curriculum.learners.learner import Learner, Progress, Trained, ignore_progress
 from curriculum.learners.loss import LossCurve
 from curriculum.learners.rotating import rotated
@@ -33,10 +33,10 @@ from curriculum.learners.settings import (
 from curriculum.models.contrastive.encoder import AnchoredAdagrad, BagEncoder, Batch
 from curriculum.models.contrastive.lsa import lsa_rows, relative_idf
 from curriculum.models.word2vec.sampling import drawn_stages
-from curriculum.plans.plan import Plan
+from curriculum.plans.plan import Pair, Plan
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import progress_bar
-from curriculum.runtime.ranges import Point, Range
+from curriculum.runtime.ranges import Range
 from curriculum.runtime.seeds import derive_seed, generator
 from curriculum.runtime.settings import Count
 from curriculum.runtime.workers import single_threaded
@@ -53,6 +53,11 @@ _LOSS_EXAMPLES = 128
 @dataclass(frozen=True, kw_only=True)
 class ContrastiveSettings(LearnerSettings):
     """The defaults were chosen on training queries of SciFact and ObliQA, and on half of Cranfield's."""
+
+    methods = (*ROTATED, NESTED_LOSS, *SCHEDULED)
+    default_space = "all"
+    # For queries that ask for a topic, and for those that ask for a fact.
+    starts = ({"learner.scale": 7.0, "learner.anchor": 0.015}, {"learner.scale": 16.0, "learner.anchor": 0.001})
 
     dim: Width = 256
     epochs: Count | None = field(default=None, metadata={RANGE: epochs_to_try})
@@ -85,6 +90,10 @@ class ContrastiveSettings(LearnerSettings):
         doublings = (min(_NARROWEST, max(self.dim // 8, 1)) << n for n in itertools.count())
         return [*itertools.takewhile(lambda width: width < self.dim, doublings), self.dim]
 
+    def default_epochs(self, corpus: Corpus) -> int:
+        fewest, most = _EPOCHS
+        return min(max(round(_EXAMPLES / len(corpus)), fewest), most)
+
     def resolved(self, epochs: int) -> Self:
         return replace(self, epochs=self.epochs or epochs)
 
@@ -92,15 +101,8 @@ class ContrastiveSettings(LearnerSettings):
 @dataclass(frozen=True)
 class Contrastive(Learner[ContrastiveSettings]):
     settings_class = ContrastiveSettings
-    methods = (*ROTATED, NESTED_LOSS, *SCHEDULED)
-    default_space = "all"
-    has_own_tokeniser = True
-    reads_pairs = True
-
-    @classmethod
-    def default_epochs(cls, corpus: Corpus) -> int:
-        fewest, most = _EPOCHS
-        return min(max(round(_EXAMPLES / len(corpus)), fewest), most)
+    version = 2
+    makes = TermVectors
 
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
         total = plan.tokens * self.settings.passes
@@ -115,6 +117,7 @@ class Contrastive(Learner[ContrastiveSettings]):
                 vectors = TermVectors(
                     collection.terms, matrix, tokeniser=plan.corpus.tokeniser, analyser=collection.analyser
                 )
+                vectors = vectors.having_learned(query for query, _ in self._pairs(plan))
                 return Trained(rotated(vectors, self.settings.dimensions.name), loss=curve.points)
 
             read = 0
@@ -138,12 +141,11 @@ class Contrastive(Learner[ContrastiveSettings]):
         """The start costs about as much as 15 passes."""
         return self.settings.dim * (self.settings.passes + 15)
 
-    def starts(self, family: str | None) -> list[Point]:
-        """For queries that ask for a topic, and for those that ask for a fact."""
-        return [{"learner.scale": 7.0, "learner.anchor": 0.015}, {"learner.scale": 16.0, "learner.anchor": 0.001}]
-
     def _collection(self, plan: Plan) -> Collection:
-        return collection_of(plan.corpus, tuple(plan.pairs) if self.settings.pairs else ())
+        return collection_of(plan.corpus, self._pairs(plan))
+
+    def _pairs(self, plan: Plan) -> tuple[Pair, ...]:
+        return tuple(plan.pairs) if self.settings.pairs else ()
 
     def _started(self, collection: Collection, plan: Plan, seed: int) -> tuple[BagEncoder, AnchoredAdagrad]:
         """A rare term's row is longer, and so learns at a higher rate."""
@@ -180,7 +182,7 @@ class Contrastive(Learner[ContrastiveSettings]):
         ids = rng.permutation(np.flatnonzero(plan.corpus.readable))[:_LOSS_EXAMPLES]
         return self._batch([collection.of_paragraphs(ids, self.settings.dropout, rng)], np.ones(len(ids), np.float32))
 
-    def _batch(self, parts: list[Examples], weights: NDArray[np.float32]) -> Batch:
+    def _batch(self, parts: list[Matches], weights: NDArray[np.float32]) -> Batch:
         queries, passages, numbers = zip(*parts, strict=True)
         texts = sparse.vstack([*queries, *passages], format="csr")
         texts.eliminate_zeros()

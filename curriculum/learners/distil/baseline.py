@@ -7,11 +7,12 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from curriculum.files.arrays import Arrays
 from curriculum.learners.distil.reading import within_limit
 from curriculum.learners.distil.teacher import Teacher
 from curriculum.runtime.workers import Pool
 from curriculum.vectors.lookup import unit_rows
-from curriculum.vectors.model import Arrays, Model
+from curriculum.vectors.model import Model
 
 
 @dataclass(frozen=True)

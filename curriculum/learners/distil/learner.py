@@ -15,13 +15,14 @@ from curriculum.learners.distil.baseline import TeacherModel
 from curriculum.learners.distil.fitting import Matrix, fitted, ordered, prior_table, token_table
 from curriculum.learners.distil.reading import Reading, reading_of
 from curriculum.learners.distil.teacher import DEFAULT_TEACHER, Teacher
-from curriculum.learners.learner import Learner, Progress, Rival, Trained, ignore_progress
+from curriculum.learners.learner import Learner, Progress, Rival, Teaching, Trained, ignore_progress
 from curriculum.learners.rotating import rotated
 from curriculum.learners.settings import FIXED, OF_THE_PLAN, OUTSIDE_KEY, RANGE, ROTATED, LearnerSettings, Width
 from curriculum.plans.plan import Plan
 from curriculum.runtime.cache import Cache, fingerprint
 from curriculum.runtime.errors import CurriculumError
-from curriculum.runtime.ranges import Point, Range
+from curriculum.runtime.ranges import Range
+from curriculum.runtime.settings import Name
 from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.vectors.piece_vectors import PieceVectors
 from curriculum.vectors.pruning import by_use
@@ -37,26 +38,33 @@ _SECONDS_A_TOKEN = 2e-8
 
 @dataclass(frozen=True, kw_only=True)
 class DistilSettings(LearnerSettings):
+    methods = ROTATED
+    has_order = False
+    has_teacher = True
+    default_space = "all"
+    starts = ({"learner.ridge": 0.05}, {"learner.ridge": 0.8})
+
     dim: Width = 256  # or the teacher's, if that is less
     weighted_loss: bool = field(default=False, metadata=OF_THE_PLAN)
-    teacher: str = field(
+    teacher: Name = field(
         default=DEFAULT_TEACHER, metadata={"key": "learner.teacher", OUTSIDE_KEY: "its revision stands for it"}
     )
-    prompt: str | None = field(default=None, metadata={"key": "learner.prompt", FIXED: True})  # None: the teacher's own
+    prompt: Name | None = field(
+        default=None, metadata={"key": "learner.prompt", FIXED: True}
+    )  # None: the teacher's own
     ridge: Annotated[float, Field(gt=0, le=1e6)] = field(
         default=0.2, metadata={"key": "learner.ridge", RANGE: Range(0.01, 3, "log")}
     )
+
+    def default_tokens(self, corpus: Corpus) -> int | None:
+        return _TOKENS if len(corpus.tokens) > _TOKENS else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Distil(Learner[DistilSettings]):
     settings_class = DistilSettings
-    version = 2
-    methods = ROTATED
-    default_space = "all"
-    has_order = False
-    has_own_tokeniser = True
-    has_teacher = True
+    version = 3
+    makes = PieceVectors
 
     revision: str
     cache: Cache = field(compare=False)
@@ -73,23 +81,23 @@ class Distil(Learner[DistilSettings]):
     def values(self) -> dict[str, Any]:
         return super().values() | {"learner.revision": self.revision}
 
-    def check(self, corpus: Corpus) -> None:
+    def check(self, corpus: Corpus, task_texts: Sequence[str] = ()) -> None:
         self._check_width()
-        self.check_texts([corpus.text(n) for n in range(0, len(corpus), len(corpus) // _LOOKED_AT + 1)], "the corpus")
+        paragraphs = [corpus.text(n) for n in range(0, len(corpus), len(corpus) // _LOOKED_AT + 1)]
+        for source, texts in (("the corpus", paragraphs), ("the task's text", task_texts)):
+            sample = [text[:1000] for text in texts[:: len(texts) // _LOOKED_AT + 1]]
+            if sample and (lost := self._teacher.pieces.share_lost(sample)) > 0.5:
+                reason = f"it cannot read {lost:.0%} of the letters of {source}"
+                raise self.settings.refusal("teacher", f"{reason}. Name a multilingual one, such as {_MULTILINGUAL}")
 
-    def check_texts(self, texts: Sequence[str], source: str) -> None:
-        lost = self._teacher.pieces.share_lost([text[:1000] for text in texts[:: len(texts) // _LOOKED_AT + 1]])
-        if lost > 0.5:
-            reason = f"it cannot read {lost:.0%} of the letters of {source}"
-            raise self.settings.refusal("teacher", f"{reason}. Name a multilingual one, such as {_MULTILINGUAL}")
+    @property
+    def teacher(self) -> Teaching:
+        return self
 
-    def teacher_model(self) -> TeacherModel:
+    def model(self) -> TeacherModel:
         return TeacherModel(self._teacher, Pool(1))
 
-    def default_tokens(self, corpus: Corpus) -> int | None:
-        return _TOKENS if len(corpus.tokens) > _TOKENS else None
-
-    def prepare(self, plan: Plan, pool: Pool) -> None:
+    def read(self, plan: Plan, pool: Pool) -> None:
         self._teacher.read([*self._piece_texts, *self._reading(plan).texts], pool)
 
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
@@ -118,7 +126,7 @@ class Distil(Learner[DistilSettings]):
     def estimate_seconds(self, plan: Plan) -> float:
         return self._teacher.dim * (_SECONDS_A_ROW * len(self._piece_texts) + _SECONDS_A_TOKEN * plan.tokens)
 
-    def seconds_to_prepare(self, plans: Sequence[Plan]) -> list[float]:
+    def seconds_to_read(self, plans: Sequence[Plan]) -> list[float]:
         """The teacher reads each piece and each sentence only once, whichever plans have it."""
         teacher = self._teacher
         counted: set[str] = set()
@@ -132,9 +140,6 @@ class Distil(Learner[DistilSettings]):
         sample = self._reading(plans[0]).texts
         seconds_a_piece = teacher.seconds_a_piece(sample[:: len(sample) // _TIMED_TEXTS + 1])
         return [seconds_a_piece * pieces for pieces in unread_pieces]
-
-    def starts(self, family: str | None) -> list[Point]:
-        return [{"learner.ridge": 0.05}, {"learner.ridge": 0.8}]
 
     @property
     def _teacher(self) -> Teacher:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.plans.plan import Plan
+from curriculum.text.sentences import sentences_of
 from curriculum.vectors.pieces import PieceTokeniser
 
 _SHORT_PARAGRAPH = 40  # tokens; one as short as this is read whole
-_SENTENCE_END = re.compile(r"(?<=[.!?…؟।])\s+|(?<=[。！？])")
 
 
 class Reading(NamedTuple):
@@ -25,7 +25,7 @@ def reading_of(plan: Plan, pieces: PieceTokeniser, longest: int) -> Reading:
     weights: defaultdict[str, float] = defaultdict(float)
     for paragraph in np.flatnonzero(plan.times).tolist():
         text = corpus.text(paragraph)
-        sentences = [text] if corpus.lengths[paragraph] <= _SHORT_PARAGRAPH else _SENTENCE_END.split(text)
+        sentences = [text] if corpus.lengths[paragraph] <= _SHORT_PARAGRAPH else sentences_of(text)
         for sentence in sentences:
             weights[sentence.strip()] += float(plan.times[paragraph] * plan.weights[paragraph])
     whole: defaultdict[str, float] = defaultdict(float)

@@ -15,8 +15,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from curriculum.corpus.corpus import runs_of
-from curriculum.files.opening import expand
+from curriculum.corpus.corpus import slices_of
+from curriculum.files.listing import files_under
 from curriculum.files.workspace import Workspace
 from curriculum.learners.distil.vector_cache import VectorCache
 from curriculum.runtime.atomic import write_json
@@ -60,7 +60,7 @@ class Teacher:
             raise CurriculumError(_INSTALL)
         folder = Path(name).expanduser()
         if folder.is_dir():
-            files = {path.relative_to(folder).as_posix(): workspace.checksum(path) for path in expand(str(folder))}
+            files = {path.relative_to(folder).as_posix(): workspace.checksum(path) for path in files_under(folder)}
             return cls(str(folder.absolute()), fingerprint(files), workspace.cache)
         name = name if "/" in name else f"sentence-transformers/{name}"
         return cls(name, _commit_on_hub(name), workspace.cache)
@@ -93,7 +93,7 @@ class Teacher:
             return
         lengths = self._lengths(missing)
         order = np.argsort(lengths, kind="stable")
-        runs = runs_of(lengths[order], _SHARD_TOKENS)
+        runs = slices_of(lengths[order], _SHARD_TOKENS)
         shards = [[(missing[place], int(lengths[place])) for place in order[run]] for run in runs]
         workers = pool if pool and (self.device == "cpu" or pool.is_remote) else Pool(1)
         with progress_bar("The teacher is reading", int(lengths.sum()), " tokens", nested=False) as bar:

@@ -1,7 +1,6 @@
 """A teacher's vectors by their text, in shards that appear whole, so that a search pays once for each sentence."""
 
 import hashlib
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curriculum.runtime.atomic import whole_file
+from curriculum.files.arrays import DamagedArrays, read_arrays, write_arrays
 from curriculum.runtime.cache import fingerprint
 
 _HASH_BYTES = 16
@@ -37,8 +36,8 @@ class VectorCache:
 
     def add(self, texts: Sequence[str], vectors: NDArray[np.floating]) -> None:
         hashes = np.frombuffer(b"".join(map(_hash, texts)), np.uint8).reshape(-1, _HASH_BYTES)
-        with whole_file(self._folder / f"{fingerprint(hashes)}.npz") as stream:
-            np.savez(stream, hashes=hashes, vectors=vectors.astype(np.float16))
+        shard = self._folder / f"{fingerprint(hashes)}.npz"
+        write_arrays(shard, {"hashes": hashes, "vectors": vectors.astype(np.float16)})
 
     def vectors(self, texts: Sequence[str], dim: int) -> NDArray[np.float32]:
         self._index()
@@ -49,8 +48,7 @@ class VectorCache:
         found = np.empty((len(texts), dim), np.float32)
         for shard, pairs in by_shard.items():
             places, rows = np.array(pairs).T
-            with np.load(shard) as stored:
-                found[places] = stored["vectors"][rows]
+            found[places] = read_arrays(shard)["vectors"][rows]
         return found
 
     def _index(self) -> None:
@@ -60,9 +58,8 @@ class VectorCache:
             self._indexed.clear()
         for shard in sorted(shards - self._indexed):
             try:
-                with np.load(shard) as stored:
-                    hashes, _ = stored["hashes"], stored["vectors"]  # reading an array checks it
-            except (ValueError, EOFError, KeyError, zipfile.BadZipFile):
+                hashes = read_arrays(shard)["hashes"]
+            except (DamagedArrays, KeyError):
                 shard.unlink(missing_ok=True)
                 continue
             for row, digest in enumerate(hashes):

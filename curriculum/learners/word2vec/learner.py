@@ -1,11 +1,11 @@
 """The built-in learners: CBOW and skip-gram, on any backend."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -14,18 +14,18 @@ from numpy.typing import NDArray
 from curriculum.corpus.corpus import Corpus
 from curriculum.files.reading import InputFile
 from curriculum.files.workspace import Workspace
-from curriculum.learners.learner import Learner, Progress, Status, Trained, ignore_progress
+from curriculum.learners.learner import Learner, Progress, Status, Trained, TrainingJob, ignore_progress
 from curriculum.learners.loss import LossCurve
 from curriculum.learners.rotating import rotated
-from curriculum.learners.settings import ROTATED, SCHEDULED
+from curriculum.learners.tuner import Tuner
 from curriculum.learners.word2vec.batched import loss_sample, train_batched
 from curriculum.learners.word2vec.collapse import collapse_in
 from curriculum.learners.word2vec.fused import train_fused
-from curriculum.learners.word2vec.gpu import train_on_gpu
+from curriculum.learners.word2vec.gpu import side_by_side, train_on_gpu
 from curriculum.learners.word2vec.kernel_check import check_kernel
-from curriculum.learners.word2vec.settings import Architecture, EmbeddingSettings, can_run_triton
+from curriculum.learners.word2vec.settings import EmbeddingSettings, can_run_triton
 from curriculum.learners.word2vec.threaded import train_threaded
-from curriculum.learners.word2vec.tuning import word2vec_cost, word2vec_starts
+from curriculum.learners.word2vec.tuning import Word2VecTuner, word2vec_cost
 from curriculum.models.word2vec.cbow import CBOW, PositionalCBOW
 from curriculum.models.word2vec.draws import keep_probabilities
 from curriculum.models.word2vec.rows import aligned_rows
@@ -35,7 +35,6 @@ from curriculum.models.word2vec.subwords import composition_of
 from curriculum.plans.plan import Plan
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.progress import log, progress_bar
-from curriculum.runtime.ranges import Choice, Point, Ranges
 from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.workers import single_threaded
 from curriculum.vectors.loading import load_vectors
@@ -45,9 +44,8 @@ from curriculum.vectors.vectors import Vectors, corpus_vectors
 
 BACKENDS = {"fused": train_fused, "torch": train_batched, "triton": train_on_gpu}
 _LARGEST = 1e4  # healthy weights stay below about 20
-_MIN_COUNTS = (2, 5, 10, 20)
-_TIMED_TOKENS = 1_000_000
 _COST_OF_A_MINUTE = 1.3e12  # roughly, on a Zen 3 core
+_TIMED_TOKENS = 1_000_000
 
 
 class Training(NamedTuple):
@@ -61,7 +59,6 @@ class Training(NamedTuple):
 class Word2Vec(Learner[EmbeddingSettings]):
     settings_class = EmbeddingSettings
     version = 3
-    methods = (*ROTATED, *SCHEDULED)
 
     init_checksum: str | None = None
 
@@ -149,11 +146,14 @@ class Word2Vec(Learner[EmbeddingSettings]):
         )
         return network, subwords
 
-    def check(self, corpus: Corpus) -> None:
+    def check(self, corpus: Corpus, task_texts: Sequence[str] = ()) -> None:
         """Refuses vectors that it cannot continue from, and says what memory n-grams need."""
         settings = self.settings
         if settings.init and (dim := self._init(corpus).dim) != settings.dim:
             raise CurriculumError(f"embedding.init={settings.init} has {dim} dimensions. Set embedding.dim={dim}.")
+        is_alone_on_a_core = self.backend == "fused" and settings.threads == 1
+        if is_alone_on_a_core and self.cost(corpus) > _COST_OF_A_MINUTE:
+            log.info("A training on all this text takes over a minute. For job=train, embedding.threads is faster.")
         if settings.subwords == "ngrams":
             words = corpus.vocabulary.words
             rows = len(words) + len(np.unique(Subwords.for_vocabulary("ngrams", len(words)).hashes(words)[1]))
@@ -163,39 +163,13 @@ class Word2Vec(Learner[EmbeddingSettings]):
     def cost(self, corpus: Corpus) -> float:
         return word2vec_cost(self.name, self.settings, corpus.vocabulary.counts)
 
-    def gains_from_threads(self, corpus: Corpus, tokens: int | None) -> bool:
-        cost = self.cost(corpus) * (tokens or len(corpus.tokens)) / len(corpus.tokens)
-        return self.settings.backend == "fused" and self.settings.threads == 1 and cost > _COST_OF_A_MINUTE
+    @property
+    def tuner(self) -> Tuner:
+        return Word2VecTuner(self)
 
-    def ranges(self, corpus: Corpus) -> Ranges:
-        min_counts = [count for count in _MIN_COUNTS if count <= corpus.word_counts.max()]
-        vocabulary = {"corpus.lowercase": Choice([False, True]), "corpus.min_count": Choice(min_counts, ordered=True)}
-        return super().ranges(corpus) | vocabulary
-
-    def variants(self) -> Ranges:
-        if self.settings.backend == "triton":
-            return {}
-        variants = super().variants() | {"learner": Choice(get_args(Architecture))}
-        if self.settings.positions:
-            del variants["learner"]
-        if self.name == "skipgram":
-            del variants["embedding.positions"]
-        if self.settings.add_outputs:
-            del variants["embedding.subwords"]
-        return variants
-
-    def starts(self, family: str | None) -> list[Point]:
-        return word2vec_starts(self.settings, family)
-
-    def with_values(self, values: Point) -> Self:
-        """A switch that the chosen variant cannot have is turned off."""
-        values = dict(values)
-        name = values.pop("learner") if values.get("learner") in get_args(Architecture) else self.name
-        if name == "skipgram" and "embedding.positions" in values:
-            values["embedding.positions"] = False
-        if values.get("embedding.subwords", "none") != "none" and "embedding.add_outputs" in values:
-            values["embedding.add_outputs"] = False
-        return replace(super().with_values(values), name=name)
+    @property
+    def train_together(self) -> Callable[[Sequence[TrainingJob]], list[Trained]] | None:
+        return _side_by_side if self.backend == "triton" else None
 
     def estimate_seconds(self, plan: Plan) -> float:
         """Times the start of a training, after a first stretch that compiles the kernel and warms the device up."""
@@ -251,6 +225,12 @@ class Word2Vec(Learner[EmbeddingSettings]):
         ours = set(words)
         others = [row for row, word in enumerate(start.words) if word not in ours]
         return Vectors([start.words[row] for row in others], start.matrix[others])
+
+
+def _side_by_side(jobs: Sequence[TrainingJob]) -> list[Trained]:
+    trainings = [learner.begin(plan, seed) for learner, plan, seed in jobs]
+    side_by_side([training.steps for training in trainings], jobs[0][0].settings.device)
+    return [training.so_far() for training in trainings]
 
 
 def _centred_units(matrix: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -16,6 +16,8 @@ from curriculum.learners.settings import (
     OF_THE_PLAN,
     OUTSIDE_KEY,
     RANGE,
+    ROTATED,
+    SCHEDULED,
     VARIANTS,
     Checkpoints,
     LearnerSettings,
@@ -24,7 +26,7 @@ from curriculum.learners.settings import (
 )
 from curriculum.runtime.progress import log
 from curriculum.runtime.ranges import Choice, Range
-from curriculum.runtime.settings import Count
+from curriculum.runtime.settings import Count, Name
 
 Architecture = Literal["cbow", "skipgram"]
 Small = Annotated[int, Field(ge=1, le=100)]
@@ -46,6 +48,8 @@ def _sums(settings: "EmbeddingSettings") -> Choice | None:
 class EmbeddingSettings(LearnerSettings):
     """How CBOW and skip-gram train. The defaults are those of Tsvetkov et al."""
 
+    methods = (*ROTATED, *SCHEDULED)
+
     dim: Width = field(default=100, metadata={RANGE: _widths})
     window: Small = field(default=5, metadata={RANGE: Range(1, 10, "integer")})
     negatives: Small = field(default=10, metadata={RANGE: Choice([5, 10, 15], ordered=True)})
@@ -63,7 +67,7 @@ class EmbeddingSettings(LearnerSettings):
     )
     positions: bool = field(default=False, metadata={VARIANTS: _SWITCH})
     add_outputs: bool = field(default=False, metadata={RANGE: _sums})
-    init: str | None = field(default=None, metadata={OUTSIDE_KEY: "the learner carries the file's checksum"})
+    init: Name | None = field(default=None, metadata={OUTSIDE_KEY: "the learner carries the file's checksum"})
     checkpoints: Checkpoints = field(default=0, metadata=OBSERVES)
 
     def __post_init__(self) -> None:

@@ -1,5 +1,6 @@
 """A study's SQLite file, opened under its folder's lock, with errors that name the file and the fix."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -9,12 +10,13 @@ from urllib.parse import quote
 
 from filelock import Timeout
 
-from curriculum.files.runs import STUDY_FILE
+from curriculum.files.runs import RESULT_FILE, STUDY_FILE
 from curriculum.runtime.errors import CurriculumError, newer_format
 from curriculum.runtime.locks import has_locks, locked
 from curriculum.runtime.progress import log
 
 FORMAT = 4
+UNVERIFIED = ""  # in the place of a checksum: the study wrote a file of this name, but kept no record of its content
 _SCHEMA = """
 CREATE TABLE identity (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE rounds (search TEXT, first_trial INTEGER, weights TEXT NOT NULL, PRIMARY KEY (search, first_trial));
@@ -39,6 +41,7 @@ class Database:
     """Holds the folder's lock until it is closed. Opening an existing file changes nothing in it."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._path = folder / STUDY_FILE
         with ExitStack() as stack:
             _lock(folder, stack)
@@ -58,19 +61,27 @@ class Database:
 
     @property
     def format(self) -> int:
-        with self._named_errors():
+        with named_errors(self._path):
             return known_format(self._connection, self._path)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What the study is bound to. A run that failed before it had anything to keep binds nothing."""
+        has_trials = self.rows("SELECT 1 FROM runs WHERE error IS NULL LIMIT 1")
+        if not (has_trials or (self.folder / RESULT_FILE).exists()):
+            return {}
+        return {name: json.loads(value) for name, value in self.rows("SELECT name, value FROM identity")}
 
     def tables(self) -> set[str]:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master")}
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._named_errors():
+        with named_errors(self._path):
             return self._connection.execute(query, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._named_errors(), self._connection as connection:
+        with named_errors(self._path), self._connection as connection:
             yield connection
 
     def migrate(self, script: str, to_format: int) -> None:
@@ -78,15 +89,16 @@ class Database:
         with self.transaction() as connection:
             connection.executescript(f"BEGIN; {script} PRAGMA user_version = {to_format}; COMMIT;")
 
-    @contextmanager
-    def _named_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise CurriculumError(
-                f"{self._path} cannot be used ({error}). If the disk is full, free some space and run the same "
-                "command again; finished trials are kept. If the file is damaged, name a new out= folder."
-            ) from None
+
+@contextmanager
+def named_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise CurriculumError(
+            f"{path} cannot be used ({error}). If the disk is full, free some space and run the same "
+            "command again; finished trials are kept. If the file is damaged, name a new out= folder."
+        ) from None
 
 
 def connected(path: Path, option: str) -> sqlite3.Connection:

@@ -1,0 +1,1 @@
+"""The parts of `result.json`, as types. Jobs fill them in, and reports are drawn from them alone."""

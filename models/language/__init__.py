@@ -1,0 +1,1 @@
+"""A small transformer that predicts the next piece of a text, and its optimiser."""
