@@ -117,13 +117,11 @@ def _forms_as_typed(annotation: Any, form: type = str) -> set[type]:
     return {found for argument in arguments for found in _forms_as_typed(argument, form)}
 
 
-def _marks(defaults: dict[str, Any], place: str) -> dict[str, Any]:
+def _marks(defaults: Any, place: str) -> Any:
     """A null needs none, since it says nothing. Hydra also merges a dict into it, which it cannot into a mark."""
-    present = {key: value for key, value in defaults.items() if value is not None}
-    return {
-        key: _marks(value, f"{place}.{key}") if isinstance(value, dict) else _mark(f"{place}.{key}")
-        for key, value in present.items()
-    }
+    if isinstance(defaults, dict):
+        return {key: _marks(value, f"{place}.{key}") for key, value in defaults.items()}
+    return None if defaults is None else _mark(place)
 
 
 def _mark(key: str) -> str:
