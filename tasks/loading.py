@@ -10,6 +10,7 @@ from curriculum.files.workspace import Workspace
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.references import resolve
 from curriculum.tasks.custom.task import FunctionTask, Score, functions_of
+from curriculum.tasks.custom.texts import texts_asked_by
 from curriculum.tasks.readers.locating import SPLITS
 from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.tasks.settings import ScoringSettings
@@ -62,7 +63,7 @@ def load_task(
         identity["labels (values)"] = text.key
     if learned:
         identity["held out (values)"] = fingerprint(text.held_out)
-    evaluator = Evaluator(task, settings.dims)
+    evaluator = Evaluator(task, settings.dims, may_leave_gpu=settings.kind.on_gpu and not settings.get("device"))
     has_plain_text = settings.kind.takes_plain_text and bool(text.target)
     return LoadedTask(evaluator, text, checksums, identity, tokeniser, evaluator if has_plain_text else None)
 
@@ -70,10 +71,13 @@ def load_task(
 def with_own_score(loaded: LoadedTask, settings: ScoringSettings, dev: Score | None, test: Score | None) -> LoadedTask:
     """The user's function scores in the task's place. The task's texts stay what is held out and what is aimed at."""
     reference = settings.get("custom")
-    task = FunctionTask(*functions_of(reference, dev, test))
+    functions = functions_of(reference, dev, test)
+    task = FunctionTask(*functions)
     text = loaded.text
     if not (settings.get("dev") or settings.get("test")):
-        text = replace(text, held_out=[*text.held_out, *task.text().held_out], is_observed=True)
+        # A function that a program gives may keep count of its calls, so it gets none but the real ones.
+        asked = [] if dev else texts_asked_by(list(filter(None, functions)))
+        text = replace(text, held_out=[*text.held_out, *task.text().held_out, *asked], is_observed=True)
     names = [getattr(function, "__qualname__", None) for function in (dev, test)]
     identity = loaded.identity | {"custom": reference.rpartition(":")[2]} | ({"name": names} if dev else {})
     return replace(loaded, evaluator=Evaluator(task, loaded.evaluator.dims), text=text, identity=identity)

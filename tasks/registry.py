@@ -23,6 +23,7 @@ class TaskKind:
     default_folds: int = 0  # in a search over recipes; worth it only where a fit is cheap
     small_table_folds: int = 0  # that score a small table in the place of a split, where nothing is searched
     on_gpu: bool = False
+    gains_from_gpu: bool = False  # if it may, a short timing decides, unless `task.device` does
     has_random_baseline: bool = False  # whether random word vectors stand among its baselines
     # What it scores. A search starts from the hyperparameters that won on other tasks of the family.
     family: Literal["words", "texts", "tokens"] | None = None
@@ -60,6 +61,7 @@ _NETWORK = TaskKind(
     models=("mean", "full"),
     training_text=True,
     on_gpu=True,
+    gains_from_gpu=True,
     has_random_baseline=True,
     family="tokens",
     packages=("cloudpickle", "loky", "numba", "psutil", "spacy", "threadpoolctl", "torch"),
@@ -108,6 +110,7 @@ TASKS = {
     "parse": replace(
         _NETWORK,
         load="tasks.parsing.task:load",
+        gains_from_gpu=False,
         datasets=("ewt",),
         answerer="tasks.parsing.answering:ArcAnswerer",
     ),

@@ -34,6 +34,7 @@ class TaskText:
     labelled: Sequence[str] = ()  # those of them whose labels `training_rows` gives
     target: Sequence[Sequence[str]] = ()  # the tokens that the relevance features compare a paragraph with
     pairs: Sequence[Pair] = ()  # each training query with each text that answers it
+    for_teacher: Sequence[str] = ()  # the texts that its fit will ask `Origin.teacher` about
     is_indexed: bool = False  # if so, its training text is known in use too, so none of that is withheld
     is_published: bool = False  # if so, a short text that the corpus has too is taken for chance
     is_observed: bool = False  # whether `held_out` is whatever a user's function was seen to ask for

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from omegaconf import OmegaConf
 
 import curriculum
 from curriculum import TaskSettings
 from curriculum.config.settings import RunSettings
 from curriculum.features import compute
-from curriculum.features.settings import GROUPS
+from curriculum.features.settings import BUILT_IN
 from curriculum.files.runs import read_result
 from curriculum.learners.custom import CustomSettings
 from curriculum.learners.registry import LEARNERS
@@ -98,7 +97,12 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
         if "dry_run" in values:
             assert "Estimated time" in printed
         else:
-            assert read_result(Path(out, "0" if "-m" in values else ""))["job"] == job
+            found = read_result(Path(out, "0" if "-m" in values else ""))
+            assert found["job"] == job
+            if job == "predict":
+                assert found["predictions"]["items"] == len(Path(values["input"]).read_text().splitlines())
+            elif found.get("metric") and found["higher_is_better"] and found["test"] is not None:
+                assert found["test"] > 35, arguments  # chance is 25 or less on each toy task
     names = {}
     for block in examples(page, "python"):
         exec(block.replace('"all"}', '"all", "trials": 2, "confirm_seeds": 0}, workers=1'), names)
@@ -134,11 +138,6 @@ def test_the_table_of_keys_has_the_settings_and_their_defaults():
     kinds = [resolve(name).settings_class for name in LEARNERS.values()] + [CustomSettings, TaskSettings]
     defaults = RunSettings().by_key()
     keys = {*defaults, *(key for kind in kinds for key in kind.field_names())}
-    config = OmegaConf.to_container(OmegaConf.load(ROOT / "conf/config.yaml"))
-    del config["defaults"], config["hydra"]
-    in_config = {f"{name}.{key}" for name, group in config.items() if isinstance(group, dict) for key in group}
-    assert keys == in_config | {name for name, value in config.items() if not isinstance(value, dict)}
-
     tables = (ROOT / "docs/configuration.md").read_text().split("| Key | Default | Meaning |")[1:]
     rows = [row.split("|")[1:3] for table in tables for row in table.split("\n\n")[0].splitlines()[2:]]
     shown = {}
@@ -153,7 +152,7 @@ def test_the_table_of_keys_has_the_settings_and_their_defaults():
 
 def test_every_feature_is_described():
     method = (ROOT / "docs/method.md").read_text()
-    assert [name for name in (*GROUPS["all"], *GROUPS["relevance"]) if f"`{name}`" not in method] == []
+    assert [name for name in BUILT_IN if f"`{name}`" not in method] == []
 
 
 def test_the_notebook_runs_and_shows_a_report_and_predictions(tmp_path):

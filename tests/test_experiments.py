@@ -81,7 +81,7 @@ def test_gensim_is_searched_over_our_own_ranges_from_our_own_starts():
             if key == "embedding.add_outputs":  # our own addition
                 continue
             assert theirs[key.split(".")[-1]] == ([span.low, span.high] if hasattr(span, "low") else list(span.values))
-        start = {key.split(".")[-1]: value for key, value in word2vec_starts(ours, family)[best_start].items()}
+        start = {key.split(".")[-1]: value for key, value in Word2Vec(ours).tuner.starts(family)[best_start].items()}
         assert rival.training.epochs == ours.epochs
         start["ngrams"] = start.pop("subwords", None) and True
         assert rival.training.options == {key: value for key, value in start.items() if value and key != "epochs"}

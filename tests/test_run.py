@@ -5,33 +5,35 @@ from pathlib import Path
 
 import pytest
 from hydra import compose, initialize_config_module
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
 from curriculum.config.merging import given_in, merged
 from curriculum.config.recipes import shipped
 from curriculum.config.settings import RunSettings, learner_class
-from curriculum.files.runs import read_result
+from curriculum.files.runs import by_key, read_result
 from curriculum.learners.registry import LEARNERS
-from curriculum.overrides import as_typed, given_values
+from curriculum.overrides import as_typed, given_values, register_keys
 from curriculum.tasks.settings import TaskSettings
 
 CONF = Path(__file__).parents[1] / "conf"
 
 
 def settings_of(*overrides):
-    mark_defaults()
+    register_keys({}, marked=True)
     with initialize_config_module("curriculum.conf", version_base="1.3"):
         values = given_values(compose("config", list(overrides)), overrides)
     return merged(given_in(values), {}, follows_recipe=False)[0]
 
 
-def test_the_yaml_has_every_key_at_its_default():
-    config = OmegaConf.to_container(OmegaConf.load(CONF / "config.yaml"))
-    del config["defaults"], config["hydra"]
-    shown = given_in(config).values | {name: None for name, value in config.items() if value is None}
-    assert merged(given_in(config), {}, follows_recipe=False)[0] == settings_of() == RunSettings()
+def test_hydra_has_every_key_at_its_default():
+    register_keys({}, marked=False)
+    with initialize_config_module("curriculum.conf", version_base="1.3"):
+        config = OmegaConf.to_container(compose("config"))
+    assert settings_of() == RunSettings()
     own = [learner_class(name).settings_class for name in (*LEARNERS, "custom")] + [TaskSettings]
-    assert shown.keys() == RunSettings().by_key().keys() | {key for each in own for key in each.field_names()}
+    assert by_key(config).keys() == RunSettings().by_key().keys() | {key for each in own for key in each.field_names()}
+    assert config["search"]["trials"] == 10
 
 
 def test_a_config_file_that_sets_a_key_to_its_default_has_set_it():
@@ -49,7 +51,7 @@ def test_each_config_file_gives_valid_settings(path):
     elif group == "ladder":
         experiment = "ladders" if path.stem in shipped() else "distilled"
         ladder = settings_of(f"+experiment={experiment}", f"ladder={path.stem}")
-        assert not ladder.search.order_only and path.stem in (ladder.task.name, ladder.task.dataset)
+        assert ladder.search.space != ("order",) and path.stem in (ladder.task.name, ladder.task.dataset)
     else:
         assert settings_of(f"{group}={path.stem}", "job=train").by_key()[f"{group}.name"] == path.stem
 
@@ -181,7 +183,7 @@ def test_an_error_does_not_open_with_hydras_list_of_overrides(cli, capsys):
 def test_a_network_path_keeps_its_backslashes_and_a_sweep_finds_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     for typed, meant in ((r"\\server\share\run", r"\\server\share\run"), ("~/sweep", f"{tmp_path}/sweep")):
-        assert str(sweep_folder([as_typed(f"out={typed}", sweeping=True)])) == meant
+        assert OverridesParser.create().parse_override(as_typed(f"out={typed}", sweeping=True)).value() == meant
 
 
 def test_objects_in_cycles_are_freed_at_exit():

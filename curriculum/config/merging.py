@@ -16,9 +16,12 @@ from curriculum.corpus.settings import TASK, CorpusSettings, VocabularySettings
 from curriculum.features.matrix import Features
 from curriculum.learners.registry import LEARNERS
 from curriculum.learners.settings import OWN_SCHEDULE, DimensionSettings, LearnerSettings
+from curriculum.runtime.devices import gpus_in
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.own_code import IN_PYTHON
+from curriculum.runtime.references import resolve
 from curriculum.runtime.settings import Settings, keyed_values, refusal, refuse_others_keys, unknown_key
+from curriculum.search.settings import SearchSettings
 from curriculum.tasks.registry import NO_TASK, OWN_TASK, TASKS, TaskKind
 from curriculum.tasks.settings import task_settings
 from curriculum.vectors.vectors import Vectors
@@ -147,15 +150,16 @@ def _dependent_defaults(values: Layer) -> Layer:
         defaults["search.space"] = (learner_class(_learner_name(values)).settings_class.default_space,)
     if values.get("search.minutes"):
         defaults["search.trials"] = None
+    elif values["job"] == "search" and values.get("device") == "cuda" and not values.get("executor.address"):
+        defaults["search.batch"] = max(gpus_in("cuda"), SearchSettings.batch)  # so that a round has one for each GPU
     return defaults
 
 
 def _usable(stored: Mapping[str, Any], values: Layer) -> Layer:
     """The values of a study that a run with this learner and task has keys for."""
-    task = task_settings({"task.name": values.get("task.name", "similarity")})
     kinds: list[type[Settings]] = [
         RunSettings,
-        type(task),
+        resolve(TASKS.get(values.get("task.name", "similarity"), NO_TASK).settings),
         learner_class(_learner_name(dict(stored) | values)).settings_class,
     ]
     known = {key for kind in (*kinds, *_plain_groups().values()) for key in kind.field_names()}

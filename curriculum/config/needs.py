@@ -8,7 +8,7 @@ import loky
 
 from curriculum.config.settings import RunSettings
 from curriculum.features.settings import FeatureSettings
-from curriculum.runtime.devices import gpus_in
+from curriculum.runtime.devices import gpus_in, own_device
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.settings import ScoringSettings
 
@@ -64,23 +64,27 @@ class Devices(NamedTuple):
 
     @classmethod
     def of(cls, settings: RunSettings, needs: Needs) -> "Devices":
-        """The tagger and the parser gain little from a GPU, so beside a teacher they leave it to the teacher."""
+        """A tagger leaves the GPU to any teacher. The parser's steps are too small to gain from one."""
         learner = settings.training.resolved(1).device if needs.trains else "cpu"
         has_teacher = learner != "cpu" and settings.training.has_teacher
         tasks = "cpu"
         if needs.runs_a_model or any(task.kind.on_gpu for task in needs.tasks):
-            tasks = settings.task.get("device") or ("cpu" if has_teacher else settings.device)
+            may_gain = needs.runs_a_model or any(task.kind.gains_from_gpu for task in needs.tasks)
+            tasks = settings.task.get("device") or (settings.device if may_gain and not has_teacher else "cpu")
         return cls(tasks, "cpu" if settings.executor.address else tasks, learner)
+
+    def placed(self) -> "Devices":
+        """With this process's own GPU, so that the jobs of a sweep do not all take the first."""
+        return self._replace(local=own_device(self.local))
 
     @property
     def uses_gpu(self) -> bool:
         return self.tasks != "cpu" or self.learner != "cpu"
 
 
-def workers_for(settings: RunSettings, needs: Needs) -> int | None:
-    """Each worker that touches a GPU takes some hundred megabytes of it, so by default only a few do."""
-    devices = Devices.of(settings, needs)
-    learner = "cpu" if settings.training.has_teacher else devices.learner  # a teacher reads in this process
-    if settings.workers or settings.executor.address or devices.tasks == learner == "cpu":
+def workers_for(settings: RunSettings) -> int | None:
+    """Work on the CPU keeps every core. Where the user has put the task on a GPU, more workers would only queue."""
+    device = settings.task.get("device") or "cpu"
+    if settings.workers or settings.executor.address or device == "cpu":
         return settings.workers
-    return min(_WORKERS_A_GPU * gpus_in(devices.tasks, learner), loky.cpu_count())
+    return min(_WORKERS_A_GPU * gpus_in(device, settings.device), loky.cpu_count())

@@ -96,7 +96,7 @@ def _batches(files: Iterable[InputFile], settings: CorpusSettings) -> Iterator[P
             lines = np.array(numbers)
             documents = document + np.cumsum(np.diff(lines, prepend=last_line) != 0)
             document, last_line = int(documents[-1]), int(lines[-1])
-            size = max(min(4 * size, size * _BATCH_CHARACTERS // (sum(map(len, texts)) + 1)), 1)
+            size = max(min(4 * size, len(texts) * _BATCH_CHARACTERS // (sum(map(len, texts)) + len(texts))), 1)
             filled = [place for place, text in enumerate(texts) if text.strip(" \t\r\n\f\v")]
             if filled:
                 yield ParagraphBatch(file, number, [texts[place] for place in filled], lines[filled], documents[filled])
@@ -131,17 +131,15 @@ def form_of_corpus(file: InputFile, text_field: str) -> str:
 def _file_lines(file: InputFile, settings: CorpusSettings) -> Lines:
     text_field = settings.text_field
     form = form_of_corpus(file, text_field)
+    if form in RECORD_FORMS:
+        texts = _column(file, text_field) if form in ("table", "workbook") else _field(file, form, text_field)
+        if settings.unit == "record":
+            return texts
+        return ((line, piece) for line, text in texts for piece in re.split(r"\r?\n", text))
     lines = bulk_lines(file, limits.CORPUS_LINE_CHARS)
-    if form == "text":
-        return lines
     if form == "WikiExtractor output":
         return ((line, _unescaped(text)) for line, text in _extracted_lines(lines))
-    if form.startswith("MediaWiki"):
-        return _dump_lines(file, lines, translate="not English" in form)
-    texts = _column(file, text_field) if form in ("table", "workbook") else _field(file, form, text_field)
-    if settings.unit == "record":
-        return texts
-    return ((line, piece) for line, text in texts for piece in re.split(r"\r?\n", text))
+    return lines if form == "text" else _dump_lines(file, lines, translate="not English" in form)
 
 
 def _unescaped(text: str) -> str:

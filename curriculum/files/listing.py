@@ -115,7 +115,7 @@ def listing_of(pattern: str) -> Listing:
         return Listing(found)
     runs = [file.parent for file in found if file.name == STUDY_FILE]
     whole = Listing(found, root)
-    listing = whole.only([file for file in found if _is_data(whole, file) and not any(map(file.is_relative_to, runs))])
+    listing = whole.only([file for file in found if not any(map(file.is_relative_to, runs)) and _is_data(whole, file)])
     if any(plain_suffix(file) in PAGES for file in listing.files):
         listing = listing.only([file for file in listing.files if plain_suffix(file) not in _OF_A_SITE])
     if listing.files:

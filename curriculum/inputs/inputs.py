@@ -148,5 +148,6 @@ class Inputs:
             folds=text.folds,
             on_trial=self.on_trial,
             pairs=[pair for loaded in self.tasks.values() for pair in loaded.text.pairs],
+            for_teacher=[text for loaded in self.tasks.values() for text in loaded.text.for_teacher],
             seconds=self.provenance.seconds,
         )

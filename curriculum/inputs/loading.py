@@ -52,7 +52,7 @@ def load_inputs(settings: RunSettings, needs: Needs, given: Given, pool: Pool) -
         tasks = _load_tasks(settings, needs, given, subject, workspace, vectors.learned if vectors else None)
         check_task_text(settings, needs, tasks)
         corpus = _load_corpus(settings, given, workspace, pool, provenance, tasks) if needs.corpus else None
-    inputs = Inputs(workspace, pool, Devices.of(settings, needs), tasks, subject, provenance)
+    inputs = Inputs(workspace, pool, Devices.of(settings, needs).placed(), tasks, subject, provenance)
     if corpus:
         inputs = replace(inputs, source=_training_text(settings, needs, given, corpus, vectors, inputs))
     for loaded in tasks.values():

@@ -332,7 +332,7 @@ class Search(Job):
         budget.new_text_seconds = new_text
         out = self.settings.out
         is_resumed = out and (Path(out).expanduser() / STUDY_FILE).exists() and not self.settings.dry_run
-        train = None if is_resumed else seconds_of_a_training(text.corpus, ladder.default)
+        train = None if is_resumed else seconds_of_a_training(text.corpus, ladder.default, inputs.pool)
         if train is None or OWN_TASK in inputs.tasks:  # its own trials tell the time
             return budget
         evaluator = text.folds.evaluator if text.folds else inputs.evaluators[ladder.scorer.task]

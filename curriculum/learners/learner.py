@@ -52,8 +52,8 @@ def ignore_progress(tokens: int, so_far: Callable[[], Trained]) -> None:
 class Teaching(Protocol):
     """A model that a learner learns from. It reads for all trainings at once, in the main process and on the GPU."""
 
-    def read(self, plan: Plan, pool: Pool) -> None:
-        """Does, on all the workers, a part of a training that it will then find in the cache."""
+    def read(self, plan: Plan, pool: Pool, texts: Sequence[str] = ()) -> None:
+        """Puts in the cache what a training will need of it, and what its `model` will need for these texts."""
 
     def seconds_to_read(self, plans: Sequence[Plan]) -> list[float]:
         """How long that would take for each of these plans in turn."""

@@ -54,10 +54,8 @@ def has_fast_bfloat16(device: str) -> bool:
 
 def own_device(device: str) -> str:
     """The device of this process. With `cuda`, the processes of a machine take its GPUs in turn, and keep them."""
-    import torch
-
     check_device(device)
-    return f"cuda:{_seat()[0] % torch.cuda.device_count()}" if device == "cuda" else device
+    return f"cuda:{_seat()[0] % gpus_in(device)}" if device == "cuda" else device
 
 
 @cache

@@ -93,6 +93,7 @@ class Pool:
         self.workers: int = workers or loky.cpu_count()
         self._processes: Any = None
         self._has_spare_work = False
+        self._beside: dict[int, Pool] = {}
         self._cluster = _dask_client(executor.address, self.workers) if executor and executor.name == "dask" else None
 
     def __enter__(self) -> Self:
@@ -100,8 +101,14 @@ class Pool:
 
     def __exit__(self, error: object, *_: object) -> None:
         self._stop_processes(kill=error is not None or self._has_spare_work)
+        for pool in self._beside.values():
+            pool.__exit__(error)
         if self._cluster:
             self._cluster.close()
+
+    def beside(self, workers: int) -> "Pool":
+        """Further local workers, for work that should stay in a few processes. They stop when these do."""
+        return self._beside.setdefault(workers, Pool(min(workers, self.workers)))
 
     def run(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[int, Result]]:
         """Each item's position and result, as they finish. An item is taken only when a worker is about to be free."""

@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from curriculum.corpus.corpus import Corpus
 from curriculum.features.matrix import Features
+from curriculum.learners.learner import Learner
 from curriculum.plans.curriculum import Curriculum
-from curriculum.runtime.workers import single_threaded
+from curriculum.plans.plan import Plan
+from curriculum.runtime.devices import own_device
+from curriculum.runtime.workers import Pool, single_threaded
 from curriculum.study.recipe import Recipe
 from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.vectors.model import Model
@@ -38,10 +43,16 @@ def seconds_of_a_fit(evaluator: Evaluator, vectors: Model, device: str) -> float
         return min(evaluator.estimate_seconds(vectors, device) for _ in range(2))
 
 
-def seconds_of_a_training(corpus: Corpus, recipe: Recipe) -> float | None:
+def seconds_of_a_training(corpus: Corpus, recipe: Recipe, pool: Pool) -> float | None:
+    """On a cluster it is timed by a worker, since the client may have no GPU."""
     plan = Curriculum(tokens=recipe.curriculum.tokens).plan(corpus, Features({}), 0)
+    ((_, seconds),) = pool.run(partial(_timed, recipe.learner), [plan])
+    return seconds
+
+
+def _timed(learner: Learner[Any], plan: Plan) -> float | None:
     with single_threaded():
-        return recipe.learner.estimate_seconds(plan)
+        return learner.with_settings(device=own_device(learner.settings.device)).estimate_seconds(plan)
 
 
 def seconds_to_prepare(corpus: Corpus, recipe: Recipe) -> list[float]:

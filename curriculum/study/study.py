@@ -59,6 +59,7 @@ class Study:
     watch: Callable[[Trial, Outcome], None] | None = None  # if set, it shows the progress, and is told of each trial
     on_trial: Callable[[Trial, Outcome], None] | None = None  # it is told of each trial once that is stored
     pairs: Sequence[Pair] = ()  # the tasks' training pairs
+    for_teacher: Sequence[str] = ()  # the texts that the tasks will ask any teacher about
     seconds: dict[str, float] = field(default_factory=dict)  # by stage, of work that belongs to no one trial
     _corpora: dict[VocabularySettings, Corpus] = field(default_factory=dict)
     _unstorable: dict[str, Any] = field(default_factory=dict)  # a user's own models, by key
@@ -239,7 +240,7 @@ class Study:
         for trial in trials:
             with timed(self.seconds, "train"), suppress(CurriculumError):  # the trial will raise it again, as its own
                 if teacher := trial.recipe.learner.teacher:
-                    teacher.read(self.plan(trial), self.pool)
+                    teacher.read(self.plan(trial), self.pool, self.for_teacher)
         return trained_ahead(map(self._work, trials), self.pool)
 
     def _finish(self, trial: Trial, outcome: Outcome) -> None:

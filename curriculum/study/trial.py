@@ -66,6 +66,14 @@ class Outcome:
     unstorable: Any = None  # a user's own model that is to be kept, if it was trained in the study's own process
 
 
+class Ahead(NamedTuple):
+    """A training that was run beside others."""
+
+    trained: Trained
+    seconds: float
+    warnings: list[str]
+
+
 @dataclass(frozen=True)
 class Work:
     """A trial with all that a worker needs to run it."""
@@ -75,7 +83,7 @@ class Work:
     evaluators: Mapping[str, Parcel[Evaluator]]
     kept: KeptFiles
     device: str  # that of the tasks
-    ahead: tuple[Trained, float] | None = None  # if it was trained beside others: the training and its seconds
+    ahead: Ahead | None = None
     reuses_model: bool = False  # whether an earlier trial finished this training, and may have kept its model
     owner: int = 0  # the study's process
 
@@ -95,13 +103,16 @@ class Work:
 
     def learner_here(self) -> Learner[Any]:
         learner = self.trial.recipe.learner
-        return learner.with_settings(device=own_device(learner.settings.device))
+        # A teacher has read on its GPU already, so no worker puts a copy of it there.
+        return learner.with_settings(device="cpu" if learner.teacher else own_device(learner.settings.device))
 
     def _train(self, learner: Learner[Any], outcome: Outcome, device: str) -> Trained:
         if self.reuses_model and (arrays := load_arrays(self.kept.model_file)):
             return Trained(unpacked(arrays))
         if self.ahead:
-            trained, outcome.seconds["train"] = self.ahead
+            trained = self.ahead.trained
+            outcome.seconds["train"] = self.ahead.seconds
+            outcome.warnings += self.ahead.warnings
         else:
             seconds = outcome.seconds
             with timed(seconds, "train"), timed_compiling(seconds), collected_warnings(hidden=True) as warnings:

@@ -90,7 +90,7 @@ class Fitting:
             used = len(train) - len(self._final_train)
             unlabelled = Unlabelled(used=used, dev_without=100 * without.mean(), dev_with=100 * with_them.mean())
 
-        codes = self._codes(train)
+        codes = self.codes_of(train)
         classifier = choice.classifier
         if self._refits:
             fitter = Fitter(self._kind, vectors, self.labelled(train, codes), exclusive=self.exclusive)
@@ -127,7 +127,7 @@ class Fitting:
     def _refits(self) -> bool:
         return self.is_final and (self.learns_dev or bool(self.data.folds))
 
-    def _codes(self, train: Sequence[Sentence]) -> KeptCodes | None:
+    def codes_of(self, train: Sequence[Sentence]) -> KeptCodes | None:
         if not self.drops_codes:
             return None
         return KeptCodes.of((each.text for each in train), (each.labels for each in train))
@@ -148,7 +148,7 @@ class Fitting:
     def _chosen(self, parts: Iterable[tuple[Sequence[Sentence], Sequence[Sentence]]], models: list[Model]) -> Choice:
         folds = []
         for (train, held_out), vectors in zip(parts, models, strict=True):
-            codes = self._codes(train)
+            codes = self.codes_of(train)
             fitter = Fitter(self._kind, vectors, self.labelled(train, codes), exclusive=self.exclusive)
             folds.append(Fold(fitter, self.labelled(held_out, codes)))
         return choose(self._kind, folds, self.calibrate)
@@ -159,7 +159,7 @@ class Fitting:
 
     def _grown(self, train: Sequence[Sentence], held_out: Sequence[Sentence], labeller: Model) -> list[Sentence]:
         """Train, with the unlabelled texts that a classifier on these vectors is surest of."""
-        codes = self._codes(train)
+        codes = self.codes_of(train)
         unlabelled = list(itertools.compress(self.unlabelled, ~self._are_near(held_out)))
         if not unlabelled:
             return list(train)

@@ -43,7 +43,11 @@ class TextLabelling(SentenceTask):
 
     def text(self) -> TaskText:
         text = super().text()
-        return replace(text, training=[*text.training, *(sentence.text for sentence in self.fitting.unlabelled)])
+        if not self.fitting.unlabelled:
+            return text
+        training = [*text.training, *(sentence.text for sentence in self.fitting.unlabelled)]
+        codes = self.fitting.codes_of(self.data.train)
+        return replace(text, training=training, for_teacher=list(map(codes.strip, training)) if codes else training)
 
     def cross_validated(self, folds: int, *, reserve_text: bool) -> tuple[Task, list[Sequence[str]]]:
         data, reserved = self.data.in_folds(folds, reserve_text=reserve_text)

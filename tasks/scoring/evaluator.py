@@ -1,7 +1,7 @@
 """Any task at work on a model: as the model is, or after rotating it and cutting it to its first k dimensions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, NamedTuple, Self
 
@@ -35,6 +35,8 @@ class Evaluator:
     task: Task
     dims: Sequence[int] = ()  # if any, a score is the mean over the first k dimensions for each of these k
     rotation: str | None = None  # a method that is applied first, so that one training serves every rotation
+    may_leave_gpu: bool = False  # whether it fits on the CPU where a timing finds that quicker
+    _is_quicker: dict[str, bool] = field(default_factory=dict, compare=False)  # than the CPU, by device
     retrains: bool = True  # whether a fold gets a model that has not read its text
 
     @property
@@ -67,6 +69,7 @@ class Evaluator:
     ) -> Evaluated:
         """Fits, unless that was done before, and scores."""
         with single_threaded():
+            device = self._quicker(vectors, device)
             if fitted is None:
                 fitted = self._fit(vectors, seed, device, origin if self.retrains else origin._replace(without=None))
             return Evaluated(fitted, {split: self._score(fitted, vectors, split, device) for split in splits})
@@ -117,6 +120,14 @@ class Evaluator:
             return None
         widest = self.prefixes(fitted, vectors)[-1]
         return self.task.saved_model(widest.fitted, widest.vectors)
+
+    def _quicker(self, vectors: Model, device: str) -> str:
+        if device == "cpu" or not self.may_leave_gpu:
+            return device
+        if device not in self._is_quicker:
+            on_gpu, on_cpu = (self.task.estimate_seconds(vectors, each) for each in (device, "cpu"))
+            self._is_quicker[device] = on_gpu < on_cpu
+        return device if self._is_quicker[device] else "cpu"
 
     def _fit(self, vectors: Model, seed: int, device: str, origin: Origin) -> Fitted:
         if not (self.dims or self.rotation):

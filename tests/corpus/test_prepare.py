@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import curriculum
 from curriculum import CurriculumError
-from curriculum.corpus import chunking, prepare, tokeniser
+from curriculum.corpus import chunking, prepare, sources, tokeniser
 from curriculum.corpus.tokeniser import Tokeniser
 from tests.files.saving import SAVINGS
 
@@ -36,7 +36,7 @@ def test_raw_text_is_tokenised_with_hyphenated_words_whole(corpus_of):
 def test_real_text_gets_spacys_own_tokens_on_any_number_of_workers(data, tmp_path, monkeypatch):
     monkeypatch.setattr(prepare, "_CHUNKS_PER_JOB", 2000)
     monkeypatch.setattr(prepare, "_BLOCK", 5000)
-    monkeypatch.setattr(chunking, "_BATCH_CHARACTERS", 9000)
+    monkeypatch.setattr(sources, "_BATCH_CHARACTERS", 9000)
     path, peer = data / "corpora/formats/wiki_00.gz", spacy.blank("en")
     one, two = (
         curriculum.load_corpus(path, hyphens="split", max_tokens=40_000, workers=n, cache_dir=tmp_path / str(n))
@@ -110,7 +110,7 @@ def test_the_vocabulary_folds_digits_and_rare_words_without_reading_the_text_aga
     path = write("The the 19 84 rare\nthe The x1 x2\n")
     cased = curriculum.load_corpus(path, tokenizer="whitespace", min_count=2).vocabulary
     assert dict(zip(cased.words, cased.counts, strict=True)) == {"DGDG": 2, "The": 2, "the": 2, "xDG": 2, "UNK": 1}
-    monkeypatch.setattr(prepare, "paragraphs", None)
+    monkeypatch.setattr(prepare, "paragraph_batches", None)
     lower = curriculum.load_corpus(path, tokenizer="whitespace", min_count=2, lowercase=True, digits="keep").vocabulary
     assert dict(zip(lower.words, lower.counts, strict=True)) == {"UNK": 5, "the": 4}
 

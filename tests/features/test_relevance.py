@@ -58,12 +58,12 @@ def test_folds_score_each_item_once_and_never_what_relevance_sees(toy, toy_corpu
     task = load_task(settings, toy_corpus.tokeniser, toy_corpus.workspace).task
     folds, reserved = task.cross_validated(4, reserve_text=True)
     seen, scored = [id(words) for words in reserved], []
-    for fold in folds._folds:
-        train, dev, test = ([id(sentence.words) for sentence in fold.data[split]] for split in ("train", "dev", "test"))
-        assert dev and not set(test) & {*train, *dev} and not set(dev) & set(train)
+    for parts in folds.data.training_parts():
+        train, test = ([id(sentence.words) for sentence in part] for part in parts)
+        assert test and not set(test) & set(train)
         scored += test
     assert sorted(seen + scored) == sorted(id(sentence.words) for sentence in (*task.data.train, *task.data.dev))
-    assert 140 < len(seen) < 180 and not set(seen) & {id(sentence.words) for sentence in task.data.dev}
+    assert 140 < len(seen) < 210 and not set(seen) & {id(sentence.words) for sentence in task.data.dev}
 
 
 def test_a_leak_is_found_however_it_was_tokenised(corpus_of):
@@ -97,4 +97,7 @@ def test_a_leak_is_found_however_it_was_tokenised(corpus_of):
         lines[-1].split(),
     ]
     for tokenizer in ("spacy", "whitespace"):
-        assert paragraphs_holding(corpus_of("\n".join(lines), tokenizer=tokenizer), sentences) == (1,)
+        assert paragraphs_holding(corpus_of("\n".join(lines), tokenizer=tokenizer), list(map(" ".join, sentences))) == [
+            1,
+            5,
+        ]

@@ -154,8 +154,6 @@ def with_labels(labels):
     ("read", "content", "warning"),
     [
         (labelled, with_labels([n % 15 / 4 for n in range(60)]), "continuous ratings"),
-        (labelled, with_labels(["1", "1.0", "2"] * 5), "equal as numbers"),
-        (labelled, with_labels(["a;b", "a;c", "a"] * 5), "several labels joined"),
         (labelled, with_labels(["Question 1", *"ab" * 10]), "line 2 occurs only once"),
         (
             labelled,

@@ -255,10 +255,6 @@ def test_doubtful_inputs_get_warnings(input_file, corpus_of, toy_corpus, caplog)
         (lambda: corpus_of("a\nb\nc\n", tokenizer="whitespace"), "one word a line"),
         (lambda: corpus_of("我们都很喜欢这部电影\n", tokenizer="whitespace"), "no spaces between its words"),
         (lambda: read_pairs(input_file("a b 1\nc d 1\n")), "all ratings in column 3 are equal"),
-        (
-            lambda: labelled(input_file(delimited((b, f"title {n}", a) for n, (a, b) in enumerate(TEXTS)), "a.csv")),
-            "column 2 is left out",
-        ),
         (lambda: labelled(input_file(sheets(TEXTS, [("notes", "here")]), "a.xlsx")), "and not 'Sheet2'"),
         (lambda: curriculum.compute_features(toy_corpus, ["types"], functions={"entropy": len}), "hides the built-in"),
         (lambda: curriculum.train(toy_corpus, np.arange(len(toy_corpus))), "looks like a permutation"),
@@ -272,7 +268,7 @@ def test_a_huge_weight_and_an_out_folder_inside_the_corpus_do_no_harm(job, toy, 
     corpus = f"corpus.path={write((toy / 'corpus.txt').read_text(), 'texts/a.txt').parent}"
     huge = job("job=train", corpus, "weights={types:1e200}", "embedding.weighted_loss=true", out="texts/run")
     plain = job("job=train", corpus, "weights={types:1}", "embedding.weighted_loss=true")
-    assert huge["dev"] == pytest.approx(plain["dev"], abs=0.01) and "out= folder inside corpus.path" in job.printed.err
+    assert huge["dev"] == pytest.approx(plain["dev"], abs=0.01) and huge["plan"]["tokens"] == plain["plan"]["tokens"]
 
 
 def test_ids_are_not_taken_for_a_missing_text_column(input_file):

@@ -10,6 +10,7 @@ import pytest
 
 from curriculum import CurriculumError, TaskSettings, load_vectors
 from curriculum.corpus.settings import CorpusSettings
+from curriculum.corpus.sources import paragraph_texts
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.features import norms, own, titles
 from curriculum.files.reading import InputFile
@@ -34,7 +35,7 @@ def vectors(file):
 
 
 def corpus(file):
-    return list(paragraphs([file.path], CorpusSettings(paragraph_words=2), None))
+    return list(paragraph_texts([file.path], CorpusSettings(paragraph_words=2), None))
 
 
 def sentences(path):

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curriculum import CurriculumError
+from curriculum.files.listing import listing_of
 from curriculum.files.reading import InputFile
 from curriculum.files.text import read_lines
 from curriculum.runtime.atomic import whole_file
@@ -65,7 +66,7 @@ def test_folders_globs_and_archives_expand_in_name_order(write, tmp_path):
             entry.size = len(f"texts/{name}")
             tarred.addfile(entry, io.BytesIO(f"texts/{name}".encode()))
     for pattern in ("texts", "texts/**/*.txt", "all.zip", "all.tar.gz", "all.zip/*.txt"):
-        assert [lines_of(InputFile(path))[0] for path in expand(f"{tmp_path}/{pattern}")] == [
+        assert [lines_of(InputFile(path))[0] for path in listing_of(f"{tmp_path}/{pattern}").files] == [
             "texts/a/c.txt",
             "texts/b.txt",
         ]

@@ -17,7 +17,6 @@ JOBS = {
     "export": "job=export export.format=array",
     "features": "job=features",
 }
-LATER = ("recipe.yaml", "figures/")  # a user's file in the way of one of these is kept, with a warning
 
 
 def files(folder):
@@ -32,14 +31,9 @@ def test_every_output_of_a_job_is_guarded_before_any_work(job, toy, write, tmp_p
     outputs = [
         file for file in files(tmp_path / "whole") if not file.startswith(("trials/", ".lock", "study.", "run.log"))
     ]
-    later = [file for file in outputs if file.startswith(LATER)]
-    mine = [write("precious", f"beside/{output}") for output in later]
-    job(*arguments, out="beside")
-    assert all(file.read_text() == "precious" for file in mine)
-    assert job.printed.err.count("left as it is") == len(later)
-    outputs = [file for file in outputs if file not in later]
-    assert len(outputs) > 3 and guarded >= set(outputs)
-    for output in (outputs[0], outputs[-1]):
+    figures = [file for file in outputs if file.startswith("figures/")]  # any figure in the folder is in the way
+    assert len(outputs) > 3 and guarded >= set(outputs) - set(figures)
+    for output in (outputs[0], outputs[-1], *figures[:1]):
         shutil.rmtree(tmp_path / "run", ignore_errors=True)
         mine = write("precious", f"run/{output}")
         with pytest.raises(SystemExit, match=f"already holds {output}"):

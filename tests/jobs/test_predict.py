@@ -135,10 +135,10 @@ def test_answers_keep_their_rows_other_columns_or_their_file_and_line(runs, writ
     ]
     lines = rows(predicted(model, write("cata\n\nsuna\n", "b.txt"), tmp_path / "b"))
     assert [(row["file"], row["line"]) for row in lines] == [("b.txt", str(line)) for line in (1, 2, 3)]
-    for name in ("licence.txt", "more/a.txt"):
+    for name in ("LICENCE.txt", "letter.txt", "more/a.txt"):
         write("cata\ncatb\n", f"folder/{name}")
     assert [row["file"] for row in rows(predicted(model, tmp_path / "folder", tmp_path / "c"))] == [
-        "licence.txt",
+        "letter.txt",
         "more/a.txt",
     ]
     given = write('{"id": 7, "weight": 0.5, "tokens": ["the", "cata"]}\n', "d.jsonl")

@@ -157,7 +157,7 @@ def test_the_relevance_that_folds_score_never_saw_a_scored_sentence(toy, toy_cor
         return Features({"task_relevance": marks})
 
     def score(task, fitted, vectors, split, device):
-        if len(task.data.train) < 320:  # a fold
+        if task.data.folds:
             scored.update(tuple(sentence.words) for sentence in task.data[split])
         return original[1](task, fitted, vectors, split, device)
 

@@ -17,6 +17,7 @@ from scipy.special import softmax
 
 import curriculum
 from curriculum.features.matrix import Features
+from curriculum.files.arrays import json_value
 from curriculum.jobs.engine.running import run_job
 from curriculum.learners.distil import fitting
 from curriculum.learners.distil import teacher as teachers
@@ -184,8 +185,8 @@ def test_a_run_has_both_baselines_and_its_files_answer_as_it_did(distil, tmp_pat
 def test_a_classifier_sees_the_vector_of_the_raw_text(distil, tmp_path):
     vectors = distil(out=tmp_path).vectors
     with np.load(tmp_path / "model/weights.npz") as fitted:
-        logits = vectors.encode(["cata don't lawb"])[0] @ fitted["weights"].T + fitted["bias"]
-        expected = softmax(logits / fitted["temperature"])
+        logits = vectors.encode(["cata don't lawb"])[0] @ fitted["coef"].T + fitted["intercept"]
+        expected = softmax(logits / json_value(fitted["classifier"])["temperature"])
     (answer,) = curriculum.load_model(tmp_path).predict(["cata don't lawb"])
     np.testing.assert_allclose(list(answer["probabilities"].values()), expected, 1e-5)
 

@@ -1,10 +1,11 @@
-"""What every learner must do. One that is added to the registry is tested here without more ado."""
+"""What every learner of vectors must do. One that is added to the registry is tested here without more ado."""
 
 from dataclasses import replace
 
 import cloudpickle
 import pytest
 
+from curriculum.config.settings import learner_class
 from curriculum.features.matrix import Features
 from curriculum.inputs.recipes import recipe_of
 from curriculum.jobs.engine.running import checked_request, run_job
@@ -17,7 +18,7 @@ from curriculum.study.keys import training_key
 from curriculum.study.recipe import Recipe
 from curriculum.vectors.model import Model
 
-NAMES = [*LEARNERS, "random_indexing"]
+NAMES = [*(name for name in LEARNERS if learner_class(name).makes.family == "vectors"), "random_indexing"]
 pytestmark = [pytest.mark.parametrize("name", NAMES), pytest.mark.usefixtures("manual")]
 
 
@@ -60,10 +61,11 @@ def test_it_finds_the_topics_and_draws_a_curve(values, learner):
         assert run_job("train", **values).fields["dev"] > 40
         return
     values["embedding"]["checkpoints"] = 2
-    if learner.reads_pairs:  # with more room, it learns to tell the words of a topic apart
+    is_contrastive = learner.name == "contrastive"
+    if is_contrastive:  # with more room, it learns to tell the words of a topic apart
         values["embedding"]["dim"] = 4
     found = run_job("train", **values, order="long_first").fields
-    assert found["dev"] > (15 if learner.reads_pairs else 40)  # perfect topics give about 53, and chance 0
+    assert found["dev"] > (15 if is_contrastive else 40)  # perfect topics give about 53, and chance 0
     assert len(found["learning_curves"]["this run"]["dev"]) == 2
 
 

@@ -10,6 +10,7 @@ import curriculum
 from curriculum import CurriculumError, EmbeddingSettings, TaskSettings, load_vectors
 from curriculum.learners.word2vec.fused import train_fused
 from curriculum.learners.word2vec.learner import Word2Vec
+from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.subwords import affixes
 from tests.conftest import plan_of
 
@@ -154,7 +155,11 @@ def test_the_fasttext_example_runs_on_the_sample(cli, tmp_path):
         "out=run",
         "workers=1",
     )
-    assert np.abs(load_vectors(tmp_path / "run/vectors.txt")["anarchisticalness"]).max() > 0
+    vectors = load_vectors(tmp_path / "run/vectors.txt")
+    unseen, related, unrelated = unit_rows(
+        vectors.embed(["anarchisticalness", "anarchist", "1990"]) - vectors.matrix.mean(0)
+    )
+    assert "anarchisticalness" not in vectors.words and unseen @ related > unseen @ unrelated + 0.1
 
 
 def test_the_language_model_example_learns_to_read_more_news():

@@ -32,7 +32,7 @@ def as_read(workspace):
     def as_read(teacher, **settings):
         return (
             Distil.build("distil", DistilSettings(teacher=str(teacher), **settings), workspace)
-            .teacher_model()
+            .teacher.model()
             .encode(TEXTS)
         )
 

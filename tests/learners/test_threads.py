@@ -72,4 +72,4 @@ def test_a_long_lone_training_suggests_threads(job, monkeypatch):
     assert "embedding.threads" not in job.printed.err
     monkeypatch.setattr(word2vec, "_COST_OF_A_MINUTE", 1)
     job("job=train", "workers=3", out="long")
-    assert "embedding.threads=3 is faster" in job.printed.err
+    assert "embedding.threads is faster" in job.printed.err

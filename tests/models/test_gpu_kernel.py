@@ -19,8 +19,8 @@ import curriculum
 from benchmarks.gpu import write_tokens
 from curriculum.learners.settings import SCHEDULES, DimensionSettings
 from curriculum.learners.word2vec import gpu, kernel_check
+from curriculum.learners.word2vec import learner as word2vec
 from curriculum.learners.word2vec.settings import EmbeddingSettings
-from curriculum.study import together
 from curriculum.tasks.readers.pairs import Pair
 from curriculum.tasks.similarity.words import Similarity
 from tests.conftest import plan_of
@@ -178,7 +178,7 @@ def test_kernel_compiles_for_ampere_and_hopper_with_wide_loads_and_few_spills(to
 def test_trials_that_train_side_by_side_get_the_scores_of_each_alone(corpus_of, monkeypatch):
     corpus, groups = corpus_of("a b c d\ne f g\n", tokenizer="whitespace"), []
     monkeypatch.setattr(
-        together, "side_by_side", lambda *given: groups.append(len(given[0])) or gpu.side_by_side(*given)
+        word2vec, "side_by_side", lambda *given: groups.append(len(given[0])) or gpu.side_by_side(*given)
     )
     settings = EmbeddingSettings(dim=4, sample=0, backend="triton", device=DEVICE, lr=0.5, weighted_loss=True, epochs=1)
     features = curriculum.compute_features(corpus, ["types"])
@@ -207,19 +207,20 @@ def test_the_benchmark_runs_on_a_token_array_without_the_products_other_packages
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert not done.returncode, done.stderr
     rows = re.findall(r"\| (one CPU core|torch|triton, 2 at once) \| [\d.]+ \| (-?[\d.]+) \|", done.stdout)
-    assert len(rows) == 3 and all(abs(float(score)) <= 100 for _, score in rows)
+    assert [name for name, _ in rows] == ["one CPU core", "torch", "triton, 2 at once"]
+    assert all(float(score) % 20 == 0 for _, score in rows)  # the only values that rho has for four pairs
 
 
 def test_a_kernel_that_differs_from_autograd_stops_the_run_with_advice(corpus_of, monkeypatch):
     corpus = corpus_of("a b a c d e a f b\ng h g\n", tokenizer="whitespace")
-    settings = EmbeddingSettings(dim=7, sample=0, epochs=1, backend="triton", device=DEVICE)
+    settings = EmbeddingSettings(dim=7, sample=0, epochs=1, lr=1e-6, backend="triton", device=DEVICE)
     launch = gpu.GpuUpdate.__call__
 
     def too_fast(update, segments, **options):
-        update.arguments["rate"] = 1.1 * settings.lr
+        update.arguments["rate"] = 1.1 * kernel_check._RATE
         return launch(update, segments, **options)
 
-    with monkeypatch.context() as patch, pytest.raises(curriculum.CurriculumError, match=r"differ.*backend=torch"):
+    with monkeypatch.context() as patch, pytest.raises(curriculum.CurriculumError, match=r"differ.*backend=auto"):
         patch.setattr(gpu.GpuUpdate, "__call__", too_fast)
         curriculum.train(corpus, embedding=settings)
     assert curriculum.train(corpus, embedding=settings).dim == 7

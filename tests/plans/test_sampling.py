@@ -7,6 +7,7 @@ from scipy.stats import spearmanr
 
 import curriculum
 from curriculum.plans.curriculum import Curriculum
+from curriculum.plans.orders import z_normalise
 from curriculum.plans.pacing import POOLS, paced
 from curriculum.plans.sampling import budgets, sampled_times
 
@@ -18,7 +19,7 @@ def test_sampling_fills_its_budget_under_its_cap(seed, strength, cap, repeats):
     rng = np.random.default_rng(seed)
     lengths = rng.integers(1, 30, 200)
     budget = int(repeats * lengths.sum())
-    times = sampled_times(rng.standard_cauchy(200), lengths, budget, strength, cap, rng.random(200))
+    times = sampled_times(strength * z_normalise(rng.standard_cauchy(200)), lengths, budget, cap, rng.random(200))
     assert budget - 30 < times @ lengths <= budget
     assert times.min() >= 0 and times.max() <= max(cap, np.ceil(repeats))
 
@@ -28,7 +29,7 @@ def test_mean_readings_are_the_capped_exponential_of_z():
     scores, lengths = rng.normal(3, 2, 400), rng.integers(1, 30, 400)
     odds = np.exp(1.5 * (scores - scores.mean()) / scores.std())
     scale = brentq(lambda c: np.minimum(c * odds, 8) @ lengths - lengths.sum(), 0, 100)
-    times = [sampled_times(scores, lengths, lengths.sum(), 1.5, 8, rng.random(400)) for _ in range(1000)]
+    times = [sampled_times(np.log(odds), lengths, lengths.sum(), 8, rng.random(400)) for _ in range(1000)]
     np.testing.assert_allclose(np.mean(times, axis=0), np.minimum(scale * odds, 8), atol=0.07)
     assert np.max(times) == 8
 

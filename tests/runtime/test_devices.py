@@ -30,6 +30,7 @@ def settings(monkeypatch):
         ({"task": "ner"}, ("fused", "cpu", "cpu", True)),
         ({"task": "ner", "device": "cuda"}, ("auto", "cuda", "cuda", False)),
         ({"task": {"name": "pos", "device": "cuda:1"}}, ("fused", "cpu", "cuda:1", False)),
+        ({"task": "parse", "device": "cuda"}, ("auto", "cuda", "cpu", False)),
         ({"task": "sentiment", "device": "cuda"}, ("auto", "cuda", "cpu", False)),
         ({"embedding": {"batch_size": 64}}, ("torch", "cpu", "cpu", True)),
         ({"embedding": {"batch_size": 64}, "device": "cuda"}, ("torch", "cuda", "cpu", False)),
@@ -56,12 +57,18 @@ def test_beside_a_teacher_the_tagger_leaves_the_gpu_alone(settings, monkeypatch)
 
 @pytest.mark.parametrize(
     ("values", "workers"),
-    [({}, None), ({"device": "cuda"}, 4), ({"device": "cuda:1"}, 2), ({"device": "cuda", "workers": 9}, 9)],
+    [
+        ({"task": "ner", "device": "cuda"}, None),
+        ({"task": "sentiment", "device": "cuda"}, None),
+        ({"task": {"name": "ner", "device": "cuda"}}, 4),
+        ({"task": {"name": "ner", "device": "cuda:1"}}, 2),
+        ({"task": {"name": "ner", "device": "cuda"}, "workers": 9}, 9),
+    ],
 )
-def test_only_a_few_workers_share_a_gpu_unless_more_are_asked_for(settings, monkeypatch, values, workers):
+def test_every_core_works_unless_the_user_puts_the_task_on_a_gpu(settings, monkeypatch, values, workers):
     monkeypatch.setattr(loky, "cpu_count", lambda: 16)
-    request = settings(task="ner", **values)
-    assert workers_for(request.job.settings, request.needs) == workers
+    request = settings(**values)
+    assert workers_for(request.job.settings) == workers
 
 
 def test_a_gpu_that_is_missing_or_idle_is_named(settings, caplog):
@@ -98,10 +105,10 @@ def test_each_worker_takes_a_gpu_of_its_own_and_keeps_it(tmp_path):
 def test_on_a_gpu_auto_is_the_triton_kernel_wherever_that_applies(monkeypatch):
     monkeypatch.setattr(word2vec, "can_run_triton", lambda: True)
     plain = word2vec.Word2Vec(EmbeddingSettings(device="cuda").resolved(1))
-    variants = [{}, {"learner": "skipgram"}, {"embedding.subwords": "affixes"}, {"embedding.positions": True}]
-    assert [plain.with_values(each).backend for each in variants] == ["triton", "torch", "torch", "torch"]
+    variants = [{}, {"learner": "skipgram"}, {"embedding.subwords": "affixes"}, {"embedding.dim": 600}]
+    assert [plain.tuner.with_values(each).backend for each in variants] == ["triton", "auto", "auto", "auto"]
     monkeypatch.setattr(word2vec, "can_run_triton", lambda: False)
-    assert plain.backend == "torch"
+    assert plain.backend == "auto"
 
 
 def test_a_gpu_with_a_broken_driver_is_refused(settings, monkeypatch):

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from curriculum.features.matrix import Features
-from curriculum.files.models import MODELS
 from curriculum.jobs.engine import watch
 from curriculum.jobs.engine.running import run_job
 from curriculum.learners.learner import Status, Trained
@@ -16,6 +15,7 @@ from curriculum.learners.word2vec.learner import Word2Vec
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.workers import Pool
+from curriculum.search.optimisers import SURROGATES
 from curriculum.stats.scores import Scores
 from curriculum.tasks.similarity.words import Similarity
 from curriculum.vectors.vectors import corpus_vectors
@@ -120,7 +120,7 @@ def test_the_optimiser_is_told_of_trials_that_diverged(toy_corpus, monkeypatch):
         return Trained(corpus_vectors(plan.corpus, np.full((len(plan.vocabulary.words), 1), learner.settings.lr)))
 
     monkeypatch.setattr(Word2Vec, "train", train)
-    monkeypatch.setitem(MODELS, "tpe", lambda history, *_: told.append(history) or [])
+    monkeypatch.setitem(SURROGATES, "tpe", lambda history, *_: told.append(history) or [])
     settings = {"name": "tpe", "space": ["settings"], "trials": 8, "minutes": 60, "confirm_seeds": 0}
     run_job(corpus=toy_corpus, task=lambda vectors: vectors.matrix[0, 0], search=settings, workers=1)
     diverged = {score for point, score in told[-1] if point["embedding.lr"] > 0}  # a rate of 0.052

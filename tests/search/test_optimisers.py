@@ -4,9 +4,8 @@ import re
 import numpy as np
 import pytest
 
-from curriculum.files.models import MODELS
 from curriculum.runtime.ranges import Choice, Range, Space
-from curriculum.search.optimisers import Optimiser
+from curriculum.search.optimisers import SURROGATES, Optimiser
 
 NAMES = ["a", "b+c"]
 SPACE = Space(dict.fromkeys(NAMES, Range()), dict)
@@ -25,7 +24,7 @@ def searched(name, seed, rounds):
     return history
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", SURROGATES)
 def test_points_are_new_in_bounds_seeded_and_replayable(name, capfd):
     history = searched(name, 0, 3)
     assert len({tuple(point.values()) for point in history}) == 6
@@ -37,7 +36,7 @@ def test_points_are_new_in_bounds_seeded_and_replayable(name, capfd):
     assert capfd.readouterr() == ("", "") and not logging.root.manager.disable
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", SURROGATES)
 def test_failed_and_tied_trials_do_not_stop_a_search(name):
     optimiser, seen = Optimiser(name, SPACE, 0), []
     for score in (None, 1.0, 1.0, 1.0):
@@ -55,7 +54,7 @@ def test_a_model_beats_random_search_at_equal_budget(name, seeds, rounds):
     assert regret(name) < 0.7 * regret("random")
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", SURROGATES)
 def test_each_kind_of_range_gives_values_of_its_own(name):
     ranges = {"rate": Range(0.001, 0.1, "log"), "window": Range(1, 9, "integer"), "kind": Choice(["x", "y", "z"])}
     optimiser, points = Optimiser(name, Space(ranges, dict), 0), []

@@ -33,8 +33,8 @@ def test_a_finished_run_opens_whole_without_its_inputs(name, tmp_path):
     stored = read_result(folder)
     result = curriculum.load_result(folder)
     assert leaves(stored | {"format": 2}).items() <= leaves(result.fields).items()
-    for field in stored.keys() & TABLES.keys():
-        assert len(result.to_frame(TABLES[field]))
+    for field in filter(stored.get, TABLES):
+        assert len(result.to_frame("Settings" if field == "contrasts" and stored["job"] == "report" else TABLES[field]))
     assert (result.vectors is not None) == any((folder / f"vectors.{form}").exists() for form in ("txt", "npz"))
     assert result.page.headline in result.summary and "<table>" in result._repr_html_()
     assert read_result(folder) == stored

@@ -46,7 +46,7 @@ def hear_ctrl_c():
 
 
 def test_a_full_disk_loses_only_the_unfinished_trial(job, monkeypatch):
-    expected, save, room = job(out="whole"), kept.save_arrays, iter(range(5))
+    expected, save, room = job(out="whole"), kept.write_arrays, iter(range(5))
 
     def save_until_full(path, arrays):
         if next(room, None) is None:
@@ -54,7 +54,7 @@ def test_a_full_disk_loses_only_the_unfinished_trial(job, monkeypatch):
         save(path, arrays)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"No space left.*same command"):
-        patch.setattr(kept, "save_arrays", save_until_full)
+        patch.setattr(kept, "write_arrays", save_until_full)
         job()
     assert untimed(job()) == untimed(expected)
     assert re.findall(r"^trial (\d):", job.printed.err, re.M) == ["3", "4"]

@@ -7,16 +7,13 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import curriculum
-from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.jobs.engine.running import run_job
 from curriculum.learners.settings import DimensionSettings
 from curriculum.learners.word2vec.settings import EmbeddingSettings
-from curriculum.models.word2vec.draws import Examples
 from curriculum.runtime.errors import CurriculumError
-from curriculum.tasks.loading import load_task
 from curriculum.tasks.scoring import axes
 from curriculum.tasks.scoring.axes import task_axes
-from curriculum.tasks.settings import TaskSettings
+from curriculum.tasks.task import TrainingRows
 from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.vectors import Vectors
 
@@ -40,7 +37,9 @@ def test_without_labels_the_axes_are_those_of_scikit_learns_pca():
     from sklearn.decomposition import PCA
 
     rows = np.random.default_rng(0).normal(3, [1, 5, 2, 4], size=(200, 4))
-    np.testing.assert_allclose(np.abs(PCA().fit(rows).components_ @ task_axes(Examples(rows))), np.eye(4), atol=1e-5)
+    np.testing.assert_allclose(
+        np.abs(PCA().fit(rows).components_ @ task_axes(TrainingRows(rows))), np.eye(4), atol=1e-5
+    )
 
 
 def test_with_two_classes_the_first_axis_is_scikit_learns_shrunk_discriminant():
@@ -52,7 +51,7 @@ def test_with_two_classes_the_first_axis_is_scikit_learns_shrunk_discriminant():
     labels = np.arange(400) % 2
     rows = np.random.default_rng(0).normal(0, [1, 5, 2, 4], size=(400, 4)) + labels[:, None]
     peer = LinearDiscriminantAnalysis("lsqr", covariance_estimator=ShrunkCovariance(shrinkage=_SHRINKAGE))
-    axes = task_axes(Examples(rows, labels))
+    axes = task_axes(TrainingRows(rows, labels))
     assert abs(unit_rows(peer.fit(rows, labels).coef_) @ axes[:, 0]).item() == pytest.approx(1, abs=1e-5)
     np.testing.assert_allclose(axes.T @ axes, np.eye(4), atol=1e-6)
 
@@ -72,11 +71,18 @@ def test_it_sees_neither_dev_nor_test(hidden, task, write):
     np.testing.assert_array_equal(exported("topic0\tcata\ntopic1\tcarb\n"), exported("topic3\tsunc\ntopic2\tlawd of\n"))
 
 
-def test_folds_get_no_labels(hidden, task, workspace):
-    loaded = load_task(TaskSettings(**task), Tokeniser(None), workspace).task
-    assert (
-        loaded.examples(hidden).labels and not loaded.cross_validated(2, reserve_text=False)[0].examples(hidden).labels
-    )
+def test_a_folds_rotation_never_sees_its_labels(tmp_path):
+    """In 200 dimensions, a rotation that had seen them would put even coin tosses on its first axis."""
+    rng = np.random.default_rng(0)
+    words = [f"word{a}{b}" for a in "abcdefghijklmno" for b in "abcdefghij"]
+    noise = curriculum.Vectors(words, rng.normal(size=(150, 200)).astype(np.float32))
+    task = {
+        "name": "classification",
+        "model": "mean",
+        "dims": [1],
+        "train": [(w, rng.choice(["a", "b"])) for w in words],
+    }
+    assert curriculum.run_job("evaluate", vectors=noise, task=task, dimensions="prefix_task").fields["test"] < 65
 
 
 @pytest.mark.parametrize("kind", ["sentiment", "pos"])
@@ -115,7 +121,7 @@ def test_with_many_classes_the_first_axes_part_them_better_than_fishers(monkeypa
     rows = means[classes] + rng.normal(size=(4000, 24))
 
     def accuracy():
-        short = rows @ task_axes(Examples(rows[:2000], list(map(str, classes[:2000]))))[:, :8]
+        short = rows @ task_axes(TrainingRows(rows[:2000], list(map(str, classes[:2000]))))[:, :8]
         return LinearDiscriminantAnalysis().fit(short[:2000], classes[:2000]).score(short[2000:], classes[2000:])
 
     learned = accuracy()

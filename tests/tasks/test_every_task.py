@@ -1,4 +1,4 @@
-"""What every task must do. A new task needs its toy data in `data_of`."""
+"""What every task on vectors must do. A new task needs its toy data in `data_of`."""
 
 import pickle
 
@@ -14,10 +14,10 @@ from curriculum.results.scores import scoring_files
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.registry import TASKS
 from curriculum.tasks.settings import TaskSettings
-from curriculum.tasks.task import Predicts
+from curriculum.tasks.task import Predicts, Task
 from tests.jobs.test_predict import tagged
 
-NAMES = [*TASKS, "odd_one_out"]
+NAMES = [*(name for name, kind in TASKS.items() if not kind.takes_plain_text), "odd_one_out"]
 pytestmark = [pytest.mark.parametrize("name", NAMES), pytest.mark.usefixtures("manual")]
 
 
@@ -44,6 +44,8 @@ def data_of(toy, write):
                 split: write(tagged(toy, name, slice(start, start + 8)), split)  # each has every topic
                 for split, start in (("dev", 32), ("test", 40))
             }
+        if name == "multilabel":
+            return {"train": write((toy / "labels.tsv").read_text().replace("topic1", "topic1,cars"), "tags.tsv")}
         return {"train": toy / "labels.tsv"}
 
     return data_of
@@ -73,9 +75,8 @@ def test_fitting_leaves_the_vectors_and_the_callers_generators_alone(evaluator, 
 
 def test_it_can_do_what_its_registry_entry_says(name, evaluator):
     kind, task = TASKS[name], evaluator.task
-    assert isinstance(task, HasText) == kind.training_text and isinstance(task, HasFolds) == hasattr(
-        TaskSettings(name=name).own(), "folds"
-    )
+    assert bool(task.text().training) == kind.training_text
+    assert (type(task).cross_validated is not Task.cross_validated) == hasattr(TaskSettings(name=name).own(), "folds")
     assert isinstance(task, Predicts) == bool(kind.answerer)
 
 

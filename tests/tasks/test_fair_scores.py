@@ -1,6 +1,7 @@
 """The score that a run reports is the one that its model gets, on text that it has not seen."""
 
 import json
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,19 @@ from hypothesis import strategies as st
 import curriculum
 from curriculum import CurriculumError, Vectors
 from curriculum.tasks.readers.sentence import Sentence
+from curriculum.tasks.splitting.splits import splitter_for
 from tests.jobs.test_predict import tagged
-from tests.tasks.test_full_classifier import NOISE, RNG, WORDS, evaluated
+from tests.tasks.test_full_classifier import NOISE, WORDS, evaluated
 
-TEXTS = [" ".join(RNG.choice(WORDS, 5)) for _ in range(200)]
-COPIES = (str, str.upper, lambda text: f"{text.replace(' ', ',  ')}! #{RNG.integers(10**7, 10**8)}")
+TEXTS = list(map(" ".join, np.random.default_rng(0).choice(WORDS, (200, 5))))
+COPIES = (str, str.upper, lambda text: f"{text.replace(' ', ',  ')}! #{zlib.crc32(text.encode())}")
 
 
 @pytest.mark.parametrize("folds", [None, 0])
 def test_copies_with_coin_toss_labels_score_as_chance(folds):
+    rng = np.random.default_rng(0)
     rows = [
-        (copy(text), label) for text, label in zip(TEXTS, RNG.choice(["a", "b"], 200), strict=True) for copy in COPIES
+        (copy(text), label) for text, label in zip(TEXTS, rng.choice(["a", "b"], 200), strict=True) for copy in COPIES
     ]
     fields = curriculum.run_job(
         task={"name": "classification", "train": rows, "folds": folds}, embedding={"dim": 8}, workers=1
@@ -41,12 +44,13 @@ def test_train_loses_the_rows_that_test_repeats_or_is_refused(caplog):
 def test_every_class_stays_in_train_and_folds_are_stratified(sizes, seed):
     sizes = [30, *sizes]
     sentences = [Sentence([f"w{label}x{n}"], [str(label)]) for label, size in enumerate(sizes) for n in range(size)]
-    train = hold_out(sentences, ["dev", "test"], seed, str, "")["train"]
+    splitter = splitter_for(sentences, str)
+    train = splitter.hold_out(sentences, ["dev", "test"], 0.1, seed, "")["train"]
     assert {each.labels[0] for each in train} == set(map(str, range(len(sizes))))
     counts = np.array(
         [
             np.bincount([int(each.labels[0]) for each in fold], minlength=len(sizes))
-            for fold in dealt(sentences, 5, str, seed)
+            for fold in splitter.folds(sentences, 5, seed)
         ]
     )
     assert np.ptp(counts, axis=0).max() <= 1
@@ -54,8 +58,9 @@ def test_every_class_stays_in_train_and_folds_are_stratified(sizes, seed):
 
 @pytest.mark.parametrize("kind", ["classification", "sentiment", "ner", "pos", "parse"])
 def test_scoring_predicts_answers_from_outside_gives_the_reported_score(kind, toy, toy_corpus, write, tmp_path):
+    rng = np.random.default_rng(0)
     vectors = Vectors(
-        toy_corpus.vocabulary.words, RNG.normal(size=(len(toy_corpus.vocabulary.words), 16 if kind == "ner" else 2))
+        toy_corpus.vocabulary.words, rng.normal(size=(len(toy_corpus.vocabulary.words), 16 if kind == "ner" else 2))
     )
     lines = (toy / "corpus.txt").read_text().splitlines()[:80]
     if kind in ("pos", "parse"):
@@ -69,7 +74,7 @@ def test_scoring_predicts_answers_from_outside_gives_the_reported_score(kind, to
         records = [{"text": line, "label": each} for line, each in zip(lines, spans, strict=True)]
         task = {"train": records[:50], "test": records[50:], "epochs": 60}
     else:
-        rows = [(f"{line} #{RNG.integers(10**6)}", f"c{n % 4 if n % 7 else 0}") for n, line in enumerate(lines)]
+        rows = [(f"{line} #{rng.integers(10**6)}", f"c{n % 4 if n % 7 else 0}") for n, line in enumerate(lines)]
         task = {"train": rows[:50], "test": rows[50:]}
     reported = curriculum.run_job("evaluate", vectors=vectors, task={"name": kind} | task, out=tmp_path / "run").fields[
         "test"

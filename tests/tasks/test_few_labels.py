@@ -6,27 +6,29 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 import curriculum
 from curriculum import CurriculumError, Vectors
-from curriculum.files.arrays import json_value
-from curriculum.tasks.classification import fitting
-from curriculum.tasks.classification.models import Option
-from curriculum.tasks.classification.one_label import threshold_for
+from curriculum.tasks.classification import fitting, models
+from curriculum.tasks.classification.linear import Decisions, KeptCodes
+from curriculum.tasks.classification.one_label import _CONFIDENCE, threshold_for
 from curriculum.tasks.classification.self_training import self_labelled
 from curriculum.tasks.classification.task import Classification
-from tests.tasks.test_full_classifier import NOISE, ONE_WORD, RNG, TELLING, WORDS, evaluated
+from curriculum.text.codes import CODES
+from tests.tasks.test_full_classifier import NOISE, ONE_WORD, TELLING, WORDS, evaluated
 
 # Each class is a tight cluster of 100 words, in so many dimensions that a few labels fit the noise.
-CLUSTERS = Vectors(WORDS, 0.55 * RNG.normal(size=(6, 60))[np.arange(600) % 6] + RNG.normal(size=(600, 60)))
+_CENTRES, _NOISE = np.split(np.random.default_rng(1).normal(size=(606, 60)), [6])
+CLUSTERS = Vectors(WORDS, 0.55 * _CENTRES[np.arange(600) % 6] + _NOISE)
 ROWS = [(word, f"c{number % 6}") for number, word in enumerate(WORDS)]
 
 
 def test_rounds_keep_the_sizes_of_skewed_classes_and_leave_out_texts_without_vectors():
     labels = np.repeat([0, 1, 2], [300, 60, 30])
-    rows = 3 * np.eye(8)[labels] + RNG.normal(size=(390, 8)) / 2
+    rows = 3 * np.eye(8)[labels] + np.random.default_rng(0).normal(size=(390, 8)) / 2
     found = self_labelled(3 * np.eye(8)[:3], np.arange(3), np.r_[rows, np.zeros((5, 8))])
     assert np.bincount(found[found >= 0]) == pytest.approx([270, 54, 27], abs=12) and (found[-5:] == -1).all()
     assert (found[:390] == labels)[found[:390] >= 0].mean() > 0.98
@@ -37,7 +39,9 @@ def test_unlabelled_text_is_used_only_where_held_out_labels_show_a_gain(monkeypa
     plain = evaluated(CLUSTERS, **task).fields
     grown = evaluated(CLUSTERS, **task, unlabelled=WORDS[100:]).fields
     assert grown["test"] > plain["test"] + 5 and 300 < grown["unlabelled"]["used"] <= 380  # none of dev or test
-    monkeypatch.setattr(fitting, "self_labelled", lambda known, labels, unknown: RNG.integers(6, size=len(unknown)))
+    monkeypatch.setattr(
+        fitting, "self_labelled", lambda known, labels, unknown: np.random.default_rng(0).integers(6, size=len(unknown))
+    )
     refused = evaluated(CLUSTERS, **task, unlabelled=WORDS[100:])
     assert refused.fields["test"] == plain["test"] and "no clear gain" in " ".join(refused.summary.split())
 
@@ -48,15 +52,19 @@ def test_a_small_table_is_cross_validated_and_the_model_learns_every_row(tmp_pat
     assert interval["low"] < result.fields["test"] < interval["high"] < 70 and "every row" in " ".join(
         result.page.summary
     )
-    assert set(json_value(curriculum.load_model(tmp_path).saved.weights["terms"])) == set(WORDS[:200])
+    assert set(curriculum.load_model(tmp_path).answerer.classifier.blocks[0].terms) == set(WORDS[:200])
 
 
-@given(st.lists(st.tuples(st.integers(1, 9), st.booleans()), min_size=1), st.sampled_from([50, 70, 90]))
-def test_the_threshold_answers_as_many_as_can_be_accurate_enough(answers, accuracy):
-    confidences, right = np.array(answers).T
-    sure = [confidences >= least for least in confidences]
-    most = max((each.sum() for each in sure if 100 * right[each].sum() / (each.sum() + 1) >= accuracy), default=0)
-    assert (confidences > threshold_for(confidences, right > 0, accuracy)).sum() == most
+@given(st.lists(st.tuples(st.integers(91, 99), st.integers(0, 9)), min_size=1, max_size=99), st.sampled_from([50, 70]))
+def test_the_threshold_answers_as_many_as_a_lower_bound_allows(answers, accuracy):
+    confidences, right = np.array(answers).T[0] / 100, np.array(answers).T[1] > 0
+
+    def bound(sure):
+        return binomtest(int(right[sure].sum()), int(sure.sum()), alternative="greater").proportion_ci(_CONFIDENCE).low
+
+    choices = [confidences >= least for least in set(confidences)]
+    most = max((sure.sum() for sure in choices if 100 * bound(sure) >= accuracy), default=0)
+    assert (confidences > threshold_for(confidences, right, np.ones(len(right)), accuracy)).sum() == most
 
 
 def test_sure_answers_are_as_accurate_as_asked(tmp_path):
@@ -70,15 +78,16 @@ def test_sure_answers_are_as_accurate_as_asked(tmp_path):
 
 
 def test_under_cross_validation_no_text_sets_its_own_threshold(monkeypatch):
-    """Only the first fold's answers are wrong, so a threshold from the others lets them all through."""
+    """Only the first fold's answers are wrong, so a threshold from the others lets them through."""
 
-    def guesses(task, *arguments):
+    def decisions(task, *arguments):
         is_wrong = np.arange(len(task.data.dev)) < len(task.data.folds[0])
-        return (task._labels("dev") + is_wrong) % len(task.classes), np.where(is_wrong, 0.5, 0.9)
+        scores = 9 * np.eye(2)[(task._labels("dev") + is_wrong) % 2]
+        return Decisions(scores, np.ones(len(scores)), np.ones(len(scores)))
 
-    monkeypatch.setattr(Classification, "_guesses", guesses)
+    monkeypatch.setattr(Classification, "decisions", decisions)
     sure = evaluated(TELLING, train=ONE_WORD[:200]).fields["sure"]
-    assert (sure["answered"], sure["accuracy"]) == pytest.approx((100, 80), abs=1.5)
+    assert (sure["answered"], sure["accuracy"]) == pytest.approx((20, 0), abs=1.5)
 
 
 def test_mistakes_and_predictions_show_a_text_as_the_user_wrote_it(tmp_path):
@@ -90,16 +99,16 @@ def test_mistakes_and_predictions_show_a_text_as_the_user_wrote_it(tmp_path):
 
 def test_only_the_parts_of_codes_that_tell_a_class_stay():
     texts = ["error E-5001", "got 5001!", "order 777-123", "order 777-456", "order 777-456", "order 777", "top 10"]
-    assert telling_codes(texts, "aabbccd") == ["5001"]
+    assert KeptCodes.of(texts, "aabbccd").kept == {"5001"}
     assert (
-        without_codes("order #112-4839201 or AB123X, E-5001, 5001-99887 in 24h", {"5001"})
+        CODES.without_codes("order #112-4839201 or AB123X, E-5001, 5001-99887 in 24h", {"5001"})
         == "order  or , E-5001, 5001 in 24h"
     )
 
 
 def test_an_order_number_changes_no_answer_while_an_error_code_counts(tmp_path):
     rows = [(f"{word} error {4040 + n % 2}", label) for n, (word, label) in enumerate(ONE_WORD[:60])]
-    rows += [(f"{word} sum {RNG.integers(10**6, 10**7)}", "sums") for word in WORDS[60:90]]
+    rows += [(f"{word} sum {10**6 + 7919 * n}", "sums") for n, word in enumerate(WORDS[60:90])]
     curriculum.run_job(task={"name": "classification", "train": rows}, embedding={"dim": 8}, workers=1, out=tmp_path)
     model = curriculum.load_model(tmp_path)
     assert "- corpus: the task's training text, with 90 paragraphs" in (tmp_path / "model/README.md").read_text()
@@ -129,7 +138,7 @@ def test_the_card_has_the_data_scores_and_labels_as_text(tmp_path):
 
 
 def test_with_few_labels_the_full_model_may_choose_a_regression_on_the_vectors(monkeypatch, tmp_path):
-    monkeypatch.setattr(full.FullFitter, "search", lambda loss_of: loss_of(Option(0.0, 0.5)))  # the words alone
+    monkeypatch.setattr(models, "_SHARES", [0.0])  # the words alone
     result = evaluated(CLUSTERS, tmp_path, train=ROWS[:60], test=ROWS[300:])
     rows = normalize(CLUSTERS.matrix)
     peer = LogisticRegression(C=10).fit(rows[:60], np.arange(60) % 6).score(rows[300:], np.arange(300) % 6)

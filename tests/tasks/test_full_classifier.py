@@ -11,16 +11,25 @@ from sklearn.svm import LinearSVC
 import curriculum
 from curriculum import CurriculumError, TaskSettings, Vectors
 from curriculum.files.runs import read_result
-from curriculum.tasks.classification import baselines
-from curriculum.tasks.classification.blocks import terms_of
+from curriculum.tasks.classification import baselines, design
+from curriculum.tasks.classification.blocks import character_runs, terms_of
+from curriculum.tasks.classification.choosing import temperature_scaling
+from curriculum.tasks.classification.fitter import Fitter, Labelled
+from curriculum.tasks.classification.linear import LinearClassifier
+from curriculum.tasks.classification.models import MODEL_KINDS, Option
 from curriculum.tasks.classification.svm import Svm
+from curriculum.text import words
 from curriculum.vectors.lookup import numbered
 
-RNG = np.random.default_rng(0)
-WORDS = ["".join(RNG.choice(list("bcdfgklmnprst"), 6)) for _ in range(600)]
-NOISE = Vectors(WORDS, RNG.normal(size=(600, 8)))
+_SET_UP = np.random.default_rng(0)  # for the constants below alone
+WORDS = ["".join(_SET_UP.choice(list("bcdfgklmnprst"), 6)) for _ in range(600)]
+NOISE = Vectors(WORDS, _SET_UP.normal(size=(600, 8)))
 TELLING = Vectors(WORDS, np.c_[np.arange(600) % 2 - 0.5, 0.1 * NOISE.matrix])  # the first dimension gives the class
 ONE_WORD = [(word, f"c{number % 2}") for number, word in enumerate(WORDS)]
+
+
+def one_hot(labels, classes):
+    return np.eye(classes, dtype=bool)[labels]
 
 
 def evaluated(vectors, out=None, **task):
@@ -32,7 +41,7 @@ def test_the_svm_finds_liblinears_weights_also_from_another_fit(classes):
     rng = np.random.default_rng(0)
     rows = sparse.csr_array(sparse.random(200, 50, 0.1, dtype=np.float32, random_state=0))
     dense, labels = rng.normal(size=(200, 4)).astype(np.float32), rng.integers(classes, size=200)
-    svm = Svm(rows, dense, labels, classes)
+    svm = Svm(rows, dense, one_hot(labels, classes)[:, int(classes == 2) :])
     svm.fit(1.0, 2.0, 3)
     svm.fit(0.3, 0.5, 500, tolerance=1e-5)
     joined = np.c_[rows.toarray(), 0.3 * dense]
@@ -43,36 +52,38 @@ def test_the_svm_finds_liblinears_weights_also_from_another_fit(classes):
 
 
 def test_terms_are_distinct_words_and_pairs_in_any_script():
-    assert terms_of("Don’t go, GO!") == ("don't", "go", ",", "!", "don't go", "go ,", ", go", "go !")
-    assert terms_of("हिन्दी में।")[:3] == ("हिन्दी", "में", "।") and terms_of("cafe\u0301") == ("café",)
-    assert runs_of("ab") == [" a", "ab", "b ", " ab", "ab ", " ab "] and runs_of("a b") == []
+    go, hindi, cafe = terms_of(numbered([], ["Go go, GO!", "हिन्दी में।", "cafe\u0301"]), words.WORDS)
+    assert go == ["go", ",", "!", "go go", "go ,", ", go", "go !"]
+    assert hindi[:3] == ["हिन्दी", "में", "।"] and cafe == ["café"]
+    assert character_runs("ab") == [" a", "ab", "b ", " ab", "ab ", " ab "] and character_runs("a b") == []
 
 
 @pytest.mark.parametrize("most", [2**26, 900], ids=["all features", "the commonest"])
-def test_the_saved_rows_give_the_svms_scores_also_for_new_words(monkeypatch, most):
-    monkeypatch.setattr(full, "_MOST_WEIGHTS", most)
+def test_the_saved_weights_give_the_svms_scores_also_for_new_words(monkeypatch, most):
+    monkeypatch.setattr(design, "_MOST_WEIGHTS", most)
+    rng = np.random.default_rng(0)
 
-    def examples(words):
-        raw = [" ".join(RNG.choice(words, 5)) for _ in range(90)]
-        texts = numbered([text.split() for text in raw], raw)
-        return texts, full.Examples.of(NOISE, texts)
+    def texts(vocabulary):
+        raw = [" ".join(rng.choice(vocabulary, 5)) for _ in range(90)]
+        return numbered([text.split() for text in raw], raw)
 
-    (_, train), (texts, new) = examples(WORDS[:100]), examples([*WORDS[:200], "zzz"])
-    features = full.Features.of(train, np.arange(90) % 3, 3)
-    svm = Svm(*features.of_texts(train), np.arange(90) % 3, 3)
-    svm.fit(0.5, 1.0, 5)
-    classifier, expected = Classifier(features.classifier(svm.model), NOISE), svm.model.scores(*features.of_texts(new))
-    assert svm.weights.size <= most
-    np.testing.assert_allclose(classifier.answers(texts).probabilities, softmax(expected, axis=1), atol=1e-4)
-    alone = numbered([texts.raw[0].split()], texts.raw[:1])
-    np.testing.assert_allclose(classifier.answers(alone).probabilities, softmax(expected[:1], axis=1), atol=1e-4)
+    train, new = texts(WORDS[:100]), texts([*WORDS[:200], "zzz"])
+    fitter = Fitter(MODEL_KINDS["full"], NOISE, Labelled(train, one_hot(np.arange(90) % 3, 3)))
+    option = Option("svm", 0.5, 1.0)
+    expected = fitter.scorer(new)(option)
+    classifier = LinearClassifier.from_arrays(fitter.classifier(option).arrays(), NOISE)
+    assert classifier.coef_.size <= most + 3 * (NOISE.dim + 1)
+    np.testing.assert_allclose(classifier.decide(new).scores, expected, atol=1e-4)
+    alone = numbered([new.raw[0].split()], new.raw[:1])
+    np.testing.assert_allclose(classifier.decide(alone).scores, expected[:1], atol=1e-4)
 
 
 def test_calibration_finds_the_true_temperature_and_doubts_a_flawless_dev():
-    scores = RNG.normal(size=(20_000, 3))
-    labels = (softmax(2.5 * scores, axis=1).cumsum(axis=1) < RNG.random((20_000, 1))).sum(axis=1)
-    assert calibrated(scores, labels).temperature == pytest.approx(1 / 2.5, rel=0.05)
-    flawless = calibrated(np.eye(2)[[0, 1] * 4], np.array([0, 1] * 4))
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(20_000, 3))
+    labels = (softmax(2.5 * scores, axis=1).cumsum(axis=1) < rng.random((20_000, 1))).sum(axis=1)
+    assert temperature_scaling(scores, one_hot(labels, 3)).temperature == pytest.approx(1 / 2.5, rel=0.05)
+    flawless = temperature_scaling(np.eye(2)[[0, 1] * 4], one_hot([0, 1] * 4, 2))
     assert softmax([1 / flawless.temperature, 0])[0] == pytest.approx(0.95, 0.01)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from curriculum import CurriculumError, TaskSettings
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.files.listing import listing_of
 from curriculum.files.reading import InputFile
 from curriculum.tasks.readers import brackets, conll
 from curriculum.tasks.readers.labelled import read_labelled_files
@@ -110,28 +111,32 @@ REAL = [
 @pytest.mark.parametrize(("readers", "pattern", "counts"), REAL, ids=[case[1] for case in REAL])
 def test_real_columns_load_with_their_published_counts(data, readers, pattern, counts):
     for read in readers:
-        files = map(read, map(InputFile, expand(f"{data}/{pattern}")))
+        files = map(read, map(InputFile, listing_of(f"{data}/{pattern}").files))
         assert [(len(file), sum(len(sentence.words) for sentence in file)) for file in files] == counts
 
 
 def test_the_penn_sample_has_the_same_words_as_trees_and_as_dependencies(data):
     folder = data / "treebanks/ptb-sample"
-    parsed = [s for path in expand(f"{folder}/dependency_treebank.zip/*.dp") for s in trees(InputFile(path))]
-    tagged = [s for path in expand(f"{folder}/treebank.zip/*.mrg") for s in brackets.read_tagged_trees(InputFile(path))]
+    parsed = [s for path in listing_of(f"{folder}/dependency_treebank.zip/*.dp").files for s in trees(InputFile(path))]
+    tagged = [
+        s
+        for path in listing_of(f"{folder}/treebank.zip/*.mrg").files
+        for s in brackets.read_tagged_trees(InputFile(path))
+    ]
     assert (len(parsed), sum(len(sentence.words) for sentence in parsed)) == (3914, 94_084)
     assert [sentence.words for sentence in tagged] == [sentence.words for sentence in parsed]
 
 
 @pytest.mark.parametrize("pattern", ["sst2/*", "trainDevTestTrees_PTB.zip"])
 def test_real_sentiment_files_load_with_their_published_counts(data, pattern):
-    files = [labelled(InputFile(path)) for path in expand(f"{data}/sentiment/{pattern}")]
+    files = [labelled(InputFile(path)) for path in listing_of(f"{data}/sentiment/{pattern}").files]
     counts = [(len(file), sum(s.labels[0] in ("1", "positive") for s in file)) for file in files]
     assert counts == [(872, 444), (1821, 909), (6920, 3610)]
 
 
 def test_real_pairs_load_with_their_published_counts_and_agree_across_layouts(data):
     folder = data / "similarity"
-    plain = {path.stem[3:]: read_pairs(InputFile(path)) for path in expand(f"{folder}/three-column")}
+    plain = {path.stem[3:]: read_pairs(InputFile(path)) for path in listing_of(f"{folder}/three-column").files}
     assert [len(pairs) for pairs in plain.values()] == [3000, 287, 771, 2034, 999, 353, 252, 203]
     for name, twin in {
         "wordsim353/combined.csv": "WS-353-ALL",

@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import bm25s
 import ir_measures
@@ -19,20 +20,22 @@ from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.learners.contrastive import learner
 from curriculum.tasks.loading import load_task
 from curriculum.tasks.readers.documents import Document
-from curriculum.tasks.retrieval.index import Index
+from curriculum.tasks.retrieval.index import Index, Part
 from curriculum.tasks.retrieval.judgements import Query, in_splits, scores_of
 from curriculum.tasks.retrieval.passages import passages_of
+from curriculum.tasks.retrieval.ranking import asked, bm25
+from curriculum.tasks.retrieval.segment import Segment
 from curriculum.text.terms import Analyser
 from curriculum.text.words import words_of
 from tests.files.saving import SAVINGS, delimited
 
-RNG = np.random.default_rng(0)
-WORDS = ["".join(RNG.choice(list("bcdfgklmnprtv"), 7)) for _ in range(460)]
+_SET_UP = np.random.default_rng(0)  # for the constants below alone
+WORDS = ["".join(_SET_UP.choice(list("bcdfgklmnprtv"), 7)) for _ in range(460)]
 TOPICS, OWN = np.reshape(WORDS[:60], (4, 15)), np.reshape(WORDS[60:], (80, 5))
 
 
 def sentence(number):
-    return " ".join([*RNG.choice(TOPICS[number % 4], 4), *RNG.choice(OWN[number], 2)]) + "."
+    return " ".join([*_SET_UP.choice(TOPICS[number % 4], 4), *_SET_UP.choice(OWN[number], 2)]) + "."
 
 
 DOCUMENTS = {f"d{number}": " ".join(sentence(number) for _ in range(5)) for number in range(80)}
@@ -57,8 +60,9 @@ def folder(tmp_path_factory):
 
 
 def test_the_measures_are_those_of_ir_measures():
-    queries = [Query(str(n), "", {int(d): float(RNG.integers(1, 4)) for d in RNG.choice(150, 14)}) for n in range(30)]
-    rankings = [RNG.permutation(150)[:100].tolist() for _ in queries]
+    rng = np.random.default_rng(0)
+    queries = [Query(str(n), "", {int(d): float(rng.integers(1, 4)) for d in rng.choice(150, 14)}) for n in range(30)]
+    rankings = [rng.permutation(150)[:100].tolist() for _ in queries]
     qrels = {query.id: {str(d): int(gain) for d, gain in query.gains.items()} for query in queries}
     ranked = {str(n): {str(d): -float(rank) for rank, d in enumerate(each)} for n, each in enumerate(rankings)}
     measures = [ir_measures.nDCG @ 10, ir_measures.R @ 100, ir_measures.RR]
@@ -68,12 +72,14 @@ def test_the_measures_are_those_of_ir_measures():
 
 
 def test_the_indexs_bm25_is_that_of_bm25s():
-    index = Index.of(Analyser(), list(DOCUMENTS), [[text[: 40 + 2 * n]] for n, text in enumerate(DOCUMENTS.values())])
+    documents = [Document(name, text[: 40 + 2 * n]) for n, (name, text) in enumerate(DOCUMENTS.items())]
+    segment = Segment.of(documents, Analyser())
+    index = Index(Analyser(), (Part.whole(segment),))
     peer = bm25s.BM25()
-    peer.index([words_of(text[: 40 + 2 * n]) for n, text in enumerate(DOCUMENTS.values())], show_progress=False)
+    peer.index([words_of(document.text) for document in documents], show_progress=False)
     query = f"{QUERIES[3][0]} {QUERIES[3][0].split()[0]}"
-    counts = Analyser().counts([query], index.terms)
-    np.testing.assert_allclose(index.bm25(counts.indices, counts.data), peer.get_scores(words_of(query)), rtol=1e-5)
+    ours = bm25(segment, asked(index, Mock(has_own_row=bool), query).weights, index.mean_length)
+    np.testing.assert_allclose(ours, peer.get_scores(words_of(query)), rtol=1e-5)
 
 
 def test_scoring_predicts_hits_from_outside_gives_the_reported_score(folder):
@@ -140,7 +146,7 @@ def test_splits_share_no_query_and_test_never_becomes_train(rows):
     try:
         splits = in_splits(given, 0)
     except CurriculumError as error:
-        assert "too few to divide" in str(error)
+        assert "too few to split" in str(error)
         return
     texts = [{query.text.lower() for query in each} for each in splits.values()]
     assert sum(map(len, texts)) == len(set.union(*texts)) and texts[1] and texts[2]
@@ -229,7 +235,7 @@ def test_tables_read_alike_however_saved(workspace, write, saving, separator):
         for name, rows in (("documents", documents), ("test", queries))
     }
     task = loaded(workspace, **files)
-    assert task.documents == [("007", "été présenté, ici", "Référence"), ("8", "b c", "")]
+    assert [each[:3] for each in task.documents] == [("007", "été présenté, ici", "Référence"), ("8", "b c", "")]
     assert [query.gains for split in ("train", "dev", "test") for query in task.queries[split]] == [{0: 2}] * 9
 
 
@@ -247,7 +253,7 @@ def test_a_folder_of_texts_and_beirs_layout(workspace, write, tmp_path):
     for split, numbers in (("train", range(50)), ("test", range(50, 80))):
         write("query-id\tcorpus-id\tscore\n" + "".join(f"{n}\td{n}\t1\n" for n in numbers), f"b/qrels/{split}.tsv")
     test = loaded(workspace, documents=tmp_path / "b").queries["test"]
-    assert test == [(str(n), QUERIES[n][0], {n: 1}) for n in range(50, 80)]
+    assert test == [(str(n), QUERIES[n][0], {n: 1}, None) for n in range(50, 80)]
 
 
 @pytest.mark.parametrize(
@@ -258,7 +264,7 @@ def test_a_folder_of_texts_and_beirs_layout(workspace, write, tmp_path):
         ({"train": [*QUERIES, ("a query", "d99")]}, "line 81: no document has the id 'd99'"),
         ({"train": [(query, name[1:]) for query, name in QUERIES]}, "no column holds ids of task.documents"),
         ({"train": [{"doc_id": name, "relevance": 1} for name in DOCUMENTS]}, "no column of texts"),
-        ({"train": QUERIES[:2]}, "too few to divide"),
+        ({"train": QUERIES[:2]}, "too few to split"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(task, said):
@@ -270,7 +276,8 @@ def test_truncation_compares_the_nested_loss_the_turn_and_the_papers_schedules()
     methods = ["nested_loss", "prefix_task", "nested_dropout", "lambda_growth"]
     options = {"task": {"model": "mean"}, "embedding": {"dim": 32, "epochs": 40}}
     curves = run(job="truncate", truncate={"k": [4, 32], "methods": methods}, **options).fields["curves"]
-    assert len({tuple(curve.values()) for curve in curves.values()}) == len(curves) == 7
+    assert len(curves) == 7 and len({curves[method][4] for method in ("plain", *methods)}) >= 4
+    assert curves["nested_loss"][4] > curves["plain"][4] + 10 and min(curve[32] for curve in curves.values()) > 85
     assert curves["prefix_task"][32] == pytest.approx(curves["plain"][32])
 
 

@@ -121,9 +121,6 @@ def test_a_users_own_file_called_task_is_still_read(toy, monkeypatch, write, tmp
 def test_what_the_tasks_text_cannot_do_is_refused(toy):
     with pytest.raises(CurriculumError, match="no task with any"):
         run_job("train", corpus="task", task={"dev": toy / "dev.tsv"})
-    task = {"name": "sentiment", "train": toy / "labels.tsv", "folds": 3}
-    with pytest.raises(CurriculumError, match="the text that they would score"):
-        run_job(corpus="task", task=task, search={"space": "all"})
 
 
 def test_a_search_on_the_tasks_text_has_no_folds_by_default(toy):
@@ -132,6 +129,7 @@ def test_a_search_on_the_tasks_text_has_no_folds_by_default(toy):
     assert request.needs.folds == 0
 
 
-def test_a_run_on_the_sample_says_so_and_suggests_the_tasks_text(toy, caplog):
-    run_job("train", corpus={"max_tokens": 2000}, task={"name": "sentiment", "train": toy / "labels.tsv"}, workers=1)
-    assert "small sample" in caplog.text and "corpus.add=[task]" in caplog.text
+@pytest.mark.parametrize("name", ["sentiment", "classification"])
+def test_a_users_own_table_is_also_the_text_that_is_learned_from(toy, name):
+    found = run_job("train", task={"name": name, "train": toy / "labels.tsv"}, workers=1).fields
+    assert list(found["plan"]["sources"]) == ["task"] and found["settings"]["task.model"] == "full"

@@ -76,7 +76,7 @@ def test_a_seed_fixes_the_fit_and_the_batch_size_does_not_change_the_answers(tas
     assert all(same) and not all(other)
     noisy = Vectors(WORDS, VECTORS.matrix[::-1])
     assert task.answers(fits[0], noisy, "dev", "cpu", 1) == task.answers(fits[0], noisy, "dev", "cpu", 10**6)
-    assert task.predict(fits[0], VECTORS, "dev", "cpu") == {"dev.txt": toy_file(name, 30, 1)}
+    assert task.outputs(fits[0], VECTORS, "cpu").files["dev.txt"] == toy_file(name, 30, 1)
 
 
 def test_vectors_stay_frozen_unless_fine_tuned(task_of):
@@ -94,7 +94,7 @@ def test_f1_is_seqevals_on_the_written_predictions_and_a_new_label_is_an_error(t
     fitted = task.fit(VECTORS, 0, "cpu")
     gold, predicted = (
         [[line.split()[1] for line in block.split("\n")] for block in text.strip().split("\n\n")]
-        for text in (dev, task.predict(fitted, VECTORS, "dev", "cpu")["dev.txt"])
+        for text in (dev, task.outputs(fitted, VECTORS, "cpu").files["dev.txt"])
     )
     assert 50 < task.score(fitted, VECTORS, "dev", "cpu").value == pytest.approx(100 * f1_score(gold, predicted))
     assert f1_score(gold, predicted) < 1 and "Nemo (2)" in task.check_words(VECTORS)[0]
@@ -115,7 +115,7 @@ def test_similarity_is_spearman_of_cosines_without_dev_pairs_in_test(write):
     assert scores.value == pytest.approx(100 * spearmanr(cosines, [pair[2] for pair in pairs]).statistic)
     assert scores.details == pytest.approx({"coverage": 1100 / 12, "pairs_covered": 500 / 6, "pairs_left_out": 1})
     fewer = Vectors(["cat", "dog", "the", "Rome"], np.eye(4, dtype=np.float32))
-    assert task.on_vocabulary(fewer).score({}, VECTORS, "test", "cpu").details["pairs_covered"] == 50  # those scored
+    assert task.relative_to(fewer).score({}, VECTORS, "test", "cpu").details["pairs_covered"] == 50  # those scored
 
 
 def test_dims_is_the_mean_over_prefixes(task_of):
@@ -159,8 +159,8 @@ def test_sentiment_defaults_to_the_cased_trees(data):
 @pytest.mark.parametrize("name", ["sentiment", *NEURAL])
 def test_the_training_text_holds_nothing_of_dev(task_of, name):
     task = task_of(name, toy_file(name, 30, 1).replace("Rome", "Paris"), dims=(4,))
-    assert len(task.training_text()) == 60 and any("Paris" in words for words in task.held_out_text())
-    assert {word for sentence in task.training_text() for word in sentence} == set(WORDS)
+    assert len(task.text().training) == 60 and any("Paris" in words for words in task.text().held_out)
+    assert {word for sentence in task.text().target for word in sentence} == set(WORDS)
 
 
 def test_whitened_rows_have_unit_covariance_under_the_roots_of_their_counts():

@@ -1,4 +1,4 @@
-"""What every kind of model must do. A new kind needs an example in `MAKERS`."""
+"""What every kind of vectors must do. A new kind needs an example in `MAKERS`."""
 
 from functools import partial
 
@@ -7,7 +7,8 @@ import pytest
 
 import curriculum
 from curriculum.corpus.tokeniser import Tokeniser
-from curriculum.files.models import MODELS, packed, unpacked
+from curriculum.files.arrays import write_arrays
+from curriculum.files.models import MODELS, model_class, packed, unpacked
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.study.kept import load_arrays
 from curriculum.tasks.loading import load_task
@@ -49,7 +50,7 @@ def model(request, manual, toy_corpus):
 
 
 def test_every_kind_has_an_example():
-    assert set(MODELS) <= set(MAKERS)
+    assert {kind for kind in MODELS if model_class(kind).family == "vectors"} <= set(MAKERS)
 
 
 def test_it_embeds_words_and_encodes_raw_text(model):
@@ -69,7 +70,7 @@ def test_cutting_keeps_the_first_dimensions(model):
 
 
 def test_it_saves_and_loads_itself_without_pickling(model, tmp_path):
-    save_arrays(tmp_path / "model.npz", packed(model))
+    write_arrays(tmp_path / "model.npz", packed(model))
     loaded = unpacked(load_arrays(tmp_path / "model.npz"))
     assert type(loaded) is type(model) and loaded.tokeniser == model.tokeniser
     np.testing.assert_array_equal(loaded.encode(["cata, qqq lawb"]), model.encode(["cata, qqq lawb"]))

@@ -26,7 +26,7 @@ def dry_run(job: str, inputs: Inputs, workload: Workload) -> Result:
         if text.folds:
             evaluators[text.folds.evaluator.name] = text.folds.evaluator
         if workload.trainings:
-            training = seconds_of_a_training(text.corpus, text.recipe)
+            training = seconds_of_a_training(text.corpus, text.recipe, inputs.pool)
             if training is None:
                 remarks.append("That leaves out your own learner's time.")
             first, further = seconds_to_prepare(text.corpus, text.recipe)

@@ -66,7 +66,7 @@ def run_job(job: str | None = None, *, command: str = "", skip_taken: bool = Fal
         request = checked_request({"job": job} | values)
         settings = request.job.settings
         out = Path(settings.out or stack.enter_context(tempfile.TemporaryDirectory())).expanduser()
-        pool = stack.enter_context(Pool(workers_for(settings, request.needs), settings.executor))
+        pool = stack.enter_context(Pool(workers_for(settings), settings.executor))
         inputs = load(request, pool)
         workload = request.job.workload(inputs)
         outputs = [] if skip_taken else [*_ALWAYS_WRITTEN, *workload.files, *figures_in(out)]

@@ -1,5 +1,6 @@
 """`learner=distil`: static vectors that mimic a transformer on the text which the plan chooses."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +14,7 @@ from curriculum.corpus.corpus import Corpus
 from curriculum.files.workspace import Workspace
 from curriculum.learners.distil.baseline import TeacherModel
 from curriculum.learners.distil.fitting import Matrix, fitted, ordered, prior_table, token_table
-from curriculum.learners.distil.reading import Reading, reading_of
+from curriculum.learners.distil.reading import Reading, reading_of, within_limit
 from curriculum.learners.distil.teacher import DEFAULT_TEACHER, Teacher
 from curriculum.learners.learner import Learner, Progress, Rival, Teaching, Trained, ignore_progress
 from curriculum.learners.rotating import rotated
@@ -97,8 +98,10 @@ class Distil(Learner[DistilSettings]):
     def model(self) -> TeacherModel:
         return TeacherModel(self._teacher, Pool(1))
 
-    def read(self, plan: Plan, pool: Pool) -> None:
-        self._teacher.read([*self._piece_texts, *self._reading(plan).texts], pool)
+    def read(self, plan: Plan, pool: Pool, texts: Sequence[str] = ()) -> None:
+        stripped = [text.strip() for text in texts]
+        parts = itertools.chain.from_iterable(within_limit(stripped, self._teacher.pieces, self._teacher.longest))
+        self._teacher.read([*self._piece_texts, *self._reading(plan).texts, *parts], pool)
 
     def train(self, plan: Plan, seed: int, progress: Progress = ignore_progress) -> Trained:
         """Nothing in it is random. A seed acts through the plan, by the text that it draws."""

@@ -31,6 +31,7 @@ from curriculum.learners.settings import OBSERVES, RANGE, Checkpoints, LearnerSe
 from curriculum.models.language.decoder import HEAD_WIDTH, Decoder
 from curriculum.models.language.muon import Muon
 from curriculum.plans.plan import Plan
+from curriculum.runtime.allocating import keep_freed_memory
 from curriculum.runtime.devices import has_fast_bfloat16
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.ranges import Range
@@ -38,9 +39,10 @@ from curriculum.runtime.seeds import derive_seed, generator, seeded_torch
 from curriculum.runtime.settings import Count
 from curriculum.runtime.workers import single_threaded
 
-_EMBEDDING_RATE = 10.0  # these two are Adam's, in units of `embedding.lr`
-_HEAD_RATE = 0.3
-_MOMENTUM = 0.9
+_EMBEDDING_RATE = 10.0  # these three are in units of `embedding.lr`
+_HEAD_RATE = 0.25
+_PAIR_RATE = 10.0
+_MOMENTUM = 0.85
 _COOLDOWN = 0.6  # the share of the steps over which the rates fall to nothing
 _LOSS_WINDOWS = 16
 _SCORED_PIECES = 4096  # at a time
@@ -193,6 +195,7 @@ class Transformer(Learner[TransformerSettings]):
 
     def _steps(self, decoder: Decoder, batches: Sequence[PieceIds], total: int) -> Iterator[int]:
         """Each trains on a batch, and gives its share of the `total` of the plan's tokens."""
+        keep_freed_memory()
         device = torch.device(self.settings.device)
         dtype = torch.bfloat16 if has_fast_bfloat16(self.settings.device) else torch.float32
         rate = self.settings.lr
@@ -203,17 +206,18 @@ class Transformer(Learner[TransformerSettings]):
         optimisers = [
             Muon(decoder.blocks.parameters(), rate, _MOMENTUM, dtype),
             torch.optim.Adam(ends, betas=(0.8, 0.95), fused=True),
+            torch.optim.Adagrad(decoder.pairs.parameters(), _PAIR_RATE * rate),
         ]
         groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
         for step, batch in enumerate(batches):
             for group, highest in groups:
                 group["lr"] = highest * min((1 - step / len(batches)) / _COOLDOWN, 1)
             with torch.enable_grad(), torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-                loss = decoder.losses(self._tensor(batch)).mean()
-            loss.backward()
-            for optimiser in optimisers:
-                optimiser.step()
-                optimiser.zero_grad()
+                decoder.backward(self._tensor(batch))
+            with torch.sparse.check_sparse_tensor_invariants(enable=False):
+                for optimiser in optimisers:
+                    optimiser.step()
+            decoder.zero_grad()
             yield total * (step + 1) // len(batches) - total * step // len(batches)
 
     def _tensor(self, windows: PieceIds) -> torch.Tensor:

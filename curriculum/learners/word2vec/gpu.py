@@ -74,6 +74,19 @@ def resident_programs(multiprocessors: int, warps: int) -> int:
     return multiprocessors * max(_MULTIPROCESSOR_REGISTERS // (THREAD_REGISTERS * 32 * warps), 1)
 
 
+def held_numbers(settings: EmbeddingSettings) -> int:
+    """The numbers of a program's rows, before and after its updates."""
+    group = settings.negative_reuse
+    return (
+        2 * _block(max(settings.dim, 16)) * (_block(group + 2 * settings.window) + _block(group + settings.negatives))
+    )
+
+
+def fits_in_registers(settings: EmbeddingSettings) -> bool:
+    """Half of them are needed for its other values. Past that it spills, and another back end may be quicker."""
+    return held_numbers(settings) <= _MULTIPROCESSOR_REGISTERS // 2
+
+
 def _block(size: int) -> int:
     return 1 << (size - 1).bit_length()
 
@@ -101,6 +114,7 @@ class GpuUpdate:
         model.inputs.data = inputs[:, : schedule.dim]
         model.outputs.data = outputs[:, : schedule.dim]
         width = inputs.shape[1]
+        self.warps = min(_block(math.ceil(held_numbers(settings) / (64 * 32))), 16)  # so that a thread holds about 64
         block = _block(SEGMENT + 12 * settings.window)
         rates, l1 = (
             F.pad(values, (0, width - schedule.dim)).to(self._device)
@@ -140,12 +154,6 @@ class GpuUpdate:
             programs = min(programs, resident_programs(multiprocessors, self.warps))
         gains = on_device(row_gains(plan.vocabulary.counts, settings, programs), self._device)
         self.arguments |= {"in_gains": gains[0], "out_gains": gains[1].clone()}  # the copy is aligned
-
-    @property
-    def warps(self) -> int:
-        """Enough that a thread holds about 64 numbers of the rows, before and after."""
-        held = 2 * self.arguments["WIDTH"] * (self.arguments["IN_ROWS"] + self.arguments["OUT_ROWS"])
-        return min(_block(math.ceil(held / (64 * 32))), 16)
 
     def __call__(self, segments: Tensor, *, record: bool = False) -> tuple[Tensor, Tensor]:
         """Launches the kernel. With `record`, the two tensors hold its draws: see `kept` and `drawn` there."""

@@ -1,6 +1,9 @@
 """Checks the Triton kernel against autograd on the user's own GPU, before it is trusted with a training."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +12,17 @@ from numpy.typing import NDArray
 
 from curriculum.learners.word2vec.gpu import GpuUpdate, segments_of
 from curriculum.learners.word2vec.settings import EmbeddingSettings
+from curriculum.models.word2vec import draws
 from curriculum.models.word2vec.cbow import CBOW
 from curriculum.models.word2vec.sampling import Batch, NegativeSampling
 from curriculum.plans.plan import Plan
+from curriculum.runtime.cache import digest, fingerprint
 from curriculum.runtime.errors import FatalError
 
 _EXAMPLES = 16
 _MOST_SEGMENTS = 1000
 _TOLERANCE = 0.01  # of the largest change
-_ADVICE = "Train with embedding.backend=torch, which also uses the GPU, and please report this with your GPU's name."
-_PASSED: set[object] = set()  # the devices and shapes that this process has checked
+_RATE = 0.05  # at a far lower one, the updates would be lost in rounding
 
 
 class Drawn(NamedTuple):
@@ -32,18 +36,21 @@ class Drawn(NamedTuple):
     read: int  # the tokens before it
 
 
+def kernel_fault(plan: Plan, settings: EmbeddingSettings) -> str | None:
+    """Why the kernel cannot be used. That it can is kept in the cache, for this kind of GPU and these shapes."""
+    gpu = "interpreted" if settings.device == "cpu" else torch.cuda.get_device_name(settings.device)
+    shapes = settings.dim, settings.window, settings.negatives, settings.negative_reuse, settings.dimensions
+    source = digest(Path(draws.__file__).with_name("gpu_kernel.py"))
+    key = fingerprint(gpu, version("triton"), torch.__version__, source, shapes)
+    try:
+        plan.corpus.workspace.cache.entry("kernels", key, lambda _: check_kernel(plan, replace(settings, lr=_RATE)))
+    except FatalError as error:
+        return str(error)
+    return None
+
+
 def check_kernel(plan: Plan, settings: EmbeddingSettings) -> None:
-    """Stops the run if the kernel fails, or if its first updates are not those of autograd."""
-    shape = (
-        settings.device,
-        settings.dim,
-        settings.window,
-        settings.negatives,
-        settings.negative_reuse,
-        settings.dimensions,
-    )
-    if shape in _PASSED:
-        return
+    """Raises if the kernel fails, or if its first updates are not those of autograd."""
     start, ours, reference = (_seeded_model(plan, settings) for _ in range(3))
     examples: list[Drawn] = []
     try:
@@ -52,22 +59,20 @@ def check_kernel(plan: Plan, settings: EmbeddingSettings) -> None:
             if len(examples) >= _EXAMPLES:
                 break
     except Exception as error:  # compiling and launching raise errors of many kinds
-        raise FatalError(f"The Triton kernel cannot run on {settings.device} ({error!r:.300}). {_ADVICE}") from error
+        raise FatalError(f"The Triton kernel cannot run on {settings.device} ({error!r:.300})") from error
     replay(reference, examples, settings, plan.tokens * settings.passes)
     for name in ("inputs", "outputs"):
         before, found, expected = (getattr(model, name).detach().cpu() for model in (start, ours, reference))
         if not (found - expected).abs().max() <= _TOLERANCE * (expected - before).abs().max():
-            raise FatalError(f"The Triton kernel's updates on {settings.device} differ from autograd's. {_ADVICE}")
-    if examples:
-        _PASSED.add(shape)
+            raise FatalError(f"The Triton kernel's updates on {settings.device} differ from autograd's")
 
 
 def _seeded_model(plan: Plan, settings: EmbeddingSettings) -> CBOW:
     """The same model at every call. A deep copy would lose the padding of its rows, which the kernel needs."""
     model = CBOW(len(plan.vocabulary.words), settings.dim, schedule=settings.dimensions.schedule(settings.dim))
-    draws = torch.Generator().manual_seed(0)
+    rng = torch.Generator().manual_seed(0)
     for matrix in (model.inputs, model.outputs):
-        matrix.data.normal_(0, settings.dim**-0.5, generator=draws)
+        matrix.data.normal_(0, settings.dim**-0.5, generator=rng)
     return model
 
 

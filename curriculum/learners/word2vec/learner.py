@@ -21,9 +21,9 @@ from curriculum.learners.tuner import Tuner
 from curriculum.learners.word2vec.batched import loss_sample, train_batched
 from curriculum.learners.word2vec.collapse import collapse_in
 from curriculum.learners.word2vec.fused import train_fused
-from curriculum.learners.word2vec.gpu import side_by_side, train_on_gpu
-from curriculum.learners.word2vec.kernel_check import check_kernel
-from curriculum.learners.word2vec.settings import EmbeddingSettings, can_run_triton
+from curriculum.learners.word2vec.gpu import fits_in_registers, side_by_side, train_on_gpu
+from curriculum.learners.word2vec.kernel_check import kernel_fault
+from curriculum.learners.word2vec.settings import NEEDS_TRITON, EmbeddingSettings, can_run_triton
 from curriculum.learners.word2vec.threaded import train_threaded
 from curriculum.learners.word2vec.tuning import Word2VecTuner, word2vec_cost
 from curriculum.models.word2vec.cbow import CBOW, PositionalCBOW
@@ -33,7 +33,7 @@ from curriculum.models.word2vec.sampling import Batch, NegativeSampling
 from curriculum.models.word2vec.skipgram import SkipGram
 from curriculum.models.word2vec.subwords import composition_of
 from curriculum.plans.plan import Plan
-from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.errors import CurriculumError, FatalError
 from curriculum.runtime.progress import log, progress_bar
 from curriculum.runtime.seeds import derive_seed
 from curriculum.runtime.workers import single_threaded
@@ -46,6 +46,7 @@ BACKENDS = {"fused": train_fused, "torch": train_batched, "triton": train_on_gpu
 _LARGEST = 1e4  # healthy weights stay below about 20
 _COST_OF_A_MINUTE = 1.3e12  # roughly, on a Zen 3 core
 _TIMED_TOKENS = 1_000_000
+_QUICKEST: dict[object, str] = {}  # the back end for each kind of training that this process has timed
 
 
 class Training(NamedTuple):
@@ -87,18 +88,41 @@ class Word2Vec(Learner[EmbeddingSettings]):
 
     @property
     def backend(self) -> str:
-        """On a GPU, `auto` is the Triton kernel wherever that applies, which a search may change with each trial."""
-        backend = self.settings.resolved(1).backend
-        if backend != "auto":
-            return backend
-        return "triton" if self._is_plain and can_run_triton() else "torch"
+        """As far as can be told without a GPU. `auto` is left where `chosen_backend` must time the choices."""
+        settings = self.settings.resolved(1)
+        is_clear = settings.backend == "auto" and self._is_plain and can_run_triton() and fits_in_registers(settings)
+        return "triton" if is_clear else settings.backend
+
+    def chosen_backend(self, plan: Plan) -> Self:
+        """The learner with the back end that it will train by. A choice that `auto` made is in the run's warnings."""
+        settings = self.settings.resolved(plan.corpus.epochs)
+        if settings.backend == "triton" and (problem := kernel_fault(plan, settings)):
+            raise FatalError(f"{problem}. Use embedding.backend=auto.")
+        if settings.backend != "auto":
+            return replace(self, settings=settings)
+        fault: str | None = "The Triton kernel trains plain CBOW alone"
+        if self._is_plain:
+            fault = kernel_fault(plan, settings) if can_run_triton() else NEEDS_TRITON
+        choices = {
+            name: replace(self, settings=replace(settings, backend=name).resolved(1)) for name in ("torch", "fused")
+        }
+        if not fault:
+            choices["triton"] = replace(self, settings=replace(settings, backend="triton"))
+            if fits_in_registers(settings):
+                return choices["triton"]
+        kind = self.name, settings.device, settings.dim, settings.subwords, settings.positions, tuple(choices)
+        if kind not in _QUICKEST:
+            _QUICKEST[kind] = min(choices, key=lambda name: choices[name].estimate_seconds(plan))
+        reason = fault or f"At embedding.dim={settings.dim} the Triton kernel outgrows a GPU's registers"
+        log.warning(f"{reason}, so a short timing chose embedding.backend={_QUICKEST[kind]}.")
+        return choices[_QUICKEST[kind]]
 
     @property
     def _is_plain(self) -> bool:
         return self.name == "cbow" and self.settings.subwords == "none" and not self.settings.positions
 
     def begin(self, plan: Plan, seed: int) -> Training:
-        settings = self.settings.resolved(plan.corpus.epochs)
+        settings = self.chosen_backend(plan).settings
         network, subwords = self.network(plan, seed)
         inherited = self._continue_from_init(network, plan) if settings.init else None
         sample = loss_sample(network, plan, settings, seed)
@@ -116,9 +140,7 @@ class Word2Vec(Learner[EmbeddingSettings]):
         return Training(curve.following(steps) if curve else steps, so_far)
 
     def _steps(self, network: NegativeSampling, plan: Plan, settings: EmbeddingSettings, seed: int) -> Iterator[int]:
-        if self.backend == "triton":
-            check_kernel(plan, settings)
-        train = train_threaded if settings.threads > 1 else BACKENDS[self.backend]
+        train = train_threaded if settings.threads > 1 else BACKENDS[settings.backend]
         return train(network, plan, settings, seed)
 
     def network(self, plan: Plan, seed: int) -> tuple[NegativeSampling, Subwords | None]:
@@ -172,17 +194,23 @@ class Word2Vec(Learner[EmbeddingSettings]):
         return _side_by_side if self.backend == "triton" else None
 
     def estimate_seconds(self, plan: Plan) -> float:
-        """Times the start of a training, after a first stretch that compiles the kernel and warms the device up."""
+        """Times the start of a training. The set-up, up to the end of the first step, is counted once."""
+        settings = self.chosen_backend(plan).settings
         network, _ = self.network(plan, 0)
-        read = 0
-        for limit in (_TIMED_TOKENS // 4, _TIMED_TOKENS):
-            start = time.perf_counter()
-            steps = self._steps(network, plan, self.settings.resolved(1), 0)
-            read = 0
-            while read < limit and (tokens := next(steps, 0)):
-                read += tokens
+
+        def now() -> float:
             network.outputs[0, 0].item()  # it waits for a GPU to finish
-        return (time.perf_counter() - start) * plan.tokens * self.settings.passes / read
+            return time.perf_counter()
+
+        next(self._steps(network, plan, settings, 0))  # it compiles the kernel
+        start = now()
+        steps = self._steps(network, plan, settings, 0)
+        first = next(steps)
+        begun = now()
+        read = 0
+        while read < _TIMED_TOKENS and (tokens := next(steps, 0)):
+            read += tokens
+        return begun - start + (now() - begun) * (plan.tokens * settings.passes - first) / max(read, 1)
 
     def _trained(
         self, network: NegativeSampling, plan: Plan, subwords: Subwords | None, inherited: Vectors | None

@@ -4,7 +4,9 @@ import importlib.util
 import math
 import os
 import shutil
+import sysconfig
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -32,6 +34,7 @@ Architecture = Literal["cbow", "skipgram"]
 Small = Annotated[int, Field(ge=1, le=100)]
 
 _SAFE_RATES = Range(0.015, 0.18, "log")  # above these, CBOW is close to collapsing
+NEEDS_TRITON = "The GPU kernel needs Triton, a C compiler and Python's headers, and one of them is missing"
 _SWITCH = Choice([False, True])
 
 
@@ -93,8 +96,6 @@ class EmbeddingSettings(LearnerSettings):
     def resolved(self, epochs: int) -> Self:
         if self.backend == "triton" and self.device == "cpu" and os.environ.get("TRITON_INTERPRET") != "1":
             raise self.refusal("backend", "it needs a GPU, so give device=cuda")
-        if self.backend == "triton" and self.device != "cpu" and not _has_c_compiler():
-            raise self.refusal("backend", "Triton needs a C compiler. Install gcc or clang, or name one in CC")
         backend = self.backend
         if backend == "auto" and self.batch_size != EmbeddingSettings.batch_size:
             backend = "torch"
@@ -130,8 +131,9 @@ class EmbeddingSettings(LearnerSettings):
 
 
 def can_run_triton() -> bool:
-    return importlib.util.find_spec("triton") is not None and _has_c_compiler()
+    return importlib.util.find_spec("triton") is not None and _can_compile()
 
 
-def _has_c_compiler() -> bool:
-    return bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
+def _can_compile() -> bool:
+    has_compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
+    return bool(has_compiler) and Path(sysconfig.get_path("include"), "Python.h").exists()
