@@ -239,7 +239,7 @@ def _unnamed_header(file: InputFile, rows: list[Row], places: Sequence[int]) -> 
         below = Table(file, [], rows[place + 1 :])
         if _stands_out(rows[place], below):
             found = place
-        elif _is_like(rows[place], below) or len(rows[place].cells) == below.width:
+        elif _is_like(rows[place], below) or (len(rows[place].cells) == below.width and not _has_classes(below)):
             break
     return found
 
@@ -262,5 +262,8 @@ def _stands_out(row: Row, below: Table) -> bool:
     ):
         return True
     are_names = all(len(cell.split()) <= _LONGEST_NAME or cell.endswith("?") for cell in row.cells)
-    has_classes = any(cell and below.recurs(n) and len(below.values(n)) <= _MOST_CLASSES for n, cell in cells.items())
-    return are_names and has_classes and not _is_like(row, below)
+    return are_names and _has_classes(below, [n for n, cell in cells.items() if cell]) and not _is_like(row, below)
+
+
+def _has_classes(table: Table, columns: Iterable[int] = range(100)) -> bool:
+    return any(n < table.width and table.recurs(n) and len(table.values(n)) <= _MOST_CLASSES for n in columns)

@@ -206,6 +206,10 @@ def _read_text(file: InputFile) -> Table:
         values += _row(path, line, fields[-dim:]).tobytes()
     if count is not None and count != len(words):
         raise at_line(path, 1, f"the header claims {count:,} words but {len(words):,} follow. Copy the file again.")
+    if count is None and sum(number(word) is not None and not word.isdigit() for word in words) > len(words) / 2:
+        raise CurriculumError(
+            f"{path} has only numbers and no words, as the projector's file does. Put each word before its row."
+        )
     return words, np.frombuffer(values, dtype=np.float32).reshape(len(words), dim)
 
 

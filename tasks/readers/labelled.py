@@ -40,6 +40,7 @@ from curriculum.tasks.readers.sentence import Sentence, length_fault
 from curriculum.tasks.settings import FileSettings
 
 _MOST_CATEGORIES = 100  # in a column that might be the label
+_WHAT_A_TEXT_IS_ABOUT = ("target", "topic")  # and so the label only where no other column could be
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "x"), True) | dict.fromkeys(("0", "0.0", "false", "no", ""), False)
 _LABEL_FIRST = re.compile(r"\s*(?P<label>[^\s,;|\"]+) +(?P<text>.*)", re.S)
 _LABEL_LAST = re.compile(r"""(?P<text>.*)(?:@|(?<=[.!?"')\]]) +)(?P<label>[\w-]+)\s*""", re.S)
@@ -287,6 +288,11 @@ def _label_column(table: Table, settings: FileSettings, texts: Sequence[int], na
         pairs = {(row.cell(column), row.cell(label)) for row in table.rows}
         mirrors = len(pairs) == len(table.values(column)) == len(table.values(label))  # as a label and its number do
         if not mirrors and len(table.values(column)) <= _MOST_CATEGORIES:
+            if label in find_columns(table.header, _WHAT_A_TEXT_IS_ABOUT) and not table.numeric(label):
+                raise CurriculumError(
+                    f"{table.file}: the label could be in column {table.name(label)} or in column "
+                    f"{table.name(column)}, which both hold categories. Set task.label_column."
+                )
             log.warning(
                 f"{table.file}: column {table.name(label)} was read as the label, but column {table.name(column)} "
                 "holds categories too. task.label_column decides."

@@ -42,11 +42,11 @@ def split_files(settings: FileSettings, workspace: Workspace) -> Files:
 def _located(settings: FileSettings, workspace: Workspace) -> Files:
     data = workspace.data
     given = {split: task_files(name) for split in SPLITS if (name := getattr(settings, split))}
-    dataset = settings.dataset or settings.kind.datasets[0]
     if "train" in given and (named := _by_name(given["train"])):
         return given | {split: files for split, files in named.items() if split == "train" or split not in given}
     if "train" in given:
         return _by_section(given["train"]) if len(given) == 1 else given
+    dataset = settings.dataset or settings.kind.datasets[0]
     if dataset == "ptb":
         return _by_section(task_files(str(data.find(catalogue.PENN_TREEBANK)))) | given
     if dataset == "sst":

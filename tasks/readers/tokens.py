@@ -16,6 +16,7 @@ from curriculum.files.tables import SEPARATORS, Row, form_of, separator_of, stre
 from curriculum.files.text import read_lines, split_fields
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
+from curriculum.tasks.readers.label_lists import listed_labels
 from curriculum.tasks.readers.sentence import Sentence, check_length
 from curriculum.tasks.settings import FileSettings
 
@@ -163,8 +164,8 @@ def _as_lines(file: InputFile) -> Iterator[tuple[int, str]]:
 def _items(cell: str) -> list[str]:
     try:
         items = json.loads(cell) if cell.startswith("[") else []
-    except (ValueError, RecursionError):
-        return []
+    except (ValueError, RecursionError):  # as Python or NumPy prints it
+        items = (re.match(r"""\[\s*['"\d]""", cell) and listed_labels(cell)) or []
     return [re.sub(r"[\t\r\n]", " ", cell_text(item)) for item in items]
 
 
