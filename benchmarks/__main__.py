@@ -11,6 +11,8 @@ from typing import Any
 
 TIMED = {
     "language-models": "scale.language_models",
+    "choosing": "language_speed.choosing",
+    "nanogpt": "language_speed.against_nanogpt",
     "billion": "scale.billion",
     "features": "features.cost",
     "annotation": "features.annotation",
@@ -24,6 +26,8 @@ TIMED = {
     "nearest": "neighbours.search",
 }
 UNTIMED = {
+    "chosen-text": "language.scores",
+    "wide": "language.width",
     "long-sentences": "scale.long_sentences",
     "thread-scores": "threads.scores",
     "classifiers": "full_models.classifiers",

@@ -2,12 +2,13 @@
 
 import multiprocessing
 import os
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import psutil
 
@@ -42,3 +43,23 @@ def isolated(work: Callable[[], Result]) -> Measured[Result]:
                 memory = process.memory_info()
                 peak = max(peak, memory.rss - memory.shared)
         return replace(future.result(), gigabytes=peak / 1e9)
+
+
+def command_measured(command: Sequence[str], **options: Any) -> Measured[None]:
+    """A whole command, with the memory of all its processes together."""
+    peak = 0
+
+    def run() -> None:
+        nonlocal peak
+        with tempfile.TemporaryFile() as output:
+            process = psutil.Popen(command, stdout=output, stderr=output, **options)
+            while process.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    memories = [each.memory_info() for each in (process, *process.children(recursive=True))]
+                    peak = max(peak, sum(memory.rss - memory.shared for memory in memories))
+                time.sleep(0.1)
+            if process.returncode:
+                output.seek(0)
+                raise RuntimeError(output.read().decode())
+
+    return replace(timed(run), gigabytes=peak / 1e9)

@@ -1,71 +1,43 @@
-"""A small causal language model, whose mix of two sources is searched against its loss on held-out text.
+"""Your own trainer as the learner: a small GPT-2 on bytes, under Hugging Face's `Trainer`.
 
-The sources are the built-in Wikipedia sample and the news that comes with gensim; the held-out text is other news.
-Run it with `python examples/language_model.py`.
+curriculum task=language_model task.train=SAMPLE corpus.path=POOL learner.custom=examples/language_model.py:learn
 """
 
 import tempfile
-import zlib
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any
 
 import torch
-from gensim.test.utils import datapath
-from torch import Tensor, nn
+from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments, set_seed
 
-import curriculum
-
-WORDS, WIDTH, SPAN, BATCH = 1024, 32, 16, 32
+END, CONTEXT = 256, 128
 
 
-def encoded(tokens: Iterable[str]) -> Tensor:
-    return torch.tensor([zlib.crc32(token.lower().encode()) % WORDS for token in tokens])
+def encoded(text: str) -> list[int]:
+    return [*text.encode(), END]
 
 
-class LanguageModel(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.words, self.out = nn.Embedding(WORDS, WIDTH), nn.Linear(WIDTH, WORDS)
-        self.rnn = nn.GRU(WIDTH, WIDTH, batch_first=True)
-
-    def forward(self, ids: Tensor) -> Tensor:
-        """The mean loss of predicting each token of `ids` [texts, tokens] from those before it."""
-        logits = self.out(self.rnn(self.words(ids[:, :-1]))[0])
-        return nn.functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten())
+class InOrder(Trainer):
+    def _get_train_sampler(self, *_: Any) -> Any:  # Trainer's own would shuffle the curriculum away
+        return torch.utils.data.SequentialSampler(self.train_dataset)
 
 
-def learn(paragraphs: Iterable[list[str]], seed: int) -> LanguageModel:
-    torch.manual_seed(seed)
-    model, ids = LanguageModel(), encoded(token for paragraph in paragraphs for token in paragraph)
-    optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
-    for batch in ids.unfold(0, SPAN + 1, SPAN).split(BATCH):
-        optimiser.zero_grad()
-        model(batch).backward()
-        optimiser.step()
-    return model
-
-
-def likelihood(texts: list[Tensor]) -> Callable[[LanguageModel], list[float]]:
-    """A score for each text, higher being better, so that the interval can resample the texts."""
-    return torch.no_grad()(lambda model: [-float(model(ids[None])) for ids in texts])
-
-
-def main() -> curriculum.Result:
-    news = Path(datapath("lee_background.cor")).read_text(encoding="utf-8").splitlines()
+def learn(paragraphs: Any, seed: int, lr: float = 3e-3) -> Callable[[list[str]], list[float]]:
+    set_seed(seed)
+    shape = {"n_positions": CONTEXT, "n_embd": 64, "n_layer": 2, "n_head": 2}
+    model = GPT2LMHeadModel(GPT2Config(vocab_size=END + 1, bos_token_id=END, eos_token_id=END, **shape))
+    ids = torch.tensor([END, *(each for text in paragraphs.texts() for each in encoded(text))])
+    rows = [{"input_ids": row, "labels": row} for row in ids.unfold(0, CONTEXT, CONTEXT)]
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "news.txt")).write_text("\n".join(news[:260]), encoding="utf-8")
-        corpus = curriculum.load_corpus(add=[path], workers=1)
-    held_out = [encoded(corpus.tokeniser(text)[:100]) for text in news[260:]]
-    return curriculum.run_job(
-        corpus=corpus,
-        learner=learn,
-        task=likelihood(held_out[0::2]),
-        test=likelihood(held_out[1::2]),
-        plan={"tokens": 20_000},
-        search={"name": "tpe", "space": ["sources"], "trials": 3, "confirm_seeds": 4},
-        workers=1,
-    )
+        quiet = {"save_strategy": "no", "report_to": "none", "disable_tqdm": True}
+        options = TrainingArguments(folder, num_train_epochs=1, learning_rate=lr, seed=seed, **quiet)
+        InOrder(model, options, train_dataset=rows).train()
+    model.eval()
 
+    @torch.no_grad()
+    def nats(text: str) -> float:
+        ids = torch.tensor([END, *encoded(text)], device=model.device)
+        windows = (ids[None, start : start + CONTEXT] for start in range(0, len(ids) - 1, CONTEXT - 1))
+        return sum(float(model(window, labels=window).loss) * (window.shape[1] - 1) for window in windows)
 
-if __name__ == "__main__":
-    print(main())
+    return lambda texts: list(map(nats, texts))

@@ -13,7 +13,7 @@ from curriculum.files.columns import Table, find_columns, names_in
 from curriculum.files.reading import InputFile
 from curriculum.files.records import cell_text
 from curriculum.files.tables import SEPARATORS, Row, form_of, separator_of, stream_rows
-from curriculum.files.text import read_lines, split_fields
+from curriculum.files.text import first_lines, read_lines, split_fields
 from curriculum.runtime.errors import CurriculumError, at_line, excerpt
 from curriculum.runtime.notes import note
 from curriculum.tasks.readers.label_lists import listed_labels
@@ -26,6 +26,7 @@ _OTHER_NAMES = ("tag", "tags", "label", "labels", "ner", "ner tag", "ner tags", 
 _HEADED = (*_OTHER_NAMES, "pos tag", "pos tags")
 _CONLLU_WIDTH = 10
 _HEAD = 20_000
+_PRINTED_LIST = re.compile(r"""\[(['"]+)[^'"]+\1(,? |\])""")
 _NESTED = re.compile(r'\{".*\}$|\[(".*"|\d+, .*|[\[{].+)\]$')
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
 _MULTIWORD = re.compile(r"^(\d{1,4})-(\d{1,4})\t([^\t]+)", re.M)
@@ -109,7 +110,8 @@ def read_columns(file: InputFile, settings: FileSettings) -> Columns:
 def column_blocks(file: InputFile, settings: FileSettings, size: int | None) -> Iterator[Columns]:
     """The file in blocks of `size` sentences. Its first lines decide the layout."""
     form = form_of(file)
-    rest = read_lines(file) if form == "text" else _as_lines(file)
+    has_lists = form == "text" and any(map(_PRINTED_LIST.search, first_lines(file, 3)))
+    rest = read_lines(file) if form == "text" and not has_lists else _as_lines(file)
     head = list(itertools.islice(rest, _HEAD))
     data = [text.strip(" \t") for _, text in head if text.strip() and not text.startswith(("#", "-DOCSTART-"))][:2000]
     empty = CurriculumError(f"{file} holds no sentences. Give a token a line, and a blank line after each sentence.")
@@ -150,8 +152,8 @@ def _as_lines(file: InputFile) -> Iterator[tuple[int, str]]:
             if row.line > previous + 1:
                 yield row.line, ""
             yield row.line, "\t".join(row.cells[margin:])
-        elif not row.line:
-            yield 0, "\t".join(row.cells[column] for column in listed)
+        elif not any(lists) and not previous:  # the header
+            yield row.line, "\t".join(map(row.cell, listed))
         elif any(_NESTED.match(item) for items in lists for item in items):
             file.bad_row(row.line, "a list holds nested lists or objects. Give flat lists of tokens and of tags.")
         elif len(set(lengths := list(map(len, lists)))) > 1:

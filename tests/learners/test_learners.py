@@ -1,4 +1,3 @@
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -160,11 +159,6 @@ def test_the_fasttext_example_runs_on_the_sample(cli, tmp_path):
         vectors.embed(["anarchisticalness", "anarchist", "1990"]) - vectors.matrix.mean(0)
     )
     assert "anarchisticalness" not in vectors.words and unseen @ related > unseen @ unrelated + 0.1
-
-
-def test_the_language_model_example_learns_to_read_more_news():
-    found = runpy.run_path(str(EXAMPLES / "language_model.py"))["main"]().fields
-    assert found["gains"]["text"]["low"] > 0 and found["plan"]["sources"]["news"]["share"] > 0.25
 
 
 def test_added_outputs_are_centred_and_at_unit_length_like_the_inputs(toy_corpus):
