@@ -19,7 +19,7 @@ from curriculum.runtime import limits
 from curriculum.runtime.errors import at_line
 from curriculum.runtime.progress import progress_bar
 
-_STORED = ("chunks", "text", "documents", "lines")
+_STORED = ("chunks", "chunk_counts", "text", "documents", "lines")
 _MOST_THREADS = 8  # one thread reads the lines, and cannot feed more
 
 
@@ -31,13 +31,12 @@ class Chunked(NamedTuple):
 
 def read_chunks(
     folder: Path, source: Iterator[ParagraphBatch], tokeniser: Tokeniser, budget: int, workers: int
-) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
-    """Stores the text and its chunk ids. Returns the distinct chunks, and each paragraph's chunk count and place.
+) -> Iterator[list[str]]:
+    """Stores the text and its chunk ids, and yields the chunks that are new as it goes, in the order of their ids.
 
     It stops at the batch that brings the chunks up to the `budget` of tokens, since a chunk is at least one token.
     """
     numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    lengths = [np.zeros(0, np.int64)]
     sizes = [np.zeros(1, np.int64)]
     running: deque[tuple[Future[Chunked], int]] = deque()  # each batch with its characters, which bound its chunks
     threads = min(workers, _MOST_THREADS)
@@ -60,11 +59,14 @@ def read_chunks(
             if not running:
                 break
             done = running.popleft()[0].result()
-            stored["chunks"].write(np.fromiter(map(numbers.__getitem__, done.chunks), np.int32)[done.ids].data)
-            lengths.append(done.lengths)
+            known = len(numbers)
+            ids = np.fromiter(map(numbers.__getitem__, done.chunks), np.int32)
+            stored["chunks"].write(ids[done.ids].data)
+            stored["chunk_counts"].write(done.lengths.data)
+            yield list(itertools.compress(done.chunks, (ids >= known).tolist()))
             left -= len(done.ids)
             bar.update(len(done.ids))
-    return list(numbers), np.concatenate(lengths), np.cumsum(np.concatenate(sizes))
+    np.cumsum(np.concatenate(sizes)).tofile(folder / "text_offsets.bin")
 
 
 def chunked(texts: list[str], tokeniser: Tokeniser) -> Chunked:

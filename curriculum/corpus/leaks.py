@@ -6,6 +6,7 @@ the side of withholding. Nearly means that a paragraph has half of a text's runs
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def paragraphs_equal_to(corpus: Corpus, texts: Iterable[str]) -> list[int]:
         return []
     marks, unused = np.zeros((2, 2**24), dtype=np.uint8)
     _hashes(*_packed(list(map(_letters, wanted))), marks)
-    words = _hashes(*_packed(list(map(_letters, corpus.words))), unused)
+    words = _hashes(*_letters_of_words(corpus), unused)
     short = np.flatnonzero(corpus.lengths < 2 * SHORTEST)
     likely = short[marks[_paragraph_hashes(corpus.tokens, corpus.offsets, short, words) >> _SHIFT] & _WHOLE > 0]
     return [paragraph for paragraph in likely.tolist() if copy_key(corpus.text(paragraph)) in wanted]
@@ -58,7 +59,7 @@ def paragraphs_holding(corpus: Corpus, texts: Sequence[str]) -> list[int]:
     def build(folder: Path) -> None:
         marks, unused = np.zeros((2, 2**24), dtype=np.uint8)
         wanted = np.sort(_hashes(*_packed(spelt), marks)[:, 0])
-        words = _hashes(*_packed(list(map(_letters, corpus.words))), unused)
+        words = _hashes(*_letters_of_words(corpus), unused)
         exactly = np.concatenate([_holding(*block, words, marks, wanted) for block in corpus.blocks()])
         nearly = nearly_holding(corpus, texts)
         if corpus.task_source:  # the splitter has kept that source's near copies apart
@@ -70,8 +71,15 @@ def paragraphs_holding(corpus: Corpus, texts: Sequence[str]) -> list[int]:
 
 
 def _letters(text: str) -> bytes:
+    if text.isascii() and text.isalnum():
+        return text.lower().encode()
     lower = WORDS.lowered(WORDS.normalised(text))
     return (lower if lower.isalnum() else _NO_LETTER.sub("", lower)).encode()
+
+
+@lru_cache(maxsize=1)
+def _letters_of_words(corpus: Corpus) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    return _packed(list(map(_letters, corpus.words)))
 
 
 def _packed(texts: Sequence[bytes]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

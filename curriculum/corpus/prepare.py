@@ -7,9 +7,7 @@ once, and the chunk ids are then expanded to token ids.
 import itertools
 import json
 import os
-from array import array
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curriculum.corpus.chunking import read_chunks
-from curriculum.corpus.corpus import Corpus, SourceFiles, ranges, slices_of
+from curriculum.corpus.corpus import Corpus, SourceFiles, slices_of
 from curriculum.corpus.counting import counted
 from curriculum.corpus.joining import joined
 from curriculum.corpus.settings import TASK, CorpusSettings
@@ -30,14 +28,17 @@ from curriculum.files.workspace import Workspace
 from curriculum.runtime.atomic import write_json
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.errors import CurriculumError
+from curriculum.runtime.gathering import gathered
 from curriculum.runtime.notes import described, kept_notes, note, unnote, unnoted
-from curriculum.runtime.progress import collected_warnings, log, progress_bar
+from curriculum.runtime.progress import collected_warnings, log
 from curriculum.runtime.spilling import as_path
 from curriculum.runtime.workers import Pool
 from curriculum.text.words import WORDS
 
 _VERSION = 2  # raise it when the same text and settings would give other tokens or another vocabulary
-_CHUNKS_PER_JOB = 100_000
+_CHUNKS_PER_JOB = 50_000
+_QUEUED_JOBS = 100
+_MOST_WORKERS = 8  # one process reads the text, and cannot feed more
 _TASK_TEXT = "the task's training text"
 _NOTES = "notes.json"
 _BLOCK = 2**21
@@ -127,55 +128,50 @@ def _build(
 ) -> None:
     first = _TASK_TEXT if settings.is_task else files[0]
     log.info(f"Reading {first}" + (f" and {len(files) - 1} more file(s)" if len(files) > 1 else ""))
-    tokeniser("a")  # an unknown language fails here, before the text is read
+    if tokeniser.language != "en":
+        tokeniser("a")  # an unknown language fails here, before the text is read
     budget = settings.max_tokens or 2**62
     source = paragraph_batches(files, settings, encoding)
     with kept_notes() as notes:  # so that a run which finds the text in the cache can say how it was read
-        chunks, chunk_lengths, text_offsets = read_chunks(folder, source, tokeniser, budget, pool.workers)
+        chunks = itertools.chain.from_iterable(read_chunks(folder, source, tokeniser, budget, pool.workers))
+        spaced = _tokenised(chunks, tokeniser, pool.workers)
     write_json(folder / _NOTES, notes)
-    if not chunks:
+    if not spaced:
         raise CurriculumError(f"{settings.path or files[0]} is empty. Give text with one paragraph a line.")
-    words, pieces, piece_lengths = _tokenise(chunks, tokeniser, pool)
-    kept = _expand(folder, chunk_lengths, words, pieces, piece_lengths, budget)
-    (folder / "chunks.bin").unlink()
-    text_offsets[: kept + 1].tofile(folder / "text_offsets.bin")
-    os.truncate(folder / "text.bin", int(text_offsets[kept]))
+    words, pieces, piece_offsets = _numbered(spaced)
+    kept = _expand(folder, len(words), pieces, piece_offsets, budget)
+    for name in ("chunks.bin", "chunk_counts.bin"):
+        (folder / name).unlink()
+    os.truncate(folder / "text_offsets.bin", 8 * (kept + 1))
+    os.truncate(folder / "text.bin", int(np.fromfile(folder / "text_offsets.bin", np.int64, offset=8 * kept)[0]))
     for name in ("documents.bin", "lines.bin"):
         os.truncate(folder / name, 8 * kept)
     write_words(folder, words)
 
 
-def _tokenise(
-    chunks: list[str], tokeniser: Tokeniser, pool: Pool
-) -> tuple[list[str], NDArray[np.int32], NDArray[np.int64]]:
-    """The surface words, the token ids of all chunks joined, and each chunk's number of tokens."""
-    batches = [chunks[start : start + _CHUNKS_PER_JOB] for start in range(0, len(chunks), _CHUNKS_PER_JOB)]
-    done = {}
-    with progress_bar("Tokenising", len(chunks), " types") as bar:
-        for position, tokenised in (pool if tokeniser.language else Pool(1)).run(tokeniser.tokens_of_each, batches):
-            done[position] = tokenised
-            bar.update(len(tokenised))
-    ids: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    pieces = array("i")
-    lengths = array("q")
-    for position in range(len(batches)):
-        spaced = done.pop(position)
-        pieces.extend(map(ids.__getitem__, " ".join(spaced).split(" ")))
-        lengths.extend(tokens.count(" ") + 1 for tokens in spaced)
-    return list(ids), np.asarray(pieces), np.asarray(lengths)
+def _tokenised(chunks: Iterator[str], tokeniser: Tokeniser, workers: int) -> list[str]:
+    """Each chunk's tokens, joined by spaces. Workers split them while the text is still being read."""
+    batches = iter(lambda: list(itertools.islice(chunks, _CHUNKS_PER_JOB)), [])
+    with Pool(min(workers, _MOST_WORKERS) if tokeniser.language else 1, hidden=["torch"]) as pool:  # spaCy imports it
+        done = dict(pool.run(tokeniser.tokens_of_each, batches, queued=_QUEUED_JOBS))
+    return [tokens for position in range(len(done)) for tokens in done.pop(position)]
 
 
-def _expand(
-    folder: Path,
-    chunk_lengths: NDArray[np.int64],
-    words: list[str],
-    pieces: NDArray[np.int32],
-    piece_lengths: NDArray[np.int64],
-    budget: int,
-) -> int:
+def _numbered(spaced: list[str]) -> tuple[list[str], NDArray[np.int32], NDArray[np.int64]]:
+    """The surface words, the token ids of all chunks joined, and where each chunk's begin."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    split = pc.split_pattern(pa.array(spaced, pa.large_string()), " ")
+    encoded = split.flatten().dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), split.offsets.to_numpy().astype(np.int64)
+
+
+def _expand(folder: Path, types: int, pieces: NDArray[np.int32], piece_offsets: NDArray[np.int64], budget: int) -> int:
     """Writes the tokens, offsets and counts. Returns how many paragraphs fit the budget."""
-    piece_starts = np.cumsum(piece_lengths) - piece_lengths
-    counts = np.zeros(len(words), dtype=np.int64)
+    chunk_lengths = np.fromfile(folder / "chunk_counts.bin", np.int64)
+    piece_lengths = np.diff(piece_offsets)
+    counts = np.zeros(types, dtype=np.int64)
     offsets = [np.zeros(1, dtype=np.int64)]
     with (
         (folder / "chunks.bin").open("rb") as chunk_file,
@@ -184,12 +180,14 @@ def _expand(
         for run in slices_of(chunk_lengths, _BLOCK):
             before = offsets[-1][-1]
             chunks = np.fromfile(chunk_file, dtype=np.int32, count=chunk_lengths[run].sum())
-            stops = np.cumsum(piece_lengths[chunks])[np.cumsum(chunk_lengths[run]) - 1]
+            stops = np.cumsum(
+                np.add.reduceat(piece_lengths[chunks], np.cumsum(chunk_lengths[run]) - chunk_lengths[run])
+            )
             fitting = stops[before + stops <= budget]
             if len(fitting):
-                tokens = pieces[ranges(piece_starts[chunks], piece_lengths[chunks])][: fitting[-1]]
+                tokens = gathered(pieces, piece_offsets, chunks)[: fitting[-1]]
                 token_file.write(tokens.data)
-                counts += np.bincount(tokens, minlength=len(words))
+                counts += np.bincount(tokens, minlength=types)
                 offsets.append(before + fitting)
             if len(fitting) < len(stops):
                 break

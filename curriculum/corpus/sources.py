@@ -32,7 +32,7 @@ Lines = Iterable[tuple[int, str]]
 _SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 _FIELD_ADVICE = "Set corpus.text_field, or corpus.skip_bad_rows=true to skip such records."
 _FIRST_BATCH = 2  # paragraphs
-_BATCH_CHARACTERS = 2**22
+_BATCH_CHARACTERS = 2**24
 RECORD_FORMS = ("table", "workbook", "Parquet", "Arrow", "JSON lines", "JSON array")
 _FILES_PER_PART = 100
 

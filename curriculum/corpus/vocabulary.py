@@ -62,10 +62,10 @@ class Vocabulary:
 
 
 def _totals(forms: list[str], counts: NDArray[np.int64]) -> Counter[str]:
-    totals: Counter[str] = Counter()
+    totals = dict.fromkeys(forms, 0)
     for form, count in zip(forms, counts.tolist(), strict=True):
         totals[form] += count
-    return totals
+    return Counter(totals)
 
 
 def write_words(folder: Path, words: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -89,7 +89,11 @@ def _unpacked(packed: bytes) -> Parcel[Any]:
 class Pool:
     """Workers that start when first needed, and are replaced when one dies."""
 
-    def __init__(self, workers: int | None = None, executor: ExecutorSettings | None = None) -> None:
+    def __init__(
+        self, workers: int | None = None, executor: ExecutorSettings | None = None, hidden: Sequence[str] = ()
+    ) -> None:
+        """Local workers cannot import the `hidden` modules, which a library would load for nothing."""
+        self._hidden = hidden
         self.workers: int = workers or loky.cpu_count()
         self._processes: Any = None
         self._has_spare_work = False
@@ -110,15 +114,17 @@ class Pool:
         """Further local workers, for work that should stay in a few processes. They stop when these do."""
         return self._beside.setdefault(workers, Pool(min(workers, self.workers)))
 
-    def run(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[int, Result]]:
-        """Each item's position and result, as they finish. An item is taken only when a worker is about to be free."""
+    def run(
+        self, work: Callable[[Item], Result], items: Iterable[Item], queued: int = 1
+    ) -> Iterator[tuple[int, Result]]:
+        """Each item's position and result, as they finish. Only `queued` items are taken ahead of the workers."""
         rest = enumerate(items)
         first = list(itertools.islice(rest, 2))
         numbered = itertools.chain(first, rest)
         if len(first) == 1 and not self._cluster:
             yield 0, work(first[0][1])
             return
-        yield from self.serve(work, lambda: next(numbered, None), queued=1)
+        yield from self.serve(work, lambda: next(numbered, None), queued)
 
     def get_ahead(self, work: Callable[[Item], object], item: Item) -> None:
         """Gives a spare local worker something that this process would do later. Nothing waits for it."""
@@ -194,7 +200,9 @@ class Pool:
         if self._processes is None:
             # loky replaces a worker whose memory has grown, as spaCy's does over many shards. No work is lost.
             warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while some jobs", module="loky")
-            self._processes = loky.ProcessPoolExecutor(self.workers, initializer=_follow, initargs=(os.getpid(),))
+            self._processes = loky.ProcessPoolExecutor(
+                self.workers, initializer=_follow, initargs=(os.getpid(), self._hidden)
+            )
         return self._processes.submit(work, item)
 
     def _stop_processes(self, *, kill: bool) -> None:
@@ -208,7 +216,7 @@ def _unpack_and_run(package: bytes) -> Any:
     return work(item)
 
 
-def _follow(parent: int) -> None:
+def _follow(parent: int, hidden: Sequence[str]) -> None:
     """Makes a worker leave Ctrl-C to its parent, and exit when the parent is killed."""
 
     def watch() -> None:
@@ -217,6 +225,7 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a worker that is killed would leak with a warning
     threading.Thread(target=watch, daemon=True).start()

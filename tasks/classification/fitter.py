@@ -6,14 +6,14 @@ Shapes: N texts, F sparse features, D dense ones, C classes.
 import math
 import warnings
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from curriculum.tasks.classification.blocks import Array, Block
-from curriculum.tasks.classification.design import Targets
+from curriculum.tasks.classification.design import ScaledTerms, Targets
 from curriculum.tasks.classification.linear import LinearClassifier, for_each_class
 from curriculum.tasks.classification.models import ModelKind, Option
 from curriculum.tasks.classification.svm import Linear, Svm
@@ -29,14 +29,32 @@ class Labelled(NamedTuple):
     texts: Numbered
     targets: Targets
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.texts.raw))
+
+    def __eq__(self, other: Any) -> bool:
+        same_texts = self.texts.raw == other.texts.raw and self.texts.types == other.texts.types
+        return same_texts and np.array_equal(self.targets, other.targets)
+
+
+@lru_cache(maxsize=2)
+def _terms_of(kind: ModelKind, train: Labelled) -> tuple[ScaledTerms | None, sparse.csr_array]:
+    """They depend on no vectors, so a baseline and the trials of a search share them."""
+    terms = kind.terms(*train) if kind.terms else None
+    return terms, _term_rows(terms, train.texts)
+
+
+def _term_rows(terms: ScaledTerms | None, texts: Numbered) -> sparse.csr_array:
+    return terms.block.features(texts) @ terms.scaling if terms else sparse.csr_array((len(texts.raw), 0))
+
 
 class Fitter:
     def __init__(self, kind: ModelKind, vectors: Model, train: Labelled, *, exclusive: bool = True) -> None:
         """The classes are `exclusive` if each text has exactly one."""
         self._kind = kind
-        self._terms = kind.terms(*train) if kind.terms else None
+        self._terms, self._rows = _terms_of(kind, train)
         self._vectors = kind.vectors(vectors, *train)
-        self._rows, self._dense = self._features(train.texts)
+        self._dense = self._dense_rows(train.texts)
         self._targets = train.targets
         self._shares_a_column = exclusive and train.targets.shape[1] == 2
         self._svm_option: Option | None = None
@@ -44,7 +62,7 @@ class Fitter:
 
     def scorer(self, texts: Numbered) -> Callable[[Option], Array]:
         """A function that fits under an option, and gives these texts' scores [N, C]."""
-        features = self._features(texts)
+        features = _term_rows(self._terms, texts), self._dense_rows(texts)
         return lambda option: for_each_class(self._fit(option, _FURTHER_EPOCHS).scores(*features))
 
     def classifier(self, option: Option) -> LinearClassifier:
@@ -62,11 +80,8 @@ class Fitter:
             intercept = intercept - self._vectors.centre @ weights[-1]
         return LinearClassifier(blocks, np.concatenate(weights).T, intercept)
 
-    def _features(self, texts: Numbered) -> tuple[sparse.csr_array, Array]:
-        dense = (self._vectors.block.features(texts) - self._vectors.centre) / self._vectors.spread
-        if self._terms is None:
-            return sparse.csr_array((len(dense), 0)), dense
-        return self._terms.block.features(texts) @ self._terms.scaling, dense
+    def _dense_rows(self, texts: Numbered) -> Array:
+        return (self._vectors.block.features(texts) - self._vectors.centre) / self._vectors.spread
 
     def _fit(self, option: Option, epochs: int) -> Linear:
         if option.solver == "regression":

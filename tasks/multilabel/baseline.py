@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from curriculum.runtime.progress import quietly
 from curriculum.stats.scores import Scores
-from curriculum.tasks.classification.baselines import tfidf_features
+from curriculum.tasks.classification.baselines import Tfidf
 from curriculum.tasks.classification.fitting import Fitting
 from curriculum.tasks.multilabel.scoring import micro_f1, named
 from curriculum.tasks.readers.sentence import Sentence
@@ -24,7 +24,8 @@ def tfidf_with_threshold(fitting: Fitting) -> dict[Split, Scores]:
     Like our model, it learns from a dev that was cut from train before it is tested.
     """
     data = fitting.data
-    folds = [_scorer(fitting, train, held_out) for train, held_out in data.training_parts()]
+    counted = Tfidf(data)
+    folds = [_scorer(fitting, counted, train, held_out) for train, held_out in data.training_parts()]
     targets = fitting.targets_of(data.dev)
     best = -1.0, _INVERSE_PENALTIES[0], 0.0, targets
     for inverse_penalty in _INVERSE_PENALTIES:
@@ -37,7 +38,7 @@ def tfidf_with_threshold(fitting: Fitting) -> dict[Split, Scores]:
     test = dev
     if not data.is_folded("test"):
         train = [*data.train, *data.dev] if data.dev_was_cut else data.train
-        test = _scorer(fitting, train, data.test)(inverse_penalty) > threshold
+        test = _scorer(fitting, counted, train, data.test)(inverse_penalty) > threshold
     chosen: dict[Split, NDArray[np.bool_]] = {"dev": dev, "test": test}
     return {
         split: micro_f1([sentence.labels for sentence in data[split]], named(each, fitting.classes))
@@ -49,12 +50,12 @@ def _f1(chosen: NDArray[np.bool_], targets: NDArray[np.bool_]) -> float:
     return float(2 * (chosen & targets).sum() / max(chosen.sum() + targets.sum(), 1))
 
 
-def _scorer(fitting: Fitting, train: Sequence[Sentence], held_out: Sequence[Sentence]) -> Callable[[float], Any]:
+def _scorer(
+    fitting: Fitting, counted: Tfidf, train: Sequence[Sentence], held_out: Sequence[Sentence]
+) -> Callable[[float], Any]:
     from sklearn.svm import LinearSVC
 
-    features = tfidf_features()
-    rows = features.fit_transform([sentence.text for sentence in train])
-    scored = features.transform([sentence.text for sentence in held_out])
+    rows, scored = counted.features(train, held_out)
 
     def of_label(has_it: NDArray[np.bool_], inverse_penalty: float) -> Any:
         if has_it.all() or not has_it.any():

@@ -21,7 +21,7 @@ from curriculum.corpus.corpus import Corpus, slices_of
 from curriculum.files.arrays import Arrays
 from curriculum.files.models import Storable
 from curriculum.runtime.cache import fingerprint
-from curriculum.runtime.compiling import compiled
+from curriculum.runtime.gathering import gathered
 from curriculum.runtime.seeds import generator
 from curriculum.vectors.texts import texts_to_encode
 
@@ -43,7 +43,7 @@ class Encoded(NamedTuple):
 
     def stream(self, order: NDArray[np.int64]) -> PieceIds:
         """`END`, and then the pieces of these texts."""
-        return _gathered(self.ids, self.offsets, order)
+        return np.insert(gathered(self.ids, self.offsets, order), 0, END)
 
 
 @dataclass(frozen=True)
@@ -160,15 +160,3 @@ def _processor(model: bytes) -> Any:
 def _encoded(pieces: Pieces, texts: tuple[str, ...]) -> Encoded:
     """Every trial of a search scores the same texts."""
     return pieces.encode(texts)
-
-
-@compiled
-def _gathered(ids: PieceIds, offsets: NDArray[np.int64], order: NDArray[np.int64]) -> PieceIds:
-    stream = np.empty(1 + (offsets[order + 1] - offsets[order]).sum(), np.uint16)
-    stream[0] = END
-    filled = 1
-    for text in order:
-        for place in range(offsets[text], offsets[text + 1]):
-            stream[filled] = ids[place]
-            filled += 1
-    return stream
