@@ -1,6 +1,7 @@
 """The learner of a small transformer. It packs the plan's texts end to end, and reads them in that order."""
 
 import itertools
+import json
 import math
 import time
 from collections.abc import Iterator, Sequence
@@ -104,8 +105,8 @@ class TrainedDecoder(PieceModel):
         return losses
 
     def files(self) -> list[bytes]:
-        sizes = {"format": "1", "layers": str(self.layers), "context": str(self.context)}
-        return [safetensors.numpy.save(dict(self.weights), sizes), self.pieces.model]
+        facts = json.dumps({"format": 1, "layers": self.layers, "context": self.context})
+        return [safetensors.numpy.save(dict(self.weights), {"curriculum": facts}), self.pieces.model]
 
     def arrays(self) -> Arrays:
         sizes = {"sizes": np.array([self.layers, self.context])}
