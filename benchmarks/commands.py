@@ -21,7 +21,7 @@ from curriculum.files.runs import read_result
 from curriculum.learners.word2vec.settings import EmbeddingSettings
 from curriculum.report.tables import Table, Value
 
-_RELEASE = "7008caf8fb194808467cb2793d7a987812d0bde2"
+_RELEASE = "d662ee6a16602b0f924d6892ad127f64835f7efe"
 _ROOT = Path(__file__).parents[1]
 _KERNELS: dict[str, dict[str, Any]] = {
     "width 100": {"epochs": 1},
@@ -78,7 +78,7 @@ def _versions(bench: Bench) -> Iterator[tuple[list[Version], str]]:
 
 def speed(bench: Bench) -> Iterator[Table]:
     labels = f"{bench.workspace.data.given}/sentiment/banking77/train.csv"
-    classifier = "task=classification", "corpus=task"
+    classifier = ("task=classification",)
     with _versions(bench) as (versions, text):
         head = versions[0].scratch / "head.csv"
         head.write_text("".join(Path(labels).read_text().splitlines(keepends=True)[:400]))

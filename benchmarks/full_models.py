@@ -35,7 +35,7 @@ def networks(bench: Bench) -> Iterator[Table]:
 def classifier_vectors(bench: Bench, dataset: str, learner: str) -> Vectors:
     """Those of `task=classification` by default, which read only the task's own text."""
     task = {"name": "classification", "dataset": dataset}
-    request = checked_request({"job": "train", "learner": learner, "corpus": "task", "task": task, **bench.places})
+    request = checked_request({"job": "train", "learner": learner, "task": task, **bench.places})
     with Pool(1) as pool:
         text = load(request, pool).text
     vectors: Vectors = text.recipe.learner.train(text.recipe.curriculum.plan(text.corpus, Features({}), 0), 0).model
@@ -47,7 +47,7 @@ def classifiers(bench: Bench) -> Iterator[Table]:
     for dataset in ("banking77", "sst"):
         for learner in ("cbow", "distil"):
             task = {"name": "classification", "dataset": dataset}
-            fields = run_job(task=task, corpus="task", learner=learner, workers=1, **bench.places).fields
+            fields = run_job(task=task, learner=learner, workers=1, **bench.places).fields
             rows: list[list[Value]] = [["this run", fields["dev"], fields["test"]]]
             rows += [[name, scores["dev"], scores["test"]] for name, scores in fields["baselines"].items()]
             yield Table(f"{dataset}, learner={learner}", ["", "dev", "test"], rows)

@@ -1,29 +1,25 @@
-"""Search over documents: its scores beside other models', what a search of settings adds, and its speed and size."""
+"""Search over documents: its scores beside other models', what a search of settings adds, and its training speed."""
 
 import itertools
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from pathlib import Path
-from statistics import median
+from collections.abc import Iterator
+from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
 
 from benchmarks.bench import Bench
 from benchmarks.distilling import model2vec
-from benchmarks.measuring import isolated, timed
+from benchmarks.measuring import timed
 from curriculum.features.matrix import Features
 from curriculum.jobs.engine.running import checked_request, load, run_job
 from curriculum.learners.contrastive.learner import BATCH, Contrastive, ContrastiveSettings
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.runtime.workers import Pool, single_threaded
-from curriculum.serving.loading import load_model
 
 COLLECTIONS = ("scifact", "cranfield", "obliqa")
-_PASSAGES = (100_000, 500_000)
-_SHORTEST = 12  # tokens of a passage
+_SEEDS = range(3)
 _TIMED_STEPS = 40
 
 
@@ -33,16 +29,18 @@ def _run(bench: Bench, name: str, job: str = "train", model: str = "full", **val
 
 
 def scores(bench: Bench) -> Iterator[Table]:
+    """Test, as a mean over three seeds."""
     for name in COLLECTIONS:
-        rows: list[list[Value]] = []
-        for pairs in (0, None) if name != "cranfield" else (0,):
-            fields = _run(bench, name, learner={"pairs": pairs})
-            dev, test = fields["details"].values()
+        by_seed: dict[str, list[float]] = {}
+        for seed, pairs in itertools.product(_SEEDS, (0, None) if name != "cranfield" else (0,)):
+            fields = _run(bench, name, learner={"pairs": pairs}, seed=seed)
             label = "without pairs" if pairs == 0 else "with pairs"
-            rows.append([f"vectors alone, {label}", dev["vectors_alone"], test["vectors_alone"], None])
-            rows.append([f"full, {label}", fields["dev"], fields["test"], test.get("on_new_documents")])
-        rows += [[baseline, each["dev"], each["test"], None] for baseline, each in fields["baselines"].items()]
-        yield Table(f"{name}: {fields['queries']}", ["", "dev", "test", "on new documents"], rows)
+            for kind, score in ({"full": fields["test"]} | fields["details"]["test"]).items():
+                if kind in ("full", "vectors_alone", "on_new_documents"):
+                    by_seed.setdefault(f"{kind}, {label}", []).append(score)
+        rows: list[list[Value]] = [[label, fmean(each), stdev(each)] for label, each in by_seed.items()]
+        rows += [[baseline, each["test"], None] for baseline, each in fields["baselines"].items()]
+        yield Table(f"{name}: {fields['queries']}", ["", "test", "standard deviation"], rows)
 
 
 def rivals(bench: Bench) -> Iterator[Table]:
@@ -67,72 +65,16 @@ def searches(bench: Bench) -> Iterator[Table]:
 
 
 def short_vectors(bench: Bench) -> Iterator[Table]:
-    methods = [
-        "nested_loss",
-        "prefix_task",
-        "nested_dropout",
-        "alpha_decay",
-        "lambda_growth",
-        "linear_sweep",
-        "chi2_sweep",
-    ]
+    """The vectors alone at 32 dimensions, as a mean over three seeds."""
     for name in COLLECTIONS[:2]:
-        options = {"learner": {"pairs": 0}, "truncate": {"k": [32], "methods": methods}}
-        fields = _run(bench, name, "truncate", "mean", **options)
-        rows: list[list[Value]] = [[method, curve[32]] for method, curve in fields["curves"].items()]
-        yield Table(
-            name,
-            ["method", "dev at 32 dimensions"],
-            rows,
-            f"{fields['best_overall']} has {fields['test']:.2f} on test.",
-        )
-
-
-def _milliseconds(answer: Callable[[str], object], queries: Sequence[str]) -> float:
-    with single_threaded():
-        return 1000 * median(timed(partial(answer, query)).wall_seconds for query in queries)
-
-
-def _query_times(folder: Path, texts: Sequence[str], queries: Sequence[str]) -> list[Value]:
-    """Ours and bm25s's, each from the query's text to its ten hits."""
-    import bm25s
-    import Stemmer
-
-    model = load_model(folder)
-    tokenised = partial(bm25s.tokenize, stemmer=Stemmer.Stemmer("en"), show_progress=False)
-    peer = bm25s.BM25()
-    peer.index(tokenised(list(texts)), show_progress=False)
-    answers = (lambda query: model.predict([query]), lambda query: peer.retrieve(tokenised(query), show_progress=False))
-    return [_milliseconds(answer, queries) for answer in answers]
-
-
-def _index(documents: Path, folder: Path) -> None:
-    run_job(
-        task={"name": "retrieval", "documents": documents}, workers=1, cache_dir=folder / "cache", out=folder / "run"
-    )
-
-
-def scale(bench: Bench) -> Iterator[Table]:
-    """From an empty cache, on one worker, without judgements."""
-    scifact: Any = bench.task(name="retrieval", documents=f"{bench.workspace.data.given}/retrieval/scifact")
-    queries = [query.text for query in scifact.queries["test"]][:100]
-    long = (bench.corpus.lengths >= _SHORTEST).nonzero()[0]
-    collections = [[f"{each.title} {each.text}" for each in scifact.documents]]
-    collections += [list(map(bench.corpus.text, long[:count].tolist())) for count in _PASSAGES]
-    for texts in collections:
-        with tempfile.TemporaryDirectory() as name:
-            documents = Path(name, "documents.jsonl")
-            documents.write_text("".join(json.dumps({"id": n, "text": text}) + "\n" for n, text in enumerate(texts)))
-            run = isolated(partial(_index, documents, Path(name)))
-            megabytes = sum(path.stat().st_size for path in Path(name, "run/model").iterdir()) / 1e6
-            row = [
-                len(texts),
-                run.wall_seconds,
-                run.gigabytes,
-                megabytes,
-                *_query_times(Path(name, "run"), texts, queries),
-            ]
-        yield Table("Indexing", ["documents", "seconds", "private GB", "model MB", "ms a query", "bm25s"], [row])
+        options = {
+            "learner": {"pairs": 0},
+            "truncate": {"k": [32], "methods": ["nested_loss", "prefix_task", "alpha_decay"]},
+        }
+        curves = [_run(bench, name, "truncate", "mean", seed=seed, **options)["curves_test"] for seed in _SEEDS]
+        scores = {method: [each[method][32] for each in curves] for method in curves[0]}
+        rows: list[list[Value]] = [[method, fmean(each), stdev(each)] for method, each in scores.items()]
+        yield Table(name, ["method", "test", "standard deviation"], rows)
 
 
 def _their_trainer(pairs: list[tuple[str, str]], terms: list[str], rows: Any) -> float:

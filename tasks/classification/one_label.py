@@ -15,7 +15,7 @@ from curriculum.tasks.classification.blocks import Array, Ids
 from curriculum.tasks.classification.linear import Decisions
 
 _CONFIDENCE = 0.9  # one-sided, that the sure answers are as accurate as was asked
-_UNFAMILIAR = 0.15  # the share of held-out texts that are too unlike their class to be sure of
+_UNFAMILIAR = 0.2  # the share of held-out texts that are too unlike their class to be sure of
 _WORST_ERROR = 5  # times the rate that was asked for: the most that a single sure answer is expected to have
 
 
