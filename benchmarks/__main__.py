@@ -33,6 +33,7 @@ UNTIMED = {
     "added": "help_box.added",
     "accents": "help_box.accents",
     "chosen-text": "language.scores",
+    "chosen-order": "language.order",
     "wide": "language.width",
     "long-sentences": "scale.long_sentences",
     "thread-scores": "threads.scores",

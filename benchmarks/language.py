@@ -25,7 +25,7 @@ from curriculum.results.loading import load_result
 from curriculum.runtime.atomic import write_text
 from curriculum.runtime.cache import fingerprint
 from curriculum.runtime.workers import Pool
-from curriculum.study.confirmation import fresh_seeds
+from curriculum.study.confirmation import contrast, fresh_seeds, replicate
 from curriculum.study.recipe import Recipe
 from curriculum.study.store import Store
 from curriculum.study.study import Study
@@ -148,3 +148,22 @@ def width(bench: Bench) -> Iterator[Table]:
         outcomes = study.run(trials)
     row: list[Value] = [outcome.scores["language_model", "test"].value for outcome in outcomes]
     yield Table("Width 768", ["uniform", "chosen", "seconds"], [[*row, outcomes[0].seconds["train"]]], digits=".3f")
+
+
+def order(bench: Bench) -> Iterator[Table]:
+    """The search's choice for BC5CDR at four times its budget. Dev chooses how the best text is put last."""
+    searched(bench, TARGETS[0])
+    with study_of(bench, TARGETS[0], folder_of(TARGETS[0])) as (study, chosen):
+        shuffled = chosen.control().with_curriculum(tokens=4 * (chosen.curriculum.tokens or 0))
+        assert not isinstance(shuffled.curriculum.order, str)
+        worst_first = {name: -weight for name, weight in shuffled.curriculum.order.items()}
+        orders = [shuffled.with_curriculum(pacing=pacing, order_weights=worst_first) for pacing in ("sorted", "linear")]
+        orders.append(shuffled.with_curriculum(pacing="last"))
+        study.run([Trial(each, 0, ("language_model",), "benchmark") for each in (shuffled, *orders)])
+        dev = {each.curriculum.pacing: trained(study, each, [0], "dev")[0] for each in (shuffled, *orders)}
+        best = min(orders, key=lambda each: dev[each.curriculum.pacing])
+        sides = {("language_model", "ordered"): best, ("language_model", "shuffled"): shuffled}
+        runs = replicate(study, sides, {name: _SEEDS for _, name in sides})
+    gain = contrast(runs["language_model", "ordered"], runs["language_model", "shuffled"], 0)
+    row: list[Value] = [best.curriculum.pacing, *gain.sides, signed_interval(gain.mean, gain.low, gain.high, 3)]
+    yield Table("Four million tokens", ["pacing", "ordered", "shuffled", "gain"], [row], f"Dev: {dev}", digits=".3f")

@@ -33,6 +33,7 @@ PRODUCED = {  # by the Python examples of a page
     ),
     "guide-labels.md": lambda names: served(names["application"], ["a text"]) == names["model"].predict(["a text"]),
     "guide-search.md": lambda names: names["hits"][0]["id"] == "faq-17" and names["vectors"].shape == (2, 256),
+    "guide-language.md": lambda names: len(names["positions"]) == len(Path("text/corpus.txt").read_text().splitlines()),
     "guide-device.md": lambda names: names["matrix"].shape == (len(names["words"]), 20) and len(names["found"][0]) == 5,
 }
 
@@ -62,6 +63,8 @@ def files(toy, tmp_path, monkeypatch):
     Path("new_labels.csv").write_text(
         "label,text\n" + "".join(f"topic{n % 4},{line}\n" for n, line in enumerate(lines[:80]))
     )
+    tags = (f"topic{n % 4};{'odd' * (n % 2)},{line}\n" for n, line in enumerate(lines[:200]))
+    Path("tags.csv").write_text("labels,text\n" + "".join(tags))
     Path("documents.csv").write_text("id,text\n" + "".join(f"d{n},{line}\n" for n, line in enumerate(lines[:40])))
     Path("queries.csv").write_text("query,id\n" + "".join(f"{line[:30]},d{n}\n" for n, line in enumerate(lines[:40])))
     row = "{0}\t{1}\t_\t{1:.2}\t_\t_\t_\t_\t_\t_\n"
@@ -78,7 +81,7 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
     for number, arguments in enumerate(commands(page)):
         values = dict(argument.partition("=")[::2] for argument in arguments)
         own_files = {values[key].split("/")[0] for key in values.keys() & {"corpus.path", "vectors", "runs", "model"}}
-        trains_once = values.get("task") in ("classification", "retrieval")
+        trains_once = values.get("task") in ("classification", "multilabel", "retrieval")
         if trains_once and values.get("learner") != "distil" and "search.minutes" not in values:
             own_files.add("its own text")
         if "+experiment" in values or not own_files or own_files & unmade:  # named data, a GPU or a cluster
@@ -92,7 +95,9 @@ def test_examples_run_on_small_files_and_the_rest_are_valid(page, files, cli):
             continue
         out = values.get("out", f"example{number}")
         job = values.get("job", "train" if trains_once else "search")
-        quick = {"predict": [], "train": [], "evaluate": [], "contrast": QUICK[1:]}.get(job, QUICK)
+        quick = {"predict": [], "train": [], "evaluate": [], "export": [], "contrast": QUICK[1:]}.get(job, QUICK)
+        if values.get("task") == "language_model":
+            quick = [*quick, "search.proxy_trials=12", "embedding.dim=32"]
         printed = cli(*arguments, f"out={out}", "workers=1", *quick).out
         if "dry_run" in values:
             assert "Estimated time" in printed

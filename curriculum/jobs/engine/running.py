@@ -187,6 +187,7 @@ def _add_provenance(
         job=settings.job,
         dev=data.dev,
         test=data.test,
+        higher_is_better=data.higher_is_better,
         inputs=notes,
         seconds=dict(seconds),
         seed=settings.seed,
