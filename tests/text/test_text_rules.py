@@ -67,3 +67,9 @@ def test_templates_are_grouped_and_a_shared_greeting_joins_nothing():
 def test_norwegian_is_stemmed_and_accents_do_not_count():
     assert Analyser.of("nb").terms("bilene") == Analyser.of("nb").terms("bilen")
     assert Analyser.of("fr").terms("Résiliée") == Analyser.of("fr").terms("resiliee")
+
+
+def test_a_verb_joins_its_particle_and_a_noun_does_not_join_a_preposition():
+    terms = Analyser.of("en").full_terms
+    assert terms("Signing in, then backing up") == ["sign", "back", "signin", "backup"]
+    assert terms("pressure on wings in flight") == ["pressur", "wing", "flight"]
