@@ -22,6 +22,13 @@ import json, sys
 import curriculum
 print(json.dumps(curriculum.load_model(sys.argv[1]).predict(json.loads(sys.argv[2]))))
 """
+ADDING = """
+import curriculum
+search = curriculum.load_model("run")
+search.add("site")
+search.save("larger")
+print(curriculum.load_model("larger").predict(["dimanche"])[0]["hits"][0]["title"])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -88,19 +95,27 @@ def test_the_base_requirements_run_a_search_and_every_kind_of_stored_model(wheel
     assert output_of(python, "-c", encoding, cwd=tmp_path) == "(1, 8)\n"
 
 
-@pytest.mark.parametrize("learner", ["cbow", "distil", "contrastive", "retrieval"])
-def test_a_models_requirements_are_enough_and_never_hold_torch(learner, wheel, toy, teacher, tmp_path):
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    return new_environment(tmp_path_factory.mktemp("small") / "environment")
+
+
+@pytest.mark.parametrize("learner", ["cbow", "distil", "retrieval"])
+def test_a_models_requirements_are_enough_and_never_hold_torch(learner, small, wheel, toy, teacher, tmp_path, write):
     texts = ["cata catb, catc", "lawa lawb"]
     task = {"name": "classification", "train": toy / "labels.tsv"}
     chosen = {"name": learner} | ({"teacher": teacher} if learner == "distil" else {})
     if learner == "retrieval":
         task, chosen = {"name": "retrieval", "documents": toy / "corpus.txt"}, "contrastive"
     curriculum.run_job(task=task, learner=chosen, embedding={"dim": 8}, workers=1, out=tmp_path / "run")
-    python = new_environment(tmp_path / "small")
-    uv("pip", "install", "--python", python, "-r", tmp_path / "run/model/requirements.txt")
-    uv("pip", "install", "--python", python, "--no-deps", wheel)
-    answers = json.loads(output_of(python, "-c", PREDICTING, "run/model", json.dumps(texts), cwd=tmp_path))
+    uv("pip", "install", "--python", small, "--exact", "-r", tmp_path / "run/model/requirements.txt")
+    uv("pip", "install", "--python", small, "--no-deps", wheel)
+    answers = json.loads(output_of(small, "-c", PREDICTING, "run/model", json.dumps(texts), cwd=tmp_path))
     assert leaves(answers) == pytest.approx(leaves(curriculum.load_model(tmp_path / "run").predict(texts)))
-    files = [path for path in (tmp_path / "small").rglob("*") if path.is_file() and not path.is_symlink()]
-    assert not list(tmp_path.glob("small/lib/*/site-packages/torch*"))
-    assert learner == "cbow" or sum(path.stat().st_size for path in files) < 300e6
+    if learner == "retrieval":
+        write("# Hours\n\nLe café est fermé le dimanche.".encode("utf-16"), "site/hours.md")
+        write("<title>Returns</title><p>Send it back.</p>", "site/returns.html")
+        assert output_of(small, "-c", ADDING, cwd=tmp_path) == "Hours\n"
+    files = [path for path in small.parent.parent.rglob("*") if path.is_file() and not path.is_symlink()]
+    assert not [path for path in files if "site-packages/torch" in path.as_posix()]
+    assert sum(path.stat().st_size for path in files) < 300e6

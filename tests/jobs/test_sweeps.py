@@ -33,6 +33,23 @@ def test_a_sweep_ends_with_rows_by_its_keys_each_against_the_first(cli, toy_argu
     assert len(curriculum.load_result("partial").fields["contrasts"]["embedding.epochs=2"]["differences"]) == 3
 
 
+def test_a_grown_sweep_runs_only_what_is_new_and_survives_a_damaged_study(cli, toy_arguments, tmp_path, monkeypatch):
+    def train(learner, plan, seed, *rest, **options):
+        trained.append((learner.settings.epochs, seed))
+        return real(learner, plan, seed, *rest, **options)
+
+    trained, real = [], word2vec.Word2Vec.train
+    monkeypatch.setattr(word2vec.Word2Vec, "train", train)
+    for seeds in ("seed=0", "seed=0,1"):
+        cli("-m", *toy_arguments, "job=train", "embedding.epochs=1,2", seeds, "hydra.sweep.dir=sweep")
+    assert len(trained) == len(set(trained)) == 4
+    assert [group["seeds"] for group in curriculum.load_result("sweep").fields["groups"]] == [2, 2]
+
+    (tmp_path / "sweep/3/study.sqlite").write_bytes(b"damaged")
+    assert "study.sqlite" in cli("job=report", "runs=sweep", "out=report").err
+    assert len(curriculum.load_result("report").fields["groups"]) == 2
+
+
 def test_a_sweep_of_truncations_keeps_its_curves_and_each_run_has_a_recipe(cli, job, toy_arguments, tmp_path):
     cli("-m", *toy_arguments, "job=truncate", "truncate.k=[2,16]", "truncate.methods=[pca]", "seed=0,1", "out=sweep")
     curves = [curriculum.load_result(f"sweep/{number}").fields["curves"]["pca"]["2"] for number in "01"]

@@ -41,16 +41,33 @@ def test_work_that_always_kills_its_worker_ends_in_a_message():
         list(pool.run(os._exit, [1, 1]))
 
 
-def test_a_search_on_a_dask_cluster_equals_a_local_one(job):
+@pytest.fixture(scope="module")
+def cluster():
     from distributed import LocalCluster
 
-    options = {"threads_per_worker": 1, "processes": True, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=2, **options) as cluster:
-        features = "features.names=[types,verb_ratio]"
-        remote = job(features, "executor=dask", f"executor.address={cluster.scheduler_address}", "cache_dir=one")
-        assert cluster.scheduler.n_tasks >= 1 + 4 + 3 + 2 + 3 * 2  # a shard, trials, orders, rates, confirmation
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        yield cluster
+
+
+def test_a_search_on_a_dask_cluster_equals_a_local_one(job, cluster):
+    features = "features.names=[types,verb_ratio]"
+    remote = job(features, "executor=dask", f"executor.address={cluster.scheduler_address}", "cache_dir=one")
+    assert cluster.scheduler.n_tasks >= 1 + 4 + 3 + 2 + 3 * 2  # a shard, trials, orders, rates, confirmation
     untimed = {"seconds": 0, "trial_seconds": 0}
     assert remote | untimed == job(features, out="local") | untimed
+
+
+def test_a_client_without_a_gpu_times_and_budgets_a_search_on_its_workers(job, cli, toy_arguments, cluster):
+    def let_the_cpu_stand_for_a_gpu():
+        from curriculum.study import estimate, trial
+
+        estimate.own_device = trial.own_device = lambda device: "cpu"
+
+    with cluster.get_client() as client:
+        client.run(let_the_cpu_stand_for_a_gpu)
+    remote = "device=cuda", "embedding.backend=torch", "executor=dask", f"executor.address={cluster.scheduler_address}"
+    assert "second" in cli(*toy_arguments, *remote, "dry_run=true").out
+    assert job(*remote, "search.minutes=1")["confirmation"]
 
 
 def test_concurrent_runs_build_a_cache_entry_once_and_see_it_whole(tmp_path):
