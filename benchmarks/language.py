@@ -2,9 +2,10 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -20,6 +21,7 @@ from curriculum.files.runs import RESULT_FILE
 from curriculum.files.tables import read_rows
 from curriculum.jobs.engine.running import checked_request, load, run_job
 from curriculum.learners.language.transformer import Transformer, TransformerSettings
+from curriculum.report.plots import Plot
 from curriculum.report.tables import Table, Value, signed_interval
 from curriculum.results.loading import load_result
 from curriculum.runtime.atomic import write_text
@@ -32,7 +34,9 @@ from curriculum.study.study import Study
 from curriculum.study.trial import Trial
 from curriculum.tasks.task import Split
 
-TARGETS = ("bc5cdr", "conll2003", "ewt")
+_NAMES = {"bc5cdr": "Medical abstracts", "conll2003": "News", "ewt": "Web text"}
+TARGETS = tuple(_NAMES)
+_FIGURE = Path(__file__).parents[1] / "docs/language_model.png"
 _WIKIPEDIA_TOKENS = 10_000_000
 _FILTERS = (0, 25, 50, 100)  # tokens
 _SEEDS = fresh_seeds(0, 5)
@@ -121,7 +125,8 @@ def _with_library(study: Study, recipe: Recipe) -> tuple[Study, Recipe]:
 
 
 def scores(bench: Bench) -> Iterator[Table]:
-    """Test bits per byte on five fresh seeds. The search is the default one."""
+    """Test bits per byte on five fresh seeds. The search is the default one. It also draws the README's figure."""
+    drawn = {}
     for target in TARGETS:
         found = searched(bench, target)
         with study_of(bench, target) as (study, recipe):
@@ -136,6 +141,24 @@ def scores(bench: Bench) -> Iterator[Table]:
             f"Gains: {gains}. Dropped: {found.dropped}. The proxy's rank correlation: {found.proxy.rank_correlation}."
         )
         yield Table(target, ["", "mean", "standard deviation"], rows, note, digits=".3f")
+        drawn[_NAMES[target]] = {
+            "Random text": by_seed["default"],
+            "Four times as much": more,
+            "DSIR": library,
+            "curriculum": by_seed["text" if "order" in found.dropped else "order"],
+        }
+    _FIGURE.write_bytes(Plot("", "", 1.35, partial(_draw, drawn), "", [], [], is_wide=True).png)
+
+
+def _draw(by_target: Mapping[str, Mapping[str, Sequence[float]]], figure: Any) -> None:
+    for axes, (target, by_seed) in zip(figure.subplots(1, len(by_target), sharey=True), by_target.items(), strict=True):
+        for name, values in by_seed.items():
+            axes.plot(
+                values, [name] * len(values), "o", ms=4, alpha=0.6, color="C0" if name == "curriculum" else "gray"
+            )
+        axes.set(title=target, ylim=(len(by_seed) - 0.5, -0.5))
+        axes.grid(axis="y", alpha=0.3)
+    figure.supxlabel("Test bits per byte, for each of five seeds. Lower is better", size=8)
 
 
 def width(bench: Bench) -> Iterator[Table]:

@@ -29,7 +29,7 @@ def _run(bench: Bench, name: str, job: str = "train", model: str = "full", **val
 
 
 def scores(bench: Bench) -> Iterator[Table]:
-    """Test, as a mean over three seeds."""
+    """Test, as a mean over three seeds. Cranfield has no splits of its own, so the mean with dev is given too."""
     for name in COLLECTIONS:
         by_seed: dict[str, list[float]] = {}
         for seed, pairs in itertools.product(_SEEDS, (0, None) if name != "cranfield" else (0,)):
@@ -38,6 +38,8 @@ def scores(bench: Bench) -> Iterator[Table]:
             for kind, score in ({"full": fields["test"]} | fields["details"]["test"]).items():
                 if kind in ("full", "vectors_alone", "on_new_documents"):
                     by_seed.setdefault(f"{kind}, {label}", []).append(score)
+            if name == "cranfield":
+                by_seed.setdefault("full, with dev", []).append(fmean([fields["dev"], fields["test"]]))
         rows: list[list[Value]] = [[label, fmean(each), stdev(each)] for label, each in by_seed.items()]
         rows += [[baseline, each["test"], None] for baseline, each in fields["baselines"].items()]
         yield Table(f"{name}: {fields['queries']}", ["", "test", "standard deviation"], rows)

@@ -61,7 +61,7 @@ def test_terms_are_distinct_words_and_pairs_in_any_script():
 @pytest.mark.parametrize("most", [2**26, 900], ids=["all features", "the commonest"])
 def test_the_saved_weights_give_the_svms_scores_also_for_new_words(monkeypatch, most):
     monkeypatch.setattr(design, "_MOST_WEIGHTS", most)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(most)  # the features of the same texts would be remembered from the other case
 
     def texts(vocabulary):
         raw = [" ".join(rng.choice(vocabulary, 5)) for _ in range(90)]
