@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks.bench import WHOLE, Bench
@@ -76,22 +77,33 @@ def _versions(bench: Bench) -> Iterator[tuple[list[Version], str]]:
         )
 
 
+def _classifier(versions: list[Version], labels: str) -> Table:
+    """The median of three runs, each from an empty cache."""
+    rows: list[list[Value]] = []
+    for workers in (1, 2):
+        seconds = []
+        for repeat in range(3):
+            overrides = "task=classification", f"task.train={labels}", f"workers={workers}"
+            earlier = versions[0].run(*overrides, cache=f"{workers}-{repeat}")
+            started = time.time()
+            today = versions[1].run(*overrides, cache=f"{workers}-{repeat}")
+            saved = (today.result / "model/model.json").stat().st_mtime - started
+            peer = timed(lambda: subprocess.run([sys.executable, "-c", _SCIKIT_LEARN, labels], check=True))
+            seconds.append([earlier.wall_seconds, today.wall_seconds, saved, peer.wall_seconds])
+        rows.append([workers, *map(median, zip(*seconds, strict=True))])
+    header = ["workers", "last release", "today", "to the saved model", "scikit-learn"]
+    return Table("A classifier, in seconds", header, rows)
+
+
 def speed(bench: Bench) -> Iterator[Table]:
     labels = f"{bench.workspace.data.given}/sentiment/banking77/train.csv"
-    classifier = ("task=classification",)
     with _versions(bench) as (versions, text):
         head = versions[0].scratch / "head.csv"
         head.write_text("".join(Path(labels).read_text().splitlines(keepends=True)[:400]))
         for version in versions:  # it compiles each kernel
-            version.run(*classifier, f"task.train={head}", "embedding.lr=0.1", "workers=1", cache="compiling")
+            version.run("task=classification", f"task.train={head}", "embedding.lr=0.1", "workers=1", cache="compiling")
             version.run("job=train", "task=none", "embedding.epochs=1", "workers=1", cache="compiling")
-        started = time.time()
-        today = versions[1].run(*classifier, f"task.train={labels}")
-        earlier = versions[0].run(*classifier, f"task.train={labels}")
-        saved = (today.result / "model/model.json").stat().st_mtime - started
-        peer = timed(lambda: subprocess.run([sys.executable, "-c", _SCIKIT_LEARN, labels], check=True))
-        row: list[Value] = [earlier.wall_seconds, today.wall_seconds, saved, peer.wall_seconds]
-        yield Table("A classifier, in seconds", ["last release", "today", "to the saved model", "scikit-learn"], [row])
+        yield _classifier(versions, labels)
         rows: list[list[Value]] = []
         for name, options in _KERNELS.items():
             overrides = [

@@ -33,7 +33,7 @@ from curriculum.tasks.language.task import LanguageModel
 
 _POOL_BYTES = 58_000_000
 _COPIES = 5  # of the four parts of Wikipedia, which come to 2 GB
-_ADAMW_RATES = (0.002, 0.004, 0.008, 0.016)
+_ADAMW = tuple(itertools.product((0.0005, 0.001, 0.002, 0.004), (8, 32)))  # learning rates and batches
 
 
 def _command(bench: Bench, cache: Path, *overrides: str) -> Measured[None]:
@@ -72,11 +72,11 @@ def choosing(bench: Bench) -> Iterator[Table]:
     yield Table("A pool of 58 MB", ["", "CPU seconds", "seconds", "private GB"], rows)
 
 
-def _gpt2(plan: Plan, rate: float) -> LanguageModel:
-    """nanoGPT's design is GPT-2's, with AdamW, a warm-up, a cosine decay and clipping. It reads our batches."""
+def _gpt2(plan: Plan, rate: float, batch_size: int) -> LanguageModel:
+    """nanoGPT's design is GPT-2's, with AdamW, a warm-up, a cosine decay and clipping. It reads our windows."""
     from transformers import GPT2Config, GPT2LMHeadModel, get_cosine_schedule_with_warmup
 
-    settings = TransformerSettings()
+    settings = TransformerSettings(batch=batch_size)
     pieces, encoded = corpus_pieces(plan.corpus, settings.pieces)
     shape = {"n_positions": settings.context, "n_embd": settings.dim, "n_layer": settings.layers, "n_head": 3}
     plain = {"resid_pdrop": 0, "embd_pdrop": 0, "attn_pdrop": 0, "activation_function": "gelu", "use_cache": False}
@@ -118,7 +118,7 @@ def against_nanogpt(bench: Bench) -> Iterator[Table]:
             return recipe.learner.train(plan(tokens), 0).model
 
         corpus_pieces(study.corpus, TransformerSettings.pieces)
-        trainings = {f"GPT-2 at {rate}": partial(_gpt2, plan(10**6), rate) for rate in _ADAMW_RATES}
+        trainings = {f"GPT-2 at {rate}, by {size}": partial(_gpt2, plan(10**6), rate, size) for rate, size in _ADAMW}
         trainings |= {f"ours on {tokens:,} tokens": partial(ours, tokens) for tokens in (125_000, 250_000, 10**6)}
         rows: list[list[Value]] = []
         for name, training in trainings.items():

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.bench import Bench
-from benchmarks.full_models import classifier_vectors
+from curriculum.jobs.engine.running import run_job
 from curriculum.learners.distil.teacher import DEFAULT_TEACHER
 from curriculum.report.tables import Table, Value
-from curriculum.tasks.scoring.evaluator import Evaluator
 from curriculum.vectors.settings import ExportSettings
 from curriculum.vectors.shrinking import shrunk
 
+_TASK = {"name": "classification", "dataset": "banking77"}
 _PROGRAM = """
 import json, re, sys, time
 texts = json.load(sys.stdin)
@@ -39,9 +39,9 @@ _OURS = "import curriculum; model = curriculum.load_model('{}'); answer = model.
 _MODELS = {  # the folder of each, and the code that loads it
     "the teacher": ("teacher", "import sentence_transformers as st; answer = st.SentenceTransformer('{}').encode"),
     "model2vec": ("model2vec", "import model2vec; answer = model2vec.StaticModel.from_pretrained('{}').encode"),
-    "encode": ("distil", _OURS + "vectors.encode"),
-    "full, distilled": ("distil", _OURS + "predict"),
-    "full, word2vec": ("cbow", _OURS + "predict"),
+    "encode": ("distil/model", _OURS + "vectors.encode"),
+    "full, distilled": ("distil/model", _OURS + "predict"),
+    "full, word2vec": ("cbow/model", _OURS + "predict"),
 }
 
 
@@ -52,14 +52,13 @@ def _megabytes(folder: Path) -> float:
 def against_model2vec(bench: Bench) -> Iterator[Table]:
     from sentence_transformers import SentenceTransformer
 
-    task: Any = bench.task(name="classification", dataset="banking77")
+    task: Any = bench.task(**_TASK)
     texts, rows = json.dumps([sentence.text for sentence in task.data.test]), list[list[Value]]()
     one_core = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
     with tempfile.TemporaryDirectory() as folder:
         for learner in ("cbow", "distil"):
-            vectors = classifier_vectors(bench, "banking77", learner)
-            task.saved_model(Evaluator(task).evaluate(vectors, [], 0).fitted, vectors).save(Path(folder, learner))
-        shrunk(vectors, ExportSettings(format="model2vec")).write(Path(folder))
+            run = run_job(task=_TASK, learner=learner, out=Path(folder, learner), **bench.places)
+        shrunk(run.vectors, ExportSettings(format="model2vec")).write(Path(folder))
         SentenceTransformer(DEFAULT_TEACHER, device="cpu").save(str(Path(folder, "teacher")))
         for name, (its_folder, loading) in _MODELS.items():
             command = [sys.executable, "-c", _PROGRAM.format(loading=loading.format(its_folder))]
