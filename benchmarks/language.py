@@ -36,6 +36,7 @@ from curriculum.tasks.task import Split
 
 _NAMES = {"bc5cdr": "Medical abstracts", "conll2003": "News", "ewt": "Web text"}
 TARGETS = tuple(_NAMES)
+_SCARCE = "bc5cdr-from-wikipedia"  # as in +experiment=language_model, whose pool has little that is like the target
 _FIGURE = Path(__file__).parents[1] / "docs/language_model.png"
 _WIKIPEDIA_TOKENS = 10_000_000
 _FILTERS = (0, 25, 50, 100)  # tokens
@@ -61,6 +62,9 @@ def pool_settings(bench: Bench) -> dict[str, Any]:
 
 
 def _values(bench: Bench, target: str) -> dict[str, Any]:
+    if target == _SCARCE:
+        pool = {"name": "enwiki2015", "max_tokens": 12_000_000}
+        return _values(bench, "bc5cdr") | {"corpus": pool, "plan": {"tokens": 400_000}}
     return {"task": {"name": "language_model", "dataset": target}, "corpus": pool_settings(bench), **bench.places}
 
 
@@ -174,19 +178,29 @@ def width(bench: Bench) -> Iterator[Table]:
 
 
 def order(bench: Bench) -> Iterator[Table]:
-    """The search's choice for BC5CDR at four times its budget. Dev chooses how the best text is put last."""
-    searched(bench, TARGETS[0])
-    with study_of(bench, TARGETS[0], folder_of(TARGETS[0])) as (study, chosen):
-        shuffled = chosen.control().with_curriculum(tokens=4 * (chosen.curriculum.tokens or 0))
-        assert not isinstance(shuffled.curriculum.order, str)
-        worst_first = {name: -weight for name, weight in shuffled.curriculum.order.items()}
-        orders = [shuffled.with_curriculum(pacing=pacing, order_weights=worst_first) for pacing in ("sorted", "linear")]
-        orders.append(shuffled.with_curriculum(pacing="last"))
-        study.run([Trial(each, 0, ("language_model",), "benchmark") for each in (shuffled, *orders)])
-        dev = {each.curriculum.pacing: trained(study, each, [0], "dev")[0] for each in (shuffled, *orders)}
-        best = min(orders, key=lambda each: dev[each.curriculum.pacing])
-        sides = {("language_model", "ordered"): best, ("language_model", "shuffled"): shuffled}
-        runs = replicate(study, sides, {name: _SEEDS for _, name in sides})
-    gain = contrast(runs["language_model", "ordered"], runs["language_model", "shuffled"], 0)
-    row: list[Value] = [best.curriculum.pacing, *gain.sides, signed_interval(gain.mean, gain.low, gain.high, 3)]
-    yield Table("Four million tokens", ["pacing", "ordered", "shuffled", "gain"], [row], f"Dev: {dev}", digits=".3f")
+    """The searches' choices for BC5CDR at four million tokens. Dev chooses how the best text is put last."""
+    for target in (_SCARCE, TARGETS[0]):
+        searched(bench, target)
+        with study_of(bench, target, folder_of(target)) as (study, chosen):
+            shuffled = chosen.control().with_curriculum(tokens=4_000_000)
+            orders = _best_last(shuffled)
+            study.run([Trial(each, 0, ("language_model",), "benchmark") for each in (shuffled, *orders.values())])
+            dev = {name: trained(study, each, [0], "dev")[0] for name, each in orders.items()}
+            best = min(dev, key=dev.__getitem__)
+            dev["shuffled"] = trained(study, shuffled, [0], "dev")[0]
+            sides = {("language_model", "ordered"): orders[best], ("language_model", "shuffled"): shuffled}
+            runs = replicate(study, sides, {name: _SEEDS for _, name in sides})
+        gain = contrast(runs["language_model", "ordered"], runs["language_model", "shuffled"], 0)
+        row: list[Value] = [best, *gain.sides, signed_interval(gain.mean, gain.low, gain.high, 3)]
+        yield Table(target, ["order", "ordered", "shuffled", "gain"], [row], f"Dev: {dev}", digits=".3f")
+
+
+def _best_last(shuffled: Recipe) -> dict[str, Recipe]:
+    assert not isinstance(shuffled.curriculum.order, str)
+    worst_first = {name: -weight for name, weight in shuffled.curriculum.order.items()}
+    return {
+        "the best fifth last": shuffled.with_curriculum(pacing="last"),
+        "the most relevant fifth last": shuffled.with_curriculum(pacing="last", order_weights={"task_relevance": 1.0}),
+        "sorted": shuffled.with_curriculum(pacing="sorted", order_weights=worst_first),
+        "linear": shuffled.with_curriculum(pacing="linear", order_weights=worst_first),
+    }
