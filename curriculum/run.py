@@ -1,6 +1,5 @@
 """The command line: `python -m curriculum.run key=value …`. It turns Hydra's config into settings, and nothing else."""
 
-import atexit
 import gc
 import io
 import logging
@@ -189,7 +188,6 @@ def _seldom_collecting() -> Iterator[None]:
     """The imported libraries are a million objects, which Python would search for cycles again and again."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # or it would search them several times more on its way out
     try:
         yield
     finally:
