@@ -72,6 +72,8 @@ def isolation(tmp_path_factory):
         patch.setattr(socket, "getaddrinfo", loopback_only)
         patch.setenv("no_proxy", "*")
         patch.delenv("CURRICULUM_DATA", raising=False)
+        # A worker sees no patch, and would race this process. So a test has workers only if it asks for them.
+        patch.setenv("LOKY_MAX_CPU_COUNT", "1")
         # pytest-xdist's workers share one cache, as concurrent runs may.
         patch.setenv("CURRICULUM_CACHE", str((root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "cache"))
         yield

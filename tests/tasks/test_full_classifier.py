@@ -11,6 +11,7 @@ from sklearn.svm import LinearSVC
 import curriculum
 from curriculum import CurriculumError, TaskSettings, Vectors
 from curriculum.files.runs import read_result
+from curriculum.runtime.workers import Pool
 from curriculum.tasks.classification import baselines, design
 from curriculum.tasks.classification.blocks import character_runs, terms_of
 from curriculum.tasks.classification.choosing import temperature_scaling
@@ -107,11 +108,24 @@ def test_a_dev_that_was_cut_from_train_is_learned_after_it_is_scored(tmp_path):
     assert given.fields["test"] < 75 and "learned from dev" not in " ".join(given.page.summary)
 
 
+def baselines_with(**settings):
+    task = {"name": "classification", "train": ONE_WORD[:500]}
+    return curriculum.run_job("evaluate", vectors=TELLING, task=task, **settings).fields["baselines"]
+
+
 def test_a_baseline_that_fails_is_reported_and_costs_nothing(monkeypatch, tmp_path, caplog):
     monkeypatch.setattr(baselines, "_MOST_GIGABYTES", 0)
-    found = evaluated(TELLING, tmp_path, train=ONE_WORD[:500]).fields["baselines"]
+    found = baselines_with(workers=1, cache_dir=tmp_path / "cache", out=tmp_path / "run")
     assert found["tfidf"] == {"dev": None, "test": None} and found["majority"]["dev"] > 0
-    assert "tfidf was skipped: its weights would take" in caplog.text and curriculum.load_model(tmp_path)
+    assert "tfidf was skipped: its weights would take" in caplog.text and curriculum.load_model(tmp_path / "run")
+
+
+def test_a_spare_worker_scores_the_baselines_as_this_process_would(monkeypatch, tmp_path):
+    alone = baselines_with(workers=1, cache_dir=tmp_path / "alone")
+    submit = Pool._submit
+    monkeypatch.setattr(Pool, "_submit", lambda *given: submit(*given).result())  # the worker always comes first
+    monkeypatch.setattr(baselines, "_MOST_GIGABYTES", 0)  # and only it can score TF-IDF
+    assert baselines_with(workers=2, cache_dir=tmp_path / "helped") == alone and alone["tfidf"]["dev"] > 0
 
 
 def test_labels_alone_give_a_model_without_a_search(cli, toy, tmp_path):
