@@ -211,8 +211,8 @@ def test_the_benchmark_runs_on_a_token_array_without_the_products_other_packages
     assert all(float(score) % 20 == 0 for _, score in rows)  # the only values that rho has for four pairs
 
 
-def test_a_kernel_that_differs_from_autograd_stops_the_run_with_advice(corpus_of, monkeypatch):
-    corpus = corpus_of("a b a c d e a f b\ng h g\n", tokenizer="whitespace")
+def test_a_kernel_that_differs_from_autograd_stops_the_run_with_advice(corpus_of, monkeypatch, tmp_path):
+    corpus = corpus_of("a b a c d e a f b\ng h g\n", tokenizer="whitespace", cache_dir=tmp_path / "cache")
     settings = EmbeddingSettings(dim=7, sample=0, epochs=1, lr=1e-6, backend="triton", device=DEVICE)
     launch = gpu.GpuUpdate.__call__
 
