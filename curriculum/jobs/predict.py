@@ -19,8 +19,11 @@ from curriculum.runtime.errors import CurriculumError
 from curriculum.runtime.notes import note
 from curriculum.runtime.progress import progress_bar
 from curriculum.runtime.settings import refusal
+from curriculum.runtime.workers import Pool
 from curriculum.serving.files import Output, predictions_for
 from curriculum.serving.loading import load_model, model_folder
+from curriculum.serving.predictor import Predictor
+from curriculum.serving.workers import answered
 from curriculum.study.estimate import Workload
 from curriculum.study.folder import RunFolder
 from curriculum.study.identity import Identity
@@ -57,16 +60,18 @@ class Predict(Job):
         return described
 
     def workload(self, inputs: Inputs) -> Workload:
-        return Workload([self._output(inputs).name])
+        return Workload([self._output(self._model(inputs)).name])
 
     def run(self, inputs: Inputs, store: Store) -> Result:
-        output = self._output(inputs)
+        model = self._model(inputs)
+        output = self._output(model)
+        pool = inputs.pool if inputs.devices.local == "cpu" else Pool(1)
         count = 0
 
         def write(folder: Path) -> None:
             nonlocal count
             with whole_file(folder / output.name) as stream, progress_bar("Predicting", None, " items") as bar:
-                for items, text in output.pieces:
+                for items, text in answered(model, output.batches, pool):
                     stream.write(text.encode())
                     count += items
                     bar.update(items)
@@ -82,8 +87,10 @@ class Predict(Job):
     def _listing(self) -> Listing:
         return data_files(self.settings.input or "", self.settings.encoding)
 
-    def _output(self, inputs: Inputs) -> Output:
-        model = load_model(self.settings.model or "", device=inputs.devices.local)
+    def _model(self, inputs: Inputs) -> Predictor:
+        return load_model(self.settings.model or "", device=inputs.devices.local)
+
+    def _output(self, model: Predictor) -> Output:
         task = FileSettings.from_keys(self.settings.task.by_key())
         if task.name != FileSettings.name and task.kind.answerer != TASKS[model.task].answerer:
             raise CurriculumError(f"task={task.name}: model={self.settings.model} is for {model.task}. Leave it out.")

@@ -2,11 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from curriculum.files.listing import Listing
 from curriculum.files.reading import InputFile
 from curriculum.runtime.batches import in_batches
+from curriculum.serving.batches import Batch, rewritten, written
 from curriculum.serving.predictor import BATCH_CHARACTERS, Predictor
 from curriculum.tasks.networks.answering import TokenAnswerer
 from curriculum.tasks.readers.sentence import Item
@@ -14,13 +16,12 @@ from curriculum.tasks.readers.tagged_input import is_tagged, stream_tagged
 from curriculum.tasks.readers.unlabelled import stream_items
 from curriculum.tasks.settings import FileSettings, NetworkSettings, written_suffix
 
-Pieces = Iterator[tuple[int, str]]  # stretches of the output, each with its number of items
 _CHARACTERS_A_TOKEN = 6
 
 
 class Output(NamedTuple):
     name: str
-    pieces: Pieces  # nothing is read or predicted until they are asked for
+    batches: Iterator[Batch]  # nothing is read until they are asked for
 
 
 def predictions_for(
@@ -38,7 +39,7 @@ def predictions_for(
             text_column=task.text_column or model.columns["text_column"],
             label_column=task.label_column or model.columns["label_column"],
         )
-        return Output(f"predictions{written_suffix(files[0].suffix)}", _of_tagged(model, answerer, files, tagged))
+        return Output(f"predictions{written_suffix(files[0].suffix)}", _of_tagged(model, files, tagged))
     if task.label_column:
         raise task.refusal("label_column", "it is for the answers of tagged data, and this input is text")
     return Output(answerer.output_name, _of_texts(model, listing, encoding, task, options))
@@ -46,26 +47,18 @@ def predictions_for(
 
 def _of_texts(
     model: Predictor, listing: Listing, encoding: str | None, task: FileSettings, options: dict[str, int]
-) -> Pieces:
-    answerer = model.answerer
-    classes = None if isinstance(answerer, TokenAnswerer) else model.labels
+) -> Iterator[Batch]:
+    classes = None if isinstance(model.answerer, TokenAnswerer) else model.labels
     items = stream_items(listing, encoding, task.text_column, model.columns["text_column"], classes)
     done = 0
     for batch in in_batches(items, lambda item: len(item.text) + len(str(item.origin)), BATCH_CHARACTERS):
-        if not done:
-            yield 0, answerer.heading(batch[0])
-        answered = zip(batch, model.predict((item.text for item in batch), **options), strict=True)
-        yield len(batch), "".join(answerer.written(number, *pair) for number, pair in enumerate(answered, done + 1))
+        yield partial(written, batch, done, options)
         done += len(batch)
     if not done:
-        yield 0, answerer.heading(Item("", {}))
+        yield lambda model: (0, model.answerer.heading(Item("", {})))
 
 
-def _of_tagged(model: Predictor, answerer: TokenAnswerer, files: list[InputFile], task: NetworkSettings) -> Pieces:
+def _of_tagged(model: Predictor, files: list[InputFile], task: NetworkSettings) -> Iterator[Batch]:
     tagged = itertools.chain.from_iterable(stream_tagged(file, task, model.labels) for file in files)
     for batch in in_batches(tagged, lambda item: _CHARACTERS_A_TOKEN * len(item.sentence.words), BATCH_CHARACTERS):
-        answers = model.predict(item.sentence.words for item in batch)
-        lines = [
-            answerer.rewritten(item.sentence, item.scheme, answer) for item, answer in zip(batch, answers, strict=True)
-        ]
-        yield len(batch), "".join(lines)
+        yield partial(rewritten, batch)

@@ -2,19 +2,24 @@ import csv
 import json
 import pickle
 import shutil
+import subprocess
+import sys
 import tracemalloc
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
+import psutil
 import pytest
 
 import curriculum
 from curriculum import CurriculumError
 from curriculum.corpus.tokeniser import Tokeniser
 from curriculum.files.runs import read_result
-from curriculum.serving import files
+from curriculum.runtime.workers import Pool
+from curriculum.serving import files, workers
 from curriculum.serving.predictor import Predictor
 from curriculum.tasks.readers.segmenting import Segmenter, Segmenting
 from curriculum.tasks.readers.tagged_input import is_tagged
@@ -245,6 +250,48 @@ def test_parses_pass_uds_validator(runs, write, tmp_path):
     ]
     assert passed == [True, True, False]
     assert Validator(lang="en", level=2, output=None).validate_files([str(raw)]).passed()
+
+
+@pytest.fixture
+def many_batches(monkeypatch):
+    """All but the first go to workers, and come back with the last first."""
+    monkeypatch.setattr(files, "BATCH_CHARACTERS", 300)
+    monkeypatch.setattr(workers, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(workers, "_room_for_workers", lambda: 2)
+    run = Pool.run
+    monkeypatch.setattr(Pool, "run", lambda *given: sorted(run(*given), reverse=True))
+
+
+@pytest.mark.parametrize("kind", ["sentiment", "pos"])
+def test_workers_write_what_one_process_writes(runs, kind, tmp_path, request):
+    _, model, test = runs(kind)
+    alone = curriculum.run_job("predict", model=model, input=test, workers=1, out=tmp_path / "alone")
+    request.getfixturevalue("many_batches")
+    curriculum.run_job("predict", model=model, input=test, workers=2, out=tmp_path / "shared")
+    name = alone.fields["predictions"]["file"]
+    assert (tmp_path / "shared" / name).read_text() == (tmp_path / "alone" / name).read_text()
+
+
+def test_workers_never_answer_with_a_model_that_replaced_the_runs(runs, tmp_path, request, monkeypatch):
+    (_, first, test), (_, second, _) = runs("sentiment"), runs("sentiment", model="full")
+    model = shutil.copytree(first, tmp_path / "model")
+    request.getfixturevalue("many_batches")
+    monkeypatch.setattr(workers, "_room_for_workers", lambda: shutil.copytree(second, model, dirs_exist_ok=True) and 2)
+    with pytest.raises(CurriculumError, match="was replaced while it was predicting"):
+        curriculum.run_job("predict", model=model, input=test, workers=2, out=tmp_path / "run")
+    assert not (tmp_path / "run/predictions.tsv").exists()
+
+
+def test_a_classifiers_workers_start_without_torch():
+    script = "import sys, curriculum.serving.workers; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(("copies", "expected"), [(1, 1), (7, 3), (100, 8)])
+def test_workers_leave_half_of_the_free_memory(monkeypatch, copies, expected):
+    free = SimpleNamespace(available=copies * psutil.Process().memory_info().rss)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: free)
+    assert workers._room_for_workers() == expected
 
 
 def test_memory_does_not_follow_the_input(runs, write, tmp_path, monkeypatch):
