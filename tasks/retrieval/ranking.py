@@ -19,7 +19,7 @@ from curriculum.files.records import cell_text
 from curriculum.runtime.errors import CurriculumError
 from curriculum.tasks.retrieval.index import Index
 from curriculum.tasks.retrieval.segment import Matrix, Segment, encoded
-from curriculum.tasks.retrieval.typos import may_be_a_typo, one_slip_away
+from curriculum.tasks.retrieval.typos import may_be_a_typo
 from curriculum.text.terms import WEAK
 from curriculum.vectors.model import Model
 
@@ -127,7 +127,7 @@ def _mended(index: Index, model: Model, chunk: str) -> str:
     def mended(word: str) -> str:
         if not may_be_a_typo(word) or frequency(word) or model.has_own_row(word):
             return word
-        known = (segment.words & one_slip_away(word, segment.alphabet) for segment, _ in index.parts)
+        known = (segment.words_near(word) for segment, _ in index.parts)
         return max(filter(frequency, sorted(set().union(*known))), key=frequency, default=word)
 
     words = analyser.words_of(chunk)

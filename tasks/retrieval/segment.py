@@ -20,6 +20,7 @@ from curriculum.files.records import cell_text
 from curriculum.runtime.batches import in_batches
 from curriculum.tasks.readers.documents import Document
 from curriculum.tasks.retrieval.passages import parts_of, passages_of
+from curriculum.tasks.retrieval.typos import one_slip_away
 from curriculum.text.terms import WEAK, Analyser
 from curriculum.vectors.lookup import unit_rows
 from curriculum.vectors.model import Model
@@ -31,6 +32,7 @@ K1, B = 1.5, 0.75  # BM25's
 _BATCH_CHARACTERS = 2**23
 _FIRST_DIMENSIONS = 32
 _SAMPLED = 20_000  # passages, for their axes
+_REMEMBERED_WORDS = 2**16
 _TEXTS = ("ids", "titles", "fields", "passages")
 
 
@@ -69,6 +71,7 @@ class Segment:
     vectors: Matrix  # [P, D], at unit length
     _impacts: dict[float, Matrix] = field(default_factory=dict)
     _values: dict[str, dict[str, list[int]]] = field(default_factory=dict)
+    _near: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, documents: Sequence[Document], analyser: Analyser) -> Self:
@@ -134,6 +137,15 @@ class Segment:
             self._impacts.clear()
             self._impacts[mean_length] = impacts
         return impacts
+
+    def words_near(self, word: str) -> tuple[str, ...]:
+        """Its words that are one slip away."""
+        near = self._near.get(word)
+        if near is None:
+            if len(self._near) >= _REMEMBERED_WORDS:
+                self._near.clear()
+            near = self._near[word] = tuple(self.words & one_slip_away(word, self.alphabet))
+        return near
 
     def documents_by_value(self, name: str) -> dict[str, list[int]]:
         """The documents that have each value of a field. One with a list has each of its items."""
