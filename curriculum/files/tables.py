@@ -56,7 +56,10 @@ def form_of(file: InputFile, limit: int = limits.LINE_CHARS) -> str:
 
 def read_rows(file: InputFile, separator: str | None = None) -> list[Row]:
     """The rows that are not blank, without any empty columns to their left."""
-    if not (kept := [row for row in stream_rows(file, separator) if row.cells]):
+    kept = [row for row in stream_rows(file, separator) if row.cells]
+    if len(kept) > 1 and all(re.fullmatch(r"```\w*", " ".join(row.cells)) for row in (kept[0], kept[-1])):
+        kept = kept[1:-1]  # Markdown's fence
+    if not kept:
         raise CurriculumError(f"{file} is empty. Give a file with data in it.")
     margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in kept)
     return [Row(row.line, row.cells[margin:]) for row in kept] if margin else kept

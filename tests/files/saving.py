@@ -51,6 +51,7 @@ def tables(header, rows):
         "all quoted.csv": delimited(table, quoting=csv.QUOTE_ALL),
         "shouting.csv": delimited([[f" {name.upper()}" for name in header], *rows]),
         "title.csv": "Our data for 2020\n\n" + delimited(table),
+        "fenced.csv": f"```csv\n{delimited(table)}```\n",
         "padded title.csv": delimited([["Our data"] + [""] * (width - 1), *table]),
         "blank rows.csv": delimited([header, [], rows[0], [""] * width, *rows[1:], []]),
         "spare columns.csv": delimited([["", *row, "", ""] for row in table]),
