@@ -17,6 +17,7 @@ TIMED = {
     "features": "features.cost",
     "annotation": "features.annotation",
     "commands": "commands.speed",
+    "interfaces": "interfaces.speed",
     "limit": "limit.table",
     "threads": "threads.speed",
     "serving": "serving.against_model2vec",
