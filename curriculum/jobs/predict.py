@@ -1,7 +1,8 @@
 """`job=predict`: a saved model labels a file, a batch at a time."""
 
 import time
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -60,10 +61,10 @@ class Predict(Job):
         return described
 
     def workload(self, inputs: Inputs) -> Workload:
-        return Workload([self._output(self._model(inputs)).name])
+        return Workload([self._output(self._model_on(inputs.devices.local)).name])
 
     def run(self, inputs: Inputs, store: Store) -> Result:
-        model = self._model(inputs)
+        model = self._model_on(inputs.devices.local)
         output = self._output(model)
         pool = inputs.pool if inputs.devices.local == "cpu" else Pool(1)
         count = 0
@@ -87,8 +88,10 @@ class Predict(Job):
     def _listing(self) -> Listing:
         return data_files(self.settings.input or "", self.settings.encoding)
 
-    def _model(self, inputs: Inputs) -> Predictor:
-        return load_model(self.settings.model or "", device=inputs.devices.local)
+    @cached_property
+    def _model_on(self) -> Callable[[str], Predictor]:
+        """Naming the output needs the model too, so it is kept for the run."""
+        return cache(lambda device: load_model(self.settings.model or "", device=device))
 
     def _output(self, model: Predictor) -> Output:
         task = FileSettings.from_keys(self.settings.task.by_key())
