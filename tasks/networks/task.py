@@ -198,10 +198,6 @@ class NeuralTask(SentenceTask):
             files.append(f"{split}.gold{self.data.suffix}")
         return files
 
-    def unit_rows_of_train(self, vectors: Model) -> UnitRows:
-        """The rows of the training words, which are the first of the types."""
-        return UnitRows.of(vectors, self.types[: np.concatenate(self.ids["train"]).max() + 1])
-
     def _model(self, vectors: Model) -> tuple[nn.ModuleDict, Fitted]:
         """The table of vectors, the encoder and the network, with the scaling of those vectors."""
         chosen = self.hyperparameters
