@@ -39,6 +39,8 @@ _VERSION = 2  # raise it when the same text and settings would give other tokens
 _CHUNKS_PER_JOB = 50_000
 _QUEUED_JOBS = 100
 _MOST_WORKERS = 8  # one process reads the text, and cannot feed more
+_FEW_TOKENS = 2_000_000  # so much English is tokenised sooner than workers could start
+_BYTES_PER_TOKEN = 5
 _TASK_TEXT = "the task's training text"
 _NOTES = "notes.json"
 _BLOCK = 2**21
@@ -134,7 +136,7 @@ def _build(
     source = paragraph_batches(files, settings, encoding)
     with kept_notes() as notes:  # so that a run which finds the text in the cache can say how it was read
         chunks = itertools.chain.from_iterable(read_chunks(folder, source, tokeniser, budget, pool.workers))
-        spaced = _tokenised(chunks, tokeniser, pool.workers)
+        spaced = _tokenised(chunks, tokeniser, _tokenising_workers(files, budget, tokeniser, pool))
     write_json(folder / _NOTES, notes)
     if not spaced:
         raise CurriculumError(f"{settings.path or files[0]} is empty. Give text with one paragraph a line.")
@@ -149,10 +151,16 @@ def _build(
     write_words(folder, words)
 
 
+def _tokenising_workers(files: list[Path], budget: int, tokeniser: Tokeniser, pool: Pool) -> int:
+    expected_tokens = min(budget, sum(file.stat().st_size for file in files) // _BYTES_PER_TOKEN)
+    is_quick = not tokeniser.language or (tokeniser.language == "en" and expected_tokens <= _FEW_TOKENS)
+    return 1 if is_quick else min(pool.workers, _MOST_WORKERS)
+
+
 def _tokenised(chunks: Iterator[str], tokeniser: Tokeniser, workers: int) -> list[str]:
     """Each chunk's tokens, joined by spaces. Workers split them while the text is still being read."""
     batches = iter(lambda: list(itertools.islice(chunks, _CHUNKS_PER_JOB)), [])
-    with Pool(min(workers, _MOST_WORKERS) if tokeniser.language else 1, hidden=["torch"]) as pool:  # spaCy imports it
+    with Pool(workers, hidden=["torch"]) as pool:  # spaCy imports it
         done = dict(pool.run(tokeniser.tokens_of_each, batches, queued=_QUEUED_JOBS))
     return [tokens for position in range(len(done)) for tokens in done.pop(position)]
 

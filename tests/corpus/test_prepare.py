@@ -14,6 +14,7 @@ import curriculum
 from curriculum import CurriculumError
 from curriculum.corpus import chunking, prepare, sources, tokeniser
 from curriculum.corpus.tokeniser import Tokeniser
+from curriculum.runtime.workers import Pool
 from tests.files.saving import SAVINGS
 
 TEXT = 'He said, "Don\'t go." She left (in 1984)!\n\nA well-known café.\n'
@@ -35,6 +36,7 @@ def test_raw_text_is_tokenised_with_hyphenated_words_whole(corpus_of):
 
 def test_real_text_gets_spacys_own_tokens_on_any_number_of_workers(data, tmp_path, monkeypatch):
     monkeypatch.setattr(prepare, "_CHUNKS_PER_JOB", 2000)
+    monkeypatch.setattr(prepare, "_FEW_TOKENS", 0)
     monkeypatch.setattr(prepare, "_BLOCK", 5000)
     monkeypatch.setattr(sources, "_BATCH_CHARACTERS", 9000)
     path, peer = data / "corpora/formats/wiki_00.gz", spacy.blank("en")
@@ -45,6 +47,18 @@ def test_real_text_gets_spacys_own_tokens_on_any_number_of_workers(data, tmp_pat
     assert tokens(one) == tokens(two) and 39_000 < len(one.tokens) <= 40_000
     expected = [[token.text for token in peer(" ".join(one.text(n).split()))] for n in range(len(one))]
     assert tokens(one) == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "expected"),
+    [(10, {}, 1), (100, {}, 2), (100, {"max_tokens": 20}, 1), (10, {"language": "fr"}, 2)],
+)
+def test_a_little_english_starts_no_workers(corpus_of, monkeypatch, tmp_path, lines, options, expected):
+    started = []
+    monkeypatch.setattr(prepare, "_FEW_TOKENS", 50)
+    monkeypatch.setattr(prepare, "Pool", lambda workers, hidden: started.append(workers) or Pool(1))
+    corpus_of("some more text\n" * lines, workers=2, cache_dir=tmp_path / "cache", **options)
+    assert started == [expected]
 
 
 def test_plain_words_and_spacys_exceptions_get_its_tokens_before_any_mark():
