@@ -57,8 +57,6 @@ def form_of(file: InputFile, limit: int = limits.LINE_CHARS) -> str:
 def read_rows(file: InputFile, separator: str | None = None) -> list[Row]:
     """The rows that are not blank, without any empty columns to their left."""
     kept = [row for row in stream_rows(file, separator) if row.cells]
-    if len(kept) > 1 and all(re.fullmatch(r"```\w*", " ".join(row.cells)) for row in (kept[0], kept[-1])):
-        kept = kept[1:-1]  # Markdown's fence
     if not kept:
         raise CurriculumError(f"{file} is empty. Give a file with data in it.")
     margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in kept)
@@ -136,7 +134,7 @@ def _delimited_rows(file: InputFile, mark: str | None) -> Iterator[Row]:
 
     def lines() -> Iterator[tuple[int, str]]:
         found = ended_lines(file) if file.verbatim else ((line, text + "\n") for line, text in read_lines(file))
-        return itertools.islice(found, 1 if declared else 0, None)
+        return _unfenced(itertools.islice(found, 1 if declared else 0, None))
 
     if mark == " ":
         yield from (Row(line, split_fields(text)) for line, text in lines())
@@ -158,6 +156,25 @@ def _delimited_rows(file: InputFile, mark: str | None) -> Iterator[Row]:
             file.bad_row(row.line, f'the quoting is broken ({fault}). Quote the whole cell, and write " in it as "".')
         else:
             yield row
+
+
+def _unfenced(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Without Markdown's fence, if the first line that is not blank opens one."""
+    for line, text in lines:
+        if re.fullmatch(r"```\w*", text.strip()):
+            break
+        yield line, text
+        if text.strip():
+            yield from lines
+    closing = list[tuple[int, str]]()  # a fence and the blank lines after it, which wait to see if more follows
+    for line, text in lines:
+        if text.strip():
+            yield from closing
+            closing.clear()
+        if closing or text.strip() == "```":
+            closing.append((line, text))
+        else:
+            yield line, text
 
 
 def _quote_of(lines: Sequence[str], mark: str) -> str:

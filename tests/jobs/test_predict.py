@@ -107,6 +107,8 @@ FORMS = {
     "k.tsv": "remarks\n" + "\n".join(TEXTS),
     "j.csv": pd.DataFrame({"text": TEXTS}).to_csv(index=False, header=False),
     "i.csv": "\n".join(TEXTS),
+    "l.csv": "```csv\n" + pd.DataFrame({"id": range(4), "text": TEXTS}).to_csv(index=False) + "```\n\n",
+    "m.csv": "\n```\ntext\n" + "\n".join(TEXTS) + "\n```",
 }
 
 
@@ -117,6 +119,13 @@ def test_texts_in_any_form_get_a_row_each(runs, write, tmp_path, name):
     assert [row["predicted"] for row in found] == ["topic0", "", "topic2", "topic3"]
     assert [row["text"] for row in found] == [TEXTS[0], "", "'" + TEXTS[2], TEXTS[3]]
     assert sum(float(found[0][f"p(topic{n})"]) for n in range(4)) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("around", ["{}", "```csv\n{}```\n"])
+def test_a_fence_among_the_texts_is_a_text(runs, write, tmp_path, around):
+    given = write(around.format('id,text\n1,"cata\n```\n\ncatb\n```\n"\n2,suna\n'), "a.csv")
+    found = rows(predicted(runs("sentiment")[1], given, tmp_path / "new"))
+    assert [row["text"].split() for row in found] == [["cata", "```", "catb", "```"], ["suna"]]
 
 
 def predicted(model, given, out):
