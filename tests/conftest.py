@@ -1,7 +1,10 @@
 """Shared fixtures. No test may reach beyond this machine, or read the user's cache and data."""
 
+import gc
 import ipaddress
 import logging
+import math
+import numbers
 import os
 import re
 import socket
@@ -9,6 +12,7 @@ import string
 import sys
 import types
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -34,6 +38,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+gc.set_threshold(run._OBJECTS_BETWEEN_COLLECTIONS)  # as on the command line
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # before Triton is imported
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -70,6 +75,7 @@ def isolation(tmp_path_factory):
     root = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", loopback_only)
+        patch.setattr(os, "fsync", lambda descriptor: None)  # only a power cut could tell
         patch.setenv("no_proxy", "*")
         patch.delenv("CURRICULUM_DATA", raising=False)
         # A worker sees no patch, and would race this process. So a test has workers only if it asks for them.
@@ -80,14 +86,31 @@ def isolation(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def equal_plots_are_drawn_once():
-    """Drawing is most of the time of a toy job, and many tests run the same one."""
-    draw, drawn = Plot.files.func, {}
+def like_plots_are_rendered_once():
+    """Rendering is most of the time of a toy job.
+
+    So a plot that differs from an earlier one only in finite numbers is built and tabulated, but borrows its images.
+    """
+    render = Plot.files.func
+    images = {}
+    known = {}
+
+    def is_ordinary(value):
+        return isinstance(value, numbers.Real) and math.isfinite(value)
+
+    def made(plot):
+        words = frozenset(repr(value) for row in plot.rows for value in row if not is_ordinary(value))
+        kind = (plot.name, plot.title, tuple(plot.header), min(len(plot.rows), 2), words)
+        if kind not in images:
+            images[kind] = render(plot)
+            return images[kind]
+        with mock.patch("matplotlib.figure.Figure.savefig"):
+            return images[kind] | {"csv": render(plot)["csv"]}
 
     def files(plot):
-        if (key := repr((plot.name, plot.title, plot.header, plot.rows))) not in drawn:
-            drawn[key] = draw(plot)
-        return drawn[key]
+        if (key := repr((plot.name, plot.title, plot.header, plot.rows))) not in known:
+            known[key] = made(plot)
+        return known[key]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Plot, "files", property(files))
