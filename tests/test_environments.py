@@ -71,16 +71,23 @@ def output_of(python, *arguments, cwd):
     return done.stdout
 
 
-def test_the_base_requirements_run_a_search_and_every_kind_of_stored_model(wheel, toy, tmp_path):
+def test_the_base_requirements_run_a_search_and_every_kind_of_stored_model(wheel, toy, tmp_path, write):
     python = new_environment(tmp_path / "base")
     (packages,) = (tmp_path / "base").glob("lib/*/site-packages")
     install_borrowing_torch(python, wheel)
     assert not list(packages.glob("transformers*"))
+    for name in LINKED:
+        write("raise RuntimeError('this package belongs to the user')", f"{name}/__init__.py")
 
     inputs = f"corpus.path={toy}/corpus.txt task=sentiment task.train={toy}/labels.tsv embedding.sample=0 workers=1"
     search = "search.space=[settings] search.trials=5 search.confirm_seeds=2 task.folds=0 embedding.dim=8 out=study"
     output_of(python, "-m", "curriculum.run", *inputs.split(), *search.split(), cwd=tmp_path)
     assert read_result(tmp_path / "study")["test"] > 90
+    ladder = "features=relevance search.space=all search.trials=1 search.confirm_seeds=2 task.folds=0 out=ladder"
+    for arguments in (f"{inputs} {ladder}", f"job=predict model=ladder input={toy}/labels.tsv out=labelled"):
+        output_of(python, "-m", "curriculum.run", *arguments.split(), cwd=tmp_path)
+    assert read_result(tmp_path / "ladder")["rungs"]["order"] > 50
+    assert read_result(tmp_path / "labelled")["predictions"]["items"] == 400
 
     for folder, name in (("3", "classifier"), ("3", "distilled"), ("3", "tagger"), ("2/models", "parse")):
         recorded = json.loads((STORED / folder / "answers.json").read_text())

@@ -1,6 +1,5 @@
 """The package as users get it."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -36,29 +35,17 @@ def installed(tmp_path, route):
         for command in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m all"):
             subprocess.run(["git", *command.split()], cwd=source, check=True)
         package = f"git+{source.as_uri()}"
-    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
-    subprocess.run([sys.executable, "-m", "pip", "install", *offline, "--target", site, package], check=True)
+    options = ["--no-compile", "--no-index", "--no-deps", "--no-build-isolation"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, "--target", site, package], check=True)
     assert sources(site / "curriculum") == expected
     assert not any((site / name).exists() for name in LINKED)
     return site
 
 
-def test_an_install_from_git_follows_the_links(tmp_path):
-    site = installed(tmp_path, "git")
+@pytest.mark.parametrize("route", ["git", "wheel"])
+def test_an_install_follows_the_links(tmp_path, route):
+    site = installed(tmp_path, route)
     assert (site / "curriculum/conf/config.yaml").read_text() == (ROOT / "conf/config.yaml").read_text()
-
-
-def test_a_ladder_and_predicting_run_installed_in_a_folder_with_its_own_models_package(tmp_path, write, toy):
-    site = installed(tmp_path, "wheel")
-    for name in LINKED:
-        write("raise RuntimeError('this package belongs to the user')", f"project/{name}/__init__.py")
-    options = {"cwd": tmp_path / "project", "env": os.environ | {"PYTHONPATH": str(site)}, "check": True}
-    inputs = f"corpus.path={toy}/corpus.txt task=sentiment task.train={toy}/labels.tsv features=relevance out=study"
-    search = "search.space=all search.trials=1 search.confirm_seeds=2 task.folds=0 embedding.sample=0 workers=1"
-    for arguments in (f"{inputs} {search}", f"job=predict model=study input={toy}/labels.tsv out=labelled"):
-        subprocess.run([sys.executable, "-m", "curriculum.run", *arguments.split()], **options)
-    assert read_result(tmp_path / "project/study")["rungs"]["order"] > 50
-    assert read_result(tmp_path / "project/labelled")["predictions"]["items"] == 400
 
 
 SPAWNING = """

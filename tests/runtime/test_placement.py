@@ -1,6 +1,7 @@
 """Every learner and every task on pretended GPUs, which raise where a tensor is on the wrong device."""
 
 import copy
+import re
 
 import pytest
 import torch
@@ -65,9 +66,12 @@ def test_every_learner_keeps_to_its_gpu(name, used, corpus, toy, teacher, tmp_pa
 @pytest.mark.parametrize(
     "name", [name for name, kind in TASKS.items() if not kind.takes_plain_text and name != OWN_TASK]
 )
-def test_every_task_keeps_to_its_own_gpu(name, used, corpus, data_of, tmp_path):  # noqa: F811
+def test_every_task_keeps_to_its_own_gpu(name, used, corpus, data_of, tmp_path, write):  # noqa: F811
     on_gpu = TASKS[name].on_gpu
     task = {"name": name, **data_of(name)} | ({"device": "cuda:0", "epochs": 1, "model": "full"} if on_gpu else {})
+    if name == "parse":  # the pretence is slow, and each word costs steps, so each chain ends at its fifth
+        for split in ("train", "dev", "test"):
+            write(re.sub(r"(?m)^(# text|[6-9]\t|\d\d\t).*\n", "", task[split].read_text()), split)
     values = {"learner": "cbow", "embedding": {"dim": 8, "epochs": 1, "backend": "torch"}, "device": "cuda:1"}
     curriculum.run_job("train", corpus=corpus, task=task, workers=1, out=tmp_path / "run", **values)
     assert used == ({FIRST, SECOND} if on_gpu else {SECOND})
